@@ -1,0 +1,31 @@
+//! Writes the benchmark's inputs from a seed, with their true totals in `truth.json`.
+
+mod jobs;
+mod telemetry;
+
+use std::error::Error;
+use std::fs::{self, File};
+use std::io::{self, BufWriter};
+use std::path::Path;
+
+const USAGE: &str = "usage: bench-input FOLDER SEED (jobs COUNT | jobstats COUNT | telemetry GPUS DAYS)";
+/// 2025-01-01.
+const FIRST_INSTANT: i64 = 1_735_689_600;
+
+fn main() -> Result<(), Box<dyn Error>> {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let [folder, seed, kind, sizes @ ..] = &arguments[..] else { return Err(USAGE.into()) };
+    let sizes = sizes.iter().map(|size| size.parse()).collect::<Result<Vec<u32>, _>>()?;
+    let (folder, mut rng) = (Path::new(folder), fastrand::Rng::with_seed(seed.parse()?));
+    fs::create_dir_all(folder)?;
+    let create = |name: &str| io::Result::Ok(BufWriter::with_capacity(1 << 20, File::create(folder.join(name))?));
+    let truth = match (kind.as_str(), &sizes[..]) {
+        ("jobs" | "jobstats", &[count]) => jobs::write(&mut create("sacct.txt")?, count, kind == "jobstats", &mut rng)?,
+        ("telemetry", &[gpus, days]) => {
+            telemetry::write(&mut create("utilization.csv")?, &mut create("allocation.csv")?, gpus, days, &mut rng)?
+        }
+        _ => return Err(USAGE.into()),
+    };
+    // Written last, so that its presence says that the inputs are whole.
+    Ok(fs::write(folder.join("truth.json"), truth.to_string())?)
+}

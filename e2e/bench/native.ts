@@ -1,0 +1,34 @@
+// The command against native DuckDB. Both use every core.
+import { execFileSync } from "node:child_process";
+import path from "node:path";
+import { DuckDBInstance } from "@duckdb/node-api";
+import { BINARIES, checkTotals, type Input, type Totals } from "./inputs";
+import { queries } from "./sql";
+
+/** Seconds for the whole process, with its full JSON report. */
+export function command(input: Input): number {
+  const start = performance.now();
+  const output = execFileSync(path.join(BINARIES, "idletally"), ["analyze", ...input.files, "--format", "json"], {
+    encoding: "utf8",
+    maxBuffer: 2 ** 28,
+    stdio: "pipe",
+  });
+  const seconds = (performance.now() - start) / 1000;
+  checkTotals("idletally analyze", (JSON.parse(output) as Record<string, Totals>)[input.section], input);
+  return seconds;
+}
+
+/** Seconds for the queries, in a database that is already open. */
+export async function duckDb(input: Input): Promise<number> {
+  const sql = queries(input, input.files);
+  const database = await DuckDBInstance.create(":memory:", { autoinstall_known_extensions: "false" });
+  const connection = await database.connect();
+  const start = performance.now();
+  await connection.run(sql.load);
+  const [totals] = (await connection.runAndReadAll(sql.totals)).getRowObjects();
+  const seconds = (performance.now() - start) / 1000;
+  connection.closeSync();
+  database.closeSync();
+  checkTotals("DuckDB", totals as Totals, input);
+  return seconds;
+}

@@ -1,0 +1,109 @@
+// Measures the release page. Clocks run inside it, so the driver's round trips are not counted.
+import type { Locator, Page } from "@playwright/test";
+import { FILE_URL } from "../support/paths";
+import { checkTotals, type Input } from "./inputs";
+
+export interface Opening {
+  seconds: number;
+  wasmBytes: number;
+  /** Zero if no task reached 50 ms, below which the browser does not report them. */
+  longestTaskMs: number;
+}
+
+interface Probe {
+  /** Resolves with the time of the first frame after the selector matches. */
+  drawn(selector: string): Promise<number>;
+  started: Promise<number>;
+  chosenAt: number;
+  longTasks: PerformanceEntry[];
+}
+
+declare const probe: Probe;
+
+function installProbe(): void {
+  const drawn = (selector: string) =>
+    new Promise<number>((resolve) => {
+      const look = () => {
+        if (!document.querySelector(selector)) return;
+        observer.disconnect();
+        requestAnimationFrame(() => resolve(performance.now()));
+      };
+      const observer = new MutationObserver(look);
+      observer.observe(document, { subtree: true, childList: true, attributeFilter: ["data-state", "aria-busy"] });
+      look();
+    });
+  const probe: Probe = { drawn, started: drawn("input[type=file]"), chosenAt: NaN, longTasks: [] };
+  addEventListener("input", (event) => (probe.chosenAt = event.timeStamp), { capture: true, once: true });
+  new PerformanceObserver((list) => probe.longTasks.push(...list.getEntries())).observe({ type: "longtask" });
+  Object.assign(window, { probe });
+}
+
+/** Seconds from navigation until the empty page takes a file. */
+export async function start(page: Page): Promise<number> {
+  await page.addInitScript(installProbe);
+  await page.goto(FILE_URL);
+  return (await page.evaluate(() => probe.started)) / 1000;
+}
+
+/** From choosing the files to the drawn overview. */
+export async function open(page: Page, input: Input): Promise<Opening> {
+  await start(page);
+  const finished = page.evaluate(async () => {
+    const end = await probe.drawn("html[data-state=ready], html[data-state=error]");
+    return (end - probe.chosenAt) / 1000;
+  });
+  await page.locator("input[type=file]").first().setInputFiles(input.files);
+  const seconds = await finished;
+  const { state, figures, ...rest } = await page.evaluate(() => ({
+    state: document.documentElement.dataset.state,
+    wasmBytes: Number(document.documentElement.dataset.wasmBytes),
+    longestTaskMs: Math.max(0, ...probe.longTasks.flatMap((task) => (task.startTime < probe.chosenAt ? [] : task.duration))),
+    figures: [...document.querySelectorAll<HTMLElement>("[data-figure][data-value]")].map(
+      ({ dataset }) => [dataset.figure ?? "", Number(dataset.value)] as const,
+    ),
+  }));
+  if (state !== "ready") throw new Error(`The page refused the input: ${await page.locator("body").innerText()}`);
+  const own = figures.map(([name, value]) => [name.replace(`${input.section}.`, ""), value] as const);
+  checkTotals("idletally", Object.fromEntries(own), input);
+  return { seconds, ...rest };
+}
+
+/** Milliseconds from a click, or from choosing an option, until the view is drawn. */
+function act(target: Locator, option?: number): Promise<number> {
+  return target.evaluate(async (element: HTMLElement, option) => {
+    const start = performance.now();
+    if (element instanceof HTMLSelectElement && option !== undefined) {
+      element.selectedIndex = option;
+      element.dispatchEvent(new Event("change", { bubbles: true }));
+    } else {
+      element.click();
+    }
+    // The view turns busy in a microtask.
+    await new Promise((resolve) => setTimeout(resolve));
+    return (await probe.drawn("main[aria-busy=false]")) - start;
+  }, option);
+}
+
+async function clickEach(buttons: Locator, from: number): Promise<number[]> {
+  const times: number[] = [];
+  const count = await buttons.count();
+  for (let index = 0; index < count; index++) times.push(await act(buttons.nth((from + index) % count)));
+  return times;
+}
+
+/** Milliseconds for each action on a page that holds jobs. Each is done once, so that none is a repeat. */
+export async function interact(page: Page): Promise<Record<string, number[]>> {
+  const tabs = page.locator("nav.tabs button");
+  const views = await clickEach(tabs, 1);
+
+  const period = page.locator("select#period");
+  const presets = await period.evaluate((select: HTMLSelectElement) =>
+    [...select.options].filter((option) => !option.disabled && !/custom/i.test(option.text)).map(({ index }) => index),
+  );
+  const filters: number[] = [];
+  for (const option of [...presets.slice(1, 9), presets[0]]) filters.push(await act(period, option));
+
+  await act(tabs.filter({ hasText: /^Jobs/ }));
+  const sorts = await clickEach(page.locator(".jobs th button"), 0);
+  return { "Change of view": views, Filter: filters, Sort: sorts };
+}
