@@ -1,0 +1,106 @@
+//! `gpu-model-too-powerful`: jobs that a smaller card or a MIG slice would have served.
+
+use super::{JOBS_SHOWN, ids_shown, letter};
+use crate::alerts::kind::Audience;
+use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::run::{Run, coverage, has_gpus};
+use crate::alerts::{Kind, Parameter};
+use crate::analysis::{rank_by, sizing};
+use crate::format::{MISSING, amount, memory};
+use crate::model::{Job, State, hardware};
+use crate::report::{Need, Table, Unit};
+use crate::settings::ValueKind::{Amount, Percent};
+
+pub const KIND: Kind = Kind {
+    name: "gpu-model-too-powerful",
+    title: "GPU model too powerful",
+    purpose: "Finds jobs that used their GPUs, but so lightly that smaller ones would have done.",
+    subject: "A smaller GPU may suit your jobs on <CLUSTER>",
+    template: letter![
+        "In <PERIOD>, <JOBS> of yours on <CLUSTER> used a small part of each GPU:",
+        "\n<TABLE>\n",
+        "A smaller GPU or a MIG slice is often free sooner, and leaves the large ones to jobs",
+        "that need them.",
+        "\n<SBATCH>",
+    ],
+    thresholds: &[
+        Parameter::new("gpu_util_threshold", "GPU utilization at most (%)", Percent, "15"),
+        Parameter::new("gpu_util_target", "Target (%)", Percent, "50"),
+        Parameter::new("gpu_hours_threshold", "GPU-hours above", Amount, "0"),
+        Parameter::new("gpu_mem_usage_max", "GPU memory at most (GB)", Amount, ""),
+        Parameter::new("num_gpus", "GPUs at most", Amount, ""),
+        Parameter::new("num_cores_per_gpu", "Cores per GPU at most", Amount, "").or("num_cores_threshold"),
+        Parameter::new("cpu_mem_usage_per_gpu", "CPU memory per GPU at most (GB)", Amount, ""),
+        Parameter::new("cpu_util_threshold", "CPU efficiency at most (%)", Percent, ""),
+        ids_shown("3"),
+        JOBS_SHOWN,
+    ],
+    starter: &[("gpu_hours_threshold", "24"), ("gpu_mem_usage_max", "10"), ("num_gpus", "1")],
+    audience: Audience::Users,
+    needs: &[Need::GpuHours, Need::GpuMemory],
+    find,
+    details,
+};
+
+/// A parameter, its placeholder, and the job's figure that it caps.
+type Cap = (&'static str, &'static str, fn(&Job) -> Option<f64>);
+
+const CAPS: [Cap; 6] = [
+    ("gpu_util_threshold", "GPU-UTIL", |job| Some(job.gpu_utilization()? * 100.0)),
+    ("gpu_mem_usage_max", "GPU-MEM", |job| Some(job.gpu_peak_memory.real()? / 1024.0)),
+    ("num_gpus", "NUM-GPUS", |job| job.gpus.real()),
+    ("num_cores_per_gpu", "CORES-PER-GPU", |job| Some(job.cpus.real()? / job.gpus.real()?)),
+    ("cpu_mem_usage_per_gpu", "CPU-MEM", |job| Some(job.peak_memory.real()? / 1024.0 / job.gpus.real()?)),
+    ("cpu_util_threshold", "CPU-UTIL", |job| Some(job.cpu_efficiency()? * 100.0)),
+];
+
+fn find(run: &Run) -> Found {
+    let limits = CAPS.map(|cap| run.rule.limit(cap.0));
+    let is_measured = |job: &Job| job.gpu_utilization().is_some() && job.gpus.get() == Some(job.measured_gpus.into());
+    // The margin is for readings kept in single precision.
+    let is_light = |job: &Job| {
+        CAPS.iter()
+            .zip(limits)
+            .all(|(cap, limit)| limit.is_none_or(|limit| cap.2(job).is_some_and(|value| value <= limit + 1e-4)))
+    };
+    let is_whole_card = |job: &Job| hardware::mig_slices(run.scope.text(job.gpu_model)).is_none();
+    let jobs = run.jobs(|job| {
+        is_measured(job)
+            && job.gpu_utilization_sum > 0.0
+            && job.state != State::OutOfMemory
+            && is_light(job)
+            && is_whole_card(job)
+    });
+    let mut users: Vec<_> =
+        run.by_user(&jobs).into_iter().map(|case| (run.sum(&case.jobs, Job::gpu_hours), case)).collect();
+    rank_by(&mut users, |user| user.0);
+    for (hours, case) in &mut users {
+        case.is_over = *hours > run.rule.number("gpu_hours_threshold");
+        case.is_reported = case.is_over;
+        case.tags =
+            CAPS.iter().zip(limits).map(|(cap, limit)| (cap.1, limit.map_or(MISSING.to_owned(), amount))).collect();
+        case.tags.extend([("TARGET", amount(run.rule.number("gpu_util_target"))), ("GPU-HOURS", amount(*hours))]);
+    }
+    let measured = run.jobs(is_measured).len();
+    let table = Table::of("", "", &users)
+        .column("user", "User", Unit::Text, |user| user.1.who.as_str())
+        .column("gpu_hours", "GPU-hours", Unit::Amount, |user| user.0)
+        .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.1))
+        .column("first_job_ids", "Job IDs", Unit::Text, |user| run.first_ids(&user.1))
+        .note(coverage(measured, run.jobs(has_gpus).len(), "The utilization of every GPU"))
+        .done();
+    Found { table, cases: users.into_iter().map(|user| user.1).collect(), has_evidence: measured > 0 }
+}
+
+fn details(run: &Run, case: &Case) -> Details {
+    let jobs = run.worst_first(case, Job::gpu_hours);
+    let table = run.job_table(&jobs, &["job_id", "gpus", "gpu_hours", "gpu_utilization", "gpu_peak_memory_mib"]);
+    // What a site calls its slices is not in the data, so there is no line to copy.
+    let advice = || {
+        let peak =
+            jobs.iter().try_fold(0.0, |most: f64, &place| Some(most.max(run.job(place).gpu_peak_memory.real()?)))?;
+        let smaller = sizing::smaller_than(run.scope.text(run.job(*jobs.first()?).gpu_model), peak)?;
+        Some(format!("They held {} of GPU memory at most, which fits {smaller}.", memory(peak)))
+    };
+    Details { table, advice: advice(), jobs }
+}

@@ -1,0 +1,166 @@
+//! `low-gpu-efficiency` and `low-cpu-efficiency`: large users who use little of what they hold.
+
+use super::{CPU_JOBS_ONLY, JOBS_SHOWN, SHOW_ALL, letter, top_users};
+use crate::alerts::kind::Audience;
+use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::run::{Run, coverage, has_gpus, hours};
+use crate::alerts::{Kind, Parameter, advice};
+use crate::analysis::{rank_by, ratio};
+use crate::format::percent;
+use crate::model::{Flags, Job, JobRef, Map, Name};
+use crate::report::{Need, Table, Unit};
+use crate::settings::ValueKind::{Amount, Percent};
+
+const SHARE: Parameter = Parameter::new("proportion_thres_pct", "Share of all hours at least (%)", Percent, "0");
+
+pub const GPU: Kind = Kind {
+    name: "low-gpu-efficiency",
+    title: "Low GPU efficiency",
+    purpose: "Finds users whose GPUs ran at a low mean utilization.",
+    subject: "GPU use of your jobs on <CLUSTER>",
+    template: letter![
+        "In <PERIOD>, your jobs on <CLUSTER> used their GPUs at <EFFICIENCY> on average.",
+        "<TARGET> or more is a good aim. These jobs left the most unused:",
+        "\n<TABLE>\n",
+        "This comes from <EVIDENCE>.",
+        "\nA GPU often waits for its data: more loader workers or larger batches can help.",
+        "\n<SBATCH>",
+    ],
+    thresholds: &[
+        Parameter::new("eff_thres_pct", "Efficiency at most (%)", Percent, "15"),
+        Parameter::new("eff_target_pct", "Target (%)", Percent, "50"),
+        Parameter::new("absolute_thres_hours", "GPU-hours at least", Amount, "50"),
+        Parameter::new("gpu_mem_eff_pct", "Only jobs with GPU memory at most (%)", Percent, ""),
+        SHARE,
+        top_users("15"),
+        SHOW_ALL,
+        JOBS_SHOWN,
+    ],
+    starter: &[("num_top_users", "0")],
+    audience: Audience::Users,
+    needs: &[Need::GpuHours, Need::GpuUse],
+    find: |run| {
+        let all = run.jobs(has_gpus);
+        let mut jobs = run.jobs(|job| gpu_use(job).is_some());
+        let note = coverage(jobs.len(), all.len(), "Mean GPU utilization");
+        if let Some(most) = run.rule.limit("gpu_mem_eff_pct") {
+            jobs.retain(|&place| gpu_memory_share(run, place).is_some_and(|share| share * 100.0 <= most));
+        }
+        let mut found = find(run, &jobs, Job::gpu_hours, gpu_use, ("gpu_hours", "GPU-hours"));
+        found.table.notes = vec![note, run.gpu_evidence(&all)];
+        for case in &mut found.cases {
+            case.tags.push(("EVIDENCE", run.gpu_sources(&case.jobs)));
+            case.tags.push(("GPU-MEM-PCT", format!("{}%", run.rule.limit("gpu_mem_eff_pct").unwrap_or(100.0))));
+        }
+        found
+    },
+    details: |run, case| {
+        let jobs = run.worst_first(case, |job| gpu_use(job).map(|(used, given)| given - used));
+        let table = run.job_table(&jobs, &["job_id", "gpus", "gpu_hours", "gpu_utilization"]);
+        Details { table, advice: advice::gpus(run, &jobs), jobs }
+    },
+};
+
+pub const CPU: Kind = Kind {
+    name: "low-cpu-efficiency",
+    title: "Low CPU efficiency",
+    purpose: "Finds users whose cores were idle for much of the time.",
+    subject: "CPU use of your jobs on <CLUSTER>",
+    template: letter![
+        "In <PERIOD>, your jobs on <CLUSTER> used their cores at <EFFICIENCY> on average.",
+        "<TARGET> or more is a good aim. These jobs left the most unused:",
+        "\n<TABLE>\n",
+        "More cores only help a program that is set up to use them, and smaller jobs start sooner.",
+        "\n<SBATCH>",
+    ],
+    thresholds: &[
+        Parameter::new("eff_thres_pct", "Efficiency at most (%)", Percent, "40"),
+        Parameter::new("eff_target_pct", "Target (%)", Percent, "90"),
+        Parameter::new("absolute_thres_hours", "CPU-hours at least", Amount, "1000"),
+        SHARE,
+        top_users("15"),
+        CPU_JOBS_ONLY,
+        SHOW_ALL,
+        JOBS_SHOWN,
+    ],
+    starter: &[("num_top_users", "0"), ("cpu_jobs_only", "true")],
+    audience: Audience::Users,
+    needs: &[Need::CpuUse],
+    find: |run| {
+        let jobs = run.jobs(|job| cpu_use(job).is_some());
+        let mut found = find(run, &jobs, Job::cpu_hours, cpu_use, ("cpu_hours", "CPU-hours"));
+        found.table.notes.push(coverage(jobs.len(), run.jobs(|_| true).len(), "CPU use"));
+        found
+    },
+    details: |run, case| {
+        let jobs = run.worst_first(case, |job| cpu_use(job).map(|(used, given)| given - used));
+        let table = run.job_table(&jobs, &["job_id", "cpus", "cpu_hours", "cpu_efficiency"]);
+        Details { table, advice: advice::cores(run, &jobs), jobs }
+    },
+};
+
+/// Hours used, and hours measured.
+type Use = fn(&Job) -> Option<(f64, f64)>;
+
+fn gpu_use(job: &Job) -> Option<(f64, f64)> {
+    let measured = f64::from(job.measured_gpus) * hours(job)?;
+    Some((job.gpu_utilization()? * measured, measured))
+}
+
+fn cpu_use(job: &Job) -> Option<(f64, f64)> {
+    Some((job.cpu_seconds_used.real()? / 3600.0, job.cpu_hours()?)).filter(|_| job.flags.has(Flags::CPU_MEASURED))
+}
+
+fn gpu_memory_share(run: &Run, place: JobRef) -> Option<f64> {
+    let gpus = run.scope.jobs().readings(place);
+    let shares = gpus.iter().map(|gpu| ratio(gpu.peak_memory.real()?, gpu.total_memory.real()?));
+    ratio(shares.sum::<Option<f64>>()?, gpus.len() as f64)
+}
+
+struct User {
+    case: Case,
+    measured: f64,
+    allocated: f64,
+    efficiency: f64,
+}
+
+fn find(run: &Run, jobs: &[JobRef], allocated: fn(&Job) -> Option<f64>, used: Use, unit: (&str, &str)) -> Found {
+    let (rule, total) = (run.rule, run.sum(&run.pool, allocated));
+    let mut held = Map::<Name, f64>::default();
+    run.pool
+        .iter()
+        .map(|&place| run.job(place))
+        .for_each(|job| *held.entry(job.user).or_default() += allocated(&job).unwrap_or(0.0));
+    let users = run.by_user(jobs).into_iter().map(|case| {
+        let measured = run.sum(&case.jobs, |job| Some(used(job)?.1));
+        let efficiency = run.sum(&case.jobs, |job| Some(used(job)?.0)) / measured;
+        User { measured, efficiency, allocated: held[&run.job(case.jobs[0]).user], case }
+    });
+    let mut users: Vec<User> = users.collect();
+    rank_by(&mut users, |user| user.measured);
+    users.truncate(rule.most("num_top_users"));
+    for (rank, user) in users.iter_mut().enumerate() {
+        // Job Defense Shield compares whole numbers.
+        user.case.is_over = (user.efficiency * 100.0).round_ties_even() <= rule.number("eff_thres_pct")
+            && (user.allocated / total * 100.0).round_ties_even() >= rule.number("proportion_thres_pct")
+            && user.measured.round_ties_even() >= rule.number("absolute_thres_hours");
+        user.case.is_reported = user.case.is_over || rule.is_on("show_all_users");
+        let target = format!("{}%", rule.number("eff_target_pct"));
+        user.case.tags =
+            vec![("EFFICIENCY", percent(user.efficiency)), ("TARGET", target), ("RANK", ordinal(rank + 1))];
+    }
+    let table = Table::of("", "", &users)
+        .column("user", "User", Unit::Text, |user| user.case.who.as_str())
+        .column(unit.0, unit.1, Unit::Amount, |user| user.measured)
+        .column("efficiency", "Efficiency", Unit::Ratio, |user| user.efficiency)
+        .column("proportion", "Share of all", Unit::Ratio, |user| ratio(user.allocated, total))
+        .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.case))
+        .column("coverage", "Measured", Unit::Ratio, |user| ratio(user.measured, user.allocated))
+        .done();
+    Found { table, cases: users.into_iter().map(|user| user.case).collect(), has_evidence: !jobs.is_empty() }
+}
+
+fn ordinal(number: usize) -> String {
+    let suffix = if (11..=13).contains(&(number % 100)) { None } else { ["th", "st", "nd", "rd"].get(number % 10) };
+    format!("{number}{}", suffix.unwrap_or(&"th"))
+}

@@ -1,0 +1,67 @@
+//! `zero-util-gpu-hours`: GPUs that a job held and never used.
+
+use super::{JOBS_SHOWN, ids_shown, letter};
+use crate::alerts::kind::Audience;
+use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::run::{Run, has_gpus};
+use crate::alerts::{Kind, Parameter, advice};
+use crate::analysis::rank_by;
+use crate::format::amount;
+use crate::model::{Evidence, Job};
+use crate::report::{Need, Table, Unit};
+use crate::settings::ValueKind::Amount;
+
+pub const KIND: Kind = Kind {
+    name: "zero-util-gpu-hours",
+    title: "GPU-hours at 0% utilization",
+    purpose: "Finds GPUs that a job held and never used. Only the unused GPUs of a job count.",
+    subject: "Your jobs on <CLUSTER> left GPUs unused",
+    template: letter![
+        "In <PERIOD>, <JOBS> of yours on <CLUSTER> held GPUs that showed no use,",
+        "<GPU-HOURS> GPU-hours in all:",
+        "\n<TABLE>\n",
+        "This comes from <EVIDENCE>.",
+        "\nCommon causes are a library built without GPU support, or code that uses one GPU",
+        "of several. Work that needs no GPU usually starts sooner without one.",
+        "\n<SBATCH>\n\n<SCANCEL>",
+    ],
+    thresholds: &[
+        Parameter::new("gpu_hours_threshold_user", "Notice from (GPU-hours)", Amount, "24"),
+        Parameter::new("gpu_hours_threshold_admin", "Report from (GPU-hours)", Amount, "0"),
+        ids_shown("4"),
+        JOBS_SHOWN,
+    ],
+    starter: &[],
+    audience: Audience::Users,
+    needs: &[Need::GpuHours, Need::GpuUse],
+    find,
+    details,
+};
+
+fn find(run: &Run) -> Found {
+    let jobs = run.jobs(has_gpus);
+    let users = run.by_user(&run.jobs(|job| has_gpus(job) && job.zero_gpus > 0));
+    let mut users: Vec<_> = users.into_iter().map(|case| (run.sum(&case.jobs, Job::zero_gpu_hours), case)).collect();
+    rank_by(&mut users, |user| user.0);
+    for (hours, case) in &mut users {
+        // A sum of thirds of an hour must not fall a hair short of the threshold that it equals.
+        let reaches = |key| *hours + 1e-9 >= run.rule.number(key);
+        (case.is_reported, case.is_over) = (reaches("gpu_hours_threshold_admin"), reaches("gpu_hours_threshold_user"));
+        case.tags = vec![("GPU-HOURS", amount(*hours)), ("EVIDENCE", run.gpu_sources(&case.jobs))];
+    }
+    let table = Table::of("", "", &users)
+        .column("user", "User", Unit::Text, |user| user.1.who.as_str())
+        .column("gpu_hours", "GPU-hours at 0%", Unit::Amount, |user| user.0)
+        .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.1))
+        .column("first_job_ids", "Job IDs", Unit::Text, |user| run.first_ids(&user.1))
+        .note(run.gpu_evidence(&jobs))
+        .done();
+    let has_evidence = jobs.iter().any(|&place| run.job(place).evidence != Evidence::Unmeasured);
+    Found { table, cases: users.into_iter().map(|user| user.1).collect(), has_evidence }
+}
+
+fn details(run: &Run, case: &Case) -> Details {
+    let jobs = run.worst_first(case, Job::zero_gpu_hours);
+    let table = run.job_table(&jobs, &["job_id", "gpus", "zero_gpus", "elapsed_seconds", "zero_gpu_hours"]);
+    Details { table, advice: advice::gpus(run, &jobs), jobs }
+}

@@ -1,0 +1,159 @@
+//! A rule applied to the data.
+
+use super::Rule;
+use super::kind::Audience;
+use super::run::{Run, window};
+use crate::Scope;
+use crate::format::{count, plural};
+use crate::model::{Job, JobRef, Name};
+use crate::report::{Action, Column, Need, Page, Table, Unit};
+
+/// One user or namespace that an alert found.
+#[derive(Default)]
+pub struct Case {
+    pub who: String,
+    /// In the order of the export.
+    pub jobs: Vec<JobRef>,
+    pub is_reported: bool,
+    /// Past the thresholds for a notice.
+    pub is_over: bool,
+    /// Values for the kind's own placeholders.
+    pub tags: Vec<(&'static str, String)>,
+}
+
+/// What a kind finds: `table` has a row for each of `cases`.
+#[derive(Default)]
+pub struct Found {
+    pub table: Table,
+    pub cases: Vec<Case>,
+    /// Whether anything was measured. If not, an empty table clears nobody.
+    pub has_evidence: bool,
+}
+
+/// What a kind adds to a notice.
+pub struct Details {
+    pub table: Table,
+    /// The case's jobs, the worst first.
+    pub jobs: Vec<JobRef>,
+    pub advice: Option<String>,
+}
+
+pub struct Outcome<'a> {
+    pub run: Run<'a>,
+    pub lacks: Option<Need>,
+    pub has_evidence: bool,
+    /// A row for each case that is reported.
+    pub table: Table,
+    pub cases: Vec<Case>,
+}
+
+impl<'a> Outcome<'a> {
+    /// Of the rules that are enabled and have to do with this kind of data.
+    pub fn all(scope: &Scope<'a>) -> Vec<Outcome<'a>> {
+        Outcome::of_rules(scope, |rule| rule.is_on("enabled") && rule.kind.audience.is_in(scope))
+    }
+
+    pub fn named(scope: &Scope<'a>, alert: &str) -> Result<Outcome<'a>, String> {
+        Outcome::of_rules(scope, |rule| rule.name == alert)
+            .pop()
+            .ok_or_else(|| format!("There is no alert named {alert}."))
+    }
+
+    fn of_rules(scope: &Scope<'a>, is_wanted: impl Fn(&Rule) -> bool) -> Vec<Outcome<'a>> {
+        let window = window(scope);
+        let in_window = scope.within(window.or(scope.filter.period));
+        let undated = if window.is_some() { scope.facets().undated } else { 0 };
+        let rules = scope.settings().alerts.iter().filter(|rule| is_wanted(rule));
+        rules.map(|rule| Outcome::new(Run::new(&in_window, rule, window), undated)).collect()
+    }
+
+    fn new(run: Run<'a>, undated: u64) -> Outcome<'a> {
+        let (rule, is_of_jobs) = (run.rule, run.rule.kind.audience == Audience::Users);
+        let mut needs = rule.kind.needs.iter().copied().chain(is_of_jobs.then_some(Need::Users));
+        let lacks = needs.find(|need| !need.is_met(&run.scope));
+        let Found { mut table, cases, has_evidence } =
+            if lacks.is_none() { (rule.kind.find)(&run) } else { Found::default() };
+        (table.name, table.title, table.first_rows) =
+            (format!("alert_{}", rule.name.replace('-', "_")), rule.title(), 10);
+        let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases };
+
+        table.columns.push(Column { key: "notice".to_owned(), title: "Notice".to_owned(), unit: Unit::Text });
+        let rows = table.rows.drain(..).zip(&outcome.cases).filter(|row| row.1.is_reported).map(|(mut row, case)| {
+            row.cells.push(
+                if outcome.is_due(case) {
+                    "due"
+                } else if case.is_over {
+                    "excluded"
+                } else {
+                    "not due"
+                }
+                .into(),
+            );
+            row.action = Some(Action::Open(Page::Notice { alert: rule.name.clone(), who: case.who.clone() }));
+            row
+        });
+        table.rows = rows.collect();
+        table.row_count = table.rows.len();
+        let unreported = outcome.due().filter(|case| !case.is_reported).count() as f64;
+        if unreported > 0.0 {
+            table.notes.push(format!(
+                "Due a notice, but below the report's threshold: {}.",
+                plural(unreported, rule.kind.audience.noun())
+            ));
+        }
+        if is_of_jobs {
+            table.notes.extend(outcome.assumptions(undated));
+        }
+        outcome.table = table;
+        outcome
+    }
+
+    fn assumptions(&self, undated: u64) -> Vec<String> {
+        let Run { rule, pool, .. } = &self.run;
+        let unnamed = |key: &str, noun: &str, name: fn(&Job) -> Name| {
+            let is_assumed =
+                !["", "*"].contains(&rule.text(key)) && pool.iter().any(|&place| name(&self.run.job(place)).is_none());
+            is_assumed.then(|| format!("Jobs whose {noun} was not exported are taken to be in {}.", rule.text(key)))
+        };
+        let undated = (undated > 0).then(|| format!("Records without a date are left out: {}.", count(undated as f64)));
+        [
+            unnamed("cluster", "cluster", |job| job.cluster),
+            unnamed("partitions", "partition", |job| job.partition),
+            undated,
+        ]
+        .into_iter()
+        .flatten()
+        .collect()
+    }
+
+    pub fn rule(&self) -> &'a Rule {
+        self.run.rule
+    }
+
+    pub fn is_due(&self, case: &Case) -> bool {
+        let is_excluded = ["excluded_users", "excluded_namespaces"]
+            .iter()
+            .any(|key| self.rule().list(key).contains(&case.who.as_str()));
+        case.is_over && !is_excluded && !case.who.is_empty()
+    }
+
+    pub fn due(&self) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(|case| self.is_due(case))
+    }
+
+    pub fn case(&self, who: &str) -> Result<&Case, String> {
+        self.cases
+            .iter()
+            .find(|case| case.who == who)
+            .ok_or_else(|| format!("{} has nothing about {who} in this window.", self.table.title))
+    }
+
+    /// Why the report has no rows.
+    pub fn silence(&self) -> String {
+        match self.lacks.map(Need::describe) {
+            Some((_, columns)) => format!("Not checked: it needs {columns}."),
+            None if self.has_evidence => "Nobody is past its thresholds.".to_owned(),
+            None => "Not checked: nothing that it covers was measured in this window.".to_owned(),
+        }
+    }
+}

@@ -1,0 +1,134 @@
+//! One configured alert.
+
+use std::collections::BTreeMap;
+
+use super::kinds::KINDS;
+use super::{Kind, kind_of};
+use crate::format::{printable, shorten};
+use crate::settings::{ALERT_PREFIX, Change, ValueKind, switch};
+
+pub const MOST_RULES: usize = 100;
+const LONGEST_NAME: usize = 80;
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Rule {
+    pub name: String,
+    pub kind: &'static Kind,
+    /// Checked, and under the parameter's own key whichever spelling set it.
+    values: BTreeMap<&'static str, String>,
+}
+
+impl Rule {
+    fn new(name: &str, kind: &'static Kind, values: &[(&'static str, &str)]) -> Rule {
+        Rule {
+            name: name.to_owned(),
+            kind,
+            values: values.iter().map(|&(key, value)| (key, value.to_owned())).collect(),
+        }
+    }
+
+    /// A parameter's value or default; empty if it has neither.
+    pub fn text(&self, key: &str) -> &str {
+        self.values.get(key).map(String::as_str).unwrap_or_else(|| match key {
+            "report_title" => self.kind.title,
+            "email_subject" => self.kind.subject,
+            "email_template" => self.kind.template,
+            _ => self.kind.parameter(key).map_or("", |parameter| parameter.default),
+        })
+    }
+
+    pub(crate) fn limit(&self, key: &str) -> Option<f64> {
+        self.text(key).parse().ok()
+    }
+
+    /// Of a parameter that has a default.
+    pub(crate) fn number(&self, key: &str) -> f64 {
+        self.limit(key).unwrap_or(0.0)
+    }
+
+    /// How many to take, where 0 means all.
+    pub(crate) fn most(&self, key: &str) -> usize {
+        Some(self.number(key) as usize).filter(|&most| most > 0).unwrap_or(usize::MAX)
+    }
+
+    pub(crate) fn is_on(&self, key: &str) -> bool {
+        switch(self.text(key)) == Ok(true)
+    }
+
+    pub(crate) fn list(&self, key: &str) -> Vec<&str> {
+        ValueKind::items(self.text(key)).collect()
+    }
+
+    /// With its suffix, which tells it from others of its kind.
+    pub(crate) fn title(&self) -> String {
+        let suffix = self.name.strip_prefix(self.kind.name).unwrap_or_default().trim_start_matches(['-', '_']);
+        let title = printable(self.text("report_title"));
+        if suffix.is_empty() || title != self.kind.title { title } else { format!("{title} ({suffix})") }
+    }
+
+    /// The setting that holds one of its parameters.
+    pub(crate) fn key(&self, parameter: &str) -> String {
+        format!("{ALERT_PREFIX}{}.{parameter}", self.name)
+    }
+
+    pub fn as_changes(&self) -> Vec<Change> {
+        let values = self.kind.parameters().filter_map(|parameter| self.values.get_key_value(parameter.key));
+        let values = values.map(|(key, value)| Change::new(self.key(key), value));
+        [Change::new(format!("{ALERT_PREFIX}{}", self.name), "on")].into_iter().chain(values).collect()
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+        let unknown = || format!("{} is not a parameter of {}", shorten(name, 40), self.kind.name);
+        let parameter = self.kind.parameter(name).ok_or_else(unknown)?;
+        if value.is_empty() {
+            self.values.remove(parameter.key);
+            return Ok(());
+        }
+        let explain = |expected| format!("{name} of {} must be {expected}, not “{}”", self.name, shorten(value, 40));
+        parameter.kind.check(value).map_err(explain)?;
+        let value = if parameter.kind == ValueKind::Switch { switch(value)?.to_string() } else { value.to_owned() };
+        self.values.insert(parameter.key, value);
+        Ok(())
+    }
+}
+
+pub fn default_rules() -> Vec<Rule> {
+    KINDS.iter().map(|kind| Rule::new(kind.name, kind, kind.starter)).collect()
+}
+
+/// A name for one more rule of a kind.
+pub(crate) fn free_name(rules: &[Rule], kind: &Kind) -> String {
+    let mut names = (1..=rules.len() + 1)
+        .map(|copy| if copy == 1 { kind.name.to_owned() } else { format!("{}-{copy}", kind.name) });
+    names.find(|name| rules.iter().all(|rule| rule.name != *name)).unwrap_or_default()
+}
+
+/// `<name>.<parameter>` sets a value. `<name>` alone removes the rule if the value is empty, and otherwise adds it:
+/// with the built-in rule's values if the value is `default`, and disabled if it is `off`.
+pub fn change_rule(rules: &mut Vec<Rule>, key: &str, value: &str) -> Result<(), String> {
+    let (name, parameter) = key.split_once('.').map_or((key, None), |(name, parameter)| (name, Some(parameter)));
+    let place = rules.iter().position(|rule| rule.name.to_lowercase() == name.to_lowercase());
+    let shown = shorten(name, LONGEST_NAME);
+    match (place, parameter) {
+        (Some(place), Some(parameter)) => return rules[place].set(parameter, value),
+        (None, Some(_)) => return Err(format!("There is no alert named {shown}")),
+        (Some(place), None) if value.is_empty() => drop(rules.remove(place)),
+        (None, None) if value.is_empty() => {}
+        (Some(place), None) => return switch(value).map_or(Ok(()), |_| rules[place].set("enabled", value)),
+        (None, None) => {
+            let kind = kind_of(name)
+                .filter(|_| shown == name)
+                .ok_or_else(|| format!("{shown} is not an alert that idletally has"))?;
+            if rules.len() >= MOST_RULES {
+                return Err(format!("There can be at most {MOST_RULES} alerts"));
+            }
+            let values = match value {
+                "default" => kind.starter,
+                _ if switch(value) == Ok(false) => &[("enabled", "false")],
+                _ => &[],
+            };
+            rules.push(Rule::new(name, kind, values));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,185 @@
+//! The window and the jobs that a rule looks at, and what the kinds have in common.
+
+use super::Rule;
+use super::outcome::Case;
+use crate::Scope;
+use crate::analysis::tally::{Groups, Sum, Tally};
+use crate::format::{amount, count, percent, plural};
+use crate::model::{Evidence, Flags, IdKind, Job, JobRef, Map, Name, Set, hostlist};
+use crate::report::{Table, job_table};
+use crate::time::{DAY, Period};
+
+/// The filter's period, or else the last days of the data. None if the data has no dates.
+pub fn window(scope: &Scope) -> Option<Period> {
+    let extent = scope.extent()?;
+    let days = scope.settings().alert_days;
+    let from = if days > 0.0 { extent.to.saturating_sub((days * DAY as f64) as i64) } else { extent.from };
+    Some(match scope.filter.period {
+        // A period may be open at either end.
+        Some(Period { from, to }) => Period {
+            from: if from == Period::ALL.from { extent.from.min(to) } else { from },
+            to: if to == Period::ALL.to { extent.to.max(from) } else { to },
+        },
+        None => Period { from: from.max(extent.from), to: extent.to },
+    })
+}
+
+pub struct Run<'a> {
+    /// Without a period, since a job that overlaps the window counts whole.
+    pub scope: Scope<'a>,
+    pub rule: &'a Rule,
+    pub window: Option<Period>,
+    /// The jobs of the rule's cluster and partitions, however briefly they ran.
+    pub pool: Vec<JobRef>,
+}
+
+impl<'a> Run<'a> {
+    /// `scope` is already narrowed to the window.
+    pub fn new(scope: &Scope<'a>, rule: &'a Rule, window: Option<Period>) -> Run<'a> {
+        let [partitions, no_partitions, no_qos] =
+            ["partitions", "excluded_partitions", "excluded_qos"].map(|key| rule.list(key));
+        let (cluster, is_any_partition) = (rule.text("cluster"), partitions.is_empty() || partitions.contains(&"*"));
+        let (takes_running, takes_gpus) = (rule.is_on("include_running_jobs"), !rule.is_on("cpu_jobs_only"));
+        let hosts =
+            |list: &str| hostlist::expand(list).unwrap_or_default().into_iter().map(|host| hostlist::short_name(&host));
+        let nodes: Set<String> = hosts(&rule.list("nodelist").join(",")).collect();
+        let mut is_on_nodes = Map::<Name, bool>::default();
+        let mut pool = Vec::new();
+        scope.each_job(|place, job, _| {
+            let partition = scope.text(job.partition);
+            let is_on_listed =
+                || job.node_list.is_some() && hosts(scope.text(job.node_list)).all(|host| nodes.contains(&host));
+            // An export of one cluster often has no Cluster column; the report says so.
+            if job.has_started()
+                && job.elapsed.get().is_some_and(|elapsed| elapsed > 0)
+                && (takes_running || job.state.is_finished())
+                && (takes_gpus || !has_gpus(job))
+                && (cluster.is_empty() || job.cluster.is_none() || scope.text(job.cluster) == cluster)
+                && (is_any_partition || job.partition.is_none() || partitions.contains(&partition))
+                && !no_partitions.contains(&partition)
+                && !no_qos.contains(&scope.text(job.qos))
+                && (rule.text("nodelist").is_empty() || *is_on_nodes.entry(job.node_list).or_insert_with(is_on_listed))
+            {
+                pool.push(place);
+            }
+        });
+        Run { scope: scope.within(None), rule, window, pool }
+    }
+
+    pub fn job(&self, place: JobRef) -> Job {
+        self.scope.jobs().get(place)
+    }
+
+    /// Those of the pool that ran long enough and pass a test, in the order of the export.
+    pub fn jobs(&self, test: impl Fn(&Job) -> bool) -> Vec<JobRef> {
+        let shortest = self.rule.number("min_run_time") * 60.0;
+        let is_kept = |job: &Job| job.elapsed.real().is_some_and(|elapsed| elapsed >= shortest) && test(job);
+        self.pool.iter().copied().filter(|&place| is_kept(&self.job(place))).collect()
+    }
+
+    /// A case for each user, by name, so that ties keep one order.
+    pub fn by_user(&self, jobs: &[JobRef]) -> Vec<Case> {
+        let mut users = Groups::<Name, Vec<JobRef>>::default();
+        jobs.iter().for_each(|&place| users.entry(self.job(place).user).push(place));
+        users.list.sort_by_key(|user| self.scope.text(user.0));
+        users
+            .list
+            .into_iter()
+            .map(|(user, jobs)| Case { who: self.scope.text(user).to_owned(), jobs, ..Case::default() })
+            .collect()
+    }
+
+    pub fn sum(&self, jobs: &[JobRef], value: impl Fn(&Job) -> Option<f64>) -> f64 {
+        jobs.iter().filter_map(|&place| value(&self.job(place))).sum()
+    }
+
+    pub fn id(&self, place: JobRef) -> String {
+        let job = self.job(place);
+        if job.id_kind == IdKind::Absent {
+            format!("line {}", self.scope.jobs().line(place))
+        } else {
+            job.id().text(self.scope.names())
+        }
+    }
+
+    /// One for each job: the pieces of a record that `sacct -T` cut count once.
+    pub fn ids(&self, jobs: &[JobRef]) -> Vec<String> {
+        let mut seen = Set::default();
+        let is_new =
+            |job: Job, seen: &mut Set<_>| seen.insert((job.cluster, job.id())) || !job.flags.has(Flags::CONTINUED);
+        jobs.iter().filter(|&&place| is_new(self.job(place), &mut seen)).map(|&place| self.id(place)).collect()
+    }
+
+    pub fn job_count(&self, case: &Case) -> f64 {
+        self.ids(&case.jobs).len() as f64
+    }
+
+    /// The first IDs, with a `+` if there are more.
+    pub fn first_ids(&self, case: &Case) -> String {
+        let (ids, most) = (self.ids(&case.jobs), self.rule.most("max_num_jobid"));
+        ids[..ids.len().min(most)].join(",") + if ids.len() > most { "+" } else { "" }
+    }
+
+    /// The table of a notice.
+    pub fn job_table(&self, jobs: &[JobRef], keys: &[&str]) -> Table {
+        let shown = &jobs[..jobs.len().min(self.rule.most("num_jobs_display"))];
+        job_table(&self.scope, "notice_jobs", "", shown, keys).done()
+    }
+
+    /// A case's jobs, the worst first.
+    pub fn worst_first(&self, case: &Case, loss: impl Fn(&Job) -> Option<f64>) -> Vec<JobRef> {
+        let mut jobs = case.jobs.clone();
+        crate::analysis::rank_by(&mut jobs, |&place| loss(&self.job(place)).unwrap_or(f64::NAN));
+        jobs
+    }
+
+    /// Which GPU evidence some jobs have, and how much of them has none.
+    pub fn gpu_evidence(&self, jobs: &[JobRef]) -> String {
+        let tally = Tally::of(&self.scope, jobs);
+        let parts = Evidence::ALL
+            .into_iter()
+            .filter(|&evidence| tally.gpu_hours_by(evidence) > 0.0 || evidence == Evidence::Unmeasured);
+        let parts: Vec<_> =
+            parts.map(|evidence| format!("{} {}", evidence.label(), amount(tally.gpu_hours_by(evidence)))).collect();
+        format!("Evidence for {}: {}.", plural(tally[Sum::GpuHours], "GPU-hour"), parts.join(", "))
+    }
+
+    /// Where the GPU figures of a notice come from.
+    pub fn gpu_sources(&self, jobs: &[JobRef]) -> String {
+        let sources = [
+            (Evidence::Telemetry, "GPU telemetry"),
+            (Evidence::Jobstats, "the Jobstats mean of each GPU"),
+            (Evidence::Peak, "Slurm's periodic samples, which can miss brief use"),
+        ];
+        let used = sources.iter().filter(|source| jobs.iter().any(|&place| self.job(place).evidence == source.0));
+        used.map(|source| source.1).collect::<Vec<_>>().join(" and ")
+    }
+}
+
+pub fn has_gpus(job: &Job) -> bool {
+    job.gpus.get().is_some_and(|gpus| gpus > 0)
+}
+
+pub fn hours(job: &Job) -> Option<f64> {
+    Some(job.elapsed.real()? / 3600.0)
+}
+
+/// How many of the jobs a report rests on.
+pub fn coverage(measured: usize, all: usize, what: &str) -> String {
+    let share = crate::analysis::ratio(measured as f64, all as f64).map(|share| format!(" ({})", percent(share)));
+    format!(
+        "{what} is known for {} of {}{}.",
+        count(measured as f64),
+        plural(all as f64, "job"),
+        share.unwrap_or_default()
+    )
+}
+
+/// The mean and the median of each job's own ratio.
+pub fn mean_and_median(run: &Run, jobs: &[JobRef], ratio: impl Fn(&Job) -> Option<f64>) -> (f64, f64) {
+    let mut ratios: Vec<f64> = jobs.iter().filter_map(|&place| ratio(&run.job(place))).collect();
+    (
+        ratios.iter().sum::<f64>() / ratios.len() as f64,
+        crate::analysis::stats::quantile(&mut ratios, 0.5).unwrap_or(f64::NAN),
+    )
+}

@@ -1,0 +1,145 @@
+//! Everything a user can set. Forms, flags and YAML files all come down to a list of [`Change`]s.
+
+mod fields;
+mod files;
+mod pricing;
+mod yaml;
+
+use serde::{Deserialize, Serialize};
+
+pub(crate) use fields::switch;
+pub use fields::{FIELDS, Field, ValueKind};
+pub use files::{is_yaml, read_yaml, write_yaml};
+pub use pricing::Pricing;
+
+use crate::alerts::{self, Rule};
+use crate::time::Zone;
+
+/// Sets one value by its dotted key, such as `thresholds.low`. An empty value restores the default.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Change {
+    pub key: String,
+    pub value: String,
+}
+
+impl Change {
+    pub fn new(key: impl Into<String>, value: impl Into<String>) -> Change {
+        Change { key: key.into(), value: value.into() }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Thresholds {
+    pub quiet_sm: f64,
+    pub quiet_gr: f64,
+    pub ghost_gr: f64,
+    pub ghost_sm: f64,
+    pub loaded_memory: f64,
+    /// Quiet, where memory is the only metric.
+    pub empty_memory: f64,
+    pub low: f64,
+    pub min_run_minutes: f64,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Settings {
+    pub zone: Zone,
+    pub step_seconds: Option<f64>,
+    pub labels_as_allocation: bool,
+    pub thresholds: Thresholds,
+    pub pricing: Pricing,
+    /// GPU counts by partition or model; `total` is the whole cluster.
+    pub capacity: Vec<(String, f64)>,
+    pub cpu_hour_budget: Option<f64>,
+    pub gpu_hour_budget: Option<f64>,
+    pub queue_bins_minutes: Vec<f64>,
+    pub reclaim_percent: f64,
+    pub gpu_year_price: Option<f64>,
+    pub mail_domain: String,
+    pub mail_from: String,
+    pub alert_days: f64,
+    pub alerts: Vec<Rule>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings {
+            zone: Zone::default(),
+            step_seconds: None,
+            labels_as_allocation: false,
+            thresholds: Thresholds {
+                quiet_sm: 0.01,
+                quiet_gr: 0.05,
+                ghost_gr: 0.5,
+                ghost_sm: 0.05,
+                loaded_memory: 0.1,
+                empty_memory: 0.01,
+                low: 0.2,
+                min_run_minutes: 30.0,
+            },
+            pricing: Pricing::default(),
+            capacity: Vec::new(),
+            cpu_hour_budget: None,
+            gpu_hour_budget: None,
+            queue_bins_minutes: vec![1.0, 15.0, 60.0, 300.0],
+            reclaim_percent: 50.0,
+            gpu_year_price: None,
+            mail_domain: String::new(),
+            mail_from: String::new(),
+            alert_days: 7.0,
+            alerts: alerts::default_rules(),
+        }
+    }
+}
+
+pub(crate) const PRICE_PREFIX: &str = "pricing.gpu_hour.";
+pub(crate) const CAPACITY_PREFIX: &str = "capacity.";
+pub(crate) const ALERT_PREFIX: &str = "alerts.";
+
+impl Settings {
+    /// Applies a change, or says what is wrong with it and leaves everything as it was.
+    pub fn apply(&mut self, Change { key, value }: &Change) -> Result<(), String> {
+        let value = value.trim();
+        let explain =
+            |expected: String| format!("{key} must be {expected}, not “{}”", crate::format::shorten(value, 40));
+        let set_entry = |entries: &mut Vec<(String, f64)>, name: &str| {
+            let number = (!value.is_empty()).then(|| ValueKind::Amount.number(value)).transpose().map_err(explain)?;
+            entries.retain(|entry| !entry.0.eq_ignore_ascii_case(name));
+            entries.extend(number.map(|number| (name.to_owned(), number)));
+            Ok(())
+        };
+        match key.as_str() {
+            "pricing" => self.pricing = if value == "example" { Pricing::example() } else { Pricing::default() },
+            "capacity" => self.capacity.clear(),
+            "alerts" => self.alerts = if value == "default" { alerts::default_rules() } else { Vec::new() },
+            _ => {
+                if let Some(model) = key.strip_prefix(PRICE_PREFIX) {
+                    return set_entry(&mut self.pricing.gpu_hour, model);
+                } else if let Some(pool) = key.strip_prefix(CAPACITY_PREFIX) {
+                    return set_entry(&mut self.capacity, pool);
+                } else if let Some(rest) = key.strip_prefix(ALERT_PREFIX) {
+                    return alerts::change_rule(&mut self.alerts, rest, value);
+                }
+                let field =
+                    FIELDS.iter().find(|field| field.key == key).ok_or_else(|| format!("{key} is not a setting"))?;
+                let default = (field.get)(&Settings::default());
+                (field.set)(self, if value.is_empty() { &default } else { value }).map_err(explain)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The changes that turn any settings into these.
+    pub fn as_changes(&self) -> Vec<Change> {
+        let mut changes = Vec::from(["pricing", "capacity", "alerts"].map(|key| Change::new(key, "")));
+        changes.extend(FIELDS.iter().map(|field| Change::new(field.key, (field.get)(self))));
+        for (prefix, entries) in [(PRICE_PREFIX, &self.pricing.gpu_hour), (CAPACITY_PREFIX, &self.capacity)] {
+            changes.extend(
+                entries.iter().map(|(name, number)| Change::new(format!("{prefix}{name}"), number.to_string())),
+            );
+        }
+        changes.extend(self.alerts.iter().flat_map(Rule::as_changes));
+        changes
+    }
+}
