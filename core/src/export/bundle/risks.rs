@@ -1,0 +1,86 @@
+//! What a reader could still learn from a bundle.
+
+use super::Policy;
+use crate::format::plural;
+use crate::model::{Job, Map, Maybe, Name, Set, hostlist};
+use crate::{Dimension, Scope};
+
+/// For each value, its one user, or `None` if it has several.
+fn sole_users<K: Eq + std::hash::Hash>(scope: &Scope, key: impl Fn(&Job) -> Option<K>) -> Map<K, Option<Name>> {
+    let mut users = Map::default();
+    scope.each_job(|_, job, _| {
+        if let Some(key) = key(job).filter(|_| job.user.is_some()) {
+            let sole = users.entry(key).or_insert(Some(job.user));
+            *sole = sole.filter(|&user| user == job.user);
+        }
+    });
+    users
+}
+
+fn one_person_groups(scope: &Scope) -> Option<String> {
+    let counts = [Dimension::Account, Dimension::Partition].into_iter().filter_map(|dimension| {
+        let users = sole_users(scope, |job| Some(dimension.of(job)).filter(|name| name.is_some()));
+        let count = users.values().flatten().count();
+        (count > 0).then(|| format!("{count} of {}", plural(users.len() as f64, dimension.key())))
+    });
+    let counts = counts.collect::<Vec<_>>().join(" and ");
+    (!counts.is_empty())
+        .then(|| format!("One-person groups: {counts}. Whoever recognises such a group knows its user."))
+}
+
+fn unique_large_jobs(scope: &Scope) -> Option<String> {
+    let above = |size: fn(&Job) -> Maybe<u32>, noun: &str| {
+        let users = sole_users(scope, |job| size(job).get().filter(|&size| size > 1));
+        let largest = users.iter().max_by_key(|entry| entry.0).filter(|entry| entry.1.is_some())?;
+        Some(format!(
+            "Unique large jobs: only one user ran jobs of the largest size, {}.",
+            plural((*largest.0).into(), noun)
+        ))
+    };
+    above(|job| job.gpus, "GPU").or_else(|| above(|job| job.cpus, "CPU"))
+}
+
+fn cluster_size(scope: &Scope) -> String {
+    let (mut lists, mut hosts, mut cards) = (Set::default(), Set::default(), Set::default());
+    scope.each_job(|_, job, _| _ = lists.insert(job.node_list));
+    scope.each_share(&mut |share| {
+        if cards.insert(share.device.card) {
+            lists.insert(share.device.labels.node);
+        }
+    });
+    for list in lists {
+        hosts.extend(hostlist::expand(scope.text(list)).iter().flatten().map(|host| hostlist::short_name(host)));
+    }
+    let counts = [(hosts.len(), "node"), (cards.len(), "sampled GPU")].into_iter().filter(|count| count.0 > 0);
+    let counts: String = counts.map(|(count, noun)| plural(count as f64, noun) + ", ").collect();
+    format!("The cluster's size is visible: {counts}its hardware and its load.")
+}
+
+pub fn remaining(scope: &Scope, policy: &Policy) -> Vec<String> {
+    let mut risks = Vec::new();
+    if !policy.kept.is_empty() {
+        let labels: Vec<_> = policy.kept.iter().map(|category| category.label()).collect();
+        risks.push(format!("Real names leave, by choice: {}.", labels.join(", ")));
+    }
+    if policy.is_aggregates_only {
+        risks.push(
+            "The totals show the cluster's size and load, and are written however few people they cover.".to_owned(),
+        );
+        risks.push(
+            "Differences between two groupings, or between two bundles, may still isolate a small group.".to_owned(),
+        );
+    } else {
+        risks.extend(one_person_groups(scope).into_iter().chain(unique_large_jobs(scope)).chain([cluster_size(scope)]));
+        risks.push(match policy.shifts_times {
+            true => "Weekdays and hours are real, and the shift can be guessed from holidays and outages.".to_owned(),
+            false => "Times are real, and can be matched with outages, deadlines and people's own records.".to_owned(),
+        });
+        if scope.filter.period.is_some() {
+            risks.push("Jobs that overlap the period go whole, and samples reach past it to cover them.".to_owned());
+        }
+    }
+    if policy.reuses_key {
+        risks.push("The key is reused, so this bundle can be linked with the earlier ones.".to_owned());
+    }
+    risks
+}
