@@ -1,0 +1,188 @@
+//! GPUs in use, wasted and waited for, moment by moment.
+
+use super::gpus::{Party, Standing};
+use super::holdings::selects_request;
+use super::tally::Groups;
+use super::waste::{Who, each_waste};
+use super::{Dimension, Scope, rank_by};
+use crate::model::{Flags, Job, Name, State};
+use crate::time::Period;
+
+/// GPUs that can stand in for each other.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pool {
+    All,
+    Named(Name),
+    /// An unscheduled pod names neither a partition nor a model.
+    Kubernetes,
+}
+
+#[derive(Clone, Copy)]
+enum Level {
+    InUse,
+    Wasted,
+    Waiting,
+}
+
+/// A time in which nothing changes. Wasted GPUs are among those in use.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    pub period: Period,
+    pub in_use: f64,
+    pub wasted: f64,
+    pub waiting: f64,
+}
+
+#[derive(Default)]
+pub struct Demand {
+    /// (instant, level, change).
+    changes: Vec<(u32, Level, f64)>,
+    wasters: Vec<(Who, Period, f64, f64)>,
+    /// They cover the period without gaps.
+    pub moments: Vec<Moment>,
+    /// Allocated GPU-hours and their cost.
+    pub priced: (f64, f64),
+}
+
+/// From Eligible where it is exported, so that held and dependent jobs are no demand.
+#[inline]
+fn wait(job: &Job, now: i64) -> Option<Period> {
+    let from = job.eligible.or(job.submit).instant().filter(|_| !job.flags.has(Flags::INELIGIBLE) && !job.flags.has(Flags::CONTINUED))?;
+    let to = if job.has_started() { job.start.instant() } else { job.end.instant().or((job.state == State::Pending).then_some(now)) }?;
+    Some(Period { from, to })
+}
+
+impl Demand {
+    /// By partition, account or GPU model; with `None`, all as one pool. Largest first.
+    pub fn by_pool(scope: &Scope, dimension: Option<Dimension>) -> Vec<(Pool, Demand)> {
+        let Some(covered) = scope.covered() else { return Vec::new() };
+        let pool_of = |party: Party| match (dimension, party) {
+            (None, _) => Pool::All,
+            (Some(dimension), Party::Job(place)) => Pool::Named(scope.jobs().name(place, dimension)),
+            _ => Pool::Kubernetes,
+        };
+        let mut pools = Groups::<Pool, Demand>::default();
+        let now = scope.extent().map_or(covered.to, |extent| extent.to);
+        for &place in scope.matching.iter() {
+            let job = scope.jobs().get(place);
+            let Some(gpus) = job.gpus.real().filter(|&gpus| gpus > 0.0).or(job.requested_gpus.real()).filter(|&gpus| gpus > 0.0) else { continue };
+            let demand = pools.entry(pool_of(Party::Job(place)));
+            if let Some((run, hours)) = job.run().zip(job.gpu_hours()).filter(|run| run.0.seconds() > 0) {
+                let hours = demand.add(Level::InUse, run.intersect(covered), hours * 3600.0 / run.seconds() as f64);
+                demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * scope.price(job.gpu_model));
+            }
+            if let Some(wait) = wait(&job, now) {
+                demand.add(Level::Waiting, wait.intersect(covered), job.requested_gpus.real().filter(|&asked| asked > 0.0).unwrap_or(gpus) * job.id().tasks(scope.names()).1 as f64);
+            }
+        }
+        let is_pod = |party: Party| matches!(party, Party::Node(_)) || matches!(party, Party::Labelled(owner) if owner.hpc_job.is_none() || !scope.has_jobs());
+        let whole = |from: f64, to: f64| Period { from: from.round() as i64, to: to.round() as i64 };
+        scope.each_share(&mut |share| {
+            if share.span.standing != Standing::Unevidenced && is_pod(scope.party(share.party)) {
+                let demand = pools.entry(pool_of(Party::Nobody));
+                let hours = demand.add(Level::InUse, whole(share.from, share.to), share.device.weight / share.sharers as f64);
+                demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * share.price);
+            }
+        });
+        let unscheduled = scope.fleet().requests.list.iter().filter(|request| request.is_unscheduled && !request.is_finished && request.requested > 0.0);
+        for request in unscheduled.filter(|request| selects_request(scope, request.owner, request.node)) {
+            let period = Period { from: request.start / 1000, to: request.end / 1000 };
+            pools.entry(pool_of(Party::Nobody)).add(Level::Waiting, period.intersect(covered), request.requested.into());
+        }
+        each_waste(scope, &mut |waste| {
+            if let Some((from, to)) = waste.when.filter(|when| when.1 > when.0 && (is_pod(waste.party) || matches!(waste.party, Party::Job(_)))) {
+                let (demand, gpus) = (pools.entry(pool_of(waste.party)), waste.hours * 3600.0 / (to - from));
+                demand.add(Level::Wasted, whole(from, to), gpus);
+                demand.wasters.push((Who::of(scope, waste.party), whole(from, to), gpus, waste.cost / waste.hours));
+            }
+        });
+        pools.list.retain(|pool| !pool.1.changes.is_empty());
+        pools.list.iter_mut().for_each(|pool| pool.1.sweep(covered));
+        rank_by(&mut pools.list, |pool| pool.1.priced.0);
+        pools.list
+    }
+
+    /// Gives the GPU-hours added.
+    #[inline]
+    fn add(&mut self, level: Level, period: Period, gpus: f64) -> f64 {
+        if period.seconds() > 0 {
+            self.changes.extend([(period.from as u32, level, gpus), (period.to as u32, level, -gpus)]);
+        }
+        gpus * period.seconds() as f64 / 3600.0
+    }
+
+    fn sweep(&mut self, covered: Period) {
+        let mut changes = std::mem::take(&mut self.changes);
+        changes.push((covered.to as u32, Level::InUse, 0.0));
+        changes.sort_unstable_by_key(|change| change.0);
+        let (mut levels, mut reached) = ([0.0_f64; 3], covered.from);
+        for (instant, level, change) in changes {
+            if i64::from(instant) > reached {
+                // Fractions that were added and taken away leave dust.
+                let [in_use, wasted, waiting] = levels.map(|gpus| (gpus * 1e6).round().max(0.0) / 1e6);
+                self.moments.push(Moment { period: Period { from: reached, to: instant.into() }, in_use, wasted, waiting });
+                reached = instant.into();
+            }
+            levels[level as usize] += change;
+        }
+    }
+
+    /// A level summed over time.
+    pub fn hours(&self, level: impl Fn(&Moment) -> f64) -> f64 {
+        self.moments.iter().map(|moment| level(moment) * moment.period.seconds() as f64).sum::<f64>() / 3600.0
+    }
+
+    pub fn wasted_while_waiting(&self) -> f64 {
+        self.hours(|moment| if moment.waiting > 0.0 { moment.wasted } else { 0.0 })
+    }
+
+    pub fn peak_in_use(&self) -> f64 {
+        self.moments.iter().map(|moment| moment.in_use).fold(0.0, f64::max)
+    }
+
+    /// For each share of the time, the fewest GPUs that were enough for all that ran or waited.
+    pub fn covering<const N: usize>(&self, shares: [f64; N]) -> [f64; N] {
+        let mut seconds = Groups::<u64, i64>::default();
+        self.moments.iter().for_each(|moment| *seconds.entry((moment.in_use + moment.waiting).ceil() as u64) += moment.period.seconds());
+        seconds.list.sort_unstable();
+        let total: i64 = seconds.list.iter().map(|level| level.1).sum();
+        shares.map(|share| {
+            let mut covered = 0;
+            let enough = seconds.list.iter().find(|level| {
+                covered += level.1;
+                covered as f64 >= share * total as f64 - 1e-6
+            });
+            enough.map_or(0.0, |level| level.0 as f64)
+        })
+    }
+
+    /// Calls `add` with who wasted GPUs while others waited, the GPU-hours and their cost.
+    pub fn blame(&self, mut add: impl FnMut(Who, f64, f64)) {
+        let is_waiting = |moment: &Moment| i64::from(moment.waiting > 0.0);
+        let waited = self.moments.iter().scan(0, |total, moment| Some(std::mem::replace(total, *total + is_waiting(moment) * moment.period.seconds())));
+        let before: Vec<i64> = waited.collect();
+        let waited_until = |instant: i64| {
+            let index = self.moments.partition_point(|moment| moment.period.from <= instant).saturating_sub(1);
+            before[index] + is_waiting(&self.moments[index]) * (instant - self.moments[index].period.from)
+        };
+        for &(who, period, gpus, price) in &self.wasters {
+            let hours = gpus * (waited_until(period.to) - waited_until(period.from)) as f64 / 3600.0;
+            if hours > 0.0 {
+                add(who, hours, hours * price);
+            }
+        }
+    }
+}
+
+impl Pool {
+    pub fn name(self, scope: &Scope) -> String {
+        match self {
+            Pool::All => "Overall",
+            Pool::Kubernetes if scope.fleet().requests.list.is_empty() => "Labelled workloads",
+            Pool::Kubernetes => "Kubernetes",
+            Pool::Named(name) if name.is_none() => "(not given)",
+            Pool::Named(name) => scope.text(name),
+        }
+        .to_owned()
+    }
+}

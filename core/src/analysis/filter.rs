@@ -1,0 +1,78 @@
+//! The one filter that every view and export obeys.
+
+use serde::{Deserialize, Serialize};
+
+use crate::model::{Job, Name};
+use crate::time::Period;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Dimension {
+    Cluster,
+    Partition,
+    Account,
+    User,
+    State,
+    GpuModel,
+    Namespace,
+    Node,
+}
+
+impl Dimension {
+    pub const ALL: [Dimension; 8] = {
+        use Dimension::*;
+        [Cluster, Partition, Account, User, State, GpuModel, Namespace, Node]
+    };
+
+    pub fn key(self) -> &'static str {
+        ["cluster", "partition", "account", "user", "state", "gpu_model", "namespace", "node"][self as usize]
+    }
+
+    pub fn label(self) -> &'static str {
+        ["Cluster", "Partition", "Account", "User", "State", "GPU model", "Namespace", "Node"][self as usize]
+    }
+
+    /// A job's value. For nodes it is the whole list; states and namespaces have no name here.
+    #[inline(always)]
+    pub(crate) fn of(self, job: &Job) -> Name {
+        match self {
+            Dimension::Cluster => job.cluster,
+            Dimension::Partition => job.partition,
+            Dimension::Account => job.account,
+            Dimension::User => job.user,
+            Dimension::GpuModel => job.gpu_model,
+            Dimension::Node => job.node_list,
+            Dimension::State | Dimension::Namespace => Name::NONE,
+        }
+    }
+}
+
+/// Values of one dimension are alternatives; different dimensions must all match.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Filter {
+    pub period: Option<Period>,
+    pub terms: Vec<(Dimension, String)>,
+}
+
+impl Filter {
+    pub fn values(&self, dimension: Dimension) -> impl Iterator<Item = &str> {
+        self.terms.iter().filter(move |term| term.0 == dimension).map(|term| term.1.as_str())
+    }
+
+    pub fn uses(&self, dimension: Dimension) -> bool {
+        self.values(dimension).next().is_some()
+    }
+
+    /// Whether a name passes the filter's values for a dimension.
+    pub(crate) fn admits(&self, dimension: Dimension, name: &str) -> bool {
+        use crate::model::{hardware::contains_words, hostlist};
+        let matches = |value: &str| match dimension {
+            // Slurm says a100 where DCGM says NVIDIA A100-SXM4-80GB.
+            Dimension::GpuModel => contains_words(name, value) || contains_words(value, name),
+            Dimension::Node => hostlist::expand(name).unwrap_or_default().iter().any(|host| hostlist::short_name(host) == hostlist::short_name(value)),
+            Dimension::Partition => name.split(',').any(|listed| listed == value),
+            Dimension::State => crate::model::State::parse(value.as_bytes()).is_some_and(|state| state.name() == name),
+            _ => false,
+        };
+        !self.uses(dimension) || self.values(dimension).any(|value| value == name || matches(value))
+    }
+}

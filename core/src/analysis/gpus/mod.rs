@@ -1,0 +1,135 @@
+//! From samples to spans: who held each GPU, when, and in which class.
+
+mod classify;
+mod devices;
+mod offset;
+mod parties;
+mod requests;
+mod shared_node;
+mod slurm;
+mod track;
+
+pub use classify::{Class, Span, Standing, reading};
+pub use devices::Device;
+pub use parties::{Parties, Party, workload};
+pub use requests::{Request, Requests};
+pub use track::{Point, track};
+
+use crate::diagnostic::{Code, Diagnostics};
+use crate::model::{JobRef, JobTable, Map, Maybe, Name, Names, Series, SourceId};
+use crate::settings::Settings;
+use crate::time::{DAY, Period};
+
+pub type AllSeries = [(SourceId, Series)];
+
+/// What telemetry measured of one job.
+#[derive(Default)]
+pub struct Joined {
+    /// The mean utilization and peak memory of each GPU that was seen for most of the run.
+    pub gpus: Vec<(f32, Maybe<f32>)>,
+    pub model: Name,
+}
+
+/// All GPUs with telemetry, classed.
+#[derive(Default)]
+pub struct Fleet {
+    /// Ordered by node and index.
+    pub devices: Vec<Device>,
+    /// Ordered by device and time.
+    pub spans: Vec<Span>,
+    pub parties: Parties,
+    pub requests: Requests,
+    pub joined: Map<JobRef, Joined>,
+    /// Whether any time has allocation evidence. Without it there is no waste and no money.
+    pub has_allocation: bool,
+    /// A zone under which jobs and samples would line up.
+    pub fitting_zone: Option<String>,
+    /// Spans end at every midnight and at these instants.
+    pub cuts: Vec<i64>,
+    pub notes: Diagnostics,
+}
+
+impl Fleet {
+    pub fn build(series: &AllSeries, jobs: &JobTable, names: &Names, settings: &Settings, cuts: Vec<i64>) -> Fleet {
+        let mut fleet = Fleet { cuts, requests: Requests::of(series), ..Fleet::default() };
+        fleet.devices = devices::find(series, names, &mut fleet.notes);
+        let Some(sampled) = fleet.sampled() else {
+            if !fleet.requests.list.is_empty() && fleet.devices.is_empty() {
+                fleet.notes.state(Code::NoUtilization, "");
+            }
+            return fleet;
+        };
+        let labelled = || series.iter().map(|series| &series.1).filter(|series| series.is_of_device());
+        let has_pod_labels = labelled().any(|series| series.owner.pod.is_some() || series.owner.namespace.is_some());
+        let requested = fleet.requests.window_fitting(sampled, series, &mut fleet.notes);
+        let by_node = requested.filter(|_| !has_pod_labels).map(|_| fleet.requests.by_node(names));
+        let mut slurm = slurm::Join::new(jobs, &fleet.devices, series, names, sampled);
+        if let Some((hours, zone)) = offset::detect(&slurm, &fleet.devices, series, settings) {
+            fleet.notes.state(Code::ZoneOffset, &format!("{hours:+} h, as if they were written in {zone}"));
+            fleet.fitting_zone = Some(zone);
+            slurm.placements.clear();
+        } else if !jobs.is_empty() && slurm.window().is_none() {
+            fleet.notes.state(Code::NotJoined, "");
+        }
+        if by_node.is_some() {
+            fleet.notes.state(Code::NoPodLabels, "");
+        }
+        // An export lists nothing for the idle hours at its ends, so its evidence reaches a little further.
+        let widened = |period: Period| Period { from: period.from - DAY, to: period.to + DAY };
+        let by_setting = (settings.labels_as_allocation && labelled().any(|series| series.owner.is_some())).then_some(Period::ALL);
+        let evidence = classify::Windows { pods: by_setting.or(requested.map(widened)), jobs: by_setting.or(slurm.window().map(widened)) };
+
+        let classifier = classify::Classifier::new(settings, &fleet.cuts, evidence);
+        let shares_node = |a: &Device, b: &Device| {
+            a.host == b.host && (slurm.placements.contains_key(&a.host) || by_node.as_ref().is_some_and(|nodes| nodes.contains_key(&a.host)))
+        };
+        let groups: Vec<&[Device]> = fleet.devices.chunk_by(shares_node).collect();
+        let mut first = 0;
+        for devices in groups {
+            let points = |device| track(device, series, Period::ALL, &mut fleet.parties, &mut fleet.notes);
+            let mut tracks: Vec<Vec<Point>> = devices.iter().map(points).collect();
+            devices.iter().zip(&mut tracks).for_each(|(device, points)| classifier.read(device, points, &mut fleet.notes));
+            slurm.attribute(devices, &mut tracks, &mut fleet.parties);
+            if let Some(changes) = by_node.as_ref().and_then(|nodes| nodes.get(&devices[0].host)) {
+                requests::hold_busiest(changes, devices, &mut tracks, &mut fleet.parties);
+            }
+            for (index, points) in tracks.iter().enumerate() {
+                classifier.add_spans((first + index) as u32, devices[index].split, points, &fleet.parties, &mut fleet.spans);
+            }
+            first += devices.len();
+        }
+        fleet.joined = slurm.finish();
+        fleet.spans.shrink_to_fit();
+        fleet.note_coverage(sampled);
+        fleet
+    }
+
+    /// From the first sample to the end of the last, in whole seconds.
+    pub fn sampled(&self) -> Option<Period> {
+        self.devices.iter().filter_map(|device| device.sampled).reduce(Period::union)
+    }
+
+    pub fn cards(&self, is_selected: impl Fn(usize) -> bool) -> usize {
+        let selected = self.devices.iter().enumerate().filter(|device| is_selected(device.0));
+        selected.map(|device| device.1.card).collect::<crate::model::Set<_>>().len()
+    }
+
+    fn note_coverage(&mut self, sampled: Period) {
+        let hours = |test: &dyn Fn(&Span) -> bool| -> f64 {
+            self.spans.iter().filter(|span| test(span)).map(|span| span.hours() * self.devices[span.device as usize].weight).sum()
+        };
+        let unevidenced = hours(&|span| span.standing == Standing::Unevidenced && span.class != Class::NoData);
+        let ambiguous = hours(&|span| self.parties.of(span.holder).any(|party| matches!(party, Party::Ambiguous)));
+        self.has_allocation = self.spans.iter().any(|span| span.standing != Standing::Unevidenced);
+        if unevidenced > 0.0 || !self.has_allocation {
+            let what = if self.has_allocation { format!("{} GPU-hours", crate::format::amount(unevidenced)) } else { "the samples".to_owned() };
+            self.notes.state(Code::NoAllocation, &what);
+        }
+        if ambiguous > 0.0 {
+            self.notes.state(Code::AmbiguousOwner, &crate::format::amount(ambiguous));
+        }
+        let partial = self.devices.iter().filter(|device| device.sampled.is_some_and(|own| sampled.seconds() - own.seconds() > 2 + device.step / 500));
+        let partial: Vec<_> = partial.collect();
+        self.notes.note_many(partial.len() as u64, Code::PartialPresence, "", 0, partial.first().map_or("", |device| &device.label));
+    }
+}

@@ -1,0 +1,101 @@
+//! Whose GPUs are whose on a node without labels. Only what holds under every assignment is given to a job.
+
+use super::slurm::{Placement, Use, during};
+use super::{Class, Parties, Party, Point};
+use crate::model::{Maybe, Set};
+use crate::time::Period;
+
+/// A time in which the same jobs are on a node.
+pub struct Stretch {
+    period: Period,
+    /// Indexes of placements.
+    jobs: Vec<usize>,
+    /// By device.
+    is_busy: Vec<bool>,
+    is_seen: Vec<bool>,
+}
+
+/// Slurm never moves a job between GPUs, so what one stretch proves holds for the whole run.
+pub struct Node<'n> {
+    pub placements: &'n [Placement],
+    pub tracks: &'n mut [Vec<Point>],
+    /// For each placement, the devices that are certainly its own.
+    pub pinned: Vec<Vec<usize>>,
+}
+
+impl Node<'_> {
+    pub fn stretches(&self) -> Vec<Stretch> {
+        let mut edges: Vec<i64> = self.placements.iter().flat_map(|placement| [placement.run.from, placement.run.to]).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        let (mut waiting, mut jobs) = ((0..self.placements.len()).peekable(), Vec::new());
+        let stretch = |pair: &[i64]| {
+            let period = Period { from: pair[0], to: pair[1] };
+            jobs.extend(std::iter::from_fn(|| waiting.next_if(|&next| self.placements[next].run.from <= period.from)));
+            jobs.retain(|&job: &usize| self.placements[job].run.to > period.from);
+            let seen = || self.tracks.iter().map(|points| points[during(points, period)].iter().filter(|point| point.reading.class != Class::NoData));
+            let is_seen: Vec<bool> = seen().map(|mut points| points.next().is_some()).collect();
+            let is_busy = seen().map(|mut points| points.any(|point| !point.reading.is_quiet())).collect();
+            (!jobs.is_empty() && is_seen.contains(&true)).then(|| Stretch { period, jobs: jobs.clone(), is_busy, is_seen })
+        };
+        edges.windows(2).filter_map(stretch).collect()
+    }
+
+    fn free_devices(&self, stretch: &Stretch) -> Vec<usize> {
+        (0..self.tracks.len()).filter(|device| stretch.jobs.iter().all(|&job| !self.pinned[job].contains(device))).collect()
+    }
+
+    /// Where only one job still lacks GPUs, those that work are its own. True if anything was learned.
+    pub fn pin_certain(&mut self, stretches: &[Stretch]) -> bool {
+        let mut has_learned = false;
+        for stretch in stretches {
+            let is_open = |job: &&usize| self.pinned[**job].len() < self.placements[**job].likely;
+            let [&job] = stretch.jobs.iter().filter(is_open).collect::<Vec<_>>()[..] else { continue };
+            let Placement { least, likely, .. } = self.placements[job];
+            let mut own = self.free_devices(stretch);
+            if own.len() > least.saturating_sub(self.pinned[job].len()) {
+                own.retain(|&device| stretch.is_busy[device]);
+            }
+            if !own.is_empty() && self.pinned[job].len() + own.len() <= likely {
+                self.pinned[job].append(&mut own);
+                has_learned = true;
+            }
+        }
+        has_learned
+    }
+
+    /// Its pinned GPUs, and as many unused ones as it must have had whichever the rest were.
+    pub fn measure(&self, job: usize, stretches: &[Stretch]) -> Vec<(f32, Maybe<f32>)> {
+        let Placement { run, least, .. } = self.placements[job];
+        let measured = |device: usize| Use::of(&self.tracks[device][during(&self.tracks[device], run)]).measured(run);
+        let from = stretches.partition_point(|stretch| stretch.period.from < run.from);
+        let neighbours = stretches[from..].iter().take_while(|stretch| stretch.period.from < run.to).flat_map(|stretch| &stretch.jobs);
+        let taken: Set<usize> = neighbours.chain([&job]).flat_map(|&other| self.pinned[other].iter().copied()).collect();
+        let candidates: Vec<_> = (0..self.tracks.len()).filter(|device| !taken.contains(device)).map(measured).collect();
+        let unused = || candidates.iter().flatten().filter(|gpu| gpu.0 == 0.0);
+        let certain = least.saturating_sub(self.pinned[job].len() + candidates.len() - unused().count());
+        let peak = unused().fold(Maybe::UNKNOWN, |peak, gpu| peak.max(gpu.1));
+        let own = self.pinned[job].iter().filter_map(|&device| measured(device));
+        own.chain(unused().take(certain).map(|_| (0.0, peak))).collect()
+    }
+
+    pub fn assign(&mut self, stretch: &Stretch, parties: &mut Parties) {
+        let mut free = self.free_devices(stretch);
+        let is_loaded = |device: usize| self.tracks[device][during(&self.tracks[device], stretch.period)].iter().any(|point| point.reading.is_loaded);
+        free.sort_by_cached_key(|&device| (!stretch.is_busy[device] && stretch.is_seen[device], !is_loaded(device)));
+        let doubtful = free.iter().take_while(|&&device| stretch.is_busy[device] || !stretch.is_seen[device]).count();
+        let mut quiet = free.split_off(doubtful).into_iter();
+        let (mut owners, mut unplaced) = (Vec::new(), 0);
+        for &job in &stretch.jobs {
+            let (Placement { job: place, least, likely, .. }, pinned) = (self.placements[job], &self.pinned[job]);
+            let certainly_idle = least.saturating_sub(pinned.len() + doubtful);
+            owners.extend(pinned.iter().copied().chain(quiet.by_ref().take(certainly_idle)).map(|device| (device, Party::Job(place))));
+            unplaced += likely.saturating_sub(pinned.len() + certainly_idle);
+        }
+        owners.extend(free.into_iter().chain(quiet).take(unplaced).map(|device| (device, Party::Ambiguous)));
+        for (device, party) in owners {
+            let (holder, range) = (parties.holder([party]), during(&self.tracks[device], stretch.period));
+            self.tracks[device][range].iter_mut().for_each(|point| point.holder = holder);
+        }
+    }
+}

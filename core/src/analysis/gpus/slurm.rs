@@ -1,0 +1,172 @@
+//! Joins jobs with telemetry: by the `hpc_job` label, else by node and time.
+
+use super::shared_node::Node;
+use super::parties::{Holder, NOBODY};
+use super::{AllSeries, Class, Device, Joined, Parties, Party, Point};
+use crate::model::{IdKind, JobRef, JobTable, Map, Maybe, Name, Names, hostlist};
+use crate::time::Period;
+
+/// A GPU counts as measured for a job if samples cover this much of the run.
+const ENOUGH_COVERAGE: f64 = 0.8;
+/// What Jobstats would round to 0.0%.
+const ZERO_MEAN: f64 = 0.0005;
+
+/// A job on one node.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    pub job: JobRef,
+    pub run: Period,
+    /// Its GPUs here: at least, and if spread evenly. sacct does not say how a job's GPUs lie on its nodes.
+    pub least: usize,
+    pub likely: usize,
+}
+
+pub struct Join<'a> {
+    jobs: &'a JobTable,
+    /// The runs that each label may mean.
+    pub by_label: Map<Name, Vec<(JobRef, Period)>>,
+    /// By host, for nodes whose samples carry no owner labels, ordered by start.
+    pub placements: Map<String, Vec<Placement>>,
+    covered: Option<Period>,
+    joined: Map<JobRef, Joined>,
+}
+
+/// One GPU over one job.
+#[derive(Default)]
+pub struct Use {
+    millis: i64,
+    samples: u32,
+    activity: f64,
+    has_worked: bool,
+    peak_memory: Maybe<f32>,
+}
+
+impl Use {
+    pub fn of<'p>(points: impl IntoIterator<Item = &'p Point>) -> Use {
+        let mut usage = Use::default();
+        points.into_iter().for_each(|point| usage.add(point));
+        usage
+    }
+
+    fn add(&mut self, point: &Point) {
+        self.has_worked |= !point.reading.is_quiet() && point.reading.class != Class::NoData;
+        if !point.reading.activity.is_nan() {
+            (self.millis, self.samples) = (self.millis + point.millis(), self.samples + 1);
+            self.activity += f64::from(point.reading.activity) * point.millis() as f64;
+            self.peak_memory = self.peak_memory.max(Maybe::known(point.value(crate::model::Metric::MemoryUsed)));
+        }
+    }
+
+    /// The mean and the peak memory, if enough of the run was seen.
+    pub fn measured(&self, run: Period) -> Option<(f32, Maybe<f32>)> {
+        let mean = self.activity / self.millis as f64;
+        let mean = if self.has_worked { mean.max(1e-6) } else if mean < ZERO_MEAN { 0.0 } else { mean };
+        (self.samples >= 2 && self.millis as f64 >= ENOUGH_COVERAGE * 1000.0 * run.seconds() as f64).then_some((mean as f32, self.peak_memory))
+    }
+}
+
+pub fn during(points: &[Point], period: Period) -> std::ops::Range<usize> {
+    let index = |seconds: i64| points.partition_point(|point| point.start < seconds * 1000);
+    index(period.from)..index(period.to)
+}
+
+impl<'a> Join<'a> {
+    pub fn new(jobs: &'a JobTable, devices: &[Device], all: &AllSeries, names: &Names, sampled: Period) -> Self {
+        let owners = |device: &Device| device.series.iter().map(|&index| all[index].1.owner).collect::<Vec<_>>();
+        let labels: Map<&str, Name> = devices.iter().flat_map(owners).map(|owner| (names.text(owner.hpc_job), owner.hpc_job)).collect();
+        let raw_labels: Map<u32, Name> = labels.iter().filter_map(|(text, &name)| Some((text.parse().ok()?, name))).collect();
+        let has_other_labels = labels.keys().any(|text| !text.is_empty() && text.parse::<u32>().is_err());
+        let mut sizes: Map<&str, usize> = Map::default();
+        for node in devices.chunk_by(|a, b| a.host == b.host) {
+            if !node[0].host.is_empty() && node.iter().flat_map(owners).all(|owner| !owner.is_some()) {
+                sizes.insert(&node[0].host, node.len());
+            }
+        }
+        let mut join = Join { jobs, by_label: Map::default(), placements: Map::default(), covered: None, joined: Map::default() };
+        // A day to either side, so that an offset between the clocks can still be seen.
+        let near = Period { from: sampled.from - crate::time::DAY, to: sampled.to + crate::time::DAY };
+        let mut hosts: Map<Name, Vec<String>> = Map::default();
+        jobs.each(|place, job| {
+            let Some(run) = job.run().filter(|run| run.seconds() > 0) else { return };
+            join.covered = Some(join.covered.map_or(run, |covered| covered.union(run)));
+            if run.intersect(near).seconds() == 0 {
+                return;
+            }
+            let by_text = || labels.get(&*job.id().text(names)).filter(|_| job.id_kind != IdKind::Absent);
+            let label = job.raw_id.get().and_then(|raw| raw_labels.get(&raw)).or_else(|| has_other_labels.then(by_text).flatten());
+            label.into_iter().for_each(|&label| join.by_label.entry(label).or_default().push((place, run)));
+            let Some(gpus) = job.gpus.get().filter(|&gpus| gpus > 0 && !sizes.is_empty()) else { return };
+            let expand = || hostlist::expand(names.text(job.node_list)).unwrap_or_default().iter().map(|host| hostlist::short_name(host)).collect();
+            let hosts: &Vec<String> = hosts.entry(job.node_list).or_insert_with(expand);
+            for (host, &size) in hosts.iter().filter_map(|host| sizes.get_key_value(host.as_str())) {
+                let (gpus, others) = (gpus as usize, hosts.len() - 1);
+                let least = gpus.saturating_sub(others * size).max(usize::from(gpus >= hosts.len()));
+                join.placements.entry((*host).to_owned()).or_default().push(Placement { job: place, run, least, likely: gpus.div_ceil(hosts.len()) });
+            }
+        });
+        join.placements.values_mut().for_each(|placements| placements.sort_by_key(|placement| placement.run.from));
+        let overlaps = join.placements.values().flatten().any(|placement| placement.run.intersect(sampled).seconds() > 0);
+        if !overlaps && join.by_label.is_empty() {
+            join.covered = None;
+        }
+        join
+    }
+
+    /// The time for which the jobs are allocation evidence.
+    pub fn window(&self) -> Option<Period> {
+        self.covered.filter(|_| !self.by_label.is_empty() || !self.placements.is_empty())
+    }
+
+    pub fn has_local_times(&self) -> bool {
+        self.jobs.pages.iter().any(|page| page.columns.flags[..page.rows].iter().any(|flags| flags.has(crate::model::Flags::WALL_CLOCK)))
+    }
+
+    pub fn attribute(&mut self, devices: &[Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
+        if let Some(placements) = self.placements.get(&devices[0].host) {
+            let mut node = Node { placements, tracks, pinned: vec![Vec::new(); placements.len()] };
+            let stretches = node.stretches();
+            while node.pin_certain(&stretches) {}
+            for (index, placement) in placements.iter().enumerate() {
+                let joined = self.joined.entry(placement.job).or_default();
+                joined.model = devices[0].labels.model;
+                joined.gpus.extend(node.measure(index, &stretches));
+            }
+            stretches.iter().for_each(|stretch| node.assign(stretch, parties));
+        } else if !self.by_label.is_empty() {
+            devices.iter().zip(tracks).for_each(|(device, points)| self.resolve_labels(device, points, parties));
+        }
+    }
+
+    pub fn finish(self) -> Map<JobRef, Joined> {
+        self.joined
+    }
+
+    fn resolve_labels(&mut self, device: &Device, points: &mut [Point], parties: &mut Parties) {
+        let mut uses: Map<JobRef, Use> = Map::default();
+        let mut last: (Vec<Party>, Holder) = (Vec::new(), NOBODY);
+        for point in points.iter_mut().filter(|point| point.holder != NOBODY) {
+            let resolve = |party: Party| {
+                let Party::Labelled(owner) = party else { return party };
+                let distance = |run: Period| (run.from - point.start / 1000).max(point.start / 1000 - run.to + 1).max(0);
+                let nearest = self.by_label.get(&owner.hpc_job).and_then(|runs| runs.iter().min_by_key(|run| distance(run.1)));
+                nearest.map_or(party, |run| Party::Job(run.0))
+            };
+            if !parties.of(point.holder).map(resolve).eq(last.0.iter().copied()) {
+                last.0 = parties.of(point.holder).map(resolve).collect();
+                last.1 = parties.holder(last.0.iter().copied());
+            }
+            point.holder = last.1;
+            for party in &last.0 {
+                if let Party::Job(job) = party {
+                    uses.entry(*job).or_default().add(point);
+                }
+            }
+        }
+        for (job, usage) in uses {
+            let joined = self.joined.entry(job).or_default();
+            joined.model = device.labels.model;
+            joined.gpus.extend(self.jobs.get(job).run().and_then(|run| usage.measured(run)));
+        }
+    }
+}
+

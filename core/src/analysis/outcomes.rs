@@ -1,0 +1,102 @@
+//! How jobs ended, and how long they waited and ran.
+
+use super::Scope;
+use super::stats::Moments;
+use super::tally::{Grouping, Groups};
+use crate::model::{Flags, Job, Map, Name, Set, State};
+
+const LONG_SECONDS: u32 = 48 * 3600;
+const SHORT_SECONDS: u32 = 30 * 60;
+
+/// A job is counted once, however often it was requeued; waits and run times count each run.
+#[derive(Default)]
+pub struct Outcomes {
+    pub submitted: f64,
+    pub run: f64,
+    pub retried: f64,
+    /// These three are the finished jobs.
+    pub succeeded: f64,
+    pub failed: f64,
+    pub stopped: f64,
+    pub exit_codes: Map<u16, f64>,
+    pub waits: Moments,
+    pub runs: Moments,
+    pub long_runs: f64,
+    pub short_runs: f64,
+    /// With a job at any time, and with one that ran in the period.
+    pub users: Set<Name>,
+    pub active_users: Set<Name>,
+}
+
+impl Outcomes {
+    pub fn finished(&self) -> f64 {
+        self.succeeded + self.failed + self.stopped
+    }
+
+    /// Only the jobs submitted and the jobs run, which is much less work.
+    pub fn counts(scope: &Scope, grouping: Grouping) -> Vec<(u64, (f64, f64))> {
+        let mut groups = Groups::<u64, (f64, f64)>::default();
+        let mut selected = scope.selected.iter().peekable();
+        for &place in scope.matching.iter() {
+            let (submitted, run) = count(scope, &scope.jobs().get(place), selected.next_if_eq(&&place).is_some());
+            let counts = groups.entry(grouping.key(scope, place));
+            *counts = (counts.0 + submitted, counts.1 + run);
+        }
+        groups.list
+    }
+
+    pub fn grouped(scope: &Scope, grouping: Grouping) -> Vec<(u64, Outcomes)> {
+        let mut groups = Groups::<u64, Outcomes>::default();
+        let mut selected = scope.selected.iter().peekable();
+        for &place in scope.matching.iter() {
+            let (job, outcomes) = (scope.jobs().get(place), groups.entry(grouping.key(scope, place)));
+            let is_selected = selected.next_if_eq(&&place).is_some();
+            outcomes.users.insert(job.user);
+            let (submitted, run) = count(scope, &job, is_selected);
+            (outcomes.submitted, outcomes.run) = (outcomes.submitted + submitted, outcomes.run + run);
+            if is_selected {
+                outcomes.add(&job);
+            }
+        }
+        groups.list
+    }
+
+    #[inline(always)]
+    fn add(&mut self, job: &Job) {
+        if job.has_started() {
+            self.active_users.insert(job.user);
+            self.waits.add(job.wait().map(f64::from));
+            if let Some(elapsed) = job.elapsed.get() {
+                self.runs.add(Some(elapsed.into()));
+                self.long_runs += f64::from(u8::from(elapsed > LONG_SECONDS));
+                self.short_runs += f64::from(u8::from(elapsed < SHORT_SECONDS));
+            }
+        }
+        if job.flags.has(Flags::RUN_AGAIN) {
+            return;
+        }
+        match job.state {
+            state if state == State::Unknown || !state.is_finished() => return,
+            State::Completed => self.succeeded += 1.0,
+            state if state.is_failure() || state == State::Timeout => {
+                self.failed += 1.0;
+                if let Some(exit) = job.exit.get().filter(|&exit| exit > 0) {
+                    *self.exit_codes.entry(exit).or_default() += 1.0;
+                }
+            }
+            _ => self.stopped += 1.0,
+        }
+        // The second record of a resized job starts before its Submit, and is no retry.
+        let is_resized = job.start.get().zip(job.submit.get()).is_some_and(|(start, submit)| start < submit);
+        self.retried += f64::from(u8::from(job.state == State::Requeued || job.flags.has(Flags::RERUN) && !is_resized));
+    }
+}
+
+/// One for a job's first record if it was submitted in the period, and one for its last if the job ran.
+#[inline(always)]
+fn count(scope: &Scope, job: &Job, is_selected: bool) -> (f64, f64) {
+    let is_first = !job.flags.has(Flags::RERUN) && !job.flags.has(Flags::CONTINUED);
+    let is_submitted = is_first && job.submit.instant().map_or(is_selected, |submit| scope.period().contains(submit));
+    let has_run = is_selected && !job.flags.has(Flags::RUN_AGAIN) && (job.has_started() || job.flags.has(Flags::RERUN));
+    (f64::from(u8::from(is_submitted)), f64::from(u8::from(has_run)))
+}

@@ -1,0 +1,53 @@
+//! Descriptive statistics.
+
+/// Welford's running mean and variance.
+#[derive(Clone, Copy, Default)]
+pub struct Moments {
+    pub count: f64,
+    mean: f64,
+    squares: f64,
+    least: f64,
+    most: f64,
+}
+
+impl Moments {
+    #[inline]
+    pub fn add(&mut self, value: Option<f64>) {
+        let Some(value) = value else { return };
+        if self.count == 0.0 || value < self.least {
+            self.least = value;
+        }
+        if self.count == 0.0 || value > self.most {
+            self.most = value;
+        }
+        self.count += 1.0;
+        let step = value - self.mean;
+        self.mean += step / self.count;
+        self.squares += step * (value - self.mean);
+    }
+
+    pub fn min(&self) -> Option<f64> {
+        (self.count > 0.0).then_some(self.least)
+    }
+
+    pub fn mean(&self) -> Option<f64> {
+        (self.count > 0.0).then_some(self.mean)
+    }
+
+    /// Of a sample, as R's `sd`.
+    pub fn stddev(&self) -> Option<f64> {
+        (self.count > 1.0).then(|| (self.squares / (self.count - 1.0)).sqrt())
+    }
+
+    pub fn max(&self) -> Option<f64> {
+        (self.count > 0.0).then_some(self.most)
+    }
+}
+
+/// Interpolates between neighbours, as R and NumPy do. Reorders the values.
+pub fn quantile(values: &mut [f64], fraction: f64) -> Option<f64> {
+    let position = values.len().checked_sub(1)? as f64 * fraction;
+    let (_, &mut below, rest) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
+    let above = rest.iter().copied().reduce(f64::min).unwrap_or(below);
+    Some(below + (above - below) * position.fract())
+}

@@ -1,0 +1,82 @@
+//! Wasted GPU time from every kind of evidence, with no hour twice.
+
+use super::gpus::{Class, Party, Standing};
+use super::{Dimension, Scope};
+use crate::model::{Evidence, JobRef, Name};
+
+/// Whom waste is charged to.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Who {
+    User(Name),
+    Namespace(Name),
+    /// Any party that is neither.
+    Other(Party),
+}
+
+impl Who {
+    pub fn of(scope: &Scope, party: Party) -> Who {
+        match party {
+            Party::Job(place) => Who::User(scope.jobs().get(place).user),
+            Party::Labelled(owner) if owner.namespace.is_some() => Who::Namespace(owner.namespace),
+            other => Who::Other(other),
+        }
+    }
+
+    pub fn name(self, scope: &Scope) -> String {
+        match self {
+            Who::User(name) if name.is_none() => "(no user given)".to_owned(),
+            Who::User(name) | Who::Namespace(name) => scope.text(name).to_owned(),
+            Who::Other(party) => super::holdings::party_name(scope, party),
+        }
+    }
+
+    pub fn term(self, scope: &Scope) -> Option<(Dimension, String)> {
+        let (dimension, name) = match self {
+            Who::User(name) => (Dimension::User, name),
+            Who::Namespace(name) => (Dimension::Namespace, name),
+            Who::Other(Party::Node(name)) => (Dimension::Node, name),
+            Who::Other(_) => return None,
+        };
+        name.is_some().then(|| (dimension, scope.text(name).to_owned()))
+    }
+}
+
+pub struct Waste {
+    pub party: Party,
+    /// `None` for a GPU that a job's own record shows at 0%.
+    pub class: Option<Class>,
+    /// In seconds, clipped to the period; `None` if the job has no times.
+    pub when: Option<(f64, f64)>,
+    pub hours: f64,
+    pub cost: f64,
+    pub model: Name,
+}
+
+/// Whether a job's waste is taken from its record. Otherwise it is taken from its spans, never from both.
+pub fn is_judged_by_record(scope: &Scope, place: JobRef) -> bool {
+    matches!(scope.jobs().get(place).evidence, Evidence::Jobstats | Evidence::Peak)
+}
+
+pub fn is_measurable(scope: &Scope) -> bool {
+    scope.fleet().has_allocation || scope.facets().has_gpu_evidence
+}
+
+pub fn each_waste(scope: &Scope, visit: &mut dyn FnMut(&Waste)) {
+    scope.each_share(&mut |share| {
+        let party = scope.party(share.party);
+        if share.span.standing == Standing::Waste && !matches!(party, Party::Job(place) if is_judged_by_record(scope, place)) {
+            let (class, when, hours) = (Some(share.span.class), Some((share.from, share.to)), share.hours);
+            visit(&Waste { party, class, when, hours, cost: hours * share.price, model: share.device.labels.model });
+        }
+    });
+    if !scope.facets().has_gpu_evidence {
+        return;
+    }
+    scope.each_job(|place, job, share| {
+        if job.zero_gpus > 0 && is_judged_by_record(scope, place) {
+            let hours = job.zero_gpu_hours().unwrap_or(0.0) * share;
+            let when = job.run().map(|run| run.intersect(scope.period())).map(|run| (run.from as f64, run.to as f64));
+            visit(&Waste { party: Party::Job(place), class: None, when, hours, cost: hours * scope.price(job.gpu_model), model: job.gpu_model });
+        }
+    });
+}

@@ -1,0 +1,69 @@
+//! `idletally analyze`.
+
+use std::path::PathBuf;
+
+use idletally::export;
+use idletally::report::{self, Download, Options};
+
+use crate::Failure;
+use crate::input::Input;
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Csv,
+    Html,
+    Xlsx,
+}
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    input: Input,
+    #[arg(long, value_enum, default_value = "text")]
+    format: Format,
+    /// Write to this file; for csv, a folder gets one file for each table
+    #[arg(long)]
+    out: Option<PathBuf>,
+    /// Only this table, by its name in the JSON report
+    #[arg(long)]
+    table: Option<String>,
+    /// Rows in the top-N tables
+    #[arg(long, value_name = "N")]
+    top: Option<u32>,
+}
+
+pub fn run(arguments: Arguments) -> Result<(), Failure> {
+    let (mut workspace, filter) = arguments.input.load(&[])?;
+    let scope = workspace.scope(&filter);
+    crate::report_diagnostics(&scope);
+    let options: Options = arguments.top.map(|count| ("top.count".to_owned(), count.to_string())).into_iter().collect();
+    let out = arguments.out.as_deref();
+    if let Some(name) = &arguments.table {
+        let tables = report::all_tables(&scope, &options);
+        let names = || tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ");
+        let table = tables.iter().find(|table| table.name == *name).ok_or_else(|| Failure::Usage(format!("there is no table {name}; this data gives {}", names())))?;
+        return match arguments.format {
+            Format::Text => crate::emit(out, export::text::table(table).as_bytes()),
+            Format::Json => crate::emit(out, format!("{:#}\n", export::json::table(table)).as_bytes()),
+            Format::Csv => crate::emit(out, &export::csv::table(table)),
+            _ => Err(Failure::Usage("--table goes with --format text, json or csv".to_owned())),
+        };
+    }
+    if let Some(folder) = out.filter(|out| arguments.format == Format::Csv && (out.is_dir() || out.to_string_lossy().ends_with('/'))) {
+        std::fs::create_dir_all(folder).map_err(|error| Failure::Unusable(format!("cannot make {}: {error}", folder.display())))?;
+        let write = |table: &report::Table| crate::emit(Some(&folder.join(idletally::format::file_name(&table.name) + ".csv")), &export::csv::table(table));
+        return report::all_tables(&scope, &options).iter().try_for_each(write);
+    }
+    let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
+    let file = |what: Download| export::download(&scope, &what, &options, now).map(|file| file.bytes).map_err(Failure::Unusable);
+    let bytes = match arguments.format {
+        Format::Text => export::text::report(&scope, &options).into_bytes(),
+        Format::Csv => export::csv::all(&scope, &options),
+        Format::Json => file(Download::Json)?,
+        Format::Html => file(Download::Html)?,
+        Format::Xlsx => file(Download::Workbook)?,
+    };
+    crate::emit(out, &bytes)
+}

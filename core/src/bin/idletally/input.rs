@@ -1,0 +1,186 @@
+//! What every subcommand takes: files, settings and the filter.
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+use idletally::diagnostic::{Code, Diagnostic};
+use idletally::import::{self, DateOrder, Document, Event, FileReport, ReadOptions};
+use idletally::settings::Change;
+use idletally::time::{DAY, Period};
+use idletally::{Dimension, Filter, Upload, Workspace};
+
+use crate::Failure;
+
+/// Smaller parts are not worth a thread.
+const BYTES_PER_THREAD: u64 = 8 << 20;
+
+#[derive(clap::Args)]
+pub struct Input {
+    /// Files, folders, or - for standard input
+    #[arg(value_name = "PATH", required_unless_present = "data")]
+    paths: Vec<PathBuf>,
+    /// A folder to read, like a PATH
+    #[arg(long, value_name = "DIR")]
+    data: Vec<PathBuf>,
+    /// A settings file, as the page saves it
+    #[arg(long, value_name = "FILE")]
+    settings: Option<PathBuf>,
+    #[arg(long, value_name = "FILE")]
+    pricing: Option<PathBuf>,
+    /// What one sample stands for [default: the median gap]
+    #[arg(long, value_name = "SECONDS")]
+    step: Option<String>,
+    /// The zone of times that carry none [default: UTC]
+    #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
+    timezone: Option<String>,
+    /// Column names in order, for a file with no header or unknown names; - skips one
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', allow_hyphen_values = true)]
+    columns: Option<Vec<String>>,
+    /// The metric of series that carry no name
+    #[arg(long, value_name = "NAME")]
+    metric: Option<String>,
+    /// How to read dates such as 03/02/2026
+    #[arg(long, value_parser = ["dmy", "mdy"])]
+    date_order: Option<String>,
+    /// Take pod and job labels as allocation evidence
+    #[arg(long)]
+    labels_as_allocation: bool,
+    /// Start of the period
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    from: Option<String>,
+    /// End of the period, exclusive
+    #[arg(long, value_name = "TIME", help_heading = "Filters")]
+    to: Option<String>,
+    /// Length of the period; alone, it ends where the data ends
+    #[arg(long, value_name = "N", help_heading = "Filters")]
+    pub days: Option<f64>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    cluster: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    partition: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    account: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    user: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    state: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    gpu_model: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    namespace: Vec<String>,
+    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    node: Vec<String>,
+    /// Profile every row of every column.
+    #[arg(skip)]
+    pub inspect: bool,
+}
+
+impl Input {
+    /// Named settings files override those among the data, and flags override both.
+    pub fn load(&self, config_files: &[PathBuf]) -> Result<(Workspace, Filter), Failure> {
+        let labels = self.labels_as_allocation.then(|| "true".to_owned());
+        let flags = [("step_seconds", &self.step), ("timezone", &self.timezone), ("labels_as_allocation", &labels)];
+        let changes: Vec<Change> = flags.into_iter().filter_map(|(key, value)| Some(Change::new(key, value.as_ref()?))).collect();
+        let mut workspace = Workspace::default();
+        let apply = |workspace: &mut Workspace| changes.iter().try_for_each(|change| workspace.change(change.clone())).map_err(Failure::Usage);
+        apply(&mut workspace)?;
+
+        let date_order = self.date_order.as_deref().map(|order| if order == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst });
+        let options = ReadOptions { columns: self.columns.clone(), override_header: false, metric: self.metric.clone(), date_order, inspect: self.inspect };
+        self.paths.iter().chain(&self.data).for_each(|path| read_path(&mut workspace, path, &options));
+        for path in self.settings.iter().chain(&self.pricing).chain(config_files) {
+            read_path(&mut workspace, path, &ReadOptions::default());
+            let Some(report) = workspace.sources().last().map(|source| &source.report) else { continue };
+            if !matches!(report.document, Some(Document::Settings(_) | Document::Key(_))) {
+                let refusal = report.refusal.clone().map(|refusal| refusal.in_file(&report.name).to_string());
+                return Err(Failure::Usage(refusal.unwrap_or_else(|| format!("{} holds no settings", path.display()))));
+            }
+        }
+        apply(&mut workspace)?;
+        let filter = self.filter(&mut workspace)?;
+        if !workspace.has_data() {
+            crate::report_diagnostics(&workspace.scope(&filter));
+            return Err(Failure::Unusable("nothing usable was read".to_owned()));
+        }
+        Ok((workspace, filter))
+    }
+
+    fn filter(&self, workspace: &mut Workspace) -> Result<Filter, Failure> {
+        let instant = |text: &Option<String>| {
+            let parse = |text: &String| workspace.settings().zone.parse(text).ok_or_else(|| Failure::Usage(format!("{text} is not a time; write 2026-03-01 or 2026-03-01T12:00")));
+            text.as_ref().map(parse).transpose()
+        };
+        let period = match (instant(&self.from)?, instant(&self.to)?, self.days.map(|days| (days.min(1e5) * DAY as f64) as i64)) {
+            (None, None, None) => None,
+            (Some(_), Some(_), Some(_)) => return Err(Failure::Usage("give at most two of --from, --to and --days".to_owned())),
+            (Some(from), None, Some(length)) => Some(Period { from, to: from + length }),
+            (None, to, Some(length)) => {
+                let to = to.or_else(|| Some(workspace.scope(&Filter::default()).extent()?.to)).unwrap_or(Period::ALL.to);
+                Some(Period { from: to - length, to })
+            }
+            (from, to, _) => Some(Period { from: from.unwrap_or(Period::ALL.from), to: to.unwrap_or(Period::ALL.to) }),
+        };
+        if period.is_some_and(|period| period.seconds() == 0) {
+            return Err(Failure::Usage("the period is empty: --to must be after --from, and --days above 0".to_owned()));
+        }
+        let values = [&self.cluster, &self.partition, &self.account, &self.user, &self.state, &self.gpu_model, &self.namespace, &self.node];
+        let terms = Dimension::ALL.into_iter().zip(values).flat_map(|(dimension, values)| values.iter().map(move |value| (dimension, value.clone())));
+        Ok(Filter { period, terms: terms.collect() })
+    }
+}
+
+fn read_path(workspace: &mut Workspace, path: &Path, options: &ReadOptions) {
+    let name = path.display().to_string();
+    let mut upload = Upload::new(0, 1);
+    let outcome = if name == "-" {
+        import::read_stream("standard input", &mut std::io::stdin().lock(), options, &mut |event| workspace.accept(&mut upload, 0, event));
+        Ok(())
+    } else if path.is_dir() {
+        folder_entries(path).map(|entries| entries.iter().for_each(|entry| read_path(workspace, entry, options)))
+    } else {
+        read_file(workspace, path, &name, options)
+    };
+    if let Err(error) = outcome {
+        let report = FileReport::refused(&name, Diagnostic::new(Code::Unreadable, &error.to_string()));
+        workspace.accept(&mut upload, 0, Event::End(Box::new(report)));
+    }
+    workspace.commit(upload);
+}
+
+/// Links to folders are not followed, as they may lead in a circle.
+fn folder_entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut paths = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
+    paths.retain(|path| !(import::is_clutter(&path.file_name().unwrap_or_default().to_string_lossy()) || path.is_symlink() && path.is_dir()));
+    paths.sort();
+    Ok(paths)
+}
+
+/// A large table is read in ranges, one for each core.
+fn read_file(workspace: &mut Workspace, path: &Path, name: &str, options: &ReadOptions) -> std::io::Result<()> {
+    let mut file = File::open(path)?;
+    let metadata = file.metadata()?;
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    let ranges = import::plan_ranges(&mut file, metadata.len(), cores.min((metadata.len() / BYTES_PER_THREAD) as usize), options);
+    let mut upload = Upload::new(0, ranges.len());
+    if !metadata.is_file() {
+        import::read_stream(name, &mut file, options, &mut |event| workspace.accept(&mut upload, 0, event));
+    } else if ranges.len() == 1 {
+        import::read(name, &mut File::open(path)?, options, &mut |event| workspace.accept(&mut upload, 0, event));
+    } else {
+        let files = ranges.iter().map(|_| File::open(path)).collect::<std::io::Result<Vec<_>>>()?;
+        let shared = std::sync::Mutex::new((&mut *workspace, &mut upload));
+        std::thread::scope(|threads| {
+            for (index, (range, mut file)) in ranges.into_iter().zip(files).enumerate() {
+                let shared = &shared;
+                threads.spawn(move || {
+                    import::read_range(name, &mut file, range, options, &mut |event| {
+                        let (workspace, upload) = &mut *shared.lock().expect("no reader panics");
+                        workspace.accept(upload, index, event);
+                    });
+                });
+            }
+        });
+    }
+    workspace.commit(upload);
+    Ok(())
+}

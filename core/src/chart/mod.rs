@@ -1,0 +1,208 @@
+//! Charts as data, and their drawing with plotters: on a canvas on the page, as SVG in reports.
+
+mod axis;
+mod draw;
+mod ink;
+mod painter;
+
+use plotters::prelude::{IntoDrawingArea, SVGBackend};
+use serde::{Deserialize, Serialize};
+
+pub use axis::time_ticks;
+pub use draw::{Area, draw};
+pub use ink::{Ink, Theme};
+
+use crate::report::{Action, Cell, Table, Unit};
+use crate::time::Period;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Mark {
+    /// Stacked on the bars before it.
+    Bar,
+    Line,
+    Dashed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub name: String,
+    pub ink: Ink,
+    pub mark: Mark,
+    /// One for each slot; `None` is a gap.
+    pub values: Vec<Option<f64>>,
+}
+
+impl Series {
+    pub(crate) fn new(name: &str, ink: Ink, mark: Mark, values: impl IntoIterator<Item = f64>) -> Series {
+        let values = values.into_iter().map(|value| value.is_finite().then_some(value)).collect();
+        Series { name: name.to_owned(), ink, mark, values }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dot {
+    pub x: f64,
+    pub y: f64,
+    pub ink: Ink,
+    pub label: String,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heat {
+    pub rows: Vec<(String, Option<Action>)>,
+    /// Names that stand beside the first row of each group.
+    pub groups: Vec<(usize, String)>,
+    /// Row by row, as indexes into `levels`; anything else is blank.
+    pub cells: Vec<u8>,
+    pub levels: Vec<(String, Ink)>,
+    /// Exact values of the cells, if they are few.
+    pub values: Vec<Option<f64>>,
+    /// What dragging zooms into: the period shown, the first device and the devices in a row.
+    pub zoom: Option<(Period, usize, usize)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    /// The slots run along the x axis.
+    #[default]
+    Columns,
+    /// The slots run down the side.
+    Ranking,
+    /// On a logarithmic x axis with this unit.
+    Scatter(Unit, Vec<Dot>),
+    Heat(Heat),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Chart {
+    pub name: String,
+    pub title: String,
+    pub slot_title: String,
+    pub value_title: String,
+    pub unit: Unit,
+    pub slots: Vec<(String, Option<Action>)>,
+    /// Labels along the x axis at shares of its length; if empty, the slots' own are used.
+    pub ticks: Vec<(f64, String)>,
+    pub series: Vec<Series>,
+    /// Stretches of the x axis to mark, as (from, to, label).
+    pub bands: Vec<(f64, f64, String)>,
+    pub body: Body,
+}
+
+/// What is under the pointer.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Probe {
+    pub title: String,
+    pub lines: Vec<(Option<Ink>, String)>,
+    pub action: Option<Action>,
+}
+
+impl Chart {
+    pub(crate) fn new(name: &str, title: &str, slot_title: &str, value_title: &str, unit: Unit) -> Chart {
+        let [name, title, slot_title, value_title] = [name, title, slot_title, value_title].map(str::to_owned);
+        let (slots, ticks, series, bands, body) = Default::default();
+        Chart { name, title, slot_title, value_title, unit, slots, ticks, series, bands, body }
+    }
+
+    /// `None` if there is nothing to see.
+    pub(crate) fn unless_blank(mut self) -> Option<Chart> {
+        self.series.retain(|series| series.values.iter().flatten().any(|&value| value != 0.0 || series.mark != Mark::Bar));
+        (!self.series.is_empty()).then_some(self)
+    }
+
+    /// In CSS pixels, without the legend.
+    fn body_height(&self) -> u32 {
+        match &self.body {
+            Body::Ranking => 48 + 24 * self.slots.len() as u32,
+            Body::Heat(heat) => 48 + heat.rows.len() as u32 * (560 / heat.rows.len().max(1) as u32).clamp(2, 22),
+            Body::Columns if !self.bands.is_empty() => 190,
+            _ => 280,
+        }
+    }
+
+    pub fn height(&self, width: u32) -> u32 {
+        self.body_height() + draw::legend_height(self, width)
+    }
+
+    /// `x` and `y` are shares of the plotted area, from its top left.
+    pub fn probe(&self, x: f64, y: f64) -> Option<Probe> {
+        let index = |share: f64, count: usize| Some((share * count as f64) as usize).filter(|&index| share >= 0.0 && index < count);
+        match &self.body {
+            Body::Columns | Body::Ranking => {
+                let slot = index(if self.body == Body::Ranking { y } else { x }, self.slots.len())?;
+                let line = |series: &Series| Some((Some(series.ink), format!("{}: {}", series.name, self.unit.show(series.values[slot]?))));
+                let bands = self.bands.iter().filter(|band| (band.0..band.1).contains(&x)).map(|band| (None, band.2.clone()));
+                let (title, action) = self.slots[slot].clone();
+                Some(Probe { title, lines: self.series.iter().filter_map(line).chain(bands).collect(), action })
+            }
+            Body::Scatter(unit, dots) => {
+                let scales = axis::Scatter::of(dots);
+                let distance = |dot: &Dot| (2.0 * (scales.x(dot.x) - x)).hypot(1.0 - dot.y / scales.top - y);
+                let dot = dots.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).filter(|dot| distance(dot) < 0.05)?;
+                let lines = [(&self.slot_title, unit.show(dot.x)), (&self.value_title, self.unit.show(dot.y))];
+                Some(Probe { title: dot.label.clone(), lines: lines.map(|line| (None, format!("{}: {}", line.0, line.1))).into(), action: Some(dot.action.clone()) })
+            }
+            Body::Heat(heat) => {
+                let (row, column) = (index(y, heat.rows.len())?, index(x, self.slots.len())?);
+                let (text, ink) = self.heat_cell(heat, row * self.slots.len() + column).unzip();
+                let lines = vec![(None, self.slots[column].0.clone()), (ink, text.unwrap_or_else(|| "Nothing here".to_owned()))];
+                Some(Probe { title: heat.rows[row].0.clone(), lines, action: heat.rows[row].1.clone() })
+            }
+        }
+    }
+
+    fn heat_cell(&self, heat: &Heat, cell: usize) -> Option<(String, Ink)> {
+        let (level, ink) = heat.levels.get(usize::from(heat.cells[cell]))?;
+        Some((heat.values.get(cell).copied().flatten().map_or_else(|| level.clone(), |value| self.unit.show(value)), *ink))
+    }
+
+    /// The action of dragging between two corners, given as shares of the plotted area.
+    pub fn zoom(&self, corners: [(f64, f64); 2]) -> Option<Action> {
+        let Body::Heat(Heat { zoom: Some((period, first, per_row)), rows, .. }) = &self.body else { return None };
+        let ordered = |a: f64, b: f64| [a.min(b), a.max(b)].map(|share| share.clamp(0.0, 1.0));
+        let [from, to] = ordered(corners[0].0, corners[1].0).map(|share| period.from + (share * period.seconds() as f64) as i64);
+        // A flat drag zooms in time only.
+        let heights = Some(ordered(corners[0].1, corners[1].1)).filter(|shares| shares[1] - shares[0] > 0.04).unwrap_or([0.0, 1.0]);
+        let (top, bottom) = ((heights[0] * rows.len() as f64) as usize, (heights[1] * rows.len() as f64).ceil() as usize);
+        let value = format!("{from},{},{},{}", to.max(from + 1), first + top * per_row, first + bottom * per_row);
+        Some(Action::Choose(vec![("gpus.zoom".to_owned(), value)]))
+    }
+
+    /// The chart's data, for those who cannot or would rather not see it.
+    pub fn table(&self) -> Table {
+        let slots: Vec<usize> = (0..self.slots.len()).collect();
+        match &self.body {
+            Body::Scatter(unit, dots) => Table::of(&self.name, "", dots)
+                .column("job", "Job", Unit::Text, |dot| &*dot.label)
+                .column("x", &self.slot_title, *unit, |dot| dot.x)
+                .column("y", &self.value_title, self.unit, |dot| dot.y)
+                .link(|dot| Some(dot.action.clone()))
+                .done(),
+            Body::Heat(heat) => {
+                let rows: Vec<usize> = (0..heat.rows.len()).collect();
+                let mut table = Table::of(&self.name, "", &rows);
+                table.column("row", &self.value_title, Unit::Text, |&row| &*heat.rows[row].0).link(|&row| heat.rows[row].1.clone());
+                for column in (0..slots.len()).step_by(slots.len().div_ceil(48).max(1)) {
+                    let label = &self.slots[column].0;
+                    table.column(label, label, Unit::Text, |&row| Cell::from(self.heat_cell(heat, row * slots.len() + column).map(|cell| cell.0)));
+                }
+                table.done()
+            }
+            _ => {
+                let mut table = Table::of(&self.name, "", &slots);
+                table.column("label", &self.slot_title, Unit::Text, |&slot| &*self.slots[slot].0).link(|&slot| self.slots[slot].1.clone());
+                for series in &self.series {
+                    table.column(&series.name, &series.name, self.unit, |&slot| series.values[slot]);
+                }
+                table.done()
+            }
+        }
+    }
+
+    pub fn svg(&self, width: u32, theme: Theme) -> String {
+        let mut text = String::new();
+        draw(self, &SVGBackend::with_string(&mut text, (width, self.height(width))).into_drawing_area(), 1.0, theme);
+        text
+    }
+}

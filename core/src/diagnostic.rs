@@ -1,0 +1,168 @@
+//! Problems in the input, returned with the data.
+
+mod catalogue;
+
+use serde::{Deserialize, Serialize};
+
+pub use catalogue::Code;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Info,
+    Warning,
+    Error,
+}
+
+impl Severity {
+    pub fn label(self) -> &'static str {
+        match self {
+            Severity::Info => "note",
+            Severity::Warning => "warning",
+            Severity::Error => "error",
+        }
+    }
+}
+
+/// One kind of problem in one file, with how often it occurred and its first occurrence.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Diagnostic {
+    pub code: Code,
+    pub severity: Severity,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    pub count: u64,
+    pub example: Option<String>,
+    pub message: String,
+    pub remedy: String,
+}
+
+/// Why a whole file was not read.
+pub type Refusal = Box<Diagnostic>;
+
+const EXAMPLE_CHARS: usize = 120;
+
+impl Diagnostic {
+    /// `subject` fills the `{}` of the code's message.
+    pub fn new(code: Code, subject: &str) -> Self {
+        let (severity, message, remedy) = code.describe();
+        let (message, remedy) = (message.replace("{}", subject), remedy.to_owned());
+        Diagnostic { code, severity, file: None, line: None, count: 1, example: None, message, remedy }
+    }
+
+    pub fn at_line(mut self, line: u64) -> Self {
+        self.line = (line > 0).then_some(line);
+        self
+    }
+
+    pub fn times(mut self, count: u64) -> Self {
+        self.count = count;
+        self
+    }
+
+    pub fn in_file(mut self, file: &str) -> Self {
+        self.file = Some(file.to_owned());
+        self
+    }
+
+    pub fn with_example(mut self, example: impl AsRef<[u8]>) -> Self {
+        let bytes = example.as_ref();
+        let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * EXAMPLE_CHARS)]);
+        self.example = (!text.is_empty()).then(|| crate::format::shorten(&text, EXAMPLE_CHARS));
+        self
+    }
+
+    /// `file, line 3`, as far as it is known.
+    pub fn place(&self) -> Option<String> {
+        let file = self.file.as_ref()?;
+        Some(self.line.map_or_else(|| file.clone(), |line| format!("{file}, line {line}")))
+    }
+
+    /// The message with its count and example.
+    pub fn cause(&self) -> String {
+        let mut text = self.message.clone();
+        if self.count > 1 {
+            text += &format!(" ({} times)", crate::format::count(self.count as f64));
+        }
+        if let Some(example) = &self.example {
+            text += &format!(" Example: “{example}”.");
+        }
+        text
+    }
+}
+
+impl std::fmt::Display for Diagnostic {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let place = self.place().map(|place| place + ": ").unwrap_or_default();
+        let text = format!("{}: {place}{} {}", self.severity.label(), self.cause(), self.remedy);
+        out.write_str(&crate::format::printable(text.trim_end()))
+    }
+}
+
+impl std::error::Error for Diagnostic {}
+
+impl Code {
+    pub(crate) fn refuse(self, subject: &str) -> Refusal {
+        Box::new(Diagnostic::new(self, subject))
+    }
+
+    pub(crate) fn refuse_at(self, line: u64, subject: &str) -> Refusal {
+        Box::new(Diagnostic::new(self, subject).at_line(line))
+    }
+}
+
+/// Collects diagnostics, counting repeats instead of listing them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Diagnostics {
+    subjects: Vec<String>,
+    list: Vec<Diagnostic>,
+}
+
+impl Diagnostics {
+    /// Line 0 and an empty example mean that there is none.
+    #[cold]
+    pub(crate) fn note(&mut self, code: Code, subject: &str, line: u64, example: impl AsRef<[u8]>) {
+        self.note_many(1, code, subject, line, example);
+    }
+
+    pub(crate) fn note_many(&mut self, count: u64, code: Code, subject: &str, line: u64, example: impl AsRef<[u8]>) {
+        match self.find(code, subject) {
+            Some(known) => known.count += count,
+            None if count == 0 => {}
+            None => self.push(subject, Diagnostic::new(code, subject).at_line(line).times(count).with_example(example)),
+        }
+    }
+
+    /// Notes a fact about the whole file, at most once.
+    pub(crate) fn state(&mut self, code: Code, subject: &str) {
+        if self.find(code, subject).is_none() {
+            self.push(subject, Diagnostic::new(code, subject));
+        }
+    }
+
+    pub(crate) fn push(&mut self, subject: &str, diagnostic: Diagnostic) {
+        self.subjects.push(subject.to_owned());
+        self.list.push(diagnostic);
+    }
+
+    /// Adds the diagnostics of a later part of the same file.
+    pub(crate) fn append(&mut self, other: Diagnostics, lines_before: u64) {
+        for (subject, mut diagnostic) in other.subjects.into_iter().zip(other.list) {
+            diagnostic.line = diagnostic.line.map(|line| line + lines_before);
+            match self.find(diagnostic.code, &subject) {
+                Some(known) if diagnostic.line.is_some() => known.count += diagnostic.count,
+                Some(_) => {}
+                None => self.push(&subject, diagnostic),
+            }
+        }
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.list.iter()
+    }
+
+    fn find(&mut self, code: Code, subject: &str) -> Option<&mut Diagnostic> {
+        let mut entries = self.list.iter_mut().zip(&self.subjects);
+        entries.find(|(known, known_subject)| known.code == code && *known_subject == subject).map(|entry| entry.0)
+    }
+}

@@ -1,0 +1,42 @@
+//! The JSON report: unrounded numbers, ratios from 0 to 1, and null for what is not known.
+
+use serde_json::{Map, Value, json};
+
+use crate::Scope;
+use crate::report::{self, Cell, Options, Table, Unit, figures};
+
+pub const SCHEMA: u32 = 1;
+
+pub fn table(table: &Table) -> Value {
+    let value = |cell: &Cell, unit: Unit| match cell {
+        Cell::Missing => Value::Null,
+        Cell::Number(number) if matches!(unit, Unit::Count | Unit::Ordinal) && number.fract() == 0.0 => json!(*number as i64),
+        Cell::Number(number) => json!(number),
+        _ => cell.raw().into(),
+    };
+    let rows = table.rows.iter().map(|row| table.columns.iter().zip(&row.cells).map(|(column, cell)| (column.key.clone(), value(cell, column.unit))).collect::<Map<_, _>>());
+    json!({ "title": table.title, "columns": table.columns, "rows": rows.collect::<Vec<_>>(), "notes": table.notes })
+}
+
+pub fn analysis(scope: &Scope, options: &Options) -> Value {
+    let file = |source: &crate::Source| {
+        let report = &source.report;
+        json!({
+            "name": report.name, "format": report.format, "loaded": report.refusal.is_none(), "rows_read": report.rows_read,
+            "rows_merged": report.rows_merged, "rows_skipped": report.rows_skipped, "duplicate_records": source.duplicates,
+        })
+    };
+    let (zone, pricing) = (scope.zone(), &scope.settings().pricing);
+    json!({
+        "schema": SCHEMA,
+        "period": scope.covered().map(|period| json!({ "from": Cell::time(period.from, zone).raw(), "to": Cell::time(period.to, zone).raw() })),
+        "timezone": zone.name(),
+        "currency": pricing.currency,
+        "example_prices": pricing.is_example,
+        "jobs": figures::jobs(scope),
+        "telemetry": figures::telemetry(scope),
+        "tables": report::all_tables(scope, options).iter().map(|own| (own.name.clone(), table(own))).collect::<Map<_, _>>(),
+        "files": scope.workspace.sources().iter().map(file).collect::<Vec<_>>(),
+        "diagnostics": scope.diagnostics(),
+    })
+}

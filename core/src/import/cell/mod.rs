@@ -1,0 +1,78 @@
+//! The values in single cells.
+
+mod number;
+mod slurm;
+mod timestamp;
+
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+pub use number::{CommaRole, comma_role, digits, number, quantity};
+pub use slurm::{WrittenId, count, duration, exit_code, job_id, size_mib};
+pub use timestamp::{Stamp, day_and_month, is_relative, is_serial_date, serial_date, timestamp, utc_offset};
+
+use crate::diagnostic::{Code, Diagnostics, Refusal};
+use crate::model::{Name, Names};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DateOrder {
+    DayFirst,
+    MonthFirst,
+}
+
+/// How one file writes numbers and dates.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Notation {
+    pub decimal_comma: bool,
+    pub date_order: Option<DateOrder>,
+    /// Dates are Excel's day numbers.
+    pub serial_dates: bool,
+}
+
+impl Notation {
+    /// Fails if only the order of day and month keeps the cell from being read.
+    #[inline]
+    pub fn timestamp(self, cell: &[u8], line: u64) -> Result<Option<Stamp>, Refusal> {
+        if self.serial_dates {
+            return Ok(serial_date(cell, self.decimal_comma));
+        }
+        match timestamp(cell, self.date_order) {
+            None if self.date_order.is_none() && timestamp(cell, Some(DateOrder::DayFirst)).is_some() => {
+                Err(Code::NeedsDateOrder.refuse_at(line, &decode(cell)))
+            }
+            stamp => Ok(stamp),
+        }
+    }
+}
+
+/// Words that tools write where they have no value.
+pub fn is_blank(cell: &[u8]) -> bool {
+    const WORDS: [&str; 17] = [
+        "Unknown", "None", "N/A", "NA", "NaN", "NaT", "null", "undefined", "-", "INVALID", "UNLIMITED",
+        "Partition_Limit", "#N/A", "<NA>", "Inf", "+Inf", "-Inf",
+    ];
+    matches!(cell, [] | [b'[', .., b']'] | [b'<', b'<', ..])
+        || WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
+}
+
+/// UTF-8, or else Windows-1252, in which any bytes are text.
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
+}
+
+#[inline]
+pub fn intern(names: &mut Names, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
+    names.find(cell).unwrap_or_else(|| {
+        let text = decode(cell);
+        if matches!(text, Cow::Owned(_)) {
+            diagnostics.note(Code::InvalidText, "", line, &*text);
+        }
+        names.intern(&text)
+    })
+}
+
+/// A column name without case, spaces and punctuation: `Job ID` and `job_id` are `jobid`.
+pub fn normalize(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}

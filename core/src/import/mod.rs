@@ -1,0 +1,86 @@
+//! Bytes to model. Files are recognised by content and streamed; the results leave as [`Event`]s.
+
+mod capacity;
+pub(crate) mod cell;
+mod container;
+mod detect;
+mod json;
+mod profile;
+mod ranges;
+mod report;
+pub(crate) mod sacct;
+mod stream;
+mod table;
+pub(crate) mod telemetry;
+mod workbook;
+
+use std::io::{Read, Seek};
+
+use serde::{Deserialize, Serialize};
+
+pub use capacity::{NodeCapacity, ReportedCapacity};
+pub use cell::DateOrder;
+pub use profile::ColumnProfile;
+pub use ranges::{plan_ranges, read_range};
+pub use report::{Document, FileReport, Format, Preview};
+pub use sacct::JobBatch;
+pub use telemetry::SeriesBatch;
+
+/// Answers to what a file cannot say for itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReadOptions {
+    /// Column names in order, for a table whose header is absent or not understood. `-` skips a column.
+    pub columns: Option<Vec<String>>,
+    /// Whether `columns` also replaces a header that is understood.
+    pub override_header: bool,
+    /// The metric of series that carry no name.
+    pub metric: Option<String>,
+    pub date_order: Option<DateOrder>,
+    /// Profile the columns over every row, and not over the first few thousand.
+    pub inspect: bool,
+}
+
+/// What reading yields: for each file, or each member of an archive, batches and then one `End`.
+#[derive(Serialize, Deserialize)]
+pub enum Event {
+    Jobs(JobBatch),
+    Series(SeriesBatch),
+    End(Box<FileReport>),
+}
+
+impl Event {
+    /// Input rows that the event accounts for, to show progress.
+    pub fn rows(&self) -> u64 {
+        match self {
+            Event::Jobs(batch) => batch.rows(),
+            Event::Series(batch) => batch.rows,
+            Event::End(_) => 0,
+        }
+    }
+}
+
+pub type Sink<'a> = &'a mut dyn FnMut(Event);
+
+pub trait Seekable: Read + Seek {}
+impl<T: Read + Seek> Seekable for T {}
+
+/// Reads a file of any supported kind. A file that cannot be used ends with an error in its report.
+pub fn read(name: &str, input: &mut dyn Seekable, options: &ReadOptions, sink: Sink) {
+    container::open_seekable(name, input, 0, options, sink);
+}
+
+/// Like [`read`], for a pipe. A zip or workbook is then held in memory.
+pub fn read_stream(name: &str, input: &mut dyn Read, options: &ReadOptions, sink: Sink) {
+    container::open_stream(name, input, 0, options, sink);
+}
+
+/// Whether a path is something that an operating system leaves in folders and archives.
+pub fn is_clutter(path: &str) -> bool {
+    let is_hidden = |part: &str| part.starts_with('.') && part != "." && part != "..";
+    path.split(['/', '\\']).any(|part| is_hidden(part) || matches!(part, "__MACOSX" | "Thumbs.db" | "desktop.ini"))
+}
+
+/// The names that [`ReadOptions::columns`] takes: those of job tables, then those of telemetry tables.
+pub fn assignable_columns() -> (Vec<&'static str>, Vec<&'static str>) {
+    (sacct::Field::ALL.iter().map(|field| field.name()).collect(), telemetry::column_names())
+}

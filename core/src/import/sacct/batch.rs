@@ -1,0 +1,81 @@
+//! Job records on their way from a reader to the model.
+
+use bytemuck::{CheckedBitPattern, NoUninit, checked};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use crate::model::{GpuReading, Job, JobPage, Name, Names, PAGE_ROWS, Step};
+
+/// At most one page of records, with the names they use. It shares nothing, so it can cross threads and workers.
+#[derive(Default, Serialize, Deserialize)]
+pub struct JobBatch {
+    pub(crate) names: Names,
+    pub(crate) jobs: Packed<Job>,
+    pub(crate) steps: Packed<Step>,
+    pub(crate) readings: Packed<GpuReading>,
+    pub(crate) orphans: Packed<Orphan>,
+}
+
+/// A step that did not follow its job, as after sorting in a spreadsheet.
+#[derive(Clone, Copy, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub struct Orphan {
+    /// Holds the ID, the cluster, the line and the step's start.
+    pub owner: Job,
+    pub step: Step,
+}
+
+impl JobBatch {
+    pub(crate) fn rows(&self) -> u64 {
+        (self.jobs.0.len() + self.steps.0.len() + self.orphans.0.len()) as u64
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.jobs.0.len() == PAGE_ROWS || self.orphans.0.len() >= PAGE_ROWS
+    }
+
+    /// Lays the records out in columns, with their names entered in `names`.
+    pub(crate) fn into_page(mut self, names: &mut Names) -> (JobPage, Vec<Orphan>) {
+        let renamed = names.absorb(&self.names);
+        let rename = |name: Name| renamed[name.index()];
+        let mut page = JobPage::new();
+        for (row, job) in self.jobs.0.iter_mut().enumerate() {
+            job.rename(rename);
+            page.columns.set(row, job);
+        }
+        self.orphans.0.iter_mut().for_each(|orphan| orphan.owner.rename(rename));
+        for step in self.steps.0.iter_mut().chain(self.orphans.0.iter_mut().map(|orphan| &mut orphan.step)) {
+            (step.id, step.name) = (rename(step.id), rename(step.name));
+        }
+        self.readings.0.iter_mut().for_each(|reading| reading.node = rename(reading.node));
+        (page.rows, page.steps, page.readings) = (self.jobs.0.len(), self.steps.0, self.readings.0);
+        page.steps.shrink_to_fit();
+        page.readings.shrink_to_fit();
+        (page, self.orphans.0)
+    }
+}
+
+/// Plain records, serialized as their bytes. Both ends are the same build.
+pub struct Packed<T>(pub Vec<T>);
+
+impl<T> Default for Packed<T> {
+    fn default() -> Self {
+        Packed(Vec::new())
+    }
+}
+
+impl<T: NoUninit> Serialize for Packed<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_bytes(bytemuck::cast_slice(&self.0))
+    }
+}
+
+impl<'de, T: CheckedBitPattern> Deserialize<'de> for Packed<T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        let mut records = Vec::with_capacity(bytes.len() / size_of::<T>());
+        for record in bytes.chunks(size_of::<T>()) {
+            records.push(checked::try_pod_read_unaligned(record).map_err(serde::de::Error::custom)?);
+        }
+        Ok(Packed(records))
+    }
+}

@@ -1,0 +1,164 @@
+//! Jobstats summaries: `JS1:` and the base64 of gzipped JSON, in AdminComment.
+
+use std::borrow::Cow;
+use std::marker::PhantomData;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use flate2::{Decompress, FlushDecompress, Status};
+use serde::de::{MapAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+
+use crate::limits::JOBSTATS_BYTES;
+
+/// Any key may be missing or null.
+#[derive(Deserialize)]
+pub struct Summary<'a> {
+    #[serde(default, borrow)]
+    pub nodes: Entries<'a, Node<'a>>,
+    #[serde(default)]
+    gpus: serde_json::Value,
+}
+
+#[derive(Deserialize)]
+pub struct Node<'a> {
+    pub cpus: Option<f64>,
+    /// CPU seconds used.
+    pub total_time: Option<f64>,
+    /// Bytes, like the rest.
+    pub total_memory: Option<f64>,
+    pub used_memory: Option<f64>,
+    #[serde(default, borrow)]
+    pub gpu_utilization: Entries<'a, Option<f64>>,
+    #[serde(default, borrow)]
+    pub gpu_used_memory: Entries<'a, Option<f64>>,
+    #[serde(default, borrow)]
+    pub gpu_total_memory: Entries<'a, Option<f64>>,
+}
+
+impl Summary<'_> {
+    /// Older records say only whether there were any.
+    pub fn gpus(&self) -> Option<u64> {
+        self.gpus.as_u64().or((self.gpus.as_bool() == Some(false)).then_some(0))
+    }
+
+    /// Unknown unless every node has the value.
+    pub fn total(&self, value: impl Fn(&Node) -> Option<f64>) -> Option<f64> {
+        let values = self.nodes.0.iter().map(|node| value(&node.1).filter(|value| *value >= 0.0));
+        values.sum::<Option<f64>>().filter(|_| !self.nodes.0.is_empty())
+    }
+}
+
+/// A JSON object in its order, with borrowed keys.
+pub struct Entries<'a, T>(pub Vec<(Cow<'a, str>, T)>);
+
+impl<T> Default for Entries<'_, T> {
+    fn default() -> Self {
+        Entries(Vec::new())
+    }
+}
+
+impl Entries<'_, Option<f64>> {
+    pub fn get(&self, key: &str) -> Option<f64> {
+        self.0.iter().take(64).find(|entry| entry.0 == key)?.1
+    }
+}
+
+impl<'de: 'a, 'a, T: Deserialize<'de>> Deserialize<'de> for Entries<'a, T> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Key<'a>(#[serde(borrow)] Cow<'a, str>);
+        struct InOrder<'a, T>(PhantomData<(&'a (), T)>);
+
+        impl<'de: 'a, 'a, T: Deserialize<'de>> Visitor<'de> for InOrder<'a, T> {
+            type Value = Entries<'a, T>;
+
+            fn expecting(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+                out.write_str("an object")
+            }
+
+            fn visit_unit<E>(self) -> Result<Self::Value, E> {
+                Ok(Entries::default())
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let mut entries = Vec::new();
+                while let Some((Key(key), value)) = map.next_entry()? {
+                    entries.push((key, value));
+                }
+                Ok(Entries(entries))
+            }
+        }
+        deserializer.deserialize_any(InOrder(PhantomData))
+    }
+}
+
+/// The encoded part of a comment that holds measurements. `JS1:Short` and `JS1:None` hold none.
+#[inline]
+pub fn payload(comment: &[u8]) -> Option<&[u8]> {
+    comment.strip_prefix(b"JS1:").filter(|payload| !matches!(*payload, b"Short" | b"None"))
+}
+
+/// Keeps its buffers and its inflater from one summary to the next.
+#[derive(Default)]
+pub struct Decoder {
+    packed: Vec<u8>,
+    json: Vec<u8>,
+    inflater: Option<Decompress>,
+}
+
+impl Decoder {
+    pub fn summary(&mut self, payload: &[u8]) -> Option<Summary<'_>> {
+        serde_json::from_str(std::str::from_utf8(self.json(payload)?).ok()?).ok()
+    }
+
+    pub fn json(&mut self, payload: &[u8]) -> Option<&[u8]> {
+        self.packed.clear();
+        STANDARD.decode_vec(payload, &mut self.packed).ok()?;
+        let (deflated, trailer) = gzip_body(&self.packed)?.split_last_chunk::<8>()?;
+        let [checksum, size] = bytemuck::cast::<_, [u32; 2]>(*trailer).map(u32::from_le);
+        // The inflater's fast loop needs a few hundred bytes of room beyond the end.
+        self.json.resize(Some(size as usize).filter(|&size| size <= JOBSTATS_BYTES)? + 320, 0);
+        let inflater = self.inflater.get_or_insert_with(|| Decompress::new(false));
+        inflater.reset(false);
+        let status = inflater.decompress(deflated, &mut self.json, FlushDecompress::Finish).ok()?;
+        let json = &self.json[..inflater.total_out() as usize];
+        let mut crc = flate2::Crc::new();
+        crc.update(json);
+        (status == Status::StreamEnd && crc.sum() == checksum).then_some(json)
+    }
+}
+
+/// What follows the gzip header. A `GzDecoder` would build a new inflater for each of a million summaries.
+fn gzip_body(packed: &[u8]) -> Option<&[u8]> {
+    const HAS_NAME: u8 = 8;
+    match packed.split_first_chunk::<10>()? {
+        ([0x1f, 0x8b, 8, 0 | 1, ..], body) => Some(body),
+        ([0x1f, 0x8b, 8, HAS_NAME, ..], named) => Some(&named[memchr::memchr(0, named)? + 1..]),
+        _ => None,
+    }
+}
+
+/// Writes summaries as Jobstats does.
+pub struct Encoder(flate2::Compress);
+
+impl Default for Encoder {
+    fn default() -> Self {
+        Encoder(flate2::Compress::new(flate2::Compression::default(), false))
+    }
+}
+
+impl Encoder {
+    pub fn encode(&mut self, json: &str) -> String {
+        let mut packed = Vec::with_capacity(json.len() * 2 + 64);
+        packed.extend([0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3]);
+        self.0.reset();
+        if self.0.compress_vec(json.as_bytes(), &mut packed, flate2::FlushCompress::Finish).is_err() {
+            return "JS1:None".to_owned();
+        }
+        let mut crc = flate2::Crc::new();
+        crc.update(json.as_bytes());
+        packed.extend([crc.sum(), json.len() as u32].into_iter().flat_map(u32::to_le_bytes));
+        format!("JS1:{}", STANDARD.encode(packed))
+    }
+}

@@ -1,0 +1,14 @@
+//! Slurm accounting records.
+
+mod batch;
+mod columns;
+pub mod jobstats;
+pub mod json;
+mod reader;
+mod record;
+mod tres;
+mod values;
+
+pub use batch::{JobBatch, Orphan};
+pub use columns::{Field, FieldSet, JobColumns, completion, is_column, suggestion};
+pub use reader::JobReader;

@@ -1,0 +1,169 @@
+//! Builds job records from sacct rows, folding each job's steps into it.
+
+use super::jobstats;
+use super::record::{apply_summary, read_job, read_step};
+use super::values::{Values, is_unset};
+use super::{Field, JobBatch, JobColumns, Orphan};
+use crate::diagnostic::{Code, Diagnostics, Refusal};
+use crate::import::cell::{self, Notation, WrittenId};
+use crate::import::table::{Row, RowSink};
+use crate::import::{Event, FileReport, Sink};
+use crate::model::{Flags, IdKind, Job, JobId, Maybe, Step};
+
+/// Columns that sacct fills for jobs and leaves empty for steps.
+const JOB_ONLY: [Field; 5] = [Field::User, Field::Partition, Field::Timelimit, Field::TimelimitRaw, Field::Uid];
+
+pub struct JobReader<'a> {
+    columns: JobColumns,
+    notation: Notation,
+    sink: Sink<'a>,
+    /// Its last job stays open for steps until the next one begins.
+    batch: JobBatch,
+    is_job_open: bool,
+    is_last_row_job: bool,
+    /// The open job's Jobstats summary, decoded once its steps show what is still lacking.
+    summary: Vec<u8>,
+    decoder: jobstats::Decoder,
+}
+
+impl<'a> JobReader<'a> {
+    pub fn new(columns: JobColumns, notation: Notation, sink: Sink<'a>) -> Self {
+        let (batch, summary, decoder) = Default::default();
+        JobReader { columns, notation, sink, batch, is_job_open: false, is_last_row_job: false, summary, decoder }
+    }
+
+    pub fn finish(mut self, report: &mut FileReport) {
+        self.close_job(&mut report.diagnostics);
+        let fields = self.columns.fields;
+        if !fields.has_any(&JOB_ONLY) && !fields.has_any(&[Field::JobId, Field::JobIdRaw, Field::JobName]) {
+            report.diagnostics.state(Code::StepsIndistinct, "");
+        }
+        if self.batch.rows() > 0 {
+            (self.sink)(Event::Jobs(self.batch));
+        }
+    }
+
+    fn close_job(&mut self, diagnostics: &mut Diagnostics) {
+        let JobBatch { jobs, readings, names, .. } = &mut self.batch;
+        let row = jobs.0.len().saturating_sub(1) as u16;
+        if let Some(job) = jobs.0.last_mut().filter(|_| self.is_job_open) {
+            let line = u64::from(job.line);
+            let has_memory_column = self.columns.fields.has_any(&[Field::MaxRss, Field::UsageTotal]);
+            // Zero is also what sacct prints when it has nothing: under -X, or when no usage was gathered.
+            let has_no_usage = job.step_count == 0 || (has_memory_column && job.peak_memory.get().is_none_or(|peak| peak == 0.0));
+            let is_unmeasured = job.cpu_seconds_used.get() == Some(0.0) && has_no_usage;
+            if is_unmeasured {
+                job.cpu_seconds_used = Maybe::UNKNOWN;
+            }
+            if !self.summary.is_empty() {
+                match self.decoder.summary(&self.summary) {
+                    Some(summary) => apply_summary(&summary, job, row, &mut readings.0, names),
+                    None => diagnostics.note(Code::BadJobstats, "", line, job.id().text(names)),
+                }
+            }
+            if is_unmeasured && job.step_count == 0 && job.has_started() && !job.cpu_seconds_used.is_known() {
+                diagnostics.note(Code::NoStepUsage, "", line, "");
+            }
+            if let Some(ratio) = job.judge_ratios() {
+                diagnostics.note(Code::ImpossibleRatio, ratio, line, job.id().text(names));
+            }
+        }
+        self.is_job_open = false;
+        self.summary.clear();
+        if self.batch.is_full() {
+            (self.sink)(Event::Jobs(std::mem::take(&mut self.batch)));
+        }
+    }
+
+    fn is_step(&self, row: Row, id: &WrittenId) -> bool {
+        let cell = |field: Field| row.cell(self.columns.position(field));
+        let fields = self.columns.fields;
+        let has_job_cells = || JOB_ONLY.iter().any(|&field| !is_unset(cell(field)));
+        let follows_its_job = || self.batch.jobs.0.last().is_some_and(|job| job.id_number == id.number && job.id_kind == id.kind);
+        match (id.step, id.kind) {
+            // pandas writes job 7 as 7.0, and Excel writes step 7.0 as 7.
+            (Some(b"0"), IdKind::Plain) => follows_its_job() || !has_job_cells(),
+            (Some(_), _) => true,
+            (None, IdKind::Plain) => fields.has_any(&JOB_ONLY[..2]) && !has_job_cells() && follows_its_job(),
+            (None, IdKind::Range | IdKind::Task | IdKind::Component) => false,
+            _ if id.kind == IdKind::Text && !id.text.ends_with(b"+") => false,
+            _ if fields.has_any(&JOB_ONLY) => !has_job_cells(),
+            _ => matches!(cell(Field::JobName), b"batch" | b"extern" | b"interactive"),
+        }
+    }
+}
+
+impl RowSink for JobReader<'_> {
+    #[inline]
+    fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
+        let id_field = if self.columns.fields.has(Field::JobId) { Field::JobId } else { Field::JobIdRaw };
+        let mut id_cell = row.cell(self.columns.position(id_field));
+        let is_cut = |cell: &[u8]| self.columns.is_fixed_width && cell.ends_with(b"+") && !cell.contains(&b'.');
+        let raw_cell = row.cell(self.columns.position(Field::JobIdRaw));
+        if is_cut(id_cell) && raw_cell.contains(&b'.') {
+            id_cell = raw_cell;
+        }
+        let (id, is_id_cut) = (cell::job_id(id_cell), is_cut(id_cell));
+        let is_step = self.is_step(row, &id);
+        let is_nameless = || [Field::User, Field::State, Field::Submit, Field::Start].iter().all(|&field| row.cell(self.columns.position(field)).is_empty());
+        let is_foreign = id.kind == IdKind::Text && !id_cell[0].is_ascii_digit();
+        if !is_step && (is_foreign || id.kind == IdKind::Absent && self.columns.fields.has(id_field)) && is_nameless() {
+            report.skip_row("it is not a job, perhaps a total or a note", row.line, row.text());
+            return Ok(());
+        }
+        if !is_step || self.batch.orphans.0.len() >= crate::model::PAGE_ROWS {
+            self.close_job(&mut report.diagnostics);
+        }
+        report.rows_read += 1;
+        self.is_last_row_job = !is_step;
+
+        let mut values = Values { row, columns: &self.columns, notation: self.notation, diagnostics: &mut report.diagnostics, has_wall_clock: false };
+        let JobBatch { names, jobs, steps, orphans, .. } = &mut self.batch;
+        let part = if id.text.is_empty() { id.part } else { cell::intern(names, id.text, values.diagnostics, row.line).0 };
+        let job_id = JobId { number: id.number, kind: id.kind, part };
+        if !is_step {
+            let mut job = read_job(&mut values, job_id, names)?;
+            job.flags.set(Flags::LOOSE_ID, is_id_cut || !self.columns.is_native);
+            if is_id_cut {
+                values.complain(id_field);
+            }
+            self.summary.extend(jobstats::payload(values.cell(Field::AdminComment)).unwrap_or_default());
+            jobs.0.push(job);
+            self.is_job_open = true;
+            return Ok(());
+        }
+        let step_id = id.step.unwrap_or(if id.kind == IdKind::Plain { b"0" } else { b"" });
+        let step = Step { row: jobs.0.len().saturating_sub(1) as u16, ..read_step(&mut values, step_id, names) };
+        let belongs = |job: &&mut Job| {
+            job.id() == job_id || matches!(id.kind, IdKind::Absent) || is_id_cut || job.raw_id.get() == Some(id.number) && id.kind == IdKind::Plain
+        };
+        match jobs.0.last_mut().filter(|_| self.is_job_open).filter(belongs) {
+            Some(job) => {
+                job.fold(&step);
+                steps.0.push(step);
+                report.rows_merged += 1;
+            }
+            None => {
+                let (start, cluster) = (values.time(Field::Start)?.into(), values.name(Field::Cluster, names));
+                let mut owner = Job { start, cluster, line: row.line as u32, ..Job::default() };
+                owner.set_id(job_id);
+                orphans.0.push(Orphan { owner, step });
+            }
+        }
+        Ok(())
+    }
+
+    fn continue_cell(&mut self, column: usize, text: &[u8]) {
+        const LONGEST_KEPT: usize = 4096;
+        let JobBatch { names, jobs, .. } = &mut self.batch;
+        let name = match jobs.0.last_mut().filter(|_| self.is_last_row_job) {
+            Some(job) if column == self.columns.position(Field::JobName) => &mut job.name,
+            Some(job) if column == self.columns.position(Field::SubmitLine) => &mut job.submit_line,
+            _ => return,
+        };
+        if names.text(*name).len() < LONGEST_KEPT {
+            *name = names.intern(&format!("{}\n{}", names.text(*name), cell::decode(text.trim_ascii_end())));
+        }
+    }
+}
+

@@ -1,0 +1,193 @@
+//! What one sacct row says of a job or a step, whichever columns it has.
+
+use super::Field;
+use super::jobstats::Summary;
+use super::tres::{Resources, Usage};
+use super::values::Values;
+use crate::diagnostic::{Code, Refusal};
+use crate::import::cell;
+use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Name, Names, State, Step};
+
+const MIB: f64 = 1_048_576.0;
+
+fn narrow(value: Option<u64>) -> Maybe<u32> {
+    value.and_then(|value| u32::try_from(value).ok()).into()
+}
+
+fn single(value: Option<f64>) -> Maybe<f32> {
+    value.map(|value| value as f32).filter(|value| value.is_finite()).into()
+}
+
+#[inline]
+pub fn read_step(values: &mut Values, id: &[u8], names: &mut Names) -> Step {
+    let tasks = values.count(Field::Tasks);
+    let total = Usage::parse(values.cell(Field::UsageTotal));
+    let mut gpu_peak = total.gpu_percent;
+    let mut task_peak = values.max_rss();
+    for field in [Field::UsageMax, Field::UsageAverage] {
+        if values.has(field) {
+            let usage = Usage::parse(values.cell(field));
+            // Total and average were wrong before 23.02.3, so any sign of activity counts.
+            gpu_peak = gpu_peak.into_iter().chain(usage.gpu_percent).reduce(f64::max);
+            task_peak = task_peak.or(usage.memory_mib);
+        }
+    }
+    Step {
+        id: cell::intern(names, id, values.diagnostics, values.row.line),
+        name: values.name(Field::JobName, names),
+        state: values.state(),
+        elapsed: narrow(values.seconds(Field::ElapsedRaw, Field::Elapsed)),
+        tasks: narrow(tasks),
+        cpu_seconds_used: single(values.cpu_seconds_used()),
+        peak_memory: single(total.memory_mib.or(task_peak.map(|peak| peak * tasks.unwrap_or(1) as f64))),
+        memory_is_total: total.memory_mib.is_some(),
+        gpu_peak: single(gpu_peak),
+        row: 0,
+    }
+}
+
+#[inline]
+pub fn read_job(values: &mut Values, id: JobId, names: &mut Names) -> Result<Job, Refusal> {
+    let raw = cell::job_id(values.cell(Field::JobIdRaw));
+    let mut job = Job {
+        raw_id: [(raw.kind, raw.number), (id.kind, id.number)].iter().find(|id| id.0 == IdKind::Plain).map(|id| id.1).into(),
+        line: values.row.line as u32,
+        name: values.name(Field::JobName, names),
+        user: values.name(Field::User, names).or(if values.has(Field::User) { Name::NONE } else { values.name(Field::Uid, names) }),
+        account: values.name(Field::Account, names),
+        partition: values.name(Field::Partition, names),
+        cluster: values.name(Field::Cluster, names),
+        qos: values.name(Field::Qos, names),
+        node_list: values.name(Field::NodeList, names),
+        submit_line: values.name(Field::SubmitLine, names),
+        state: values.state(),
+        exit: values.read(Field::ExitCode, cell::exit_code).into(),
+        cpu_seconds_used: single(values.cpu_seconds_used()),
+        ..Job::default()
+    };
+    job.set_id(id);
+    read_times(values, &mut job)?;
+    read_resources(values, &mut job, names);
+    // Tables made from sacct by other tools carry a job's usage in its own row.
+    if !values.cell(Field::MaxRss).is_empty() || !values.cell(Field::UsageTotal).is_empty() {
+        let own = read_step(values, b"", names);
+        (job.peak_memory, job.gpu_peak) = (own.peak_memory, own.gpu_peak);
+    }
+    Ok(job)
+}
+
+#[inline]
+fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
+    job.submit = values.time(Field::Submit)?.into();
+    job.eligible = values.time(Field::Eligible)?.into();
+    job.start = values.time(Field::Start)?.into();
+    job.end = values.time(Field::End)?.into();
+    job.flags.set(Flags::WALL_CLOCK, values.has_wall_clock);
+    job.flags.set(Flags::INELIGIBLE, values.has(Field::Eligible) && cell::is_blank(values.cell(Field::Eligible)));
+    if !values.has(Field::Eligible) {
+        let planned = values.duration(Field::Planned);
+        job.eligible = job.start.get().zip(planned).and_then(|(start, planned)| start.checked_sub(planned as u32)).into();
+    }
+
+    let suspended = values.duration(Field::Suspended).unwrap_or(0.0) as u64;
+    job.flags.set(Flags::WAS_SUSPENDED, suspended > 0);
+    let between = || u64::from(job.end.get()?.checked_sub(job.start.get()?)?).checked_sub(suspended);
+    let written = values.seconds(Field::ElapsedRaw, Field::Elapsed);
+    job.elapsed = narrow(written.or_else(between));
+    job.flags.set(Flags::ELAPSED_FROM_TIMES, written.is_none());
+    let limit = values.count(Field::TimelimitRaw).map(|minutes| minutes.saturating_mul(60));
+    job.time_limit = narrow(limit.or_else(|| values.seconds(Field::TimelimitSeconds, Field::Timelimit)).filter(|&limit| limit > 0));
+
+    // Old exports, and -T, give a job that never started a Start equal to its End.
+    let is_empty_run = job.elapsed.get().is_none_or(|elapsed| elapsed == 0);
+    let has_no_start = values.has(Field::Start) && cell::is_blank(values.cell(Field::Start));
+    let has_no_resources = values.cell(Field::NodeList) == b"None assigned"
+        || (job.state == State::Cancelled && job.node_list.is_none() && values.cell(Field::AllocTres).is_empty() && job.elapsed.is_known());
+    if is_empty_run && (has_no_start || has_no_resources || job.state == State::Pending) {
+        job.flags.set(Flags::NEVER_STARTED, true);
+        (job.start, job.elapsed) = (Maybe::UNKNOWN, Maybe::known(0));
+        job.end = job.end.get().filter(|_| job.state != State::Pending).into();
+    }
+    if job.state == State::Running && job.end.is_known() {
+        values.diagnostics.state(Code::WindowTruncated, "");
+    }
+    if let (Some(elapsed), Some(limit)) = (job.elapsed.get(), job.time_limit.get())
+        && job.state.is_active()
+        && elapsed.saturating_sub(limit) > (limit / 2).max(3600)
+    {
+        job.flags.set(Flags::CAPPED, true);
+        (job.elapsed, job.end) = (job.time_limit, Maybe::UNKNOWN);
+        values.diagnostics.note(Code::StaleRunning, "", values.row.line, values.cell(Field::JobId));
+    }
+    Ok(())
+}
+
+#[inline]
+fn read_resources(values: &mut Values, job: &mut Job, names: &mut Names) {
+    let allocated = values.resources(Field::AllocTres, Field::AllocGres);
+    let requested = values.resources(Field::ReqTres, Field::ReqGres);
+    let mut cpus = allocated.cpus.or_else(|| values.count(Field::AllocCpus));
+    if cpus.is_none() {
+        let cpu_seconds = values.seconds(Field::CpuTimeRaw, Field::CpuTime);
+        cpus = cpu_seconds.zip(job.elapsed.get()).and_then(|(seconds, elapsed)| seconds.checked_div(elapsed.into()));
+    }
+    let mut gpus = allocated.gpus().or_else(|| values.count(Field::AllocGpus));
+    let (requested_cpus, requested_gpus) = (values.count(Field::ReqCpus).or(requested.cpus), requested.gpus().or(values.count(Field::ReqGpus)));
+    for (count, request, noun) in [(&mut cpus, requested_cpus, "CPU counts"), (&mut gpus, requested_gpus, "GPU counts")] {
+        if count.is_none() && request.is_some() && job.has_started() {
+            values.diagnostics.state(Code::RequestedNotAllocated, noun);
+            *count = request;
+        }
+    }
+    if !job.has_started() && (values.has(Field::AllocTres) && !values.columns.is_fixed_width || requested_gpus.is_some()) {
+        gpus = Some(0);
+    }
+    let nodes = allocated.nodes.or_else(|| values.count(Field::Nodes)).or(requested.nodes);
+    let memory = allocated.memory_mib.or_else(|| requested_memory(values, cpus, nodes)).or(requested.memory_mib);
+    (job.cpus, job.gpus, job.requested_gpus, job.nodes) = (narrow(cpus), narrow(gpus), narrow(requested_gpus), narrow(nodes));
+    job.memory = single(memory.filter(|&mib| mib > 0.0));
+    let named: &Resources = if allocated.is_given { &allocated } else { &requested };
+    job.gpu_model = cell::intern(names, &named.gpu_model(), values.diagnostics, values.row.line);
+}
+
+/// Before 21.08 ReqMem ends in `c` (for each CPU) or `n` (for each node).
+fn requested_memory(values: &mut Values, cpus: Option<u64>, nodes: Option<u64>) -> Option<f64> {
+    let (size, times) = values.read(Field::ReqMem, |cell| match cell {
+        [size @ .., b'c'] => Some((cell::size_mib(size, 1.0)?, cpus)),
+        [size @ .., b'n'] => Some((cell::size_mib(size, 1.0)?, nodes.or(cpus.filter(|&cpus| cpus == 1)))),
+        size => Some((cell::size_mib(size, 1.0)?, Some(1))),
+    })?;
+    Some(size * times? as f64)
+}
+
+/// A summary supplies only what the columns lack.
+pub fn apply_summary(summary: &Summary, job: &mut Job, row: u16, readings: &mut Vec<GpuReading>, names: &mut Names) {
+    let mib = |bytes: Option<f64>| single(bytes.map(|bytes| bytes / MIB));
+    let (cpu_seconds, peak_memory) = (single(summary.total(|node| node.total_time)), mib(summary.total(|node| node.used_memory)));
+    job.flags.set(Flags::CPU_FROM_JOBSTATS, !job.cpu_seconds_used.is_known() && cpu_seconds.is_known());
+    job.flags.set(Flags::MEMORY_FROM_JOBSTATS, !job.peak_memory.is_known() && peak_memory.is_known());
+    job.cpu_seconds_used = job.cpu_seconds_used.or(cpu_seconds);
+    job.peak_memory = job.peak_memory.or(peak_memory);
+    job.memory = job.memory.or(mib(summary.total(|node| node.total_memory).filter(|&bytes| bytes > 0.0)));
+    job.cpus = job.cpus.or(narrow(summary.total(|node| node.cpus).map(|cpus| cpus as u64)));
+
+    let before = readings.len();
+    for (host, node) in &summary.nodes.0 {
+        let memory_only = node.gpu_used_memory.0.iter().filter(|_| node.gpu_utilization.0.is_empty()).map(|gpu| (&gpu.0, None));
+        for (minor, percent) in node.gpu_utilization.0.iter().map(|gpu| (&gpu.0, gpu.1)).chain(memory_only) {
+            readings.push(GpuReading {
+                node: names.intern(host),
+                utilization: single(percent.filter(|percent| (0.0..=100.0).contains(percent))),
+                peak_memory: mib(node.gpu_used_memory.get(minor)),
+                total_memory: mib(node.gpu_total_memory.get(minor)),
+                row,
+                index: minor.parse().unwrap_or(0),
+            });
+        }
+    }
+    // A site that does not track GPUs in Slurm still has them in its summaries.
+    let listed = (readings.len() > before).then_some((readings.len() - before) as u64);
+    if job.gpus.get().is_none_or(|gpus| gpus == 0) {
+        job.gpus = narrow(summary.gpus().or(listed)).or(job.gpus);
+    }
+}

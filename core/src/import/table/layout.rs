@@ -1,0 +1,194 @@
+//! How one table is laid out, decided from its first rows.
+
+use std::ops::Range;
+
+use super::header::{self, Header};
+use super::split::{Cells, Row, split_either, split_plain};
+use super::{Shape, fixed, guess};
+use crate::diagnostic::{Code, Refusal};
+use crate::import::cell::{self, CommaRole, Notation};
+use crate::import::sacct::JobColumns;
+use crate::import::telemetry::SampleColumns;
+use crate::import::{FileReport, Format, ReadOptions};
+use crate::limits;
+
+pub enum Content {
+    Jobs(JobColumns),
+    Samples(SampleColumns),
+}
+
+pub struct Layout {
+    pub content: Content,
+    pub names: Vec<String>,
+    pub shapes: Vec<Shape>,
+    pub delimiter: Vec<u8>,
+    pub fixed_columns: Option<Vec<Range<usize>>>,
+    /// Whether quotes are CSV's. In `sacct -P` output they are part of a name.
+    pub has_quoting: bool,
+    pub notation: Notation,
+    /// A column that nearly always starts with a digit.
+    pub telling_column: usize,
+    /// The last numeric column that stands after free text. See [`Layout::is_whole`].
+    guard_column: Option<usize>,
+    pub data_offset: usize,
+    pub lines_before_data: u64,
+}
+
+impl Layout {
+    pub fn of(head: &[u8], options: &ReadOptions, report: &mut FileReport) -> Result<Layout, Refusal> {
+        let assigned = || options.columns.as_ref().map(|names| guess::assign(head, names));
+        let found = header::find(head).filter(|_| !options.override_header).map(|mut header| {
+            name_row_numbers(&mut header, head);
+            let content = content(&header, true, options);
+            (header, content)
+        });
+        let (header, content) = match (found, assigned()) {
+            (Some((header, Ok(Some(content)))), _) => (header, content),
+            (_, Some(header)) => {
+                let header = header?;
+                let unusable = || Code::NeedsColumns.refuse("the given names hold neither a job column nor a GPU metric");
+                let content = content(&header, false, options)?.ok_or_else(unusable)?;
+                (header, content)
+            }
+            (Some((_, Err(refusal))), None) => return Err(refusal),
+            (found, None) => return Err(guess::ask(head, found.map(|found| found.0), report)),
+        };
+        if header.names.len() > limits::COLUMNS {
+            return Err(Code::LimitExceeded.refuse(&format!("a table with over {} columns", limits::COLUMNS)));
+        }
+        let titles = header::lines(head).take_while(|line| line.end < header.data_offset);
+        let header_lines = usize::from(header.fixed_columns.is_some());
+        let titles: Vec<_> = titles.filter(|line| !line.text.starts_with(b"sep=")).collect();
+        for title in titles.iter().rev().skip(header_lines).rev() {
+            report.diagnostics.note(Code::LinesIgnored, "text above the table", title.number, title.text);
+        }
+        let shapes = match &content {
+            Content::Jobs(columns) => columns.describe(&header.names, report),
+            Content::Samples(columns) => columns.describe(report),
+        };
+        if header.fixed_columns.is_some() && report.format == Format::Sacct {
+            report.format = Format::SacctFixedWidth;
+        }
+        let notation = notation(&first_rows(&header, head), &shapes, &header, options, report);
+        let position = |wanted: &[Shape]| shapes.iter().position(|shape| wanted.contains(shape));
+        let is_numeric = |shape: &Shape| shape.is_typed() && !matches!(shape, Shape::State | Shape::Tres);
+        Ok(Layout {
+            guard_column: shapes.iter().rposition(is_numeric).filter(|&last| shapes[..last].contains(&Shape::Free)),
+            telling_column: position(&[Shape::JobId]).or(position(&[Shape::Time, Shape::Count, Shape::Duration])).unwrap_or(0),
+            has_quoting: header.is_quoted || matches!(header.delimiter[..], [b',' | b';' | b'\t']),
+            content,
+            shapes,
+            notation,
+            names: header.names,
+            delimiter: header.delimiter,
+            fixed_columns: header.fixed_columns,
+            data_offset: header.data_offset,
+            lines_before_data: header.lines_before_data,
+        })
+    }
+
+    pub fn single_byte_delimiter(&self) -> Option<u8> {
+        match self.delimiter[..] {
+            [byte] if self.fixed_columns.is_none() => Some(byte),
+            _ => None,
+        }
+    }
+
+    /// A name with delimiters and then a line break can leave a first line with just the right number of cells.
+    #[inline]
+    pub fn is_whole(&self, row: Row) -> bool {
+        self.guard_column.is_none_or(|column| {
+            let cell = row.cell(column);
+            cell.first().is_none_or(u8::is_ascii_digit) || self.shapes[column].fits(cell)
+        })
+    }
+
+    pub fn is_used(&self, column: usize) -> bool {
+        match &self.content {
+            Content::Jobs(columns) => columns.is_used(column),
+            Content::Samples(_) => true,
+        }
+    }
+
+    pub fn ends_in_free_text(&self) -> bool {
+        self.shapes.last() == Some(&Shape::Free) && !self.has_quoting && self.fixed_columns.is_none()
+    }
+
+    /// Whether a reader may start in the middle: rows are single lines that do not depend on those before.
+    pub fn is_divisible(&self, head: &[u8]) -> bool {
+        let data = &head[self.data_offset..];
+        let is_self_contained = match &self.content {
+            Content::Jobs(_) => self.shapes[self.telling_column] == Shape::JobId,
+            Content::Samples(columns) => columns.is_divisible(),
+        };
+        let irregular = header::lines(data).filter(|line| split_plain(line.text, &self.delimiter).count() != self.shapes.len());
+        is_self_contained
+            && self.single_byte_delimiter().is_some()
+            && !(self.has_quoting && data.contains(&b'"'))
+            && irregular.count() * 10 < header::lines(data).count()
+    }
+
+    /// The offset of a row that is no step and follows a well-formed row, so that it cannot be part of another.
+    pub fn first_safe_start(&self, window: &[u8]) -> Option<usize> {
+        let mut previous_end = None;
+        for line in header::lines(window).skip(1) {
+            let cells: Vec<_> = split_plain(line.text, &self.delimiter).collect();
+            let is_row = cells.len() == self.shapes.len() && cells.iter().zip(&self.shapes).all(|(cell, shape)| shape.fits(cell));
+            let is_step = || matches!(self.content, Content::Jobs(_)) && cells[self.telling_column].contains(&b'.');
+            if is_row && previous_end.is_some() && !is_step() {
+                return previous_end;
+            }
+            previous_end = is_row.then_some(line.end);
+        }
+        None
+    }
+}
+
+fn content(header: &Header, is_own: bool, options: &ReadOptions) -> Result<Option<Content>, Refusal> {
+    if let Some(columns) = SampleColumns::from_names(&header.names, options)? {
+        return Ok(Some(Content::Samples(columns)));
+    }
+    let columns = JobColumns::from_names(&header.names, is_own, header.fixed_columns.is_some());
+    Ok(columns.map(Content::Jobs))
+}
+
+fn first_rows(header: &Header, head: &[u8]) -> Vec<Cells> {
+    let rows = header::lines(&head[header.data_offset..]).filter_map(|line| match &header.fixed_columns {
+        Some(columns) => fixed::slice(line.text, columns),
+        None => Some(split_either(line.text, &header.delimiter)),
+    });
+    rows.filter(|cells| cells.row(0).width() == header.names.len()).collect()
+}
+
+/// R's `write.table` numbers the rows and leaves that column out of the header.
+fn name_row_numbers(header: &mut Header, head: &[u8]) {
+    let rows: Vec<_> = header::lines(&head[header.data_offset..]).take(3).collect();
+    let is_numbered = rows.iter().zip(1..).all(|(line, number)| {
+        line.text.starts_with(format!("\"{number}\"").as_bytes())
+            && split_either(line.text, &header.delimiter).row(0).width() == header.names.len() + 1
+    });
+    if is_numbered && !rows.is_empty() {
+        header.names.insert(0, String::new());
+    }
+}
+
+fn notation(rows: &[Cells], shapes: &[Shape], header: &Header, options: &ReadOptions, report: &mut FileReport) -> Notation {
+    let cells_of = |wanted: Shape| {
+        let cells = rows.iter().flat_map(move |cells| cells.row(0).cells().zip(shapes).filter(move |cell| *cell.1 == wanted));
+        cells.map(|cell| cell.0).filter(|cell| cell.first().is_some_and(u8::is_ascii_digit))
+    };
+    let roles = || cells_of(Shape::Number).chain(cells_of(Shape::Count)).filter_map(cell::comma_role);
+    let decimal_comma = match roles().find(|&role| role != CommaRole::Either) {
+        Some(role) => role == CommaRole::Decimal,
+        None => header.delimiter == b";" && report.format != Format::Grafana,
+    };
+    if header.delimiter != b"," && roles().next().is_some() && roles().all(|role| role == CommaRole::Either) {
+        let reading = if decimal_comma { "one" } else { "a thousands separator" };
+        report.diagnostics.state(Code::AmbiguousNumber, reading);
+    }
+    Notation {
+        decimal_comma,
+        date_order: cells_of(Shape::Time).find_map(cell::day_and_month).or(options.date_order),
+        serial_dates: cells_of(Shape::Time).next().is_some() && cells_of(Shape::Time).all(cell::is_serial_date),
+    }
+}

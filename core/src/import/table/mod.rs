@@ -1,0 +1,55 @@
+//! Tables in text: delimited, quoted or fixed-width. `sacct -P` has no quoting, so rows may need realigning.
+
+mod fixed;
+mod guess;
+mod header;
+mod layout;
+mod realign;
+mod records;
+mod shape;
+mod split;
+
+pub use layout::{Content, Layout};
+pub use records::RowSink;
+pub use shape::Shape;
+pub use split::{Cells, Row};
+
+use super::sacct::JobReader;
+use super::stream::Stream;
+use super::telemetry::SampleReader;
+use super::{FileReport, ReadOptions, Sink};
+use crate::diagnostic::Refusal;
+
+pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport, sink: Sink) -> Result<(), Refusal> {
+    // A Grafana header with thousands of legends is longer than the first window.
+    let mut next = 0;
+    for _ in 0..4 {
+        next = stream.line_end(next)?.map_or(next, |end| end + 1);
+    }
+    let layout = Layout::of(stream.window(), options, report)?;
+    stream.consume(layout.data_offset, layout.lines_before_data);
+    read_rows(stream, &layout, options, report, sink)
+}
+
+pub fn read_rows(
+    stream: &mut Stream,
+    layout: &Layout,
+    options: &ReadOptions,
+    report: &mut FileReport,
+    sink: Sink,
+) -> Result<(), Refusal> {
+    match &layout.content {
+        Content::Jobs(columns) => {
+            let mut reader = JobReader::new(columns.clone(), layout.notation, sink);
+            records::read(stream, layout, options, report, &mut reader)?;
+            reader.finish(report);
+        }
+        Content::Samples(columns) => {
+            let mut reader = SampleReader::new(columns, layout.notation, options, report, sink);
+            records::read(stream, layout, options, report, &mut reader)?;
+            reader.finish(report)?;
+        }
+    }
+    report.lines = stream.line - 1;
+    Ok(())
+}

@@ -1,0 +1,239 @@
+//! Cuts one line into cells.
+
+use wide::u8x16;
+
+/// One record. Cell `i` runs from `starts[i]` to one byte before `starts[i + 1]`.
+#[derive(Clone, Copy)]
+pub struct Row<'a> {
+    pub bytes: &'a [u8],
+    pub starts: &'a [u32],
+    pub line: u64,
+}
+
+impl<'a> Row<'a> {
+    #[inline]
+    pub fn width(&self) -> usize {
+        self.starts.len() - 1
+    }
+
+    /// Without padding; empty for a column that the row does not have.
+    #[inline(always)]
+    pub fn cell(&self, column: usize) -> &'a [u8] {
+        let cell = self.raw(column, column + 1);
+        match cell {
+            [first, .., last] if *first > b' ' && *last > b' ' => cell,
+            _ => cell.trim_ascii(),
+        }
+    }
+
+    /// The cells `from..to` with the delimiters between them.
+    #[inline(always)]
+    pub fn raw(&self, from: usize, to: usize) -> &'a [u8] {
+        match self.starts.get(to) {
+            Some(&end) => &self.bytes[self.starts[from] as usize..end as usize - 1],
+            None => &[],
+        }
+    }
+
+    pub fn cells(self) -> impl Iterator<Item = &'a [u8]> {
+        (0..self.width()).map(move |column| self.cell(column))
+    }
+
+    pub fn text(&self) -> &'a [u8] {
+        self.raw(0, self.width())
+    }
+}
+
+/// A record that was put together, not found as it is in the input.
+#[derive(Clone)]
+pub struct Cells {
+    bytes: Vec<u8>,
+    starts: Vec<u32>,
+}
+
+impl Default for Cells {
+    fn default() -> Self {
+        Cells { bytes: Vec::new(), starts: vec![0] }
+    }
+}
+
+impl Cells {
+    pub fn push(&mut self, cell: &[u8]) {
+        self.bytes.extend_from_slice(cell);
+        self.end_cell();
+    }
+
+    pub fn clear(&mut self) {
+        self.bytes.clear();
+        self.starts.truncate(1);
+    }
+
+    pub fn row(&self, line: u64) -> Row<'_> {
+        Row { bytes: &self.bytes, starts: &self.starts, line }
+    }
+
+    /// Pads with blank cells or drops cells from the end.
+    pub fn resize(&mut self, width: usize) {
+        while self.starts.len() <= width {
+            self.end_cell();
+        }
+        self.starts.truncate(width + 1);
+    }
+
+    pub fn strings(&self) -> Vec<String> {
+        self.row(0).cells().map(|cell| crate::import::cell::decode(cell).into_owned()).collect()
+    }
+
+    fn end_cell(&mut self) {
+        self.bytes.push(b'|');
+        self.starts.push(self.bytes.len() as u32);
+    }
+}
+
+impl<T: AsRef<[u8]>> FromIterator<T> for Cells {
+    fn from_iter<I: IntoIterator<Item = T>>(cells: I) -> Self {
+        let mut all = Cells::default();
+        cells.into_iter().for_each(|cell| all.push(cell.as_ref()));
+        all
+    }
+}
+
+const BLOCK: usize = 64;
+/// Room that [`scan_line`] needs in `starts` beyond the expected cells.
+pub const SCAN_SLACK: usize = BLOCK + 10;
+
+pub struct ScannedLine {
+    pub cells: usize,
+    /// With the line feed.
+    pub length: usize,
+    pub has_quote: bool,
+}
+
+#[inline(always)]
+fn matches(block: &[u8x16; 4], byte: u8) -> u64 {
+    let mask = |lane: usize| u64::from(block[lane].simd_eq(u8x16::splat(byte)).to_bitmask()) << (16 * lane);
+    mask(0) | mask(1) | mask(2) | mask(3)
+}
+
+/// The fast path: finds a line's delimiters 64 bytes at a time and writes where its cells start.
+/// Gives up near the end of `bytes` and on a line with more cells than `starts` was sized for.
+#[inline]
+pub fn scan_line(bytes: &[u8], delimiter: u8, starts: &mut [u32]) -> Option<ScannedLine> {
+    let (mut cells, mut quotes) = (1, 0);
+    *starts.first_mut()? = 0;
+    for (index, block) in bytes.as_chunks::<BLOCK>().0.iter().enumerate() {
+        let block: [u8x16; 4] = bytemuck::cast(*block);
+        let offset = (index * BLOCK) as u32;
+        let feeds = matches(&block, b'\n');
+        // Every bit up to and including the first line feed.
+        let in_line = feeds ^ feeds.wrapping_sub(1);
+        let mut ends = (matches(&block, delimiter) | feeds) & in_line;
+        quotes |= matches(&block, b'"') & in_line;
+        let found = ends.count_ones() as usize;
+        // Eight at a time, needed or not: a loop that stops exactly mispredicts on every block.
+        for slots in starts.get_mut(cells..cells + BLOCK)?.as_chunks_mut::<8>().0 {
+            for slot in slots {
+                *slot = offset + ends.trailing_zeros() + 1;
+                ends &= ends.wrapping_sub(1);
+            }
+            if ends == 0 {
+                break;
+            }
+        }
+        cells += found;
+        if feeds != 0 {
+            return Some(ScannedLine { cells: cells - 1, length: starts[cells - 1] as usize, has_quote: quotes != 0 });
+        }
+    }
+    None
+}
+
+/// The simple way: every delimiter ends a cell.
+pub fn split_plain<'a>(text: &'a [u8], delimiter: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
+    let mut start = 0;
+    memchr::memmem::find_iter(text, delimiter).chain([text.len()]).map(move |end| {
+        let cell = &text[start..end];
+        start = end + delimiter.len();
+        cell
+    })
+}
+
+pub enum Quoted {
+    Cells(Cells),
+    /// A quoted cell runs past the end of the text.
+    Open,
+    /// Text follows a closing quote, so the quotes are not CSV's.
+    Malformed,
+}
+
+/// Strict CSV. The csv crate accepts any quotes, and here a job name that starts with one must be noticed.
+pub fn split_quoted(mut text: &[u8], delimiter: &[u8]) -> Quoted {
+    let mut cells = Cells::default();
+    let is_padding = |byte: &&u8| **byte == b' ' && delimiter != b" ";
+    loop {
+        let padding = text.iter().take_while(is_padding).count();
+        let length = if text.get(padding) == Some(&b'"') {
+            text = &text[padding + 1..];
+            loop {
+                let Some(quote) = memchr::memchr(b'"', text) else { return Quoted::Open };
+                let is_doubled = text.get(quote + 1) == Some(&b'"');
+                cells.bytes.extend_from_slice(&text[..quote + usize::from(is_doubled)]);
+                text = &text[quote + 1 + usize::from(is_doubled)..];
+                if !is_doubled {
+                    break;
+                }
+            }
+            text = &text[text.iter().take_while(is_padding).count()..];
+            0
+        } else {
+            memchr::memmem::find(text, delimiter).unwrap_or(text.len())
+        };
+        cells.push(&text[..length]);
+        match text[length..].strip_prefix(delimiter) {
+            Some(rest) => text = rest,
+            None if length == text.len() => return Quoted::Cells(cells),
+            None => return Quoted::Malformed,
+        }
+    }
+}
+
+/// With quotes if they are well formed, else without.
+pub fn split_either(line: &[u8], delimiter: &[u8]) -> Cells {
+    match split_quoted(line, delimiter) {
+        Quoted::Cells(cells) => cells,
+        _ => split_plain(line, delimiter).collect(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_fast_scan_finds_the_cells_of_a_plain_split(line in "[ab|\"é]{0,300}", after in "[a|\"\n]{64,80}") {
+            let bytes = format!("{line}\n{after}").into_bytes();
+            let mut starts = vec![0; 301 + SCAN_SLACK];
+            let scanned = scan_line(&bytes, b'|', &mut starts).unwrap();
+            let row = Row { bytes: &bytes, starts: &starts[..=scanned.cells], line: 1 };
+            prop_assert_eq!(row.cells().collect::<Vec<_>>(), line.split('|').map(str::as_bytes).collect::<Vec<_>>());
+            prop_assert_eq!((scanned.length, scanned.has_quote), (line.len() + 1, line.contains('"')));
+        }
+
+        #[test]
+        fn quoted_cells_come_back_as_the_csv_crate_wrote_them(cells in prop::collection::vec("[ab,\"\n]{0,6}", 2..6)) {
+            let mut writer = csv::Writer::from_writer(Vec::new());
+            writer.write_record(&cells).unwrap();
+            let text = writer.into_inner().unwrap();
+            let Quoted::Cells(read) = split_quoted(&text[..text.len() - 1], b",") else { panic!("not read") };
+            let row = read.row(1);
+            let read: Vec<_> = (0..row.width()).map(|column| row.raw(column, column + 1)).collect();
+            prop_assert_eq!(read, cells.iter().map(String::as_bytes).collect::<Vec<_>>());
+        }
+    }
+}

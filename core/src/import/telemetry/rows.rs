@@ -1,0 +1,142 @@
+//! The rows of a table of samples.
+
+use super::collector::{Collector, Slot, value};
+use super::columns::{Role, SampleColumns, legend_labels};
+use super::labels::{Label, Labels, parse_series};
+use super::metrics::Measure;
+use crate::diagnostic::{Code, Refusal};
+use crate::import::cell::{self, Notation, Stamp};
+use crate::import::table::{Row, RowSink};
+use crate::import::{FileReport, Format, ReadOptions, Sink};
+use crate::model::{Clock, Map};
+
+/// Where the rows with one set of labels go.
+struct Route {
+    /// For the metrics of the GPU, and for those of the pod.
+    wide: [Option<Slot>; 2],
+    long: Option<(Slot, Measure)>,
+    rows: i64,
+}
+
+pub struct SampleReader<'a> {
+    collector: Collector<'a>,
+    notation: Notation,
+    time: Option<usize>,
+    labels: Vec<(usize, Label)>,
+    /// Neighbouring label columns, as (first, one past the last).
+    label_runs: Vec<(usize, usize)>,
+    wide: [Vec<(usize, Measure)>; 2],
+    long: Option<usize>,
+    whole_series: Vec<(usize, Slot, Measure)>,
+    routes: Map<Box<[u8]>, Route>,
+    key: Vec<u8>,
+    /// Rows of one moment stand together, so most times need not be parsed.
+    last_time: (Vec<u8>, Option<Stamp>),
+    file: String,
+}
+
+impl<'a> SampleReader<'a> {
+    pub fn new(columns: &SampleColumns, notation: Notation, options: &ReadOptions, report: &FileReport, sink: Sink<'a>) -> Self {
+        let (labels, label_runs, wide, whole_series, routes, key, last_time) = Default::default();
+        let (collector, file) = (Collector::new(options, sink), report.name.clone());
+        let mut reader = SampleReader { collector, notation, time: None, labels, label_runs, wide, long: None, whole_series, routes, key, last_time, file };
+        for (column, role) in columns.roles.iter().enumerate() {
+            match role {
+                Role::Time => reader.time = Some(column),
+                Role::Label(label) => reader.labels.push((column, *label)),
+                Role::Measure(measure) => reader.wide[usize::from(!measure.metric.is_of_device())].push((column, *measure)),
+                Role::Value => reader.long = Some(column),
+                Role::Series(labels) => reader.whole_series.extend(reader.collector.open_named(labels).map(|(slot, measure)| (column, slot, measure))),
+                Role::Unused => {}
+            }
+        }
+        reader.label_runs = reader.labels.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| (run[0].0, run[0].0 + run.len())).collect();
+        reader
+    }
+
+    pub fn finish(self, report: &mut FileReport) -> Result<(), Refusal> {
+        self.collector.finish(report)
+    }
+
+    #[cold]
+    fn open_route(&mut self, row: Row, format: Format) -> Route {
+        let mut labels = Labels::default();
+        for &(column, label) in &self.labels {
+            let text = cell::decode(row.cell(column));
+            match (label, parse_series(&text)) {
+                (Label::MetricName, Some((pairs, _))) => labels = Labels::from_pairs(&pairs),
+                // The old Grafana export has the legend where other long tables have the metric.
+                (Label::MetricName, None) if format == Format::Grafana && Measure::named(&text).is_none() => labels = legend_labels(&text, None),
+                (Label::Model, _) if self.long.is_some() && Measure::named(&text).is_some() => labels.set(Label::MetricName, &text),
+                _ => labels.set(label, &text),
+            }
+        }
+        // With an exported_pod column, `pod` is the exporter in every row.
+        if self.labels.iter().any(|label| label.1 == Label::ExportedPod) && !labels.is_relabelled() {
+            [Label::Namespace, Label::Pod, Label::Container].into_iter().for_each(|label| labels.clear(label));
+        }
+        // Logs of two hosts both have a GPU 0, and only their file names tell them apart.
+        if format != Format::Grafana && [Label::Uuid, Label::Hostname, Label::Node, Label::Instance].iter().all(|&label| labels.get(label).is_empty()) {
+            labels.set(Label::Hostname, &self.file);
+        }
+        let wide = [0, 1].map(|kind| self.wide[kind].first().map(|first| self.collector.open(&labels, first.1)));
+        Route { wide, long: self.long.and_then(|_| self.collector.open_named(&labels)), rows: 0 }
+    }
+}
+
+impl RowSink for SampleReader<'_> {
+    #[inline]
+    fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
+        let mut time = None;
+        if let Some(cell) = self.time.map(|column| row.cell(column)) {
+            if cell != self.last_time.0 {
+                cell.clone_into(&mut self.last_time.0);
+                self.last_time.1 = self.notation.timestamp(cell, row.line)?;
+            }
+            let Some(stamp) = self.last_time.1 else {
+                report.skip_row("its time cannot be read", row.line, row.text());
+                return Ok(());
+            };
+            time = Some((if stamp.is_wall_clock { Clock::Wall } else { Clock::Absolute }, stamp.millis));
+        }
+        self.collector.count_rows(1, report);
+        let (format, decimal_comma) = (report.format, self.notation.decimal_comma);
+        if format == Format::Grafana && time.is_some_and(|time| time.0 == Clock::Wall) {
+            report.diagnostics.state(Code::RoundedValues, "");
+        }
+        let mut read = |column: usize, measure: Measure| (measure, value(row.cell(column), measure, decimal_comma, row.line, &mut report.diagnostics));
+
+        if let (Some((clock, millis)), false) = (time, self.whole_series.is_empty()) {
+            for &(column, slot, measure) in &self.whole_series {
+                // A gap in a joined frame means that the series did not exist then.
+                if !matches!(row.cell(column), b"" | b"undefined" | b"null" | b"NA") {
+                    self.collector.push(slot, clock, millis, [read(column, measure)].into_iter());
+                }
+            }
+            return Ok(());
+        }
+        self.key.clear();
+        for &(from, to) in &self.label_runs {
+            self.key.extend_from_slice(row.raw(from, to));
+            self.key.push(0);
+        }
+        let route = match self.routes.get_mut(&self.key[..]) {
+            Some(route) => route,
+            None => {
+                let route = self.open_route(row, format);
+                self.routes.entry(self.key[..].into()).or_insert(route)
+            }
+        };
+        let (clock, millis) = time.unwrap_or((Clock::Ticks, route.rows));
+        route.rows += 1;
+        for (slot, measures) in route.wide.iter().zip(&self.wide) {
+            if let Some(slot) = *slot {
+                self.collector.push(slot, clock, millis, measures.iter().map(|&(column, measure)| read(column, measure)));
+            }
+        }
+        if let Some(((slot, measure), column)) = route.long.zip(self.long) {
+            self.collector.push(slot, clock, millis, [read(column, measure)].into_iter());
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,34 @@
+//! Finds where the GPU-hours went, from Slurm `sacct` and DCGM exports.
+//!
+//! Data flows one way: [`import`] fills a [`Workspace`], a [`Filter`] selects from it, [`report`] builds views of
+//! the selection, and [`export`] or [`chart`] renders them. The library knows no file system, clock or random source.
+//!
+//! ```
+//! use idletally::{Filter, Workspace};
+//!
+//! let mut workspace = Workspace::default();
+//! workspace.load("jobs.txt", b"JobID|Elapsed|AllocTRES\n1|02:00:00|cpu=8,gres/gpu=4\n");
+//! let report = idletally::export::json::analysis(&workspace.scope(&Filter::default()), &Default::default());
+//! assert_eq!(report["jobs"]["gpu_hours"], 8.0);
+//! ```
+
+pub mod alerts;
+mod analysis;
+pub mod chart;
+pub mod diagnostic;
+pub mod export;
+pub mod format;
+pub mod import;
+pub mod limits;
+mod model;
+pub mod report;
+pub mod sample;
+pub mod settings;
+pub mod time;
+mod workspace;
+
+pub use analysis::{Dimension, Filter, Scope};
+pub use model::{JobRef, SourceId};
+pub use workspace::{Source, Upload, Workspace};
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

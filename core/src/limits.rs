@@ -1,0 +1,32 @@
+//! Bounds on input, set well above real use. `docs/formats.md` lists them for users.
+
+const MIB: usize = 1 << 20;
+
+/// One text record, line breaks inside its fields included.
+pub const RECORD_BYTES: usize = 16 * MIB;
+/// Physical lines that one record may span.
+pub const RECORD_LINES: usize = 200;
+/// One job or one series of a JSON file.
+pub const JSON_ITEM_BYTES: u64 = 128 * MIB as u64;
+/// One decompressed Jobstats summary.
+pub const JOBSTATS_BYTES: usize = 8 * MIB;
+/// Compressed input may always grow to this size...
+pub const FREE_EXPANSION_BYTES: u64 = 256 * MIB as u64;
+/// ...and beyond it, to this many times its compressed size.
+pub const EXPANSION_RATIO: u64 = 400;
+/// An archive that must be held whole: a workbook, or a zip from a pipe or inside another archive.
+pub const BUFFERED_BYTES: u64 = 512 * MIB as u64;
+/// Archives inside archives.
+pub const ARCHIVE_DEPTH: u8 = 3;
+/// Members of one zip.
+pub const ARCHIVE_MEMBERS: usize = 20_000;
+/// Hosts that one node list may expand to.
+pub const HOSTS_PER_LIST: usize = 100_000;
+/// A YAML file.
+pub const YAML_BYTES: usize = MIB;
+/// Values in a YAML file once its aliases are expanded.
+pub const YAML_NODES: usize = 100_000;
+/// Nesting in a YAML file.
+pub const YAML_DEPTH: usize = 32;
+/// Columns of one table.
+pub const COLUMNS: usize = 100_000;

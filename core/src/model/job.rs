@@ -1,0 +1,397 @@
+//! One job record, its steps and its per-GPU readings.
+
+use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
+
+use super::{Maybe, Name, Names, State};
+use crate::time::Period;
+
+/// Declares the record once, for both its row form ([`Job`]) and its columns ([`Columns`]).
+macro_rules! record {
+    ($($(#[$doc:meta])* $field:ident: $kind:ty,)*) => {
+        /// One allocation row with its steps folded in. Times are epoch seconds, durations seconds, memory MiB.
+        #[derive(Clone, Copy, Debug, Default, NoUninit, CheckedBitPattern)]
+        #[repr(C)]
+        pub struct Job { $($(#[$doc])* pub $field: $kind),* }
+
+        /// A page of records, field by field. Reading a row costs only the fields that the caller uses.
+        pub struct Columns { $(pub $field: [$kind; COLUMN_LENGTH]),* }
+
+        impl Columns {
+            pub(super) fn new() -> Box<Columns> {
+                Box::new(Columns { $($field: [Default::default(); COLUMN_LENGTH]),* })
+            }
+
+            #[inline(always)]
+            pub fn get(&self, row: usize) -> Job {
+                let row = row % super::PAGE_ROWS;
+                Job { $($field: self.$field[row]),* }
+            }
+
+            #[inline]
+            pub fn set(&mut self, row: usize, job: &Job) {
+                let row = row % super::PAGE_ROWS;
+                $(self.$field[row] = job.$field;)*
+            }
+        }
+    };
+}
+
+/// Padded, so that one row's fields do not all fall into the same cache set.
+const COLUMN_LENGTH: usize = super::PAGE_ROWS + 16;
+
+record! {
+    /// See [`JobId`].
+    id_number: u32,
+    id_part: u32,
+    raw_id: Maybe<u32>,
+    /// Where the row is, counted from its page's `lines_before`.
+    line: u32,
+    name: Name,
+    user: Name,
+    account: Name,
+    partition: Name,
+    cluster: Name,
+    qos: Name,
+    node_list: Name,
+    submit_line: Name,
+    /// The GRES type; with several, `2 x a100 + 1 x v100`.
+    gpu_model: Name,
+    submit: Maybe<u32>,
+    eligible: Maybe<u32>,
+    start: Maybe<u32>,
+    end: Maybe<u32>,
+    elapsed: Maybe<u32>,
+    time_limit: Maybe<u32>,
+    cpus: Maybe<u32>,
+    gpus: Maybe<u32>,
+    requested_gpus: Maybe<u32>,
+    nodes: Maybe<u32>,
+    memory: Maybe<f32>,
+    peak_memory: Maybe<f32>,
+    cpu_seconds_used: Maybe<f32>,
+    /// The largest step's `gres/gpuutil`, in percent, added over GPUs.
+    gpu_peak: Maybe<f32>,
+    /// Mean utilization (0 to 1), added over the `measured_gpus`.
+    gpu_utilization_sum: f32,
+    /// The largest of any one GPU.
+    gpu_peak_memory: Maybe<f32>,
+    flags: Flags,
+    /// GPUs with a mean utilization; for [`Evidence::Peak`], GPUs shown to be unused.
+    measured_gpus: u16,
+    zero_gpus: u16,
+    /// Measured GPUs above zero and below the "low" threshold.
+    low_gpus: u16,
+    /// Exit code times 256, plus the signal.
+    exit: Maybe<u16>,
+    step_count: u8,
+    id_kind: IdKind,
+    state: State,
+    evidence: Evidence,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(transparent)]
+pub struct Flags(u32);
+
+impl Flags {
+    /// A better copy of this record is loaded.
+    pub const DUPLICATE: Flags = Flags(1);
+    /// A later piece of a record that `sacct -T` cut in two: its hours count, the record does not count again.
+    pub const CONTINUED: Flags = Flags(1 << 1);
+    /// Its times were written without a zone.
+    pub const WALL_CLOCK: Flags = Flags(1 << 2);
+    pub const NEVER_STARTED: Flags = Flags(1 << 3);
+    /// RUNNING far past its limit, and capped there.
+    pub const CAPPED: Flags = Flags(1 << 4);
+    /// These three mark the records that enter each efficiency.
+    pub const CPU_MEASURED: Flags = Flags(1 << 5);
+    pub const MEMORY_MEASURED: Flags = Flags(1 << 6);
+    pub const TIME_MEASURED: Flags = Flags(1 << 7);
+    pub const CPU_FROM_JOBSTATS: Flags = Flags(1 << 8);
+    pub const MEMORY_FROM_JOBSTATS: Flags = Flags(1 << 9);
+    /// Eligible was exported and is unset: held, or waiting on a dependency.
+    pub const INELIGIBLE: Flags = Flags(1 << 10);
+    /// `gpu_model` was filled in from joined telemetry.
+    pub const MODEL_FROM_TELEMETRY: Flags = Flags(1 << 11);
+    /// TotalCPU was not exported for the job and is the sum of its steps'.
+    pub const CPU_FROM_STEPS: Flags = Flags(1 << 12);
+    pub const WAS_SUSPENDED: Flags = Flags(1 << 13);
+    /// Another run of the same job came before this one.
+    pub const RERUN: Flags = Flags(1 << 14);
+    /// Another run of the same job came after this one.
+    pub const RUN_AGAIN: Flags = Flags(1 << 15);
+    /// The ID does not identify the record: it was cut short, or the table is not sacct's own.
+    pub const LOOSE_ID: Flags = Flags(1 << 16);
+    /// Elapsed was not exported and follows from Start and End, so it depends on the time zone.
+    pub const ELAPSED_FROM_TIMES: Flags = Flags(1 << 17);
+
+    #[inline]
+    pub fn has(self, flag: Flags) -> bool {
+        self.0 & flag.0 != 0
+    }
+
+    #[inline]
+    pub fn set(&mut self, flag: Flags, on: bool) {
+        self.0 = if on { self.0 | flag.0 } else { self.0 & !flag.0 };
+    }
+}
+
+/// What is known of a job's GPU use, best first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, NoUninit, CheckedBitPattern)]
+#[repr(u8)]
+pub enum Evidence {
+    Telemetry,
+    Jobstats,
+    /// Slurm's `gres/gpuutil`: it can show that nothing was sampled, and never gives a mean.
+    Peak,
+    #[default]
+    Unmeasured,
+}
+
+impl Evidence {
+    pub const ALL: [Evidence; 4] = [Evidence::Telemetry, Evidence::Jobstats, Evidence::Peak, Evidence::Unmeasured];
+
+    pub fn key(self) -> &'static str {
+        ["telemetry", "jobstats", "slurm_peak", "unmeasured"][self as usize]
+    }
+
+    pub fn label(self) -> &'static str {
+        ["joined telemetry", "Jobstats means", "Slurm peaks", "unmeasured"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, NoUninit, CheckedBitPattern)]
+#[repr(u8)]
+pub enum IdKind {
+    #[default]
+    Absent,
+    /// `12`
+    Plain,
+    /// `12_3`; the part is the task.
+    Task,
+    /// `12+0`; the part is the component.
+    Component,
+    /// `12_[3-9%2]`; the part names the bracketed text.
+    Range,
+    /// Anything else; the part names the whole text.
+    Text,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct JobId {
+    pub number: u32,
+    pub kind: IdKind,
+    pub part: u32,
+}
+
+impl JobId {
+    pub fn text(self, names: &Names) -> String {
+        let JobId { number, kind, part } = self;
+        match kind {
+            IdKind::Absent => String::new(),
+            IdKind::Plain => number.to_string(),
+            IdKind::Task => format!("{number}_{part}"),
+            IdKind::Component => format!("{number}+{part}"),
+            IdKind::Range => format!("{number}_{}", names.text(Name(part))),
+            IdKind::Text => names.text(Name(part)).to_owned(),
+        }
+    }
+
+    /// How many tasks the record stands for, and how many of them may run at once. A cut list gives a lower bound.
+    pub fn tasks(self, names: &Names) -> (u64, u64) {
+        if self.kind != IdKind::Range {
+            return (1, 1);
+        }
+        let text = names.text(Name(self.part)).trim_matches(['[', ']', '.', '+']);
+        let (list, throttle) = text.split_once('%').unwrap_or((text, ""));
+        let size = |item: &str| -> Option<u64> {
+            let (span, stride) = item.split_once(':').unwrap_or((item, "1"));
+            let (first, last) = span.split_once('-').unwrap_or((span, span));
+            let length = last.parse::<u32>().ok()?.checked_sub(first.parse().ok()?)?;
+            Some(u64::from(length.checked_div(stride.parse().ok()?)?) + 1)
+        };
+        let tasks = list.split(',').filter_map(size).sum::<u64>().max(1);
+        (tasks, throttle.parse().map_or(tasks, |throttle: u64| throttle.clamp(1, tasks)))
+    }
+
+    pub(crate) fn rename(&mut self, map: impl FnOnce(Name) -> Name) {
+        if matches!(self.kind, IdKind::Range | IdKind::Text) {
+            self.part = map(Name(self.part)).0;
+        }
+    }
+}
+
+impl Job {
+    #[inline]
+    pub fn id(&self) -> JobId {
+        JobId { number: self.id_number, kind: self.id_kind, part: self.id_part }
+    }
+
+    #[inline]
+    pub(crate) fn set_id(&mut self, id: JobId) {
+        (self.id_number, self.id_kind, self.id_part) = (id.number, id.kind, id.part);
+    }
+
+    #[inline]
+    pub fn has_started(&self) -> bool {
+        !self.flags.has(Flags::NEVER_STARTED)
+    }
+
+    /// When it held its resources.
+    #[inline(always)]
+    pub fn run(&self) -> Option<Period> {
+        if !self.has_started() {
+            return None;
+        }
+        let elapsed = self.elapsed.instant().unwrap_or(0);
+        match (self.start.instant(), self.end.instant()) {
+            (Some(from), Some(to)) => Some(Period { from, to: if to < from { from + elapsed } else { to } }),
+            (Some(from), None) => Some(Period { from, to: from + elapsed }),
+            (None, Some(to)) => Some(Period { from: to - elapsed, to }),
+            (None, None) => None,
+        }
+    }
+
+    /// Its run, or the moment it was submitted if no run is known.
+    #[inline(always)]
+    pub fn place_in_time(&self) -> Option<Period> {
+        self.run().or_else(|| self.submit.or(self.end).instant().map(|at| Period { from: at, to: at }))
+    }
+
+    /// Start minus Submit. A resized record starts before its Submit and has no wait.
+    #[inline]
+    pub fn wait(&self) -> Option<u32> {
+        self.start.get()?.checked_sub(self.submit.get()?).filter(|_| !self.flags.has(Flags::CONTINUED))
+    }
+
+    #[inline]
+    fn hours_of(&self, count: Maybe<u32>) -> Option<f64> {
+        Some(self.elapsed.real()? * count.real()? / 3600.0)
+    }
+
+    #[inline]
+    pub fn cpu_hours(&self) -> Option<f64> {
+        self.hours_of(self.cpus)
+    }
+
+    #[inline]
+    pub fn gpu_hours(&self) -> Option<f64> {
+        self.hours_of(self.gpus)
+    }
+
+    #[inline]
+    pub fn zero_gpu_hours(&self) -> Option<f64> {
+        self.hours_of(Maybe::known(self.zero_gpus.into())).filter(|_| self.evidence != Evidence::Unmeasured)
+    }
+
+    /// The record's own ratio, even if it is impossible and stays out of averages.
+    #[inline]
+    pub fn cpu_efficiency(&self) -> Option<f64> {
+        self.finished_ratio(self.cpu_seconds_used.real()?, self.cpu_hours()? * 3600.0)
+    }
+
+    #[inline]
+    pub fn memory_efficiency(&self) -> Option<f64> {
+        self.finished_ratio(self.peak_memory.real()?, self.memory.real()?)
+    }
+
+    #[inline]
+    pub fn time_efficiency(&self) -> Option<f64> {
+        self.finished_ratio(self.elapsed.real()?, self.time_limit.real()?)
+    }
+
+    /// The mean over the measured GPUs. Peaks give none.
+    #[inline]
+    pub fn gpu_utilization(&self) -> Option<f64> {
+        let has_means = matches!(self.evidence, Evidence::Telemetry | Evidence::Jobstats) && self.measured_gpus > 0;
+        has_means.then(|| f64::from(self.gpu_utilization_sum) / f64::from(self.measured_gpus))
+    }
+
+    #[inline]
+    fn finished_ratio(&self, used: f64, given: f64) -> Option<f64> {
+        (given > 0.0 && self.has_started() && self.state.is_finished()).then(|| used / given)
+    }
+
+    pub fn exit_text(&self) -> String {
+        self.exit.get().map(|exit| format!("{}:{}", exit >> 8, exit & 255)).unwrap_or_default()
+    }
+
+    pub(crate) fn rename(&mut self, map: impl Fn(Name) -> Name) {
+        let Job { name, user, account, partition, cluster, qos, node_list, submit_line, gpu_model, .. } = self;
+        for field in [name, user, account, partition, cluster, qos, node_list, submit_line, gpu_model] {
+            *field = map(*field);
+        }
+        let mut id = self.id();
+        id.rename(map);
+        self.set_id(id);
+    }
+
+    /// Takes a step's usage into the record.
+    #[inline]
+    pub(crate) fn fold(&mut self, step: &Step) {
+        self.step_count = self.step_count.saturating_add(1);
+        if step.peak_memory.is_known() && self.flags.has(Flags::MEMORY_FROM_JOBSTATS) {
+            self.flags.set(Flags::MEMORY_FROM_JOBSTATS, false);
+            self.peak_memory = Maybe::UNKNOWN;
+        }
+        self.peak_memory = self.peak_memory.max(step.peak_memory);
+        self.gpu_peak = self.gpu_peak.max(step.gpu_peak);
+        if let Some(used) = step.cpu_seconds_used.get()
+            && (!self.cpu_seconds_used.is_known() || self.flags.has(Flags::CPU_FROM_STEPS))
+        {
+            self.flags.set(Flags::CPU_FROM_STEPS, true);
+            self.cpu_seconds_used = Maybe::known(self.cpu_seconds_used.get().unwrap_or(0.0) + used);
+        }
+    }
+
+    /// Decides which efficiencies the record enters, and names a ratio that is impossible.
+    #[inline]
+    pub(crate) fn judge_ratios(&mut self) -> Option<&'static str> {
+        let elapsed = self.elapsed.real().unwrap_or(f64::INFINITY);
+        // Elapsed is in whole seconds, sizes may be rounded, and a job may be granted time past its limit.
+        let ratios = [
+            (Flags::CPU_MEASURED, self.cpu_efficiency(), 1.05 + 2.0 / elapsed, "CPU efficiency"),
+            (Flags::MEMORY_MEASURED, self.memory_efficiency(), 1.05, "memory efficiency"),
+            (Flags::TIME_MEASURED, self.time_efficiency(), if elapsed < 7200.0 { 120.0 } else { 2.0 }, "time efficiency"),
+        ];
+        let mut impossible = None;
+        for (flag, ratio, largest, noun) in ratios {
+            self.flags.set(flag, ratio.is_some_and(|ratio| ratio <= largest));
+            impossible = impossible.or(ratio.filter(|&ratio| ratio > largest).map(|_| noun));
+        }
+        impossible
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, NoUninit, CheckedBitPattern)]
+#[repr(C)]
+pub struct Step {
+    /// What follows the dot: `batch`, `0`.
+    pub id: Name,
+    pub name: Name,
+    pub elapsed: Maybe<u32>,
+    pub tasks: Maybe<u32>,
+    pub cpu_seconds_used: Maybe<f32>,
+    /// Of all its tasks together, in MiB.
+    pub peak_memory: Maybe<f32>,
+    pub gpu_peak: Maybe<f32>,
+    /// The job's row in its page.
+    pub row: u16,
+    pub state: State,
+    /// Whether `peak_memory` is TRESUsageInTot's, and not MaxRSS times the tasks.
+    pub memory_is_total: bool,
+}
+
+/// One GPU of a Jobstats summary.
+#[derive(Clone, Copy, Debug, Default, Pod, Zeroable)]
+#[repr(C)]
+pub struct GpuReading {
+    pub node: Name,
+    /// Time-averaged, in percent.
+    pub utilization: Maybe<f32>,
+    pub peak_memory: Maybe<f32>,
+    pub total_memory: Maybe<f32>,
+    /// The job's row in its page.
+    pub row: u16,
+    pub index: u16,
+}

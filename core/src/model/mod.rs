@@ -1,0 +1,23 @@
+//! Jobs and GPU samples, in columns, with interned names.
+
+pub mod hardware;
+pub mod hostlist;
+mod job;
+mod job_table;
+mod maybe;
+mod names;
+mod series;
+mod state;
+
+pub use job::{Evidence, Flags, GpuReading, IdKind, Job, JobId, Step};
+pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS};
+pub use maybe::Maybe;
+pub use names::{Name, Names};
+pub use series::{Clock, DeviceLabels, Metric, Owner, Series, Times};
+pub use state::State;
+
+pub(crate) type Map<K, V> = foldhash::HashMap<K, V>;
+pub(crate) type Set<K> = foldhash::HashSet<K>;
+
+/// Identifies a loaded file for as long as it stays loaded.
+pub type SourceId = u32;

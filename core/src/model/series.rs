@@ -1,0 +1,222 @@
+//! GPU samples and GPU requests, as Prometheus keeps them: one series for each set of labels.
+
+use serde::{Deserialize, Serialize};
+
+use super::Name;
+
+/// Ratios run from 0 to 1, memory is MiB, power is watts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Metric {
+    Sm,
+    Graphics,
+    Tensor,
+    GpuUtil,
+    MemoryUsed,
+    MemoryFree,
+    MemoryTotal,
+    Power,
+    Requested,
+    Limit,
+    Restarts,
+    /// 1 while the pod's phase is Succeeded or Failed.
+    Finished,
+}
+
+impl Metric {
+    pub const COUNT: usize = 12;
+    pub const ALL: [Metric; Metric::COUNT] = {
+        use Metric::*;
+        [Sm, Graphics, Tensor, GpuUtil, MemoryUsed, MemoryFree, MemoryTotal, Power, Requested, Limit, Restarts, Finished]
+    };
+
+    /// Its column in utilization.csv or allocation.csv.
+    pub fn column(self) -> &'static str {
+        match self {
+            Metric::Sm => "sm_active",
+            Metric::Graphics => "gr_engine_active",
+            Metric::Tensor => "tensor_active",
+            Metric::GpuUtil => "gpu_util",
+            Metric::MemoryUsed => "fb_used_mib",
+            Metric::MemoryFree => "fb_free_mib",
+            Metric::MemoryTotal => "fb_total_mib",
+            Metric::Power => "power_watts",
+            Metric::Requested => "gpu_requested",
+            Metric::Limit => "gpu_limit",
+            Metric::Restarts => "restarts",
+            Metric::Finished => "finished",
+        }
+    }
+
+    /// Measured on a GPU, as opposed to read from a pod's description.
+    pub fn is_of_device(self) -> bool {
+        self <= Metric::Power
+    }
+
+    pub fn is_ratio(self) -> bool {
+        self <= Metric::GpuUtil
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct DeviceLabels {
+    pub uuid: Name,
+    pub node: Name,
+    pub index: Name,
+    pub model: Name,
+    pub mig_instance: Name,
+    pub mig_profile: Name,
+}
+
+/// The workload that a sample is labelled with.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Owner {
+    pub namespace: Name,
+    pub pod: Name,
+    pub container: Name,
+    pub hpc_job: Name,
+}
+
+impl Owner {
+    pub fn is_some(&self) -> bool {
+        *self != Owner::default()
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Clock {
+    #[default]
+    Absolute,
+    /// Local time without a zone.
+    Wall,
+    /// No timestamps: the times count samples.
+    Ticks,
+}
+
+/// Milliseconds, stored as evenly spaced runs: a month of regular samples is one run.
+#[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Times {
+    runs: Vec<Run>,
+    count: usize,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Hash, Serialize, Deserialize)]
+struct Run {
+    first: i64,
+    gap: i32,
+    count: u32,
+}
+
+impl Run {
+    fn at(&self, index: u32) -> i64 {
+        self.first + i64::from(self.gap) * i64::from(index)
+    }
+}
+
+impl Times {
+    #[inline]
+    pub fn push(&mut self, time: i64) {
+        self.count += 1;
+        if let Some(run) = self.runs.last_mut() {
+            if run.count == 1 {
+                run.gap = i32::try_from(time - run.first).unwrap_or(0);
+            }
+            if run.at(run.count) == time {
+                return run.count += 1;
+            }
+        }
+        self.runs.push(Run { first: time, gap: 0, count: 1 });
+    }
+
+    pub fn count(&self) -> usize {
+        self.count
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = i64> + '_ {
+        self.runs.iter().flat_map(|run| (0..run.count).map(|index| run.at(index)))
+    }
+
+    /// Each run as (earliest, latest, count).
+    pub(crate) fn runs(&self) -> impl Iterator<Item = (i64, i64, u32)> + '_ {
+        self.runs.iter().map(|run| {
+            let last = run.at(run.count - 1);
+            (run.first.min(last), run.first.max(last), run.count)
+        })
+    }
+
+    /// The earliest and the latest.
+    pub fn bounds(&self) -> Option<(i64, i64)> {
+        self.runs().map(|run| (run.0, run.1)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+    }
+}
+
+impl FromIterator<i64> for Times {
+    fn from_iter<I: IntoIterator<Item = i64>>(times: I) -> Self {
+        let mut all = Times::default();
+        times.into_iter().for_each(|time| all.push(time));
+        all
+    }
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Series {
+    pub device: DeviceLabels,
+    pub owner: Owner,
+    pub clock: Clock,
+    pub times: Times,
+    /// By metric: no values if it is absent, one if it never changes, else one for each time. NaN is a blank.
+    pub(crate) values: [Vec<f32>; Metric::COUNT],
+    /// The times as written, if the clock is not absolute.
+    pub(crate) written: Times,
+    /// What one sample stands for, in milliseconds; 0 while that is unknown.
+    pub step: i64,
+}
+
+impl Series {
+    pub fn has(&self, metric: Metric) -> bool {
+        !self.values[metric as usize].is_empty()
+    }
+
+    pub fn metrics(&self) -> impl Iterator<Item = Metric> + '_ {
+        Metric::ALL.into_iter().filter(|&metric| self.has(metric))
+    }
+
+    pub fn is_of_device(&self) -> bool {
+        self.metrics().any(Metric::is_of_device)
+    }
+
+    #[inline]
+    pub fn value(&self, metric: Metric, index: usize) -> f32 {
+        let values = &self.values[metric as usize];
+        values.get(index).or(values.first()).copied().unwrap_or(f32::NAN)
+    }
+
+    /// The stored values of a metric, each with the number of samples it stands for.
+    pub(crate) fn weighted(&self, metric: Metric) -> impl Iterator<Item = (f32, u64)> + '_ {
+        let values = &self.values[metric as usize];
+        let weight = if values.len() == 1 { self.times.count() as u64 } else { 1 };
+        values.iter().map(move |&value| (value, weight))
+    }
+
+    /// Gives back spare room, and stores a metric that never changes once.
+    pub(crate) fn compact(&mut self) {
+        for values in &mut self.values {
+            if values.windows(2).all(|pair| pair[0].to_bits() == pair[1].to_bits()) {
+                values.truncate(1);
+            }
+            values.shrink_to_fit();
+        }
+    }
+
+    pub(crate) fn rename(&mut self, map: impl Fn(Name) -> Name) {
+        let DeviceLabels { uuid, node, index, model, mig_instance, mig_profile } = &mut self.device;
+        let Owner { namespace, pod, container, hpc_job } = &mut self.owner;
+        for field in [uuid, node, index, model, mig_instance, mig_profile, namespace, pod, container, hpc_job] {
+            *field = map(*field);
+        }
+    }
+
+    pub(crate) fn bytes(&self) -> usize {
+        let values: usize = self.values.iter().map(|values| size_of_val(&values[..])).sum();
+        size_of::<Series>() + values + size_of_val(&self.times.runs[..])
+    }
+}

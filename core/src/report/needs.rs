@@ -1,0 +1,81 @@
+//! What each analysis needs of the data, and what to export where that is lacking.
+
+use super::commands;
+use crate::Scope;
+use crate::import::sacct::Field;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    CpuHours,
+    GpuHours,
+    Users,
+    Times,
+    Waits,
+    Eligible,
+    States,
+    CpuUse,
+    MemoryUse,
+    Limits,
+    GpuUse,
+    GpuMemory,
+    Join,
+}
+
+/// One of these sets of columns must be complete.
+type Ways = &'static [&'static [Field]];
+
+impl Need {
+    pub const ALL: [Need; 13] = {
+        use Need::*;
+        [CpuHours, GpuHours, Users, Times, Waits, Eligible, States, CpuUse, MemoryUse, Limits, GpuUse, GpuMemory, Join]
+    };
+
+    /// The analysis, and the columns to export for it.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Need::CpuHours => ("CPU-hours", "Elapsed and AllocCPUS"),
+            Need::GpuHours => ("GPU-hours", "Elapsed and AllocTRES"),
+            Need::Users => ("Figures per user", "User"),
+            Need::Times => ("Periods and trends", "Start and End"),
+            Need::Waits => ("Waiting times", "Submit and Start"),
+            Need::Eligible => ("Demand without held jobs", "Eligible and ReqTRES"),
+            Need::States => ("Outcomes", "State"),
+            Need::CpuUse => ("CPU efficiency", "TotalCPU, Elapsed and AllocCPUS, exported without -X"),
+            Need::MemoryUse => ("Memory efficiency", "MaxRSS, NTasks and ReqMem, exported without -X"),
+            Need::Limits => ("Time-limit accuracy", "Timelimit and Elapsed"),
+            Need::GpuUse => ("GPU waste", "AdminComment with Jobstats summaries, TRESUsageInTot with gres/gpuutil (Slurm 23.02 or later), or DCGM telemetry of the same period"),
+            Need::GpuMemory => ("Right-sizing", "AdminComment with Jobstats summaries, or DCGM telemetry with FB_USED and FB_FREE"),
+            Need::Join => ("The join with telemetry", "JobIDRaw, NodeList, Start and End"),
+        }
+    }
+
+    pub fn is_met(self, scope: &Scope) -> bool {
+        use Field::*;
+        let (fields, facets, is_allocated) = (scope.workspace.fields(), scope.facets(), scope.fleet().has_allocation);
+        let has = |ways: Ways| ways.iter().any(|way| way.iter().all(|&field| fields.has(field)));
+        let any_job = |test: fn(&crate::model::Job) -> bool| scope.jobs().pages.iter().any(|page| (0..page.rows).any(|row| test(&page.columns.get(row))));
+        match self {
+            Need::CpuHours => any_job(|job| job.has_started() && job.cpu_hours().is_some()),
+            Need::GpuHours => is_allocated || any_job(|job| job.has_started() && job.gpu_hours().is_some()),
+            Need::Users => has(&[&[User], &[Uid]]),
+            Need::Times => scope.has_samples() || any_job(|job| job.run().is_some() && job.elapsed.is_known()),
+            Need::Waits => facets.has_waits,
+            Need::Eligible => has(&[&[Eligible, ReqTres], &[Planned, ReqTres]]),
+            Need::States => has(&[&[State]]),
+            Need::CpuUse => any_job(|job| job.cpu_efficiency().is_some()),
+            Need::MemoryUse => any_job(|job| job.memory_efficiency().is_some()),
+            Need::Limits => any_job(|job| job.time_efficiency().is_some()),
+            Need::GpuUse => is_allocated || facets.has_gpu_evidence,
+            Need::GpuMemory => any_job(|job| job.gpu_peak_memory.is_known()) || is_allocated && scope.fleet().spans.iter().any(|span| !span.peak_memory_share.is_nan()),
+            Need::Join => has(&[&[NodeList, Start], &[JobIdRaw, Start], &[JobId, Start]]),
+        }
+    }
+
+    /// A sentence, and the command that exports everything for the loaded period.
+    pub fn explain(self, scope: &Scope) -> (String, String) {
+        let (analysis, columns) = self.describe();
+        let dates = scope.extent().map(|extent| [extent.from, extent.to + crate::time::DAY].map(|instant| scope.zone().format(instant, "%F")));
+        let [from, to] = dates.unwrap_or(["now-30days".to_owned(), "now".to_owned()]);
+        (format!("{analysis}: not available from this data. That needs {columns}."), commands::sacct(&from, &to, commands::SlurmVersion::Current))
+    }
+}

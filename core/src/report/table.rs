@@ -1,0 +1,219 @@
+//! The one table type, which the page, text, CSV, JSON, xlsx and the HTML report all show.
+
+use serde::{Deserialize, Serialize};
+
+use super::Action;
+use crate::format;
+use crate::time::{Zone, civil};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Unit {
+    Text,
+    /// A sentence, which may wrap.
+    Prose,
+    Count,
+    /// A plain number such as a year.
+    Ordinal,
+    /// Hours, kWh and the like; the title names which.
+    Amount,
+    /// An amount that went up or down.
+    Difference,
+    Ratio,
+    Money,
+    Seconds,
+    Mib,
+    Time,
+}
+
+impl Unit {
+    pub fn is_numeric(self) -> bool {
+        !matches!(self, Unit::Text | Unit::Prose | Unit::Time)
+    }
+
+    pub fn show(self, number: f64) -> String {
+        match self {
+            Unit::Count => format::count(number),
+            Unit::Ordinal => format!("{number:.0}"),
+            Unit::Ratio => format::percent(number),
+            Unit::Money => format::nonzero(number, if number.abs() < 10.0 && number != 0.0 { 2 } else { 0 }),
+            Unit::Seconds => format::duration(number),
+            Unit::Mib => format::memory(number),
+            Unit::Difference => format::signed(format::decimal(number, 1), (number * 10.0).round()),
+            _ => format::nonzero(number, 1),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Cell {
+    #[default]
+    Missing,
+    Text(String),
+    Number(f64),
+    /// An instant, with the offset of the chosen zone then.
+    Time(i64, i32),
+}
+
+impl Cell {
+    pub fn time(instant: impl Into<Option<i64>>, zone: &Zone) -> Cell {
+        instant.into().map_or(Cell::Missing, |instant| Cell::Time(instant, zone.offset_at(instant) as i32))
+    }
+
+    /// Rounded, for reading.
+    pub fn show(&self, unit: Unit) -> String {
+        match self {
+            Cell::Missing => format::MISSING.to_owned(),
+            Cell::Text(text) => text.clone(),
+            Cell::Number(number) => unit.show(*number),
+            Cell::Time(instant, offset) => civil(instant + i64::from(*offset)).strftime("%Y-%m-%d %H:%M").to_string(),
+        }
+    }
+
+    /// Unrounded, for programs. Times are RFC 3339.
+    pub fn raw(&self) -> String {
+        match self {
+            Cell::Missing => String::new(),
+            Cell::Text(text) => text.clone(),
+            Cell::Number(number) => number.to_string(),
+            Cell::Time(instant, offset) => {
+                let sign = if *offset < 0 { '-' } else { '+' };
+                let clock = civil(instant + i64::from(*offset)).strftime("%Y-%m-%dT%H:%M:%S").to_string();
+                format!("{clock}{sign}{:02}:{:02}", offset.abs() / 3600, offset.abs() % 3600 / 60)
+            }
+        }
+    }
+
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Cell::Number(number) => Some(number),
+            Cell::Time(instant, _) => Some(instant as f64),
+            _ => None,
+        }
+    }
+}
+
+impl From<f64> for Cell {
+    fn from(number: f64) -> Cell {
+        // Adding zero turns the -0.0 of an empty sum into 0.0.
+        if number.is_finite() { Cell::Number(number + 0.0) } else { Cell::Missing }
+    }
+}
+
+impl From<String> for Cell {
+    fn from(text: String) -> Cell {
+        if text.is_empty() { Cell::Missing } else { Cell::Text(text) }
+    }
+}
+
+impl From<&str> for Cell {
+    fn from(text: &str) -> Cell {
+        text.to_owned().into()
+    }
+}
+
+impl<T: Into<Cell>> From<Option<T>> for Cell {
+    fn from(value: Option<T>) -> Cell {
+        value.map_or(Cell::Missing, Into::into)
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Column {
+    /// Its name in CSV and JSON.
+    pub key: String,
+    pub title: String,
+    pub unit: Unit,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub cells: Vec<Cell>,
+    /// What a click on the row does.
+    pub action: Option<Action>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Table {
+    /// Its name in JSON and in file names.
+    pub name: String,
+    pub title: String,
+    pub columns: Vec<Column>,
+    pub rows: Vec<Row>,
+    /// More than `rows` holds if this is an excerpt.
+    pub row_count: usize,
+    /// How many rows to show before asking.
+    pub first_rows: usize,
+    /// What the figures rest on.
+    pub notes: Vec<String>,
+}
+
+impl Table {
+    /// Starts a table with a row for each item.
+    pub(crate) fn of<'a, T>(name: &str, title: &str, items: &'a [T]) -> TableBuilder<'a, T> {
+        let rows = vec![Row::default(); items.len()];
+        let table = Table { name: name.to_owned(), title: title.to_owned(), rows, row_count: items.len(), first_rows: 15, ..Table::default() };
+        TableBuilder { items, table }
+    }
+
+    /// The first rows, for reading: without the columns that the data cannot fill at all.
+    pub fn excerpt(&self, rows: usize) -> Table {
+        let is_kept: Vec<bool> = (0..self.columns.len()).map(|column| column == 0 || self.rows.iter().any(|row| row.cells[column] != Cell::Missing)).collect();
+        fn kept<T: Clone>(items: &[T], is_kept: &[bool]) -> Vec<T> {
+            items.iter().zip(is_kept).filter(|item| *item.1).map(|item| item.0.clone()).collect()
+        }
+        let rows = self.rows.iter().take(rows).map(|row| Row { cells: kept(&row.cells, &is_kept), action: row.action.clone() }).collect();
+        Table { name: self.name.clone(), title: self.title.clone(), columns: kept(&self.columns, &is_kept), rows, notes: self.notes.clone(), ..*self }
+    }
+
+    /// Missing values go last either way.
+    pub fn sort(&mut self, key: &str, is_descending: bool) {
+        let Some(column) = self.columns.iter().position(|column| column.key == key) else { return };
+        self.rows.sort_by(|a, b| {
+            let order = match (&a.cells[column], &b.cells[column]) {
+                (Cell::Text(a), Cell::Text(b)) => a.cmp(b),
+                (a @ Cell::Missing, b) | (a, b @ Cell::Missing) => return (*a == Cell::Missing).cmp(&(*b == Cell::Missing)),
+                (a, b) => a.number().unwrap_or(f64::INFINITY).total_cmp(&b.number().unwrap_or(f64::INFINITY)),
+            };
+            if is_descending { order.reverse() } else { order }
+        });
+    }
+
+    fn add_column(&mut self, key: &str, title: &str, unit: Unit, cell: &dyn Fn(usize) -> Cell) {
+        self.columns.push(Column { key: key.to_owned(), title: title.to_owned(), unit });
+        self.rows.iter_mut().enumerate().for_each(|(index, row)| row.cells.push(cell(index)));
+    }
+}
+
+pub(crate) struct TableBuilder<'a, T> {
+    items: &'a [T],
+    table: Table,
+}
+
+impl<'a, T> TableBuilder<'a, T> {
+    pub fn column<C: Into<Cell>>(&mut self, key: &str, title: &str, unit: Unit, cell: impl Fn(&'a T) -> C) -> &mut Self {
+        let items = self.items;
+        self.table.add_column(key, title, unit, &|index| cell(&items[index]).into());
+        self
+    }
+
+    pub fn link(&mut self, action: impl Fn(&'a T) -> Option<Action>) -> &mut Self {
+        self.table.rows.iter_mut().zip(self.items).for_each(|(row, item)| row.action = action(item));
+        self
+    }
+
+    pub fn note(&mut self, note: impl Into<String>) -> &mut Self {
+        self.table.notes.extend(Some(note.into()).filter(|note| !note.is_empty()));
+        self
+    }
+
+    pub fn first_rows(&mut self, rows: usize) -> &mut Self {
+        self.table.first_rows = rows;
+        self
+    }
+
+    pub fn done(&mut self) -> Table {
+        std::mem::take(&mut self.table)
+    }
+}

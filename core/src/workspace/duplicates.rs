@@ -1,0 +1,180 @@
+//! Finds records that are loaded twice, and the runs of one job.
+
+use super::{Source, source_mut};
+use crate::diagnostic::Code;
+use crate::import::sacct::Field;
+use crate::model::{Flags, IdKind, Job, JobRef, JobTable, Map, Names, PAGE_ROWS, SourceId};
+use crate::time::Period;
+
+/// How far back a record looks for its twin among those with its ID. Keeps a table with one ID throughout linear.
+const NEIGHBOURS: usize = 64;
+
+pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
+    for page in &mut jobs.pages {
+        let is_copy = source_mut(sources, page.source).is_some_and(|source| source.is_copy);
+        for flags in &mut page.columns.flags[..page.rows] {
+            [Flags::CONTINUED, Flags::RERUN, Flags::RUN_AGAIN].into_iter().for_each(|flag| flags.set(flag, false));
+            flags.set(Flags::DUPLICATE, is_copy);
+        }
+    }
+    let mut marker = Marker { jobs, names, dropped: Map::default() };
+    let with_ids = |field: Field| sources.iter().any(|source| source.report.has(field) && source.report.refusal.is_none());
+    // A file with JobIDRaw alone knows array task 19_0 as job 32.
+    let lacks_display_ids = sources.iter().any(|source| source.report.has(Field::JobIdRaw) && !source.report.has(Field::JobId));
+    if lacks_display_ids && with_ids(Field::JobId) {
+        marker.compare_groups(|job| job.raw_id.get().map(|raw| (raw, 0)), false);
+    }
+    // The list of an array's waiting tasks shrinks from one export to the next, and sacct may cut it.
+    let part = |job: &Job| if job.id_kind == IdKind::Range { 0 } else { job.id_part } ^ (job.id_kind as u32) << 29;
+    marker.compare_groups(|job| (job.id_kind != IdKind::Absent).then(|| (job.id_number, part(job))), true);
+    for (id, (count, example)) in marker.dropped {
+        if let Some(source) = source_mut(sources, id) {
+            source.duplicates = count;
+            source.notes.note_many(count, Code::DuplicateRecord, "", jobs.line(example), jobs.get(example).id().text(names));
+        }
+    }
+    warn_of_unmatched_overlap(jobs, sources);
+}
+
+struct Marker<'a> {
+    jobs: &'a mut JobTable,
+    names: &'a Names,
+    dropped: Map<SourceId, (u64, JobRef)>,
+}
+
+impl Marker<'_> {
+    fn compare_groups(&mut self, id: impl Fn(&Job) -> Option<(u32, u32)>, marks_reruns: bool) {
+        let mut keys = Vec::with_capacity(self.jobs.pages.len() * PAGE_ROWS);
+        self.jobs.each(|place, job| keys.extend(id(job).map(|(number, part)| [number, part, place])));
+        keys.sort_unstable_by_key(|key| u64::from(key[0]) << 32 | u64::from(key[1]));
+        for group in keys.chunk_by(|a, b| a[..2] == b[..2]).filter(|group| group.len() > 1) {
+            let mut places: Vec<JobRef> = group.iter().map(|key| key[2]).collect();
+            places.sort_by_cached_key(|&place| {
+                let job = self.jobs.get(place);
+                (!job.submit.is_known(), job.submit.get(), job.start.get(), job.elapsed.get().filter(|_| job.flags.has(Flags::LOOSE_ID)), job.line, place)
+            });
+            let kept = self.merge(&places);
+            if marks_reruns {
+                self.mark_reruns(&kept);
+            }
+        }
+    }
+
+    /// The records of one ID that remain once each has been compared with those before it.
+    fn merge(&mut self, places: &[JobRef]) -> Vec<JobRef> {
+        // Each with the files that it stands for.
+        let mut kept: Vec<(JobRef, Vec<SourceId>)> = Vec::new();
+        for &place in places {
+            let (job, source) = (self.jobs.get(place), self.jobs.page(place).source);
+            let twins = kept.iter_mut().rev().take(NEIGHBOURS).filter(|(other, sources)| is_same_record(&job, &self.jobs.get(*other), sources.contains(&source)));
+            let twin = twins.min_by_key(|(other, _)| {
+                let other = self.jobs.get(*other);
+                (other.elapsed.get() != job.elapsed.get(), other.id() != job.id())
+            });
+            let Some((other, sources)) = twin else {
+                kept.push((place, vec![source]));
+                continue;
+            };
+            let twin = self.jobs.get(*other);
+            if continues(&twin, &job) {
+                self.jobs.flag(place, Flags::CONTINUED);
+                kept.push((place, vec![source]));
+                continue;
+            }
+            if twin.flags.has(Flags::CONTINUED) {
+                self.jobs.flag(place, Flags::CONTINUED);
+            }
+            let loser = if self.merit(place) > self.merit(*other) { std::mem::replace(other, place) } else { place };
+            if !sources.contains(&source) {
+                sources.push(source);
+            }
+            self.jobs.flag(loser, Flags::DUPLICATE);
+            self.dropped.entry(self.jobs.page(loser).source).or_insert((0, loser)).0 += 1;
+        }
+        kept.into_iter().map(|kept| kept.0).collect()
+    }
+
+    /// Later is better, then fuller.
+    fn merit(&self, place: JobRef) -> impl Ord + use<> {
+        let job = self.jobs.get(place);
+        let facts = [job.cpus.is_known(), job.gpus.is_known(), job.start.is_known(), job.cpu_seconds_used.is_known(), job.peak_memory.is_known(), job.time_limit.is_known()];
+        let names = [job.user, job.account, job.partition, job.cluster, job.name, job.node_list];
+        let facts = facts.into_iter().filter(|&is_known| is_known).count() + names.iter().filter(|name| name.is_some()).count();
+        let is_over = job.state.is_finished() && job.state != crate::model::State::Unknown;
+        let text: usize = names.iter().map(|&name| self.names.text(name).len()).sum();
+        let is_list_whole = job.id_kind != IdKind::Range || !job.id().text(self.names).contains("...");
+        let progress = (job.elapsed.get(), is_over, is_list_whole, std::cmp::Reverse(job.id().tasks(self.names).0));
+        (progress, job.gpus.is_known(), !self.jobs.readings(place).is_empty(), facts, job.step_count, text)
+    }
+
+    fn mark_reruns(&mut self, kept: &[JobRef]) {
+        let mut latest: Map<_, JobRef> = Map::default();
+        for &place in kept {
+            let job = self.jobs.get(place);
+            let earlier = latest.insert(job.cluster, place).map(|earlier| (earlier, self.jobs.get(earlier)));
+            let Some((earlier, before)) = earlier.filter(|_| !job.flags.has(Flags::LOOSE_ID) && job.id_kind != IdKind::Range) else { continue };
+            // A requeue resets Submit to the moment the run ended; a recycled ID comes much later.
+            let pause = job.submit.instant().zip(before.end.instant()).map(|(submit, end)| submit - end);
+            if before.user == job.user && pause.is_none_or(|pause| pause < crate::time::DAY) {
+                self.jobs.flag(earlier, Flags::RUN_AGAIN);
+                if !job.flags.has(Flags::CONTINUED) {
+                    self.jobs.flag(place, Flags::RERUN);
+                }
+            }
+        }
+    }
+}
+
+/// Two records with one ID. Without a Submit to prove it, rows of the same file are taken as separate runs.
+fn is_same_record(a: &Job, b: &Job, in_one_file: bool) -> bool {
+    if a.cluster.is_some() && b.cluster.is_some() && a.cluster != b.cluster {
+        return false;
+    }
+    let agree = |a: Option<u32>, b: Option<u32>| a.zip(b).map(|(a, b)| a == b);
+    let (submit, start) = (agree(a.submit.get(), b.submit.get()), agree(a.start.get(), b.start.get()));
+    let is_other_list = a.id_kind == IdKind::Range && b.id_kind == IdKind::Range && a.id_part != b.id_part;
+    if is_other_list && (in_one_file || agree(a.raw_id.get(), b.raw_id.get()) == Some(false)) {
+        return false;
+    }
+    let same_user = a.user == b.user || a.user.is_none() || b.user.is_none();
+    if a.flags.has(Flags::LOOSE_ID) || b.flags.has(Flags::LOOSE_ID) {
+        return !in_one_file && same_user && ![submit, start, agree(a.elapsed.get(), b.elapsed.get())].contains(&Some(false));
+    }
+    let is_over = |job: &Job| job.state.is_finished() && job.has_started();
+    match (submit, start) {
+        // Two clusters without a Cluster column can give one ID to two people in the same second.
+        (Some(is_same), _) => is_same && (same_user || start != Some(false)),
+        (None, Some(is_same)) => is_same && same_user,
+        (None, None) => !in_one_file && same_user && !(is_over(a) && is_over(b) && agree(a.elapsed.get(), b.elapsed.get()) == Some(false)),
+    }
+}
+
+/// `sacct -T` cuts a job at the window, so consecutive exports hold consecutive pieces.
+fn continues(first: &Job, second: &Job) -> bool {
+    first.run().zip(second.run()).is_some_and(|(first, second)| first.seconds() > 0 && second.seconds() > 0 && first.to <= second.from)
+}
+
+fn warn_of_unmatched_overlap(jobs: &JobTable, sources: &mut [Source]) {
+    if sources.iter().filter(|source| source.report.format.is_jobs()).count() < 2 {
+        return;
+    }
+    let mut submitted: Map<SourceId, (Period, bool)> = Map::default();
+    jobs.each(|place, job| {
+        if let Some(at) = job.submit.or(job.start).instant() {
+            let moment = Period { from: at, to: at };
+            let entry = submitted.entry(jobs.page(place).source).or_insert((moment, false));
+            *entry = (entry.0.union(moment), entry.1 || job.id_kind > IdKind::Plain);
+        }
+    });
+    for later in 1..sources.len() {
+        let (earlier, [source, ..]) = sources.split_at_mut(later) else { continue };
+        let clash = earlier.iter().find(|other| {
+            let Some((ours, theirs)) = submitted.get(&source.id).zip(submitted.get(&other.id)) else { return false };
+            let both = |field: Field| source.report.has(field) && other.report.has(field);
+            let has_id = |source: &Source| source.report.has(Field::JobId) || source.report.has(Field::JobIdRaw);
+            let is_comparable = both(Field::JobId) || both(Field::JobIdRaw) || (has_id(source) && has_id(other) && !ours.1 && !theirs.1);
+            !is_comparable && ours.0.intersect(theirs.0).seconds() > 0
+        });
+        clash.into_iter().for_each(|other| source.notes.state(Code::UnmatchedOverlap, &other.report.name));
+    }
+}

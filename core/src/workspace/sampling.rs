@@ -1,0 +1,143 @@
+//! The checks on a file of samples: its scales, its step and its clock.
+
+use super::{Source, source_mut};
+use crate::diagnostic::{Code, Diagnostics};
+use crate::format;
+use crate::model::{Clock, DeviceLabels, Map, Metric, Owner, Series, SourceId};
+use crate::settings::Settings;
+use crate::time::{WEEK, Zone};
+
+/// Converts ratios that run to 100, and drops stray values above 1. One outlier does not make a scale.
+pub fn check_scales(all: &mut [Series], diagnostics: &mut Diagnostics) {
+    for metric in Metric::ALL.into_iter().filter(|metric| metric.is_ratio()) {
+        let (mut within, mut above, mut largest) = (0, 0, 0.0_f32);
+        for (value, weight) in all.iter().flat_map(|series| series.weighted(metric)) {
+            within += weight * u64::from(value > 0.0 && value <= 1.0);
+            above += weight * u64::from(value > 1.0);
+            largest = if value > largest { value } else { largest };
+        }
+        if above == 0 {
+            continue;
+        }
+        let samples: usize = all.iter().filter(|series| series.has(metric)).map(|series| series.times.count()).sum();
+        let is_one_outlier = above == 1 && samples > 2;
+        let values = all.iter_mut().flat_map(|series| &mut series.values[metric as usize]);
+        if !is_one_outlier && (above > within || (above >= 3 && above * 9 >= within)) && largest > 1.5 {
+            values.for_each(|value| *value = (f64::from(*value) / 100.0) as f32);
+            diagnostics.state(Code::PercentScale, metric.column());
+        } else {
+            values.filter(|value| **value > 1.0).for_each(|value| *value = f32::NAN);
+            diagnostics.note_many(above, Code::OutOfRange, metric.column(), 0, largest.to_string());
+        }
+    }
+    let zero_totals = all.iter().flat_map(|series| series.weighted(Metric::MemoryTotal)).filter(|value| value.0 == 0.0);
+    diagnostics.note_many(zero_totals.map(|value| value.1).sum(), Code::ZeroMemoryTotal, "", 0, "");
+}
+
+/// How often each gap between the samples of one GPU (or one pod) occurs.
+pub fn gaps(all: &[Series]) -> Vec<(i64, u64)> {
+    let mut groups: Map<(DeviceLabels, Owner), Vec<&Series>> = Map::default();
+    for series in all {
+        let key = if series.is_of_device() { (series.device, Owner::default()) } else { (DeviceLabels::default(), series.owner) };
+        groups.entry(key).or_default().push(series);
+    }
+    let mut counts: Map<i64, u64> = Map::default();
+    let mut times = Vec::new();
+    for group in groups.values() {
+        times.clear();
+        group.iter().for_each(|series| series.times.iter().for_each(|time| times.push(time)));
+        times.sort_unstable();
+        times.dedup();
+        (1..times.len()).for_each(|index| times[index - 1] = times[index] - times[index - 1]);
+        times.pop();
+        times.chunk_by(|a, b| a == b).for_each(|run| *counts.entry(run[0]).or_default() += run.len() as u64);
+    }
+    let mut counts: Vec<_> = counts.into_iter().collect();
+    counts.sort_unstable();
+    counts
+}
+
+/// The lower median, so that a tie never stretches a sample.
+fn median(gaps: &[(i64, u64)]) -> Option<i64> {
+    let half = gaps.iter().map(|gap| gap.1).sum::<u64>().div_ceil(2);
+    let mut seen = 0;
+    let middle = gaps.iter().find(|gap| {
+        seen += gap.1;
+        seen >= half
+    });
+    middle.map(|gap| gap.0.min(WEEK * 1000))
+}
+
+/// Gives every series its step and its times as instants.
+pub fn settle(all: &mut [(SourceId, Series)], settings: &Settings, sources: &mut [Source]) {
+    let given = settings.step_seconds.map(|seconds| (seconds * 1000.0).round() as i64);
+    let dated = all.iter().filter(|series| series.1.clock != Clock::Ticks);
+    let mut ids: Vec<SourceId> = dated.map(|series| series.0).collect();
+    ids.dedup();
+    let usual = ids.into_iter().filter_map(|id| median(&source_mut(sources, id)?.gaps)).min();
+    for file in all.chunk_by_mut(|a, b| a.0 == b.0) {
+        let Some(source) = source_mut(sources, file[0].0) else { continue };
+        let (clock, is_of_device) = (file[0].1.clock, file[0].1.is_of_device());
+        let step = match (clock, median(&source.gaps)) {
+            (Clock::Ticks, Some(_)) => {
+                let step = given.unwrap_or(1000);
+                source.notes.state(Code::StepAssumed, &format::duration(step as f64 / 1000.0));
+                step
+            }
+            (_, Some(median)) => {
+                let step = given.unwrap_or(median);
+                if is_of_device {
+                    note_uneven_gaps(source, step);
+                }
+                step
+            }
+            // One row of requests goes with the samples; one instant of samples stands for no time.
+            (_, None) => given.or(usual.filter(|_| !is_of_device)).unwrap_or(0),
+        };
+        if step == 0 {
+            source.notes.state(Code::NoDuration, "");
+        }
+        for (_, series) in file {
+            series.step = if source.is_copy { 0 } else { step };
+            if series.clock == Clock::Wall {
+                source.notes.state(Code::ZoneAssumed, settings.zone.name());
+            }
+            place(series, &settings.zone);
+        }
+    }
+}
+
+fn note_uneven_gaps(source: &mut Source, step: i64) {
+    let count = |test: &dyn Fn(i64) -> bool| source.gaps.iter().filter(|gap| test(gap.0)).map(|gap| gap.1).sum::<u64>();
+    let is_near = |gap: i64, steps: i64| (gap - steps * step).abs() <= step / 10;
+    let is_multiple = |gap: i64| gap > step && is_near(gap, (gap + step / 2) / step);
+    let (all, other, multiples) = (count(&|_| true), count(&|gap| !is_near(gap, 1)), count(&|gap| !is_near(gap, 1) && is_multiple(gap)));
+    let (shortest, longest) = (source.gaps[0].0, source.gaps[source.gaps.len() - 1].0);
+    let [step_text, shortest, longest] = [step, shortest, longest].map(|millis| format::duration(millis as f64 / 1000.0));
+    if other > multiples || other * 20 > all {
+        let how = format!("{} of {} gaps differ from the step of {step_text}, and they run from {shortest} to {longest}", format::count(other as f64), format::count(all as f64));
+        source.notes.state(Code::UnevenStep, &how);
+    } else {
+        source.notes.note_many(multiples, Code::SampleGaps, "", 0, format!("a gap of {longest}"));
+    }
+}
+
+fn place(series: &mut Series, zone: &Zone) {
+    if series.clock == Clock::Absolute || (series.clock == Clock::Wall && zone.is_utc() && series.written.count() == 0) {
+        return;
+    }
+    if series.written.count() == 0 {
+        series.written = series.times.clone();
+    }
+    let mut previous = i64::MIN;
+    let instant = |written: i64| {
+        if series.clock == Clock::Ticks {
+            return written * series.step;
+        }
+        // When autumn repeats an hour, the clock is seen to go back.
+        let [earlier, later] = zone.instants(written.div_euclid(1000)).map(|seconds| seconds * 1000 + written.rem_euclid(1000));
+        previous = if earlier > previous { earlier } else { later };
+        previous
+    };
+    series.times = series.written.iter().map(instant).collect();
+}

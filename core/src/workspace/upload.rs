@@ -1,0 +1,179 @@
+//! A file on its way in. Nothing of it counts until it is committed, so cancelling leaves no trace.
+
+use std::hash::{BuildHasher, Hash, Hasher};
+
+use super::{Source, Workspace, sampling};
+use crate::diagnostic::{Code, Diagnostic};
+use crate::import::sacct::{Field, Orphan};
+use crate::import::{Document, Event, FileReport};
+use crate::model::{JobId, JobPage, Map, Name, Names, Owner, Series};
+use crate::settings::Change;
+
+pub struct Upload {
+    id: u32,
+    /// For each byte range, the files that it has yielded, the last perhaps still open.
+    ranges: Vec<Vec<Staged>>,
+}
+
+#[derive(Default)]
+struct Staged {
+    pages: Vec<JobPage>,
+    orphans: Vec<Orphan>,
+    series: Vec<Series>,
+    exporters: Vec<(Name, Name)>,
+    report: Option<FileReport>,
+}
+
+impl Upload {
+    /// `id` is the caller's own, and comes back in [`Source::upload`].
+    pub fn new(id: u32, ranges: usize) -> Upload {
+        Upload { id, ranges: (0..ranges).map(|_| Vec::new()).collect() }
+    }
+}
+
+impl Workspace {
+    pub fn accept(&mut self, upload: &mut Upload, range: usize, event: Event) {
+        let files = &mut upload.ranges[range];
+        let mut staged = files.pop_if(|last| last.report.is_none()).unwrap_or_default();
+        match event {
+            Event::Jobs(batch) => {
+                let (page, orphans) = batch.into_page(&mut self.names);
+                staged.pages.extend((page.rows > 0).then_some(page));
+                staged.orphans.extend(orphans);
+            }
+            Event::Series(mut batch) => {
+                let renamed = self.names.absorb(&batch.names);
+                batch.series.iter_mut().for_each(|series| series.rename(|name| renamed[name.index()]));
+                staged.series.append(&mut batch.series);
+                staged.exporters = batch.exporters.iter().map(|pair| (renamed[pair.0.index()], renamed[pair.1.index()])).collect();
+            }
+            Event::End(report) => staged.report = Some(*report),
+        }
+        files.push(staged);
+    }
+
+    pub fn commit(&mut self, upload: Upload) {
+        let is_one_file = upload.ranges.len() > 1;
+        let files = upload.ranges.into_iter().flatten();
+        let files: Vec<Staged> = if is_one_file { files.reduce(Staged::append).into_iter().collect() } else { files.collect() };
+        files.into_iter().for_each(|file| self.add(file, upload.id));
+        // One order, whatever order the files came in, so that lists and sums come out the same.
+        let mut first_pages = Map::default();
+        for page in &self.jobs.pages {
+            let first = page.columns.get(0);
+            first_pages.entry(page.source).or_insert((first.submit.get(), first.id_number, page.rows, page.steps.len(), page.source));
+        }
+        self.jobs.pages.sort_by_key(|page| first_pages[&page.source]);
+        self.is_fresh = false;
+    }
+
+    fn add(&mut self, mut file: Staged, upload: u32) {
+        let Some(mut report) = file.report.take() else { return };
+        let id = self.next_source;
+        self.next_source += 1;
+        adopt_orphans(&mut file.pages, &file.orphans, &self.names, &mut report);
+        if report.refusal.is_none() && file.pages.is_empty() && file.series.is_empty() && report.document.is_none() {
+            let code = match report.rows_skipped {
+                0 if report.format.is_jobs() => Code::HeaderOnlySacct,
+                0 => Code::HeaderOnly,
+                _ => Code::NoUsableRows,
+            };
+            report.refusal = Some(Diagnostic::new(code, "").at_line(1));
+        }
+        let (mut fingerprint, mut gaps) = (None, Vec::new());
+        if report.refusal.is_none() {
+            for series in file.series.iter_mut().filter(|series| series.is_of_device()) {
+                if file.exporters.contains(&(series.owner.namespace, series.owner.container)) {
+                    series.owner = Owner { hpc_job: series.owner.hpc_job, ..Owner::default() };
+                }
+            }
+            if report.has(Field::AllocTres) && lists_no_gpus(&file.pages) {
+                report.diagnostics.state(Code::NoGpusTracked, "");
+            }
+            sampling::check_scales(&mut file.series, &mut report.diagnostics);
+            gaps = sampling::gaps(&file.series);
+            fingerprint = file.fingerprint(&report, &self.names);
+            self.jobs.pages.extend(file.pages.into_iter().map(|page| JobPage { source: id, ..page }));
+            self.series.extend(file.series.into_iter().map(|series| (id, series)));
+            let changes: &[Change] = match &report.document {
+                Some(Document::Settings(changes)) => changes,
+                Some(Document::Manifest(manifest)) => &manifest.settings,
+                _ => &[],
+            };
+            let applied = changes.iter().filter(|change| self.settings.apply(change).is_ok());
+            self.changes.extend(applied.map(|change| (Some(id), change.clone())));
+        }
+        self.sources.push(Source { id, upload, report, duplicates: 0, notes: Default::default(), fingerprint, is_copy: false, gaps });
+    }
+}
+
+impl Staged {
+    /// Joins the next byte range of the same file.
+    fn append(mut self, mut next: Staged) -> Staged {
+        if let Some((report, later)) = self.report.as_mut().zip(next.report) {
+            next.pages.iter_mut().for_each(|page| page.lines_before = report.lines);
+            next.orphans.iter_mut().for_each(|orphan| orphan.owner.line = orphan.owner.line.saturating_add(report.lines as u32));
+            report.append(later);
+        }
+        self.pages.append(&mut next.pages);
+        self.orphans.append(&mut next.orphans);
+        self.series.append(&mut next.series);
+        self.exporters.append(&mut next.exporters);
+        self
+    }
+
+    /// Only for jobs without IDs, and for samples whose GPUs are named after the file.
+    fn fingerprint(&self, report: &FileReport, names: &Names) -> Option<u64> {
+        let has_ids = report.has(Field::JobId) || report.has(Field::JobIdRaw);
+        let is_named_after_file = self.series.first().is_some_and(|series| names.text(series.device.node) == report.name);
+        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+        if !self.pages.is_empty() && !has_ids {
+            for page in &self.pages {
+                (0..page.rows).for_each(|row| hasher.write(bytemuck::bytes_of(&crate::model::Job { line: 0, ..page.columns.get(row) })));
+            }
+        } else if is_named_after_file {
+            for series in &self.series {
+                (series.device.index, &series.times).hash(&mut hasher);
+                series.values.iter().for_each(|values| hasher.write(bytemuck::cast_slice(values)));
+            }
+        } else {
+            return None;
+        }
+        Some(hasher.finish())
+    }
+}
+
+/// A cluster that does not track its GPUs looks just like one that has none.
+fn lists_no_gpus(pages: &[JobPage]) -> bool {
+    pages.iter().flat_map(|page| &page.columns.gpus[..page.rows]).all(|gpus| gpus.get() == Some(0))
+}
+
+/// Gives each stray step to the run of its job that began last before it.
+fn adopt_orphans(pages: &mut [JobPage], orphans: &[Orphan], names: &Names, report: &mut FileReport) {
+    if orphans.is_empty() {
+        return;
+    }
+    let mut runs: Map<(JobId, Name), Vec<(Option<u32>, usize, usize)>> = Map::default();
+    for (number, page) in pages.iter().enumerate() {
+        for (row, job) in (0..page.rows).map(|row| (row, page.columns.get(row))) {
+            runs.entry((job.id(), job.cluster)).or_default().push((job.start.get(), number, row));
+        }
+    }
+    runs.values_mut().for_each(|runs| runs.sort_unstable());
+    for Orphan { owner, step } in orphans {
+        let Some(runs) = runs.get(&(owner.id(), owner.cluster)) else {
+            (report.rows_read, report.rows_skipped) = (report.rows_read - 1, report.rows_skipped + 1);
+            report.diagnostics.note(Code::OrphanStep, "", owner.line.into(), owner.id().text(names));
+            continue;
+        };
+        let begun = runs.partition_point(|run| run.0 <= owner.start.get().or(Some(u32::MAX)));
+        let (_, page, row) = runs[begun.saturating_sub(1)];
+        pages[page].steps.push(crate::model::Step { row: row as u16, ..*step });
+        pages[page].update(row, |job| {
+            job.fold(step);
+            job.judge_ratios();
+        });
+        report.rows_merged += 1;
+    }
+    pages.iter_mut().for_each(|page| page.steps.sort_by_key(|step| step.row));
+}
