@@ -35,8 +35,9 @@ impl Zone {
         }
         let zone = TimeZone::get(name).ok().filter(|zone| !zone.is_unknown())?;
         let first = (i64::MIN, zone.to_offset(Timestamp::UNIX_EPOCH).seconds());
-        let changes =
-            zone.following(Timestamp::UNIX_EPOCH).map(|change| (change.timestamp().as_second(), change.offset().seconds()));
+        let changes = zone
+            .following(Timestamp::UNIX_EPOCH)
+            .map(|change| (change.timestamp().as_second(), change.offset().seconds()));
         let offsets = [first].into_iter().chain(changes.take_while(|change| change.0 < LAST_INSTANT)).collect();
         Some(Zone { name: zone.iana_name().unwrap_or(name).into(), offsets })
     }

@@ -24,11 +24,16 @@ pub struct Occupancy {
 
 /// Overall, and then for each partition, account or GPU model.
 pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
-    let is_telemetry_whole = scope.fleet().has_allocation && (!scope.facets().has_gpu_jobs || !scope.fleet().joined.is_empty());
+    let is_telemetry_whole =
+        scope.fleet().has_allocation && (!scope.facets().has_gpu_jobs || !scope.fleet().joined.is_empty());
     let mut rows = Vec::new();
     for dimension in [None, Some(dimension)] {
         let tallies = Tally::grouped(scope, dimension.map_or(Grouping::All, Grouping::By));
-        let measured = if is_telemetry_whole && dimension.is_none_or(|dimension| dimension == Dimension::GpuModel) { from_telemetry(scope, dimension.is_some()) } else { Vec::new() };
+        let measured = if is_telemetry_whole && dimension.is_none_or(|dimension| dimension == Dimension::GpuModel) {
+            from_telemetry(scope, dimension.is_some())
+        } else {
+            Vec::new()
+        };
         let pools = Demand::by_pool(scope, dimension);
         let mut has_stated = false;
         let mut own: Vec<Occupancy> = Vec::new();
@@ -46,7 +51,9 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
                 utilization: tally.map_or_else(|| scope.usage().utilization(), |tally| tally.1.gpu_utilization()),
                 basis: "unknown; peak use is a lower bound".to_owned(),
             };
-            has_stated |= from_settings(scope, dimension, &mut row) || from_sreport(scope, dimension, &mut row) || from_sinfo(scope, dimension, &mut row);
+            has_stated |= from_settings(scope, dimension, &mut row)
+                || from_sreport(scope, dimension, &mut row)
+                || from_sinfo(scope, dimension, &mut row);
             own.push(row);
         }
         if has_stated || measured.is_empty() {
@@ -61,7 +68,9 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
 
 /// Whether the filter leaves out hardware, so that a figure for the whole cluster would be the wrong base.
 fn narrows_hardware(scope: &Scope, except: Option<Dimension>) -> bool {
-    [Dimension::Cluster, Dimension::Partition, Dimension::GpuModel, Dimension::Node].into_iter().any(|dimension| Some(dimension) != except && scope.filter.uses(dimension))
+    [Dimension::Cluster, Dimension::Partition, Dimension::GpuModel, Dimension::Node]
+        .into_iter()
+        .any(|dimension| Some(dimension) != except && scope.filter.uses(dimension))
 }
 
 fn set_cards(row: &mut Occupancy, scope: &Scope, cards: f64, basis: &str) -> bool {
@@ -78,15 +87,28 @@ fn from_settings(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupanc
         Some(_) => key == row.name,
     };
     let entry = scope.settings().capacity.iter().filter(|entry| is_meant(&entry.0)).max_by_key(|entry| entry.0.len());
-    entry.filter(|_| !narrows_hardware(scope, dimension)).is_some_and(|entry| set_cards(row, scope, entry.1, "settings"))
+    entry
+        .filter(|_| !narrows_hardware(scope, dimension))
+        .is_some_and(|entry| set_cards(row, scope, entry.1, "settings"))
 }
 
 fn from_sinfo(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy) -> bool {
-    let nodes = scope.workspace.documents().flat_map(|document| if let Document::Nodes(nodes) = document { &nodes[..] } else { &[] });
-    let admits = |by: Dimension, name: &str| scope.filter.admits(by, name) && (dimension != Some(by) || Filter { period: None, terms: vec![(by, row.name.clone())] }.admits(by, name));
-    let gpus = |node: &NodeCapacity| node.gpus.iter().filter(|gpus| admits(Dimension::GpuModel, &gpus.0)).map(|gpus| f64::from(gpus.1)).sum::<f64>();
+    let nodes = scope
+        .workspace
+        .documents()
+        .flat_map(|document| if let Document::Nodes(nodes) = document { &nodes[..] } else { &[] });
+    let admits = |by: Dimension, name: &str| {
+        scope.filter.admits(by, name)
+            && (dimension != Some(by) || Filter { period: None, terms: vec![(by, row.name.clone())] }.admits(by, name))
+    };
+    let gpus = |node: &NodeCapacity| {
+        node.gpus.iter().filter(|gpus| admits(Dimension::GpuModel, &gpus.0)).map(|gpus| f64::from(gpus.1)).sum::<f64>()
+    };
     // A node in two partitions is listed twice.
-    let nodes: Map<&str, f64> = nodes.filter(|node| admits(Dimension::Partition, &node.partition) && admits(Dimension::Node, &node.node)).map(|node| (&*node.node, gpus(node))).collect();
+    let nodes: Map<&str, f64> = nodes
+        .filter(|node| admits(Dimension::Partition, &node.partition) && admits(Dimension::Node, &node.node))
+        .map(|node| (&*node.node, gpus(node)))
+        .collect();
     let (cards, is_mix) = (nodes.values().sum::<f64>(), row.name.contains(" + "));
     cards > 0.0 && dimension != Some(Dimension::Account) && !is_mix && set_cards(row, scope, cards, "sinfo")
 }
@@ -97,19 +119,43 @@ fn from_sreport(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy
         return false;
     }
     let model = if dimension.is_some() { row.name.as_str() } else { "" };
-    let window = |report: &ReportedCapacity| Period { from: scope.zone().instants(report.period.from)[0], to: scope.zone().instants(report.period.to)[0] };
-    let reports = || scope.workspace.documents().flat_map(|document| if let Document::Reported(rows) = document { &rows[..] } else { &[] });
+    let window = |report: &ReportedCapacity| Period {
+        from: scope.zone().instants(report.period.from)[0],
+        to: scope.zone().instants(report.period.to)[0],
+    };
+    let reports = || {
+        scope
+            .workspace
+            .documents()
+            .flat_map(|document| if let Document::Reported(rows) = document { &rows[..] } else { &[] })
+    };
     let reports = || reports().filter(|report| report.gpu_model.eq_ignore_ascii_case(model));
     let fit = |window: Period| scope.covered().map(|covered| (window.intersect(covered).seconds(), -window.seconds()));
-    let Some(chosen) = reports().map(window).filter(|&window| fit(window).is_some_and(|fit| fit.0 > 0)).max_by_key(|&window| fit(window)) else { return false };
-    let clusters: Map<&str, &ReportedCapacity> = reports().filter(|report| window(report) == chosen).map(|report| (&*report.cluster, report)).collect();
+    let Some(chosen) = reports()
+        .map(window)
+        .filter(|&window| fit(window).is_some_and(|fit| fit.0 > 0))
+        .max_by_key(|&window| fit(window))
+    else {
+        return false;
+    };
+    let clusters: Map<&str, &ReportedCapacity> =
+        reports().filter(|report| window(report) == chosen).map(|report| (&*report.cluster, report)).collect();
     let period = chosen.intersect(scope.period());
-    let hours = |seconds: fn(&ReportedCapacity) -> f64| clusters.values().map(|report| seconds(report)).sum::<f64>() / 3600.0 * period.seconds() as f64 / chosen.seconds() as f64;
+    let hours = |seconds: fn(&ReportedCapacity) -> f64| {
+        clusters.values().map(|report| seconds(report)).sum::<f64>() / 3600.0 * period.seconds() as f64
+            / chosen.seconds() as f64
+    };
     let (capacity, down) = (hours(|report| report.gpu_seconds), hours(|report| report.down_gpu_seconds));
 
     let parts = |key: u64| crate::model::hardware::mix_parts(scope.text(crate::model::Name(key as u32)));
     let share = |key: u64| {
-        let count = |only_ours: bool| parts(key).iter().filter(|part| !only_ours || model.is_empty() || part.0 == model).map(|part| f64::from(part.1)).sum::<f64>();
+        let count = |only_ours: bool| {
+            parts(key)
+                .iter()
+                .filter(|part| !only_ours || model.is_empty() || part.0 == model)
+                .map(|part| f64::from(part.1))
+                .sum::<f64>()
+        };
         count(true) / count(false)
     };
     let tallies = Tally::grouped(&scope.within(Some(period)), Grouping::By(Dimension::GpuModel));
@@ -122,7 +168,13 @@ fn from_sreport(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy
 
 fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<Occupancy> {
     let key = |share: &super::Share| if by_model { share.device.labels.model } else { Default::default() };
-    let hardware_terms = scope.filter.terms.iter().filter(|term| matches!(term.0, Dimension::GpuModel | Dimension::Node)).cloned().collect();
+    let hardware_terms = scope
+        .filter
+        .terms
+        .iter()
+        .filter(|term| matches!(term.0, Dimension::GpuModel | Dimension::Node))
+        .cloned()
+        .collect();
     let hardware = Scope::new(scope.workspace, Filter { period: scope.filter.period, terms: hardware_terms });
     let (selected, fleet) = (Usage::grouped(scope, key), scope.fleet());
     let Some(period) = fleet.sampled().map(|sampled| sampled.intersect(scope.period())) else { return Vec::new() };
@@ -135,7 +187,11 @@ fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<Occupancy> {
             provided_hours: Some(provided),
             capacity_hours: Some(all.total_hours()),
             mean_cards: Some(provided * 3600.0 / period.seconds() as f64),
-            most_cards: Some(fleet.cards(|index| scope.has_device[index] && (!by_model || fleet.devices[index].labels.model == model)) as f64),
+            most_cards: Some(
+                fleet
+                    .cards(|index| scope.has_device[index] && (!by_model || fleet.devices[index].labels.model == model))
+                    as f64,
+            ),
             peak_in_use: None,
             utilization: own.and_then(Usage::utilization),
             basis: format!("telemetry, {}", period.label(scope.zone())),

@@ -12,7 +12,11 @@ pub fn default_periods(scope: &Scope) -> Option<[Period; 2]> {
     match scope.filter.period.and(scope.covered()) {
         Some(later) => {
             let month = Grain::Month.around(later.from, scope.zone());
-            let earlier = if month == later { Grain::Month.around(later.from - 1, scope.zone()) } else { Period { from: later.from - later.seconds(), to: later.from } };
+            let earlier = if month == later {
+                Grain::Month.around(later.from - 1, scope.zone())
+            } else {
+                Period { from: later.from - later.seconds(), to: later.from }
+            };
             is_covered(scope, earlier).then_some([earlier, later])
         }
         None => [Grain::Month, Grain::Week].into_iter().find_map(|grain| last_whole(scope, grain)),
@@ -24,7 +28,8 @@ pub fn last_whole(scope: &Scope, grain: Grain) -> Option<[Period; 2]> {
     let last = grain.around(scope.extent()?.to - 1, scope.zone());
     let later = if is_covered(scope, last) { last } else { before(last) };
     // A few long jobs reach back before the window of the export, and do not make that time covered.
-    let is_exported = |earlier: Period| scope.facets().first_end.is_none_or(|end| end < earlier.to) || scope.has_samples();
+    let is_exported =
+        |earlier: Period| scope.facets().first_end.is_none_or(|end| end < earlier.to) || scope.has_samples();
     Some([before(later), later]).filter(|periods| is_covered(scope, periods[0]) && is_exported(periods[0]))
 }
 
@@ -63,7 +68,9 @@ impl Change {
     /// The parts due to the amount run and to the share wasted, each taken at the mean of the other.
     pub fn parts(self) -> Option<(f64, f64)> {
         let ([before, after], difference) = (self.0, self.difference()?);
-        let Some((was, is)) = ratio(before.wasted, before.used).zip(ratio(after.wasted, after.used)) else { return Some((difference, 0.0)) };
+        let Some((was, is)) = ratio(before.wasted, before.used).zip(ratio(after.wasted, after.used)) else {
+            return Some((difference, 0.0));
+        };
         let from_amount = (after.used - before.used) * (was + is) / 2.0;
         Some((from_amount, difference - from_amount))
     }
@@ -71,7 +78,13 @@ impl Change {
     pub fn verdict(self) -> &'static str {
         const CLEARLY_LESS: f64 = 0.75;
         match (self.0[0].waste(), self.0[1].waste()) {
-            (Some(before), Some(after)) if before == 0.0 => if after > 0.0 { "new" } else { "no waste" },
+            (Some(before), Some(after)) if before == 0.0 => {
+                if after > 0.0 {
+                    "new"
+                } else {
+                    "no waste"
+                }
+            }
             (Some(before), Some(after)) if after <= before * CLEARLY_LESS => "improved",
             (Some(_), Some(_)) => "repeats",
             _ => "unmeasured",
@@ -99,12 +112,21 @@ impl<'a> Comparison<'a> {
         for (side, (scope, scale)) in scopes.iter().zip(scales).enumerate() {
             let mut add = |who: Who, used: f64, measured: f64, wasted: f64| {
                 let own = &mut owners.entry(who).0[side];
-                *own = Side { used: own.used + used * scale, measured: own.measured + measured * scale, wasted: own.wasted + wasted * scale };
+                *own = Side {
+                    used: own.used + used * scale,
+                    measured: own.measured + measured * scale,
+                    wasted: own.wasted + wasted * scale,
+                };
             };
             for (user, tally) in scope.by_user() {
                 match Who::User(Name(*user as u32)) {
                     who if is_of_gpus => add(who, tally[Sum::GpuHours], tally.measured_gpu_hours(), 0.0),
-                    who => add(who, tally[Sum::CpuHours], tally[Sum::CpuHoursMeasured], tally.unused_cpu_hours().unwrap_or(0.0)),
+                    who => add(
+                        who,
+                        tally[Sum::CpuHours],
+                        tally[Sum::CpuHoursMeasured],
+                        tally.unused_cpu_hours().unwrap_or(0.0),
+                    ),
                 }
             }
             scope.each_share(&mut |share| {
@@ -124,13 +146,21 @@ impl<'a> Comparison<'a> {
         owners.retain(|owner| owner.1.0.iter().any(|side| side.used > 0.0 || side.wasted > 0.0));
         rank_by(&mut owners, |owner| owner.1.difference().map_or(f64::NAN, f64::abs));
         let total = |side: usize, value: fn(&Side) -> f64| owners.iter().map(|owner| value(&owner.1.0[side])).sum();
-        let overall = Change([0, 1].map(|side| Side { used: total(side, |own| own.used), measured: total(side, |own| own.measured), wasted: total(side, |own| own.wasted) }));
+        let overall = Change([0, 1].map(|side| Side {
+            used: total(side, |own| own.used),
+            measured: total(side, |own| own.measured),
+            wasted: total(side, |own| own.wasted),
+        }));
         Comparison { periods, scopes, scales, is_of_gpus, owners, overall }
     }
 
     /// The owners' parts added up, and what is left to owners who were measured in one period only.
     pub fn parts(&self) -> Option<(f64, f64, f64)> {
-        let (amount, rate) = self.owners.iter().filter_map(|owner| owner.1.parts()).fold((0.0, 0.0), |sum, parts| (sum.0 + parts.0, sum.1 + parts.1));
+        let (amount, rate) = self
+            .owners
+            .iter()
+            .filter_map(|owner| owner.1.parts())
+            .fold((0.0, 0.0), |sum, parts| (sum.0 + parts.0, sum.1 + parts.1));
         let rest = self.overall.difference()? - amount - rate;
         Some((amount, rate, if rest.abs() < 1e-6 { 0.0 } else { rest }))
     }

@@ -47,8 +47,16 @@ pub struct Demand {
 /// From Eligible where it is exported, so that held and dependent jobs are no demand.
 #[inline]
 fn wait(job: &Job, now: i64) -> Option<Period> {
-    let from = job.eligible.or(job.submit).instant().filter(|_| !job.flags.has(Flags::INELIGIBLE) && !job.flags.has(Flags::CONTINUED))?;
-    let to = if job.has_started() { job.start.instant() } else { job.end.instant().or((job.state == State::Pending).then_some(now)) }?;
+    let from = job
+        .eligible
+        .or(job.submit)
+        .instant()
+        .filter(|_| !job.flags.has(Flags::INELIGIBLE) && !job.flags.has(Flags::CONTINUED))?;
+    let to = if job.has_started() {
+        job.start.instant()
+    } else {
+        job.end.instant().or((job.state == State::Pending).then_some(now))
+    }?;
     Some(Period { from, to })
 }
 
@@ -65,32 +73,57 @@ impl Demand {
         let now = scope.extent().map_or(covered.to, |extent| extent.to);
         for &place in scope.matching.iter() {
             let job = scope.jobs().get(place);
-            let Some(gpus) = job.gpus.real().filter(|&gpus| gpus > 0.0).or(job.requested_gpus.real()).filter(|&gpus| gpus > 0.0) else { continue };
+            let Some(gpus) =
+                job.gpus.real().filter(|&gpus| gpus > 0.0).or(job.requested_gpus.real()).filter(|&gpus| gpus > 0.0)
+            else {
+                continue;
+            };
             let demand = pools.entry(pool_of(Party::Job(place)));
             if let Some((run, hours)) = job.run().zip(job.gpu_hours()).filter(|run| run.0.seconds() > 0) {
                 let hours = demand.add(Level::InUse, run.intersect(covered), hours * 3600.0 / run.seconds() as f64);
                 demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * scope.price(job.gpu_model));
             }
             if let Some(wait) = wait(&job, now) {
-                demand.add(Level::Waiting, wait.intersect(covered), job.requested_gpus.real().filter(|&asked| asked > 0.0).unwrap_or(gpus) * job.id().tasks(scope.names()).1 as f64);
+                demand.add(
+                    Level::Waiting,
+                    wait.intersect(covered),
+                    job.requested_gpus.real().filter(|&asked| asked > 0.0).unwrap_or(gpus)
+                        * job.id().tasks(scope.names()).1 as f64,
+                );
             }
         }
-        let is_pod = |party: Party| matches!(party, Party::Node(_)) || matches!(party, Party::Labelled(owner) if owner.hpc_job.is_none() || !scope.has_jobs());
+        let is_pod = |party: Party| {
+            matches!(party, Party::Node(_))
+                || matches!(party, Party::Labelled(owner) if owner.hpc_job.is_none() || !scope.has_jobs())
+        };
         let whole = |from: f64, to: f64| Period { from: from.round() as i64, to: to.round() as i64 };
         scope.each_share(&mut |share| {
             if share.span.standing != Standing::Unevidenced && is_pod(scope.party(share.party)) {
                 let demand = pools.entry(pool_of(Party::Nobody));
-                let hours = demand.add(Level::InUse, whole(share.from, share.to), share.device.weight / share.sharers as f64);
+                let hours =
+                    demand.add(Level::InUse, whole(share.from, share.to), share.device.weight / share.sharers as f64);
                 demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * share.price);
             }
         });
-        let unscheduled = scope.fleet().requests.list.iter().filter(|request| request.is_unscheduled && !request.is_finished && request.requested > 0.0);
+        let unscheduled = scope
+            .fleet()
+            .requests
+            .list
+            .iter()
+            .filter(|request| request.is_unscheduled && !request.is_finished && request.requested > 0.0);
         for request in unscheduled.filter(|request| selects_request(scope, request.owner, request.node)) {
             let period = Period { from: request.start / 1000, to: request.end / 1000 };
-            pools.entry(pool_of(Party::Nobody)).add(Level::Waiting, period.intersect(covered), request.requested.into());
+            pools.entry(pool_of(Party::Nobody)).add(
+                Level::Waiting,
+                period.intersect(covered),
+                request.requested.into(),
+            );
         }
         each_waste(scope, &mut |waste| {
-            if let Some((from, to)) = waste.when.filter(|when| when.1 > when.0 && (is_pod(waste.party) || matches!(waste.party, Party::Job(_)))) {
+            if let Some((from, to)) = waste
+                .when
+                .filter(|when| when.1 > when.0 && (is_pod(waste.party) || matches!(waste.party, Party::Job(_))))
+            {
                 let (demand, gpus) = (pools.entry(pool_of(waste.party)), waste.hours * 3600.0 / (to - from));
                 demand.add(Level::Wasted, whole(from, to), gpus);
                 demand.wasters.push((Who::of(scope, waste.party), whole(from, to), gpus, waste.cost / waste.hours));
@@ -120,7 +153,12 @@ impl Demand {
             if i64::from(instant) > reached {
                 // Fractions that were added and taken away leave dust.
                 let [in_use, wasted, waiting] = levels.map(|gpus| (gpus * 1e6).round().max(0.0) / 1e6);
-                self.moments.push(Moment { period: Period { from: reached, to: instant.into() }, in_use, wasted, waiting });
+                self.moments.push(Moment {
+                    period: Period { from: reached, to: instant.into() },
+                    in_use,
+                    wasted,
+                    waiting,
+                });
                 reached = instant.into();
             }
             levels[level as usize] += change;
@@ -143,7 +181,9 @@ impl Demand {
     /// For each share of the time, the fewest GPUs that were enough for all that ran or waited.
     pub fn covering<const N: usize>(&self, shares: [f64; N]) -> [f64; N] {
         let mut seconds = Groups::<u64, i64>::default();
-        self.moments.iter().for_each(|moment| *seconds.entry((moment.in_use + moment.waiting).ceil() as u64) += moment.period.seconds());
+        self.moments.iter().for_each(|moment| {
+            *seconds.entry((moment.in_use + moment.waiting).ceil() as u64) += moment.period.seconds()
+        });
         seconds.list.sort_unstable();
         let total: i64 = seconds.list.iter().map(|level| level.1).sum();
         shares.map(|share| {
@@ -159,7 +199,9 @@ impl Demand {
     /// Calls `add` with who wasted GPUs while others waited, the GPU-hours and their cost.
     pub fn blame(&self, mut add: impl FnMut(Who, f64, f64)) {
         let is_waiting = |moment: &Moment| i64::from(moment.waiting > 0.0);
-        let waited = self.moments.iter().scan(0, |total, moment| Some(std::mem::replace(total, *total + is_waiting(moment) * moment.period.seconds())));
+        let waited = self.moments.iter().scan(0, |total, moment| {
+            Some(std::mem::replace(total, *total + is_waiting(moment) * moment.period.seconds()))
+        });
         let before: Vec<i64> = waited.collect();
         let waited_until = |instant: i64| {
             let index = self.moments.partition_point(|moment| moment.period.from <= instant).saturating_sub(1);

@@ -32,7 +32,14 @@ impl Facets {
         let (mut seen, mut states) = (vec![0_u8; names.bound()], [false; State::ALL.len()]);
         let (mut from, mut to, mut first_end, mut models) = (i64::MAX, 0, i64::MAX, Set::default());
         workspace.jobs.each(|_, job| {
-            for dimension in [Dimension::Cluster, Dimension::Partition, Dimension::Account, Dimension::User, Dimension::GpuModel, Dimension::Node] {
+            for dimension in [
+                Dimension::Cluster,
+                Dimension::Partition,
+                Dimension::Account,
+                Dimension::User,
+                Dimension::GpuModel,
+                Dimension::Node,
+            ] {
                 seen[dimension.of(job).index()] |= 1 << dimension as u8;
             }
             states[job.state as usize] = true;
@@ -54,7 +61,11 @@ impl Facets {
             }
         });
         facets.first_end = (first_end < i64::MAX).then_some(first_end);
-        facets.extent = (from < to).then_some(Period { from, to }).into_iter().chain(workspace.fleet.sampled()).reduce(Period::union);
+        facets.extent = (from < to)
+            .then_some(Period { from, to })
+            .into_iter()
+            .chain(workspace.fleet.sampled())
+            .reduce(Period::union);
 
         let devices = || workspace.fleet.devices.iter().map(|device| device.labels);
         models.extend(devices().map(|labels| labels.model).filter(|_| workspace.fleet.has_allocation));
@@ -62,17 +73,38 @@ impl Facets {
         facets.prices = models.into_iter().map(|model| (model, price(model))).collect();
 
         for dimension in Dimension::ALL {
-            let own: Vec<Name> = (0..seen.len()).filter(|&index| seen[index] >> dimension as u8 & 1 == 1).map(|index| Name(index as u32)).collect();
+            let own: Vec<Name> = (0..seen.len())
+                .filter(|&index| seen[index] >> dimension as u8 & 1 == 1)
+                .map(|index| Name(index as u32))
+                .collect();
             let text = |name: Name| names.text(name).to_owned();
             let mut choices: Set<String> = match dimension {
-                Dimension::State => State::ALL.iter().filter(|&&state| states[state as usize]).map(|state| state.name().to_owned()).collect(),
-                Dimension::Namespace => workspace.series.iter().map(|series| series.1.owner.namespace).collect::<Set<_>>().into_iter().map(text).collect(),
+                Dimension::State => State::ALL
+                    .iter()
+                    .filter(|&&state| states[state as usize])
+                    .map(|state| state.name().to_owned())
+                    .collect(),
+                Dimension::Namespace => workspace
+                    .series
+                    .iter()
+                    .map(|series| series.1.owner.namespace)
+                    .collect::<Set<_>>()
+                    .into_iter()
+                    .map(text)
+                    .collect(),
                 Dimension::Node => {
-                    let hosts = own.iter().take(MOST_NODE_CHOICES).flat_map(|&list| hostlist::expand(names.text(list)).unwrap_or_default());
+                    let hosts = own
+                        .iter()
+                        .take(MOST_NODE_CHOICES)
+                        .flat_map(|&list| hostlist::expand(names.text(list)).unwrap_or_default());
                     hosts.take(10 * MOST_NODE_CHOICES).chain(devices().map(|labels| text(labels.node))).collect()
                 }
-                Dimension::GpuModel => own.iter().copied().chain(devices().map(|labels| labels.model)).map(text).collect(),
-                Dimension::Partition => own.iter().flat_map(|&list| names.text(list).split(',')).map(str::to_owned).collect(),
+                Dimension::GpuModel => {
+                    own.iter().copied().chain(devices().map(|labels| labels.model)).map(text).collect()
+                }
+                Dimension::Partition => {
+                    own.iter().flat_map(|&list| names.text(list).split(',')).map(str::to_owned).collect()
+                }
                 _ => own.iter().copied().map(text).collect(),
             };
             choices.remove("");

@@ -68,7 +68,10 @@ impl Filter {
         let matches = |value: &str| match dimension {
             // Slurm says a100 where DCGM says NVIDIA A100-SXM4-80GB.
             Dimension::GpuModel => contains_words(name, value) || contains_words(value, name),
-            Dimension::Node => hostlist::expand(name).unwrap_or_default().iter().any(|host| hostlist::short_name(host) == hostlist::short_name(value)),
+            Dimension::Node => hostlist::expand(name)
+                .unwrap_or_default()
+                .iter()
+                .any(|host| hostlist::short_name(host) == hostlist::short_name(value)),
             Dimension::Partition => name.split(',').any(|listed| listed == value),
             Dimension::State => crate::model::State::parse(value.as_bytes()).is_some_and(|state| state.name() == name),
             _ => false,

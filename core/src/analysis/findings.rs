@@ -32,22 +32,35 @@ pub fn findings(scope: &Scope) -> Vec<Finding> {
         let place = open.get(&share.party).filter(|last| last.1.leads_to(share.span)).map_or(runs.len(), |last| last.0);
         if place == runs.len() {
             let period = Period { from: share.from as i64, to: 0 };
-            let finding = Finding { party: share.party, period, devices: vec![share.span.device], class: Class::Idle, hours: 0.0, cost: 0.0, peak_memory: f32::NAN };
+            let finding = Finding {
+                party: share.party,
+                period,
+                devices: vec![share.span.device],
+                class: Class::Idle,
+                hours: 0.0,
+                cost: 0.0,
+                peak_memory: f32::NAN,
+            };
             runs.push((finding, [0.0; Class::COUNT]));
         }
         open.insert(share.party, (place, share.span));
         let (finding, by_class) = &mut runs[place];
         by_class[share.span.class as usize] += share.hours;
         (finding.period.to, finding.hours) = (share.to.ceil() as i64, finding.hours + share.hours);
-        (finding.cost, finding.peak_memory) = (finding.cost + share.hours * share.price, finding.peak_memory.max(share.span.peak_memory));
+        (finding.cost, finding.peak_memory) =
+            (finding.cost + share.hours * share.price, finding.peak_memory.max(share.span.peak_memory));
     });
     let mut merged = Groups::<_, Option<Finding>>::default();
     for (run, by_class) in runs {
-        let class = Class::WASTEFUL.into_iter().max_by(|&a, &b| by_class[a as usize].total_cmp(&by_class[b as usize])).unwrap_or(run.class);
+        let class = Class::WASTEFUL
+            .into_iter()
+            .max_by(|&a, &b| by_class[a as usize].total_cmp(&by_class[b as usize]))
+            .unwrap_or(run.class);
         match merged.entry((run.party, run.period, class)) {
             Some(finding) => {
                 finding.devices.extend(run.devices);
-                (finding.hours, finding.cost, finding.peak_memory) = (finding.hours + run.hours, finding.cost + run.cost, finding.peak_memory.max(run.peak_memory));
+                (finding.hours, finding.cost, finding.peak_memory) =
+                    (finding.hours + run.hours, finding.cost + run.cost, finding.peak_memory.max(run.peak_memory));
             }
             empty => *empty = Some(Finding { class, ..run }),
         }
@@ -73,23 +86,41 @@ impl Work {
 impl Finding {
     pub fn advice(&self, scope: &Scope, work: &Work) -> String {
         let (from, to) = (self.period.from as f64, self.period.to as f64);
-        let worked: f64 = work.0.get(&self.party).into_iter().flatten().map(|work| (work.1.min(to) - work.0.max(from)).max(0.0)).sum();
+        let worked: f64 = work
+            .0
+            .get(&self.party)
+            .into_iter()
+            .flatten()
+            .map(|work| (work.1.min(to) - work.0.max(from)).max(0.0))
+            .sum();
         let party = scope.party(self.party);
         let name = match party {
             Party::Job(place) => scope.text(scope.jobs().get(place).name).to_lowercase(),
-            Party::Labelled(owner) => format!("{} {}", scope.text(owner.pod), scope.text(owner.container)).to_lowercase(),
+            Party::Labelled(owner) => {
+                format!("{} {}", scope.text(owner.pod), scope.text(owner.container)).to_lowercase()
+            }
             _ => String::new(),
         };
-        let is_interactive = ["notebook", "jupyter", "interactive", "vscode", "code-server", "rstudio", "dashboard", "bash"].iter().any(|word| name.contains(word));
+        let is_interactive =
+            ["notebook", "jupyter", "interactive", "vscode", "code-server", "rstudio", "dashboard", "bash"]
+                .iter()
+                .any(|word| name.contains(word));
         match self.class {
             _ if party == Party::Ambiguous => "Label the samples with hpc_job to learn whose GPU this is.".to_owned(),
-            Class::Ghost => "Look for a hung collective or a spin-wait: a kernel is resident and does next to nothing.".to_owned(),
-            _ if worked >= (to - from) / 2.0 && !matches!(party, Party::Node(_)) => "Request fewer GPUs: its others worked while this did not.".to_owned(),
+            Class::Ghost => {
+                "Look for a hung collective or a spin-wait: a kernel is resident and does next to nothing.".to_owned()
+            }
+            _ if worked >= (to - from) / 2.0 && !matches!(party, Party::Node(_)) => {
+                "Request fewer GPUs: its others worked while this did not.".to_owned()
+            }
             _ if is_interactive => "Release the notebook when it is not in use, or give it an idle timeout.".to_owned(),
             Class::Parked => {
                 let device = &scope.fleet().devices[self.devices[0] as usize];
-                let smaller = sizing::smaller_than(scope.text(device.labels.model), self.peak_memory.into()).filter(|_| device.weight == 1.0);
-                let smaller = smaller.map(|smaller| format!(", or use {smaller}: it held {}", crate::format::memory(self.peak_memory.into())));
+                let smaller = sizing::smaller_than(scope.text(device.labels.model), self.peak_memory.into())
+                    .filter(|_| device.weight == 1.0);
+                let smaller = smaller.map(|smaller| {
+                    format!(", or use {smaller}: it held {}", crate::format::memory(self.peak_memory.into()))
+                });
                 format!("Unload the model or scale to zero between uses{}.", smaller.unwrap_or_default())
             }
             _ => "Release the GPU, or request it only for the part that uses it.".to_owned(),

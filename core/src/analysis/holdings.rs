@@ -41,10 +41,22 @@ impl Rollup {
     pub fn available(scope: &Scope) -> Vec<Rollup> {
         use Rollup::*;
         let parties = &scope.fleet().parties.all;
-        let has_pods = parties.iter().any(|party| matches!(party, Party::Labelled(owner) if owner.pod.is_some() || owner.namespace.is_some()));
+        let has_pods = parties
+            .iter()
+            .any(|party| matches!(party, Party::Labelled(owner) if owner.pod.is_some() || owner.namespace.is_some()));
         let has_jobs = parties.iter().any(|party| matches!(party, Party::Job(_)));
-        let has_job_labels = parties.iter().any(|party| matches!(party, Party::Labelled(owner) if owner.hpc_job.is_some()));
-        let all = [(User, has_jobs), (Job, has_jobs || has_job_labels), (Namespace, has_pods), (Workload, has_pods), (Pod, has_pods), (Container, has_pods), (Node, true), (Model, true)];
+        let has_job_labels =
+            parties.iter().any(|party| matches!(party, Party::Labelled(owner) if owner.hpc_job.is_some()));
+        let all = [
+            (User, has_jobs),
+            (Job, has_jobs || has_job_labels),
+            (Namespace, has_pods),
+            (Workload, has_pods),
+            (Pod, has_pods),
+            (Container, has_pods),
+            (Node, true),
+            (Model, true),
+        ];
         all.into_iter().filter(|rollup| rollup.1).map(|rollup| rollup.0).collect()
     }
 
@@ -78,8 +90,12 @@ impl Rollup {
 /// The fullest plain name of a party.
 pub fn party_name(scope: &Scope, party: Party) -> String {
     match party {
-        Party::Job(_) => format!("{} job {}", Rollup::User.name(scope, party), Rollup::Job.name(scope, party)).trim().to_owned(),
-        Party::Labelled(owner) if owner.pod.is_none() && owner.hpc_job.is_some() => format!("job {}", scope.text(owner.hpc_job)),
+        Party::Job(_) => {
+            format!("{} job {}", Rollup::User.name(scope, party), Rollup::Job.name(scope, party)).trim().to_owned()
+        }
+        Party::Labelled(owner) if owner.pod.is_none() && owner.hpc_job.is_some() => {
+            format!("job {}", scope.text(owner.hpc_job))
+        }
         _ => Rollup::Pod.name(scope, party),
     }
 }
@@ -102,7 +118,10 @@ pub struct Holding {
 impl Holding {
     /// Requested, and on no GPU.
     pub fn unmatched_hours(&self) -> Option<f64> {
-        self.asked.as_ref().map(|asked| asked.hours - self.usage.carried_hours).map(|hours| if hours > 1e-6 { hours } else { 0.0 })
+        self.asked
+            .as_ref()
+            .map(|asked| asked.hours - self.usage.carried_hours)
+            .map(|hours| if hours > 1e-6 { hours } else { 0.0 })
     }
 }
 
@@ -112,9 +131,14 @@ pub fn holdings(scope: &Scope, rollup: Rollup) -> Vec<(String, Holding)> {
     let mut places: Map<u32, usize> = Map::default();
     scope.each_share(&mut |share| {
         let labels = share.device.labels;
-        let name = [(Rollup::Node, labels.node), (Rollup::Model, labels.model)].into_iter().find(|by| by.0 == rollup).map(|by| by.1);
+        let name = [(Rollup::Node, labels.node), (Rollup::Model, labels.model)]
+            .into_iter()
+            .find(|by| by.0 == rollup)
+            .map(|by| by.1);
         let place = *places.entry(name.map_or(share.party, |name| name.0)).or_insert_with(|| {
-            groups.place(name.map_or_else(|| rollup.name(scope, scope.party(share.party)), |name| scope.text(name).to_owned()))
+            groups.place(
+                name.map_or_else(|| rollup.name(scope, scope.party(share.party)), |name| scope.text(name).to_owned()),
+            )
         });
         groups.list[place].1.usage.add(share, scope);
     });
@@ -143,7 +167,14 @@ pub fn asked_in_all(scope: &Scope) -> Option<Asked> {
 /// Whether the filter selects the requests of a container on a node. Requests have no user and no GPU model of their own.
 pub fn selects_request(scope: &Scope, owner: Owner, node: Name) -> bool {
     let filter = &scope.filter;
-    let has_model = || scope.fleet().devices.iter().zip(scope.has_device.iter()).any(|(device, &is_selected)| is_selected && device.labels.node == node);
+    let has_model = || {
+        scope
+            .fleet()
+            .devices
+            .iter()
+            .zip(scope.has_device.iter())
+            .any(|(device, &is_selected)| is_selected && device.labels.node == node)
+    };
     filter.terms.iter().all(|term| term.0 > Dimension::State)
         && filter.admits(Dimension::Namespace, scope.text(owner.namespace))
         && filter.admits(Dimension::Node, scope.text(node))
@@ -155,24 +186,37 @@ type AddRequests<'a> = &'a dyn Fn(&mut Asked);
 fn each_request(scope: &Scope, visit: &mut dyn FnMut(Owner, Name, AddRequests)) {
     let period = scope.period();
     // The restart counter also covers pods without GPUs.
-    let containers = scope.fleet().requests.list.chunk_by(|a, b| a.owner == b.owner).filter(|all| all.iter().any(|request| request.requested > 0.0));
+    let containers = scope
+        .fleet()
+        .requests
+        .list
+        .chunk_by(|a, b| a.owner == b.owner)
+        .filter(|all| all.iter().any(|request| request.requested > 0.0));
     for all in containers {
         let usual_node = all.iter().map(|request| request.node).max().unwrap_or_default();
         let node = |request: &super::gpus::Request| if request.requested.is_nan() { usual_node } else { request.node };
-        for requests in all.chunk_by(|a, b| node(a) == node(b)).filter(|requests| selects_request(scope, all[0].owner, node(&requests[0]))) {
-            let in_period = || requests.iter().filter(|request| request.start < period.to * 1000 && request.end > period.from * 1000);
+        for requests in all
+            .chunk_by(|a, b| node(a) == node(b))
+            .filter(|requests| selects_request(scope, all[0].owner, node(&requests[0])))
+        {
+            let in_period = || {
+                requests.iter().filter(|request| request.start < period.to * 1000 && request.end > period.from * 1000)
+            };
             let add = |asked: &mut Asked| {
                 for request in in_period() {
-                    let hours = (request.end.min(period.to * 1000) - request.start.max(period.from * 1000)) as f64 / 3.6e6;
+                    let hours =
+                        (request.end.min(period.to * 1000) - request.start.max(period.from * 1000)) as f64 / 3.6e6;
                     let requested = f64::from(request.requested.max(0.0)) * hours;
                     asked.hours += requested;
-                    asked.unscheduled_hours += if request.is_unscheduled && !request.is_finished { requested } else { 0.0 };
+                    asked.unscheduled_hours +=
+                        if request.is_unscheduled && !request.is_finished { requested } else { 0.0 };
                     asked.finished_hours += if request.is_finished { requested } else { 0.0 };
                     if !request.limit.is_nan() {
                         *asked.limit_hours.get_or_insert(0.0) += f64::from(request.limit) * hours;
                     }
                     if !request.restarts.is_nan() {
-                        *asked.restarts.get_or_insert(0.0) += if request.start >= period.from * 1000 { request.new_restarts.into() } else { 0.0 };
+                        *asked.restarts.get_or_insert(0.0) +=
+                            if request.start >= period.from * 1000 { request.new_restarts.into() } else { 0.0 };
                     }
                 }
             };

@@ -60,7 +60,11 @@ pub fn savings<'a>(scope: &Scope<'a>) -> Vec<Saving<'a>> {
     let mut counted = Map::default();
     each_waste(scope, &mut |waste| {
         let workload = if let Party::Labelled(owner) = waste.party { workload(scope.text(owner.pod)) } else { "" };
-        add((Who::of(scope, waste.party), workload, waste.class.map_or(Cause::ZeroGpus, Cause::Classed)), waste.hours, waste.cost);
+        add(
+            (Who::of(scope, waste.party), workload, waste.class.map_or(Cause::ZeroGpus, Cause::Classed)),
+            waste.hours,
+            waste.cost,
+        );
         if let Party::Job(place) = waste.party
             && has_ended_badly(scope.jobs().get(place).state)
         {
@@ -78,10 +82,18 @@ pub fn savings<'a>(scope: &Scope<'a>) -> Vec<Saving<'a>> {
     });
     for (user, tally) in scope.by_user() {
         if let Some(hours) = tally.unused_cpu_hours().filter(|&hours| hours > 0.0) {
-            add((Who::User(Name(*user as u32)), "", Cause::UnusedCores), hours, hours * scope.settings().pricing.cpu_hour.unwrap_or(f64::NAN));
+            add(
+                (Who::User(Name(*user as u32)), "", Cause::UnusedCores),
+                hours,
+                hours * scope.settings().pricing.cpu_hour.unwrap_or(f64::NAN),
+            );
         }
     }
-    let mut savings: Vec<_> = sums.list.into_iter().map(|((who, workload, cause), (hours, cost))| Saving { who, workload, cause, hours, cost }).collect();
+    let mut savings: Vec<_> = sums
+        .list
+        .into_iter()
+        .map(|((who, workload, cause), (hours, cost))| Saving { who, workload, cause, hours, cost })
+        .collect();
     rank_by(&mut savings, |saving| saving.hours);
     // Without prices for all of it, GPU-hours come before core-hours.
     savings.sort_by_key(|saving| saving.cause == Cause::UnusedCores);

@@ -52,11 +52,17 @@ impl<'a> Scope<'a> {
             }
             (dimension, is_admitted)
         };
-        let by_name: Vec<_> = Dimension::ALL.into_iter().filter(|&dimension| filter.uses(dimension) && dimension != Dimension::State).map(admitted).collect();
+        let by_name: Vec<_> = Dimension::ALL
+            .into_iter()
+            .filter(|&dimension| filter.uses(dimension) && dimension != Dimension::State)
+            .map(admitted)
+            .collect();
         let states: Vec<bool> = State::ALL.iter().map(|state| filter.admits(Dimension::State, state.name())).collect();
         let mut matching = Vec::with_capacity(workspace.facets.records as usize);
         jobs.each(|place, job| {
-            if states[job.state as usize] && by_name.iter().all(|(dimension, is_admitted)| is_admitted[jobs.name(place, *dimension).index()]) {
+            if states[job.state as usize]
+                && by_name.iter().all(|(dimension, is_admitted)| is_admitted[jobs.name(place, *dimension).index()])
+            {
                 matching.push(place);
             }
         });
@@ -66,28 +72,34 @@ impl<'a> Scope<'a> {
             Party::Job(place) => {
                 let job = jobs.get(place);
                 let mut named = by_name.iter().filter(|named| is_of_jobs(&named.0) || named.0 == Dimension::Namespace);
-                states[job.state as usize] && named.all(|(dimension, is_admitted)| is_admitted[dimension.of(&job).index()])
+                states[job.state as usize]
+                    && named.all(|(dimension, is_admitted)| is_admitted[dimension.of(&job).index()])
             }
             _ if filter.terms.iter().any(|term| is_of_jobs(&term.0)) => false,
             Party::Labelled(owner) => filter.admits(Dimension::Namespace, names.text(owner.namespace)),
             _ => !filter.uses(Dimension::Namespace),
         });
         let has_device = fleet.devices.iter().map(|device| {
-            filter.admits(Dimension::GpuModel, names.text(device.labels.model)) && filter.admits(Dimension::Node, names.text(device.labels.node))
+            filter.admits(Dimension::GpuModel, names.text(device.labels.model))
+                && filter.admits(Dimension::Node, names.text(device.labels.node))
         });
         let (has_party, has_device, matching) = (has_party.collect(), has_device.collect(), Rc::new(matching));
         let period = filter.period;
         let (by_user, usage) = Default::default();
-        Scope { workspace, filter, selected: matching.clone(), matching, has_party, has_device, by_user, usage }.within(period)
+        Scope { workspace, filter, selected: matching.clone(), matching, has_party, has_device, by_user, usage }
+            .within(period)
     }
 
     /// The same selection over another period.
     pub(crate) fn within(&self, period: Option<Period>) -> Scope<'a> {
         let jobs = self.jobs();
         let is_in = |period: Period, place: JobRef| {
-            jobs.get(place).place_in_time().is_some_and(|own| own.from < period.to && (own.to > period.from || own.from >= period.from))
+            jobs.get(place)
+                .place_in_time()
+                .is_some_and(|own| own.from < period.to && (own.to > period.from || own.from >= period.from))
         };
-        let selected = period.map(|period| Rc::new(self.matching.iter().copied().filter(|&place| is_in(period, place)).collect()));
+        let selected =
+            period.map(|period| Rc::new(self.matching.iter().copied().filter(|&place| is_in(period, place)).collect()));
         Scope {
             workspace: self.workspace,
             filter: Filter { period, terms: self.filter.terms.clone() },
@@ -112,7 +124,11 @@ impl<'a> Scope<'a> {
     /// Everything that is wrong or worth knowing, worst first.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let undated = Some(self.facets().undated).filter(|&count| count > 0 && self.filter.period.is_some());
-        let mut all: Vec<_> = self.workspace.diagnostics().chain(undated.map(|count| Diagnostic::new(Code::Undated, "").times(count))).collect();
+        let mut all: Vec<_> = self
+            .workspace
+            .diagnostics()
+            .chain(undated.map(|count| Diagnostic::new(Code::Undated, "").times(count)))
+            .collect();
         all.sort_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
         all
     }
@@ -163,7 +179,9 @@ impl<'a> Scope<'a> {
     #[inline(always)]
     pub(crate) fn share(&self, job: &Job) -> f64 {
         match self.filter.period.and_then(|period| Some((period, job.run()?))) {
-            Some((period, run)) if run.from < period.from || run.to > period.to => run.intersect(period).seconds() as f64 / run.seconds() as f64,
+            Some((period, run)) if run.from < period.from || run.to > period.to => {
+                run.intersect(period).seconds() as f64 / run.seconds() as f64
+            }
             _ => 1.0,
         }
     }
@@ -179,7 +197,9 @@ impl<'a> Scope<'a> {
 
     pub(crate) fn each_share(&self, visit: &mut dyn FnMut(&Share<'a>)) {
         let (fleet, period) = (self.fleet(), self.period());
-        for spans in fleet.spans.chunk_by(|a, b| a.device == b.device).filter(|spans| self.has_device[spans[0].device as usize]) {
+        for spans in
+            fleet.spans.chunk_by(|a, b| a.device == b.device).filter(|spans| self.has_device[spans[0].device as usize])
+        {
             let device = &fleet.devices[spans[0].device as usize];
             let price = self.price(device.labels.model);
             for span in spans {
@@ -187,7 +207,16 @@ impl<'a> Scope<'a> {
                 let members = fleet.parties.members(span.holder);
                 let hours = (end - start) as f64 / 3.6e6 * device.weight / members.len() as f64;
                 for &party in members.iter().filter(|&&party| start < end && self.has_party[party as usize]) {
-                    visit(&Share { span, device, party, from: start as f64 / 1e3, to: end as f64 / 1e3, hours, sharers: members.len(), price });
+                    visit(&Share {
+                        span,
+                        device,
+                        party,
+                        from: start as f64 / 1e3,
+                        to: end as f64 / 1e3,
+                        hours,
+                        sharers: members.len(),
+                        price,
+                    });
                 }
             }
         }

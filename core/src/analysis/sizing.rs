@@ -38,7 +38,8 @@ impl Sizing {
             return;
         }
         self.measured += hours;
-        let slice = SLICES.iter().position(|slice| peak_share * HEADROOM <= slice.1 && activity <= f64::from(slice.0) / 7.0);
+        let slice =
+            SLICES.iter().position(|slice| peak_share * HEADROOM <= slice.1 && activity <= f64::from(slice.0) / 7.0);
         match slice {
             Some(0) if activity == 0.0 => return self.unused += hours,
             Some(slice) => self.slices[slice] += hours,
@@ -59,7 +60,8 @@ pub fn by_model(scope: &Scope) -> Vec<(Name, Sizing)> {
         working: (f64, f64),
         peak: (f32, f32),
     }
-    let is_from_jobstats = |party: Party| matches!(party, Party::Job(place) if scope.jobs().get(place).evidence == Evidence::Jobstats);
+    let is_from_jobstats =
+        |party: Party| matches!(party, Party::Job(place) if scope.jobs().get(place).evidence == Evidence::Jobstats);
     let mut stays = Groups::<(u32, u32), Stay>::default();
     scope.each_share(&mut |share| {
         let (span, party) = (share.span, scope.party(share.party));
@@ -76,7 +78,12 @@ pub fn by_model(scope: &Scope) -> Vec<(Name, Sizing)> {
     let mut models = Groups::<Name, Sizing>::default();
     for ((_, device), stay) in stays.list {
         let activity = super::ratio(stay.working.0, stay.working.1).unwrap_or(0.0);
-        models.entry(scope.fleet().devices[device as usize].labels.model).add(stay.hours, activity, stay.peak.0.into(), stay.peak.1.into());
+        models.entry(scope.fleet().devices[device as usize].labels.model).add(
+            stay.hours,
+            activity,
+            stay.peak.0.into(),
+            stay.peak.1.into(),
+        );
     }
     scope.each_job(|place, job, share| {
         if job.evidence != Evidence::Jobstats {
@@ -84,7 +91,9 @@ pub fn by_model(scope: &Scope) -> Vec<(Name, Sizing)> {
         }
         let hours = job.elapsed.real().unwrap_or(0.0) / 3600.0 * share;
         for gpu in scope.jobs().readings(place) {
-            if let (Some(percent), Some(peak), Some(total)) = (gpu.utilization.real(), gpu.peak_memory.real(), gpu.total_memory.real()) {
+            if let (Some(percent), Some(peak), Some(total)) =
+                (gpu.utilization.real(), gpu.peak_memory.real(), gpu.total_memory.real())
+            {
                 models.entry(job.gpu_model).add(hours, percent / 100.0, peak, peak / total);
             }
         }

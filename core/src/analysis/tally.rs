@@ -58,7 +58,8 @@ impl Index<Sum> for Tally {
 
 impl<'a> std::iter::Sum<&'a Tally> for Tally {
     fn sum<I: Iterator<Item = &'a Tally>>(tallies: I) -> Tally {
-        tallies.fold(Tally::default(), |total, tally| Tally(std::array::from_fn(|index| total.0[index] + tally.0[index])))
+        tallies
+            .fold(Tally::default(), |total, tally| Tally(std::array::from_fn(|index| total.0[index] + tally.0[index])))
     }
 }
 
@@ -127,7 +128,9 @@ impl Tally {
     /// Largest GPU-hours first, then CPU-hours, then records.
     pub fn grouped(scope: &Scope, grouping: Grouping) -> Vec<(u64, Tally)> {
         let mut groups = Tally::of_places(scope, &scope.selected, grouping);
-        [Sum::Records, Sum::CpuHours, Sum::GpuHours].into_iter().for_each(|sum| rank_by(&mut groups, |group| group.1[sum]));
+        [Sum::Records, Sum::CpuHours, Sum::GpuHours]
+            .into_iter()
+            .for_each(|sum| rank_by(&mut groups, |group| group.1[sum]));
         groups
     }
 
@@ -205,7 +208,10 @@ impl Tally {
                 add(Sum::PeakGpuHours, measured);
             }
             evidence => {
-                add(if evidence == Evidence::Telemetry { Sum::TelemetryGpuHours } else { Sum::JobstatsGpuHours }, measured);
+                add(
+                    if evidence == Evidence::Telemetry { Sum::TelemetryGpuHours } else { Sum::JobstatsGpuHours },
+                    measured,
+                );
                 add(Sum::GpuHoursUsed, f64::from(job.gpu_utilization_sum) * hours);
                 add(Sum::GpuHoursWithMeans, measured);
                 add(Sum::LowGpuHours, f64::from(job.low_gpus) * hours);
@@ -245,7 +251,8 @@ impl Tally {
     }
 
     pub fn gpu_hours_by(&self, evidence: Evidence) -> f64 {
-        self[[Sum::TelemetryGpuHours, Sum::JobstatsGpuHours, Sum::PeakGpuHours, Sum::UnmeasuredGpuHours][evidence as usize]]
+        self[[Sum::TelemetryGpuHours, Sum::JobstatsGpuHours, Sum::PeakGpuHours, Sum::UnmeasuredGpuHours]
+            [evidence as usize]]
     }
 
     pub fn productive_gpu_hours(&self) -> f64 {
@@ -258,12 +265,15 @@ impl Tally {
     }
 
     pub fn zero_gpu_cost(&self, scope: &Scope) -> Option<f64> {
-        self.zero_gpu_hours().and(Some(self[Sum::ZeroGpuCost])).filter(|cost| !cost.is_nan() && !scope.settings().pricing.gpu_hour.is_empty())
+        self.zero_gpu_hours()
+            .and(Some(self[Sum::ZeroGpuCost]))
+            .filter(|cost| !cost.is_nan() && !scope.settings().pricing.gpu_hour.is_empty())
     }
 
     /// Hours by how the job ended; unknown without a State column.
     pub fn ended(&self, sum: Sum) -> Option<f64> {
-        let proof = if matches!(sum, Sum::FailedGpuHours | Sum::TimeoutGpuHours) { Sum::WithGpus } else { Sum::WithCpus };
+        let proof =
+            if matches!(sum, Sum::FailedGpuHours | Sum::TimeoutGpuHours) { Sum::WithGpus } else { Sum::WithCpus };
         self.known(sum, proof).filter(|_| self[Sum::WithState] > 0.0)
     }
 
@@ -281,7 +291,8 @@ impl Tally {
 
     /// Weighted by Elapsed. If no record has one, each counts the same.
     pub fn memory_efficiency(&self) -> Option<f64> {
-        ratio(self[Sum::GibHoursUsed], self[Sum::GibHoursMeasured]).or(ratio(self[Sum::TimelessPeak], self[Sum::TimelessMemory]))
+        ratio(self[Sum::GibHoursUsed], self[Sum::GibHoursMeasured])
+            .or(ratio(self[Sum::TimelessPeak], self[Sum::TimelessMemory]))
     }
 
     pub fn time_efficiency(&self) -> Option<f64> {

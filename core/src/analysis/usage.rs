@@ -35,7 +35,10 @@ pub struct Usage {
 }
 
 impl Usage {
-    pub fn grouped<K: Clone + Eq + std::hash::Hash>(scope: &Scope, mut key: impl FnMut(&Share) -> K) -> Vec<(K, Usage)> {
+    pub fn grouped<K: Clone + Eq + std::hash::Hash>(
+        scope: &Scope,
+        mut key: impl FnMut(&Share) -> K,
+    ) -> Vec<(K, Usage)> {
         let mut groups = Groups::<K, Usage>::default();
         scope.each_share(&mut |share| groups.entry(key(share)).add(share, scope));
         groups.list
@@ -49,12 +52,14 @@ impl Usage {
             }
         };
         self.hours[span.class as usize] += hours;
-        self.costs[span.class as usize] += if span.standing == Standing::Unevidenced { f64::NAN } else { hours * price };
+        self.costs[span.class as usize] +=
+            if span.standing == Standing::Unevidenced { f64::NAN } else { hours * price };
         weigh(&mut self.activity, span.activity);
         weigh(&mut self.sm, if span.has_sm { span.activity } else { f32::NAN });
         weigh(&mut self.tensor, span.tensor);
         weigh(&mut self.energy, span.watts / 1000.0);
-        self.peak_memory = Some(self.peak_memory.unwrap_or(f64::NAN).max(span.peak_memory.into())).filter(|peak| !peak.is_nan());
+        self.peak_memory =
+            Some(self.peak_memory.unwrap_or(f64::NAN).max(span.peak_memory.into())).filter(|peak| !peak.is_nan());
         if span.standing != Standing::Unevidenced && scope.party(share.party) != Party::Nobody {
             self.held_hours += hours;
             self.held_cost += hours * price;

@@ -49,7 +49,6 @@ pub struct Waste {
     pub when: Option<(f64, f64)>,
     pub hours: f64,
     pub cost: f64,
-    pub model: Name,
 }
 
 /// Whether a job's waste is taken from its record. Otherwise it is taken from its spans, never from both.
@@ -64,9 +63,11 @@ pub fn is_measurable(scope: &Scope) -> bool {
 pub fn each_waste(scope: &Scope, visit: &mut dyn FnMut(&Waste)) {
     scope.each_share(&mut |share| {
         let party = scope.party(share.party);
-        if share.span.standing == Standing::Waste && !matches!(party, Party::Job(place) if is_judged_by_record(scope, place)) {
+        if share.span.standing == Standing::Waste
+            && !matches!(party, Party::Job(place) if is_judged_by_record(scope, place))
+        {
             let (class, when, hours) = (Some(share.span.class), Some((share.from, share.to)), share.hours);
-            visit(&Waste { party, class, when, hours, cost: hours * share.price, model: share.device.labels.model });
+            visit(&Waste { party, class, when, hours, cost: hours * share.price });
         }
     });
     if !scope.facets().has_gpu_evidence {
@@ -76,7 +77,13 @@ pub fn each_waste(scope: &Scope, visit: &mut dyn FnMut(&Waste)) {
         if job.zero_gpus > 0 && is_judged_by_record(scope, place) {
             let hours = job.zero_gpu_hours().unwrap_or(0.0) * share;
             let when = job.run().map(|run| run.intersect(scope.period())).map(|run| (run.from as f64, run.to as f64));
-            visit(&Waste { party: Party::Job(place), class: None, when, hours, cost: hours * scope.price(job.gpu_model), model: job.gpu_model });
+            visit(&Waste {
+                party: Party::Job(place),
+                class: None,
+                when,
+                hours,
+                cost: hours * scope.price(job.gpu_model),
+            });
         }
     });
 }

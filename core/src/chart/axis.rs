@@ -8,7 +8,11 @@ use crate::time::{Buckets, DAY, Grain, HOUR, Period, Zone};
 pub fn value_ticks(most: f64) -> Vec<f64> {
     let most = if most > 0.0 && most.is_finite() { most } else { 1.0 };
     let power = 10_f64.powf((most / 5.0).log10().floor());
-    let step = [1.0, 2.0, 5.0, 10.0].map(|factor| factor * power).into_iter().find(|step| most / step <= 5.001).unwrap_or(most);
+    let step = [1.0, 2.0, 5.0, 10.0]
+        .map(|factor| factor * power)
+        .into_iter()
+        .find(|step| most / step <= 5.001)
+        .unwrap_or(most);
     (0..=(most / step - 1e-6).ceil() as u32).map(|index| f64::from(index) * step).collect()
 }
 
@@ -27,14 +31,20 @@ pub fn time_ticks(period: Period, zone: &Zone) -> Vec<(f64, String)> {
     let step = [1, 10, 60, 300, 900, HOUR, 3 * HOUR, 6 * HOUR, 12 * HOUR].into_iter().find(|step| length / step <= 14);
     let grain = if length > 120 * DAY { Grain::Month } else { Grain::Day };
     let instants: Vec<i64> = match step {
-        Some(step) => (0..16).map(|index| period.from + (-zone.wall(period.from)).rem_euclid(step) + index * step).collect(),
+        Some(step) => {
+            (0..16).map(|index| period.from + (-zone.wall(period.from)).rem_euclid(step) + index * step).collect()
+        }
         None => Buckets::calendar(period, grain, zone).periods().map(|bucket| bucket.from).collect(),
     };
     let label = |instant: i64| match step {
         Some(step) if zone.wall(instant) % DAY != 0 => zone.format(instant, if step < 60 { "%T" } else { "%H:%M" }),
         _ => grain.label(instant, zone),
     };
-    instants.into_iter().filter(|&instant| period.contains(instant)).map(|instant| ((instant - period.from) as f64 / length as f64, label(instant))).collect()
+    instants
+        .into_iter()
+        .filter(|&instant| period.contains(instant))
+        .map(|instant| ((instant - period.from) as f64 / length as f64, label(instant)))
+        .collect()
 }
 
 /// A logarithmic x axis, and a y axis that reaches at least 100%.
@@ -46,8 +56,13 @@ pub struct Scatter {
 
 impl Scatter {
     pub fn of(dots: &[Dot]) -> Scatter {
-        let (least, most) = dots.iter().fold((f64::MAX, 0.0_f64), |range, dot| (range.0.min(dot.x), range.1.max(dot.x)));
-        Scatter { least: least.log2() - 0.5, most: most.log2() + 0.5, top: dots.iter().map(|dot| dot.y).fold(1.0, f64::max) }
+        let (least, most) =
+            dots.iter().fold((f64::MAX, 0.0_f64), |range, dot| (range.0.min(dot.x), range.1.max(dot.x)));
+        Scatter {
+            least: least.log2() - 0.5,
+            most: most.log2() + 0.5,
+            top: dots.iter().map(|dot| dot.y).fold(1.0, f64::max),
+        }
     }
 
     pub fn x(&self, value: f64) -> f64 {
@@ -59,6 +74,10 @@ impl Scatter {
             Unit::Seconds => [60, 600, HOUR, 4 * HOUR, DAY, 7 * DAY, 30 * DAY].map(|seconds| seconds as f64).into(),
             _ => (0..40).map(|power| 2_f64.powi(power)).collect(),
         };
-        values.into_iter().map(|value| (self.x(value), tick_label(value, unit))).filter(|tick| (0.0..=1.0).contains(&tick.0)).collect()
+        values
+            .into_iter()
+            .map(|value| (self.x(value), tick_label(value, unit)))
+            .filter(|tick| (0.0..=1.0).contains(&tick.0))
+            .collect()
     }
 }

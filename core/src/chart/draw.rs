@@ -33,7 +33,15 @@ impl Area {
 /// Each entry with its place.
 fn legend(chart: &Chart, width: u32) -> Vec<(String, Ink, (f64, f64))> {
     let entries: Vec<(&String, Ink)> = match &chart.body {
-        Body::Heat(heat) => heat.levels.iter().enumerate().filter(|level| !heat.values.is_empty() || matches!(level.1.1, Ink::Ramp(_)) || heat.cells.contains(&(level.0 as u8))).map(|(_, level)| (&level.0, level.1)).collect(),
+        Body::Heat(heat) => heat
+            .levels
+            .iter()
+            .enumerate()
+            .filter(|level| {
+                !heat.values.is_empty() || matches!(level.1.1, Ink::Ramp(_)) || heat.cells.contains(&(level.0 as u8))
+            })
+            .map(|(_, level)| (&level.0, level.1))
+            .collect(),
         Body::Ranking if chart.series.len() == 1 => Vec::new(),
         _ => chart.series.iter().map(|series| (&series.name, series.ink)).collect(),
     };
@@ -61,27 +69,50 @@ pub fn draw<B: DrawingBackend>(chart: &Chart, area: &DrawingArea<B, Shift>, scal
         painter.fill((x, y - 5.0), (x + 10.0, y + 5.0), ink);
         painter.text(&name, (x + 15.0, y), HPos::Left, Ink::Text);
     }
-    let stacked = |slot: usize| chart.series.iter().filter(|series| series.mark == Mark::Bar).filter_map(|series| series.values[slot]).sum::<f64>();
-    let most = (0..chart.slots.len()).map(stacked).chain(chart.series.iter().flat_map(|series| series.values.iter().flatten().copied())).fold(0.0, f64::max);
+    let stacked = |slot: usize| {
+        chart
+            .series
+            .iter()
+            .filter(|series| series.mark == Mark::Bar)
+            .filter_map(|series| series.values[slot])
+            .sum::<f64>()
+    };
+    let most = (0..chart.slots.len())
+        .map(stacked)
+        .chain(chart.series.iter().flat_map(|series| series.values.iter().flatten().copied()))
+        .fold(0.0, f64::max);
     let (top, values) = match &chart.body {
         Body::Scatter(_, dots) => (Scatter::of(dots).top, value_ticks(1.0)),
         _ => Some(value_ticks(most)).map(|ticks| (ticks[ticks.len() - 1], ticks)).unwrap_or_default(),
     };
-    let values: Vec<(f64, String)> = values.into_iter().map(|value| (value / top, tick_label(value, chart.unit))).collect();
+    let values: Vec<(f64, String)> =
+        values.into_iter().map(|value| (value / top, tick_label(value, chart.unit))).collect();
     let centre = |index: usize, count: usize| (index as f64 + 0.5) / count as f64;
-    let slots: Vec<(f64, String)> = chart.slots.iter().enumerate().map(|(index, slot)| (centre(index, chart.slots.len()), slot.0.clone())).collect();
+    let slots: Vec<(f64, String)> = chart
+        .slots
+        .iter()
+        .enumerate()
+        .map(|(index, slot)| (centre(index, chart.slots.len()), slot.0.clone()))
+        .collect();
     let along = || if chart.ticks.is_empty() { slots.clone() } else { chart.ticks.clone() };
     let upright = || values.iter().map(|(share, label)| (1.0 - share, label.clone())).collect();
     let (x_ticks, y_ticks): (Vec<_>, Vec<(f64, String)>) = match &chart.body {
         Body::Columns => (along(), upright()),
         Body::Scatter(unit, dots) => (Scatter::of(dots).ticks(*unit), upright()),
         Body::Ranking => (values.clone(), slots.clone()),
-        Body::Heat(heat) => (along(), heat.groups.iter().map(|(row, name)| (centre(*row, heat.rows.len()), name.clone())).collect()),
+        Body::Heat(heat) => {
+            (along(), heat.groups.iter().map(|(row, name)| (centre(*row, heat.rows.len()), name.clone())).collect())
+        }
     };
     let is_upright = matches!(chart.body, Body::Columns | Body::Scatter(..));
-    let left = y_ticks.iter().map(|tick| text_width(&tick.1) + 10.0).fold(if is_upright { 52.0 } else { 30.0 }, f64::max).min(width * 0.36);
+    let left = y_ticks
+        .iter()
+        .map(|tick| text_width(&tick.1) + 10.0)
+        .fold(if is_upright { 52.0 } else { 30.0 }, f64::max)
+        .min(width * 0.36);
     let above = f64::from(legend_height(chart, width.round() as u32)) + if is_upright { LINE + 10.0 } else { 6.0 };
-    let plot = Area { left, top: above, width: (width - left - 14.0).max(1.0), height: (height - above - 42.0).max(1.0) };
+    let plot =
+        Area { left, top: above, width: (width - left - 14.0).max(1.0), height: (height - above - 42.0).max(1.0) };
 
     if is_upright {
         painter.text(&chart.value_title, (2.0, above - LINE + 2.0), HPos::Left, Ink::Faint);
@@ -90,8 +121,14 @@ pub fn draw<B: DrawingBackend>(chart: &Chart, area: &DrawingArea<B, Shift>, scal
     painter.text(x_title, (plot.at(0.5, 0.0).0, height - 9.0), HPos::Center, Ink::Faint);
     for (index, (from, to, label)) in chart.bands.iter().enumerate() {
         let (start, end) = (plot.at(*from, 0.0), plot.at(*to, 0.0));
-        painter.fill((start.0, start.1 - 5.0), (end.0.max(start.0 + 1.0), end.1 - 1.0), if index % 2 == 0 { Ink::Faint } else { Ink::Unallocated });
-        if start.0 > text_width(&chart.value_title) + 8.0 || end.0 - text_width(label) > text_width(&chart.value_title) + 16.0 {
+        painter.fill(
+            (start.0, start.1 - 5.0),
+            (end.0.max(start.0 + 1.0), end.1 - 1.0),
+            if index % 2 == 0 { Ink::Faint } else { Ink::Unallocated },
+        );
+        if start.0 > text_width(&chart.value_title) + 8.0
+            || end.0 - text_width(label) > text_width(&chart.value_title) + 16.0
+        {
             let fits = text_width(label) + 6.0 < end.0 - start.0;
             painter.text(if fits { label } else { "" }, (end.0 - 2.0, start.1 - 14.0), HPos::Right, Ink::Text);
         }
@@ -103,7 +140,12 @@ pub fn draw<B: DrawingBackend>(chart: &Chart, area: &DrawingArea<B, Shift>, scal
             painter.fill((x, y), (x + plot.width, y + 1.0), Ink::Grid);
         }
         if (y - last).abs() >= 13.0 {
-            painter.text(&shorten(label, ((left - 8.0) / text_width("x")) as usize), (x - 6.0, y), HPos::Right, if is_upright { Ink::Faint } else { Ink::Text });
+            painter.text(
+                &shorten(label, ((left - 8.0) / text_width("x")) as usize),
+                (x - 6.0, y),
+                HPos::Right,
+                if is_upright { Ink::Faint } else { Ink::Text },
+            );
             last = y;
         }
     }
@@ -131,8 +173,18 @@ fn draw_series<B: DrawingBackend>(painter: &Painter<B>, chart: &Chart, plot: Are
     let mut reached = vec![0.0; chart.slots.len()];
     for series in &chart.series {
         if series.mark == Mark::Bar {
-            for (slot, value) in series.values.iter().enumerate().filter_map(|(slot, value)| Some((slot, value.filter(|&value| value > 0.0)?))) {
-                let (start, end, low, high) = ((slot as f64 + gap) / count, (slot as f64 + 1.0 - gap) / count, reached[slot] / top, (reached[slot] + value) / top);
+            for (slot, value) in series
+                .values
+                .iter()
+                .enumerate()
+                .filter_map(|(slot, value)| Some((slot, value.filter(|&value| value > 0.0)?)))
+            {
+                let (start, end, low, high) = (
+                    (slot as f64 + gap) / count,
+                    (slot as f64 + 1.0 - gap) / count,
+                    reached[slot] / top,
+                    (reached[slot] + value) / top,
+                );
                 reached[slot] += value;
                 match chart.body {
                     Body::Ranking => painter.fill(plot.at(low, start), plot.at(high, end), series.ink),
@@ -141,7 +193,12 @@ fn draw_series<B: DrawingBackend>(painter: &Painter<B>, chart: &Chart, plot: Are
             }
             continue;
         }
-        let points: Vec<_> = series.values.iter().enumerate().map(|(slot, value)| value.map(|value| plot.at((slot as f64 + 0.5) / count, 1.0 - value / top))).collect();
+        let points: Vec<_> = series
+            .values
+            .iter()
+            .enumerate()
+            .map(|(slot, value)| value.map(|value| plot.at((slot as f64 + 0.5) / count, 1.0 - value / top)))
+            .collect();
         for run in points.split(Option::is_none).map(|run| run.iter().flatten().copied().collect::<Vec<_>>()) {
             match run[..] {
                 [] => {}
@@ -166,7 +223,11 @@ fn draw_heat<B: DrawingBackend>(painter: &Painter<B>, heat: &Heat, columns: usiz
     let rows = heat.rows.len() as f64;
     for (row, cells) in heat.cells.chunks(columns.max(1)).enumerate() {
         let ends_group = heat.groups.iter().any(|group| group.0 == row + 1);
-        let gap = if plot.height / rows < 5.0 { 0.0 } else { 1.0 + f64::from(u8::from(ends_group && heat.zoom.is_some())) * 2.0 };
+        let gap = if plot.height / rows < 5.0 {
+            0.0
+        } else {
+            1.0 + f64::from(u8::from(ends_group && heat.zoom.is_some())) * 2.0
+        };
         let mut column = 0;
         for run in cells.chunk_by(|a, b| a == b) {
             if let Some((_, ink)) = heat.levels.get(usize::from(run[0])) {

@@ -34,8 +34,14 @@ pub enum Ink {
 impl Ink {
     pub fn rgb(self, theme: Theme) -> [u8; 3] {
         const NTH: [(u32, u32); 8] = [
-            (0x0072b2, 0x3d9bd9), (0xe69f00, 0xe6a817), (0x009e73, 0x1fb58a), (0xcc79a7, 0xd98cb7),
-            (0x56b4e9, 0x9bd3f5), (0xd55e00, 0xf0762b), (0x5b4a9e, 0xa193e0), (0x8c7a3f, 0xc9bd6a),
+            (0x0072b2, 0x3d9bd9),
+            (0xe69f00, 0xe6a817),
+            (0x009e73, 0x1fb58a),
+            (0xcc79a7, 0xd98cb7),
+            (0x56b4e9, 0x9bd3f5),
+            (0xd55e00, 0xf0762b),
+            (0x5b4a9e, 0xa193e0),
+            (0x8c7a3f, 0xc9bd6a),
         ];
         let (light, dark): (u32, u32) = match self {
             Ink::Productive => (0x0072b2, 0x2f8ccb),
@@ -50,8 +56,14 @@ impl Ink {
             Ink::Brief => (0xf3d3b4, 0x8a6444),
             Ink::Nth(index) => NTH[usize::from(index) % NTH.len()],
             Ink::Ramp(percent) => {
-                let (least, most) = if theme == Theme::Light { ([236, 243, 250], [6, 62, 122]) } else { ([30, 41, 56], [160, 218, 255]) };
-                return [0, 1, 2].map(|channel| (least[channel] + (most[channel] - least[channel]) * i32::from(percent.min(100)) / 100) as u8);
+                let (least, most) = if theme == Theme::Light {
+                    ([236, 243, 250], [6, 62, 122])
+                } else {
+                    ([30, 41, 56], [160, 218, 255])
+                };
+                return [0, 1, 2].map(|channel| {
+                    (least[channel] + (most[channel] - least[channel]) * i32::from(percent.min(100)) / 100) as u8
+                });
             }
             Ink::Text => (0x1b222c, 0xe4e8ee),
             Ink::Faint => (0x566170, 0xa2acba),
@@ -64,8 +76,14 @@ impl Ink {
 
     /// A CSS background that follows the reader's colour scheme.
     pub fn css(self) -> String {
-        let [light, dark] = [Theme::Light, Theme::Dark].map(|theme| self.rgb(theme)).map(|[red, green, blue]| format!("#{red:02x}{green:02x}{blue:02x}"));
+        let [light, dark] = [Theme::Light, Theme::Dark]
+            .map(|theme| self.rgb(theme))
+            .map(|[red, green, blue]| format!("#{red:02x}{green:02x}{blue:02x}"));
         let colour = format!("light-dark({light},{dark})");
-        if self == Ink::Unmeasured { format!("repeating-linear-gradient(135deg,{colour} 0 1.5px,transparent 1.5px 5px)") } else { colour }
+        if self == Ink::Unmeasured {
+            format!("repeating-linear-gradient(135deg,{colour} 0 1.5px,transparent 1.5px 5px)")
+        } else {
+            colour
+        }
     }
 }

@@ -107,7 +107,8 @@ impl Chart {
 
     /// `None` if there is nothing to see.
     pub(crate) fn unless_blank(mut self) -> Option<Chart> {
-        self.series.retain(|series| series.values.iter().flatten().any(|&value| value != 0.0 || series.mark != Mark::Bar));
+        self.series
+            .retain(|series| series.values.iter().flatten().any(|&value| value != 0.0 || series.mark != Mark::Bar));
         (!self.series.is_empty()).then_some(self)
     }
 
@@ -127,26 +128,41 @@ impl Chart {
 
     /// `x` and `y` are shares of the plotted area, from its top left.
     pub fn probe(&self, x: f64, y: f64) -> Option<Probe> {
-        let index = |share: f64, count: usize| Some((share * count as f64) as usize).filter(|&index| share >= 0.0 && index < count);
+        let index = |share: f64, count: usize| {
+            Some((share * count as f64) as usize).filter(|&index| share >= 0.0 && index < count)
+        };
         match &self.body {
             Body::Columns | Body::Ranking => {
                 let slot = index(if self.body == Body::Ranking { y } else { x }, self.slots.len())?;
-                let line = |series: &Series| Some((Some(series.ink), format!("{}: {}", series.name, self.unit.show(series.values[slot]?))));
-                let bands = self.bands.iter().filter(|band| (band.0..band.1).contains(&x)).map(|band| (None, band.2.clone()));
+                let line = |series: &Series| {
+                    Some((Some(series.ink), format!("{}: {}", series.name, self.unit.show(series.values[slot]?))))
+                };
+                let bands =
+                    self.bands.iter().filter(|band| (band.0..band.1).contains(&x)).map(|band| (None, band.2.clone()));
                 let (title, action) = self.slots[slot].clone();
                 Some(Probe { title, lines: self.series.iter().filter_map(line).chain(bands).collect(), action })
             }
             Body::Scatter(unit, dots) => {
                 let scales = axis::Scatter::of(dots);
                 let distance = |dot: &Dot| (2.0 * (scales.x(dot.x) - x)).hypot(1.0 - dot.y / scales.top - y);
-                let dot = dots.iter().min_by(|a, b| distance(a).total_cmp(&distance(b))).filter(|dot| distance(dot) < 0.05)?;
+                let dot = dots
+                    .iter()
+                    .min_by(|a, b| distance(a).total_cmp(&distance(b)))
+                    .filter(|dot| distance(dot) < 0.05)?;
                 let lines = [(&self.slot_title, unit.show(dot.x)), (&self.value_title, self.unit.show(dot.y))];
-                Some(Probe { title: dot.label.clone(), lines: lines.map(|line| (None, format!("{}: {}", line.0, line.1))).into(), action: Some(dot.action.clone()) })
+                Some(Probe {
+                    title: dot.label.clone(),
+                    lines: lines.map(|line| (None, format!("{}: {}", line.0, line.1))).into(),
+                    action: Some(dot.action.clone()),
+                })
             }
             Body::Heat(heat) => {
                 let (row, column) = (index(y, heat.rows.len())?, index(x, self.slots.len())?);
                 let (text, ink) = self.heat_cell(heat, row * self.slots.len() + column).unzip();
-                let lines = vec![(None, self.slots[column].0.clone()), (ink, text.unwrap_or_else(|| "Nothing here".to_owned()))];
+                let lines = vec![
+                    (None, self.slots[column].0.clone()),
+                    (ink, text.unwrap_or_else(|| "Nothing here".to_owned())),
+                ];
                 Some(Probe { title: heat.rows[row].0.clone(), lines, action: heat.rows[row].1.clone() })
             }
         }
@@ -154,17 +170,24 @@ impl Chart {
 
     fn heat_cell(&self, heat: &Heat, cell: usize) -> Option<(String, Ink)> {
         let (level, ink) = heat.levels.get(usize::from(heat.cells[cell]))?;
-        Some((heat.values.get(cell).copied().flatten().map_or_else(|| level.clone(), |value| self.unit.show(value)), *ink))
+        Some((
+            heat.values.get(cell).copied().flatten().map_or_else(|| level.clone(), |value| self.unit.show(value)),
+            *ink,
+        ))
     }
 
     /// The action of dragging between two corners, given as shares of the plotted area.
     pub fn zoom(&self, corners: [(f64, f64); 2]) -> Option<Action> {
         let Body::Heat(Heat { zoom: Some((period, first, per_row)), rows, .. }) = &self.body else { return None };
         let ordered = |a: f64, b: f64| [a.min(b), a.max(b)].map(|share| share.clamp(0.0, 1.0));
-        let [from, to] = ordered(corners[0].0, corners[1].0).map(|share| period.from + (share * period.seconds() as f64) as i64);
+        let [from, to] =
+            ordered(corners[0].0, corners[1].0).map(|share| period.from + (share * period.seconds() as f64) as i64);
         // A flat drag zooms in time only.
-        let heights = Some(ordered(corners[0].1, corners[1].1)).filter(|shares| shares[1] - shares[0] > 0.04).unwrap_or([0.0, 1.0]);
-        let (top, bottom) = ((heights[0] * rows.len() as f64) as usize, (heights[1] * rows.len() as f64).ceil() as usize);
+        let heights = Some(ordered(corners[0].1, corners[1].1))
+            .filter(|shares| shares[1] - shares[0] > 0.04)
+            .unwrap_or([0.0, 1.0]);
+        let (top, bottom) =
+            ((heights[0] * rows.len() as f64) as usize, (heights[1] * rows.len() as f64).ceil() as usize);
         let value = format!("{from},{},{},{}", to.max(from + 1), first + top * per_row, first + bottom * per_row);
         Some(Action::Choose(vec![("gpus.zoom".to_owned(), value)]))
     }
@@ -182,16 +205,22 @@ impl Chart {
             Body::Heat(heat) => {
                 let rows: Vec<usize> = (0..heat.rows.len()).collect();
                 let mut table = Table::of(&self.name, "", &rows);
-                table.column("row", &self.value_title, Unit::Text, |&row| &*heat.rows[row].0).link(|&row| heat.rows[row].1.clone());
+                table
+                    .column("row", &self.value_title, Unit::Text, |&row| &*heat.rows[row].0)
+                    .link(|&row| heat.rows[row].1.clone());
                 for column in (0..slots.len()).step_by(slots.len().div_ceil(48).max(1)) {
                     let label = &self.slots[column].0;
-                    table.column(label, label, Unit::Text, |&row| Cell::from(self.heat_cell(heat, row * slots.len() + column).map(|cell| cell.0)));
+                    table.column(label, label, Unit::Text, |&row| {
+                        Cell::from(self.heat_cell(heat, row * slots.len() + column).map(|cell| cell.0))
+                    });
                 }
                 table.done()
             }
             _ => {
                 let mut table = Table::of(&self.name, "", &slots);
-                table.column("label", &self.slot_title, Unit::Text, |&slot| &*self.slots[slot].0).link(|&slot| self.slots[slot].1.clone());
+                table
+                    .column("label", &self.slot_title, Unit::Text, |&slot| &*self.slots[slot].0)
+                    .link(|&slot| self.slots[slot].1.clone());
                 for series in &self.series {
                     table.column(&series.name, &series.name, self.unit, |&slot| series.values[slot]);
                 }

@@ -36,7 +36,8 @@ impl<B: DrawingBackend> Painter<'_, B> {
             return;
         }
         // Hatching follows the lines x + y = sum, so that neighbouring areas join up.
-        let sums = (((from.0 + from.1) / 5.0).ceil() as i32..=((to.0 + to.1) / 5.0) as i32).map(|index| f64::from(index) * 5.0);
+        let sums = (((from.0 + from.1) / 5.0).ceil() as i32..=((to.0 + to.1) / 5.0) as i32)
+            .map(|index| f64::from(index) * 5.0);
         for sum in sums {
             let (left, right) = (from.0.max(sum - to.1), to.0.min(sum - from.1));
             self.line(&[(left, sum - left), (right, sum - right)], ink, 1.0);
@@ -45,16 +46,24 @@ impl<B: DrawingBackend> Painter<'_, B> {
 
     pub fn line(&self, points: &[(f64, f64)], ink: Ink, width: f64) {
         let style = self.colour(ink).stroke_width((width * self.scale).round().max(1.0) as u32);
-        let _ = self.area.draw(&PathElement::new(points.iter().map(|&point| self.at(point)).collect::<Vec<_>>(), style));
+        let _ =
+            self.area.draw(&PathElement::new(points.iter().map(|&point| self.at(point)).collect::<Vec<_>>(), style));
     }
 
     pub fn dot(&self, centre: (f64, f64), ink: Ink) {
-        let _ = self.area.draw(&Circle::new(self.at(centre), (2.6 * self.scale).round() as i32, self.colour(ink).mix(0.7).filled()));
+        let _ = self.area.draw(&Circle::new(
+            self.at(centre),
+            (2.6 * self.scale).round() as i32,
+            self.colour(ink).mix(0.7).filled(),
+        ));
     }
 
     pub fn text(&self, text: &str, at: (f64, f64), align: HPos, ink: Ink) {
         let colour = self.colour(ink);
-        let style = ("system-ui, sans-serif", FONT_SIZE * self.scale).into_font().color(&colour).pos(Pos::new(align, VPos::Center));
+        let style = ("system-ui, sans-serif", FONT_SIZE * self.scale)
+            .into_font()
+            .color(&colour)
+            .pos(Pos::new(align, VPos::Center));
         let _ = self.area.draw_text(&crate::format::printable(text), &style, self.at(at));
     }
 }

@@ -13,21 +13,38 @@ fn escape(text: &str) -> String {
 }
 
 fn element(tag: &str, text: &str) -> String {
-    if text.is_empty() { String::new() } else { format!("<{tag}>{}</{}>", escape(text), tag.split(' ').next().unwrap_or(tag)) }
+    if text.is_empty() {
+        String::new()
+    } else {
+        format!("<{tag}>{}</{}>", escape(text), tag.split(' ').next().unwrap_or(tag))
+    }
 }
 
 fn table(whole: &Table) -> String {
     let table = whole.excerpt(MOST_ROWS.max(whole.first_rows));
     let class = |unit: Unit| if unit.is_numeric() { " class=n" } else { "" };
-    let header: String = table.columns.iter().map(|column| format!("<th{}>{}</th>", class(column.unit), escape(&column.title))).collect();
+    let header: String = table
+        .columns
+        .iter()
+        .map(|column| format!("<th{}>{}</th>", class(column.unit), escape(&column.title)))
+        .collect();
     let row = |row: &report::Row| {
-        let cells = row.cells.iter().zip(&table.columns).map(|(cell, column)| format!("<td{}>{}</td>", class(column.unit), escape(&cell.show(column.unit))));
+        let cells = row
+            .cells
+            .iter()
+            .zip(&table.columns)
+            .map(|(cell, column)| format!("<td{}>{}</td>", class(column.unit), escape(&cell.show(column.unit))));
         format!("<tr>{}</tr>\n", cells.collect::<String>())
     };
-    let more = (table.row_count > table.rows.len()).then(|| format!("The first {} of {} rows.", table.rows.len(), table.row_count));
+    let more = (table.row_count > table.rows.len())
+        .then(|| format!("The first {} of {} rows.", table.rows.len(), table.row_count));
     let notes: String = more.iter().chain(&table.notes).map(|note| element("p class=note", note)).collect();
     let size = if table.columns.len() > 10 { " class=wide" } else { "" };
-    format!("{}<div class=scroll><table{size}><thead><tr>{header}</tr></thead>\n{}</table></div>{notes}", element("h4", &table.title), table.rows.iter().map(row).collect::<String>())
+    format!(
+        "{}<div class=scroll><table{size}><thead><tr>{header}</tr></thead>\n{}</table></div>{notes}",
+        element("h4", &table.title),
+        table.rows.iter().map(row).collect::<String>()
+    )
 }
 
 fn block(block: &Block) -> String {
@@ -37,14 +54,35 @@ fn block(block: &Block) -> String {
         Block::Code(text) => element("pre", text),
         Block::Notice(notice) => element("p class=notice", &format!("{} {}", notice.text, notice.remedy)),
         Block::Table(own) => table(own),
-        Block::Chart(chart) => format!("<figure>{}{}</figure>", element("h4", &chart.title), chart.svg(900, Theme::Light)),
+        Block::Chart(chart) => {
+            format!("<figure>{}{}</figure>", element("h4", &chart.title), chart.svg(900, Theme::Light))
+        }
         Block::Figures(figures) => {
-            let figure = |own: &Figure| format!("<div>{}{}{}{}</div>", element("span", &own.label), element("b", &own.text), element("span", &own.detail), element("span", &own.change));
+            let figure = |own: &Figure| {
+                format!(
+                    "<div>{}{}{}{}</div>",
+                    element("span", &own.label),
+                    element("b", &own.text),
+                    element("span", &own.detail),
+                    element("span", &own.change)
+                )
+            };
             format!("<div class=figures>{}</div>", figures.iter().map(figure).collect::<String>())
         }
         Block::Split(parts) => {
-            let bar: String = parts.iter().map(|(ink, part)| format!("<i style=\"flex:{};background:{}\"></i>", part.value.unwrap_or(0.0) * 1e3, ink.css())).collect();
-            let key = parts.iter().map(|(ink, part)| format!("<span><i style=\"background:{}\"></i>{}</span> ", ink.css(), escape(&format!("{} {} ({})", part.label, part.text, part.detail))));
+            let bar: String = parts
+                .iter()
+                .map(|(ink, part)| {
+                    format!("<i style=\"flex:{};background:{}\"></i>", part.value.unwrap_or(0.0) * 1e3, ink.css())
+                })
+                .collect();
+            let key = parts.iter().map(|(ink, part)| {
+                format!(
+                    "<span><i style=\"background:{}\"></i>{}</span> ",
+                    ink.css(),
+                    escape(&format!("{} {} ({})", part.label, part.text, part.detail))
+                )
+            });
             format!("<div class=split>{bar}</div><p class=key>{}</p>", key.collect::<String>())
         }
         Block::Controls(_) | Block::Buttons(_) | Block::Jobs(_) => String::new(),
@@ -52,7 +90,10 @@ fn block(block: &Block) -> String {
 }
 
 fn sections(sections: &[Section]) -> String {
-    sections.iter().map(|section| element("h3", &section.title) + &section.blocks.iter().map(block).collect::<String>() + "\n").collect()
+    sections
+        .iter()
+        .map(|section| element("h3", &section.title) + &section.blocks.iter().map(block).collect::<String>() + "\n")
+        .collect()
 }
 
 fn page(title: &str, body: &str) -> String {
@@ -72,21 +113,49 @@ pub fn document(title: &str, content: &[Section]) -> String {
 
 /// The chosen views under the current filter, with the settings and caveats that they rest on.
 pub fn report(scope: &Scope, options: &Options) -> String {
-    let terms: Vec<_> = scope.filter.terms.iter().map(|(dimension, value)| format!("{}: {value}", dimension.label())).collect();
+    let terms: Vec<_> =
+        scope.filter.terms.iter().map(|(dimension, value)| format!("{}: {value}", dimension.label())).collect();
     let filter = if terms.is_empty() { "none".to_owned() } else { terms.join("; ") };
     let header = report::Header::of(scope);
     let sample = if header.is_sample { "Sample data. " } else { "" };
-    let mut body = element("p class=note", &format!("{sample}Loaded: {}. Filter: {filter}. Times in {}. Made with idletally {}.", header.summary, header.zone, crate::VERSION));
+    let mut body = element(
+        "p class=note",
+        &format!(
+            "{sample}Loaded: {}. Filter: {filter}. Times in {}. Made with idletally {}.",
+            header.summary,
+            header.zone,
+            crate::VERSION
+        ),
+    );
     for view in report::chosen_views(scope, options).into_iter().chain([View::Data]) {
         body += &element("h2", if view == View::Data { "Data, coverage and caveats" } else { view.label() });
         body += &sections(&report::build(scope, &Page::View(view), options, Purpose::Report));
     }
     let settings = scope.settings();
-    let fixed = FIELDS.iter().filter(|field| !field.key.starts_with("mail")).map(|field| (field.label.to_owned(), (field.get)(settings)));
-    let prices = settings.pricing.gpu_hour.iter().map(|(model, price)| (format!("Price of a GPU-hour: {model}"), price.to_string()));
+    let fixed = FIELDS
+        .iter()
+        .filter(|field| !field.key.starts_with("mail"))
+        .map(|field| (field.label.to_owned(), (field.get)(settings)));
+    let prices = settings
+        .pricing
+        .gpu_hour
+        .iter()
+        .map(|(model, price)| (format!("Price of a GPU-hour: {model}"), price.to_string()));
     let cards = settings.capacity.iter().map(|(pool, cards)| (format!("GPUs: {pool}"), cards.to_string()));
     let rows: Vec<_> = fixed.chain(prices).chain(cards).filter(|row| !row.1.is_empty()).collect();
     body += &element("h2", "Settings");
-    body += &table(&Table::of("settings", "", &rows).column("setting", "Setting", Unit::Text, |row| &*row.0).column("value", "Value", Unit::Text, |row| &*row.1).first_rows(rows.len()).done());
-    page(&format!("Cluster report{}", scope.covered().map(|period| format!(", {}", period.label(scope.zone()))).unwrap_or_default()), &body)
+    body += &table(
+        &Table::of("settings", "", &rows)
+            .column("setting", "Setting", Unit::Text, |row| &*row.0)
+            .column("value", "Value", Unit::Text, |row| &*row.1)
+            .first_rows(rows.len())
+            .done(),
+    );
+    page(
+        &format!(
+            "Cluster report{}",
+            scope.covered().map(|period| format!(", {}", period.label(scope.zone()))).unwrap_or_default()
+        ),
+        &body,
+    )
 }

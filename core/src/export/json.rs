@@ -10,11 +10,20 @@ pub const SCHEMA: u32 = 1;
 pub fn table(table: &Table) -> Value {
     let value = |cell: &Cell, unit: Unit| match cell {
         Cell::Missing => Value::Null,
-        Cell::Number(number) if matches!(unit, Unit::Count | Unit::Ordinal) && number.fract() == 0.0 => json!(*number as i64),
+        Cell::Number(number) if matches!(unit, Unit::Count | Unit::Ordinal) && number.fract() == 0.0 => {
+            json!(*number as i64)
+        }
         Cell::Number(number) => json!(number),
         _ => cell.raw().into(),
     };
-    let rows = table.rows.iter().map(|row| table.columns.iter().zip(&row.cells).map(|(column, cell)| (column.key.clone(), value(cell, column.unit))).collect::<Map<_, _>>());
+    let rows = table.rows.iter().map(|row| {
+        table
+            .columns
+            .iter()
+            .zip(&row.cells)
+            .map(|(column, cell)| (column.key.clone(), value(cell, column.unit)))
+            .collect::<Map<_, _>>()
+    });
     json!({ "title": table.title, "columns": table.columns, "rows": rows.collect::<Vec<_>>(), "notes": table.notes })
 }
 

@@ -12,7 +12,8 @@ pub fn workbook(tables: &[Table], now: i64) -> Result<Vec<u8>, XlsxError> {
     workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_timestamp(now)?));
     let bold = Format::new().set_bold();
     for (number, table) in tables.iter().filter(|table| !table.rows.is_empty()).enumerate() {
-        let name: String = format!("{} {}", number + 1, crate::format::file_name(&table.name)).chars().take(31).collect();
+        let name: String =
+            format!("{} {}", number + 1, crate::format::file_name(&table.name)).chars().take(31).collect();
         let sheet = workbook.add_worksheet().set_name(name)?.set_freeze_panes(1, 0)?;
         for (index, column) in table.columns.iter().enumerate() {
             let (suffix, layout) = match column.unit {
@@ -25,14 +26,22 @@ pub fn workbook(tables: &[Table], now: i64) -> Result<Vec<u8>, XlsxError> {
                 _ => ("", "#,##0.00"),
             };
             let (layout, place) = (Format::new().set_num_format(layout), index as u16);
-            sheet.set_column_width(place, (column.title.len() as f64 + 6.0).max(if column.unit.is_numeric() { 12.0 } else { 22.0 }))?;
+            sheet.set_column_width(
+                place,
+                (column.title.len() as f64 + 6.0).max(if column.unit.is_numeric() { 12.0 } else { 22.0 }),
+            )?;
             sheet.write_string_with_format(0, place, format!("{}{suffix}", column.title), &bold)?;
             for (row, line) in table.rows.iter().take(MOST_ROWS).zip(1..) {
                 match &row.cells[index] {
                     Cell::Missing => continue,
                     Cell::Text(text) => sheet.write_string(line, place, shorten(text, 16_000))?,
                     Cell::Number(number) => sheet.write_number_with_format(line, place, *number, &layout)?,
-                    Cell::Time(instant, offset) => sheet.write_datetime_with_format(line, place, ExcelDateTime::from_timestamp(instant + i64::from(*offset))?, &layout)?,
+                    Cell::Time(instant, offset) => sheet.write_datetime_with_format(
+                        line,
+                        place,
+                        ExcelDateTime::from_timestamp(instant + i64::from(*offset))?,
+                        &layout,
+                    )?,
                 };
             }
         }

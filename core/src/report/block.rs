@@ -105,7 +105,11 @@ pub enum Action {
     Period(Period),
     ClearFilter,
     /// Goes to a view, narrowed by a filter term and with some options set.
-    Show { view: View, term: Option<(Dimension, String)>, options: Vec<(String, String)> },
+    Show {
+        view: View,
+        term: Option<(Dimension, String)>,
+        options: Vec<(String, String)>,
+    },
     /// Opens a panel above the view.
     Open(Page),
     Choose(Vec<(String, String)>),
@@ -116,7 +120,10 @@ pub enum Action {
     Mail(String),
     Remove(SourceId),
     /// Reads an upload again with other answers.
-    Reread { upload: u32, options: ReadOptions },
+    Reread {
+        upload: u32,
+        options: ReadOptions,
+    },
     /// Writes and checks a bundle under the options of the Share view.
     PrepareBundle,
     SaveApp,
@@ -125,16 +132,27 @@ pub enum Action {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Download {
-    Table { page: Page, name: String },
+    Table {
+        page: Page,
+        name: String,
+    },
     Jobs(JobQuery),
     Html,
     Workbook,
     Json,
     Settings,
-    Notice { alert: String, who: String },
-    AlertReport { alert: String },
+    Notice {
+        alert: String,
+        who: String,
+    },
+    AlertReport {
+        alert: String,
+    },
     AllNotices,
-    Text { name: String, content: String },
+    Text {
+        name: String,
+        content: String,
+    },
     /// A result of [`Action::PrepareBundle`].
     Prepared(Prepared),
 }

@@ -34,7 +34,11 @@ impl<'a> Builder<'a> {
 
     pub fn add(&mut self, block: Block) {
         let is_interactive = matches!(block, Block::Controls(_) | Block::Buttons(_) | Block::Jobs(_));
-        let Some(Section { blocks, .. }) = self.sections.last_mut().filter(|_| self.purpose == Purpose::Screen || !is_interactive) else { return };
+        let Some(Section { blocks, .. }) =
+            self.sections.last_mut().filter(|_| self.purpose == Purpose::Screen || !is_interactive)
+        else {
+            return;
+        };
         match (blocks.last_mut(), block) {
             (Some(Block::Controls(row)), Block::Controls(mut more)) => row.append(&mut more),
             (_, block) => blocks.push(block),
@@ -90,7 +94,13 @@ impl<'a> Builder<'a> {
     }
 
     fn control(&mut self, key: &str, is_setting: bool, label: &str, value: &str, input: Input) {
-        self.add(Block::Controls(vec![Control { key: key.to_owned(), is_setting, label: label.to_owned(), value: value.to_owned(), input }]));
+        self.add(Block::Controls(vec![Control {
+            key: key.to_owned(),
+            is_setting,
+            label: label.to_owned(),
+            value: value.to_owned(),
+            input,
+        }]));
     }
 
     pub fn input(&mut self, key: &str, label: &str, default: &str, input: Input) -> String {
@@ -109,7 +119,13 @@ impl<'a> Builder<'a> {
         let listed = choices.iter().map(|choice| (choice.1.to_owned(), choice.2.to_owned())).collect();
         let fits_in_a_row = choices.iter().map(|choice| choice.2.len() + 4).sum::<usize>() <= 64;
         if choices.len() > 1 {
-            self.control(key, false, label, chosen.1, if fits_in_a_row { Input::Tabs(listed) } else { Input::Select(listed) });
+            self.control(
+                key,
+                false,
+                label,
+                chosen.1,
+                if fits_in_a_row { Input::Tabs(listed) } else { Input::Select(listed) },
+            );
         }
         Some(chosen.0.clone())
     }
@@ -138,7 +154,9 @@ impl<'a> Builder<'a> {
 
     pub fn custom_setting(&mut self, key: &str, label: &str, value: &str, kind: ValueKind) {
         let input = match kind {
-            _ if key == "timezone" => Input::Text(["UTC".to_owned()].into_iter().chain(crate::time::Zone::names()).collect()),
+            _ if key == "timezone" => {
+                Input::Text(["UTC".to_owned()].into_iter().chain(crate::time::Zone::names()).collect())
+            }
             ValueKind::Ratio | ValueKind::Percent | ValueKind::Amount => Input::Number,
             ValueKind::Switch => Input::Switch,
             ValueKind::LongText => Input::LongText,
@@ -151,18 +169,32 @@ impl<'a> Builder<'a> {
 impl Notice {
     /// With a button where one click can mend it.
     pub(crate) fn of(diagnostic: &Diagnostic, scope: &Scope) -> Notice {
-        let has_labels = || scope.workspace.series.iter().any(|series| series.1.is_of_device() && series.1.owner.is_some());
+        let has_labels =
+            || scope.workspace.series.iter().any(|series| series.1.is_of_device() && series.1.owner.is_some());
         let set = |label: &str, key: &str, value: &str| Button::new(label, Action::Set(Change::new(key, value)));
         let button = match (diagnostic.code, &scope.fleet().fitting_zone) {
-            (Code::NoAllocation, _) if has_labels() && !scope.settings().labels_as_allocation => Some(set("Take labels as allocation", "labels_as_allocation", "true")),
+            (Code::NoAllocation, _) if has_labels() && !scope.settings().labels_as_allocation => {
+                Some(set("Take labels as allocation", "labels_as_allocation", "true"))
+            }
             (Code::ZoneOffset, Some(zone)) => Some(set(&format!("Use {zone}"), "timezone", zone)),
-            (Code::ClockChange | Code::ZoneAssumed | Code::AllocationMismatch, _) => Some(Button::new("Choose the time zone", Action::Open(Page::Settings))),
-            (Code::UnevenStep | Code::NoDuration | Code::StepAssumed, _) => Some(Button::new("Set the step", Action::Open(Page::Settings))),
+            (Code::ClockChange | Code::ZoneAssumed | Code::AllocationMismatch, _) => {
+                Some(Button::new("Choose the time zone", Action::Open(Page::Settings)))
+            }
+            (Code::UnevenStep | Code::NoDuration | Code::StepAssumed, _) => {
+                Some(Button::new("Set the step", Action::Open(Page::Settings)))
+            }
             (Code::Unpriced, _) => Some(Button::new("Set prices", Action::Open(Page::Settings))),
-            (Code::HeaderOnlySacct | Code::UnknownFormat | Code::EmptyFile | Code::PrometheusError, _) => Some(Button::new("Get the data", Action::Open(Page::Commands))),
+            (Code::HeaderOnlySacct | Code::UnknownFormat | Code::EmptyFile | Code::PrometheusError, _) => {
+                Some(Button::new("Get the data", Action::Open(Page::Commands)))
+            }
             _ => None,
         };
         let place = diagnostic.place().map(|place| place + ": ").unwrap_or_default();
-        Notice { severity: diagnostic.severity, text: place + &diagnostic.cause(), remedy: diagnostic.remedy.clone(), buttons: button.into_iter().collect() }
+        Notice {
+            severity: diagnostic.severity,
+            text: place + &diagnostic.cause(),
+            remedy: diagnostic.remedy.clone(),
+            buttons: button.into_iter().collect(),
+        }
     }
 }

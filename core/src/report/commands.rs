@@ -31,9 +31,14 @@ pub fn sacct(from: &str, to: &str, version: SlurmVersion) -> String {
 /// A POSIX shell script that saves every query's replies, in ranges below Prometheus's 11,000 points.
 pub fn prometheus(url: &str, period: Period, step_seconds: u32) -> String {
     let (device, pod) = METRIC_CHOICES.split_at(7);
-    let gpu_only = |name: &&str| format!("{name}{}", if name.contains("resource") { r#"{resource=~".*_(gpu|mig_.*)"}"# } else { "" });
+    let gpu_only = |name: &&str| {
+        format!("{name}{}", if name.contains("resource") { r#"{resource=~".*_(gpu|mig_.*)"}"# } else { "" })
+    };
     let queries = device.iter().map(|&name| name.to_owned()).chain(pod.iter().map(gpu_only));
-    let queries: Vec<_> = queries.chain([r#"kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1"#.to_owned()]).map(|query| shell_word(&query)).collect();
+    let queries: Vec<_> = queries
+        .chain([r#"kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1"#.to_owned()])
+        .map(|query| shell_word(&query))
+        .collect();
     format!(
         r#"#!/bin/sh
 set -eu

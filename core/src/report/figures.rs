@@ -24,7 +24,9 @@ pub fn jobs(scope: &Scope) -> Value {
     }
     let total = scope.total();
     // Nothing selected is nothing used, provided that the columns are there.
-    let or_none_selected = |value: Option<f64>, need: super::needs::Need| value.or_else(|| (scope.selected.is_empty() && need.is_met(scope)).then_some(0.0));
+    let or_none_selected = |value: Option<f64>, need: super::needs::Need| {
+        value.or_else(|| (scope.selected.is_empty() && need.is_met(scope)).then_some(0.0))
+    };
     let by_evidence = Evidence::ALL.map(|evidence| (evidence.key(), number(total.gpu_hours_by(evidence))));
     object([
         ("records", json!(total[Sum::Records] as u64)),
@@ -45,7 +47,10 @@ pub fn jobs(scope: &Scope) -> Value {
         ("cpu_cost", number(total.cpu_cost(scope))),
         ("gpu_cost", number(total.gpu_cost(scope))),
         ("zero_gpu_cost", number(total.zero_gpu_cost(scope))),
-        ("users", (!scope.facets().choices[crate::Dimension::User as usize].is_empty()).then(|| scope.by_user().len()).into()),
+        (
+            "users",
+            (!scope.facets().choices[crate::Dimension::User as usize].is_empty()).then(|| scope.by_user().len()).into(),
+        ),
         ("pending_tasks", (total[Sum::WithState] > 0.0).then(|| pending_tasks(scope)).into()),
     ])
 }
@@ -70,12 +75,30 @@ pub fn telemetry(scope: &Scope) -> Value {
     scope.each_share(&mut |share| is_seen[share.span.device as usize] = true);
     let if_sampled = |value: Value| if scope.has_samples() { value } else { Value::Null };
     let is_ownerless = |class: Class| matches!(class, Class::Unallocated | Class::Unattributed);
-    let hours = Class::ALL.map(|class| (class.key(), number(Some(usage.hours[class as usize]).filter(|_| fleet.has_allocation || !is_ownerless(class)))));
+    let hours = Class::ALL.map(|class| {
+        (
+            class.key(),
+            number(Some(usage.hours[class as usize]).filter(|_| fleet.has_allocation || !is_ownerless(class))),
+        )
+    });
     let costs = Class::ALL.map(|class| (class.key(), number(scope.if_priced(usage.costs[class as usize]))));
-    let energy_cost = |kwh: Option<f64>| number(scope.if_allocated(kwh.zip(scope.settings().pricing.kwh).map(|(kwh, price)| kwh * price)));
+    let energy_cost = |kwh: Option<f64>| {
+        number(scope.if_allocated(kwh.zip(scope.settings().pricing.kwh).map(|(kwh, price)| kwh * price)))
+    };
     object([
         ("gpus", json!(fleet.cards(|device| is_seen[device] && scope.has_device[device]))),
-        ("step_seconds", number(fleet.devices.iter().map(|device| device.step).max().filter(|&step| step > 0).map(|step| step as f64 / 1000.0))),
+        (
+            "step_seconds",
+            number(
+                fleet
+                    .devices
+                    .iter()
+                    .map(|device| device.step)
+                    .max()
+                    .filter(|&step| step > 0)
+                    .map(|step| step as f64 / 1000.0),
+            ),
+        ),
         ("gpu_hours", if_sampled(object(hours))),
         ("waste_gpu_hours", number(scope.if_allocated(usage.waste_hours()))),
         ("waste_cost", number(scope.if_priced(usage.waste_cost))),

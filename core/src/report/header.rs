@@ -30,11 +30,16 @@ impl Header {
         use crate::diagnostic::Code::{NeedsColumns, NeedsDateOrder, NeedsMetric, NoGpuMetric};
         let (sources, zone, facets) = (scope.workspace.sources(), scope.zone(), scope.facets());
         let loaded = sources.iter().filter(|source| source.report.refusal.is_none()).count();
-        let counts = [(loaded as f64, "file"), (facets.records as f64, "job"), (scope.fleet().cards(|_| true) as f64, "GPU")];
+        let counts =
+            [(loaded as f64, "file"), (facets.records as f64, "job"), (scope.fleet().cards(|_| true) as f64, "GPU")];
         let counts = counts.into_iter().filter(|count| count.0 > 0.0).map(|(count, noun)| format::plural(count, noun));
         let refusal = |source: &crate::Source| {
             let refusal = source.report.refusal.clone()?.in_file(&source.report.name);
-            Some((source.id, Notice::of(&refusal, scope), [NeedsColumns, NeedsDateOrder, NeedsMetric, NoGpuMetric].contains(&refusal.code)))
+            Some((
+                source.id,
+                Notice::of(&refusal, scope),
+                [NeedsColumns, NeedsDateOrder, NeedsMetric, NoGpuMetric].contains(&refusal.code),
+            ))
         };
         let choices = Dimension::ALL.map(|dimension| (dimension, facets.choices[dimension as usize].clone()));
         let shown = scope.filter.period.or(scope.extent());
@@ -46,7 +51,10 @@ impl Header {
             views: View::ALL.iter().copied().filter(|view| view.applies(scope)).collect(),
             warnings: scope.diagnostics().iter().filter(|diagnostic| diagnostic.severity > Severity::Info).count(),
             refusals: sources.iter().filter_map(refusal).collect(),
-            choices: choices.into_iter().filter(|choices| choices.1.len() > 1 || scope.filter.uses(choices.0)).collect(),
+            choices: choices
+                .into_iter()
+                .filter(|choices| choices.1.len() > 1 || scope.filter.uses(choices.0))
+                .collect(),
             presets: presets(scope),
             zone: zone.name().to_owned(),
             days: shown.map(|period| [period.from, period.to - 1].map(|instant| zone.format(instant, "%F"))),
@@ -64,6 +72,8 @@ fn presets(scope: &Scope) -> Vec<(String, Period)> {
         (label, Period { from: Grain::Day.around(end - days * DAY + DAY / 2, zone).from, to: end })
     });
     let last_month = Some(Grain::Month.around(extent.to - 1, zone)).filter(|month| month.from > extent.from);
-    let months = std::iter::successors(last_month, |month| (month.from > extent.from).then(|| Grain::Month.around(month.from - 1, zone)));
+    let months = std::iter::successors(last_month, |month| {
+        (month.from > extent.from).then(|| Grain::Month.around(month.from - 1, zone))
+    });
     recent.chain(months.take(MOST_MONTHS).map(|month| (zone.format(month.from, "%B %Y"), month))).collect()
 }

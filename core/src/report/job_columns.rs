@@ -36,7 +36,9 @@ pub fn number_key(value: Option<f64>, unit: Unit) -> u32 {
 /// The value behind a [`number_key`]; NaN if it is unknown.
 #[inline]
 pub fn key_number(key: u32, unit: Unit) -> f32 {
-    let value = |key: u32| if matches!(unit, Unit::Time | Unit::Seconds | Unit::Count) { key as f32 } else { f32::from_bits(key) };
+    let value = |key: u32| {
+        if matches!(unit, Unit::Time | Unit::Seconds | Unit::Count) { key as f32 } else { f32::from_bits(key) }
+    };
     key.checked_sub(1).map_or(f32::NAN, value)
 }
 
@@ -54,13 +56,25 @@ macro_rules! keys {
 
 macro_rules! name {
     ($key:literal, $title:literal, $field:ident) => {
-        JobColumn { key: $key, title: $title, unit: Unit::Text, source: Source::Name(|job| job.$field, keys!(|job, scope| job.$field.0)), of_array: None }
+        JobColumn {
+            key: $key,
+            title: $title,
+            unit: Unit::Text,
+            source: Source::Name(|job| job.$field, keys!(|job, scope| job.$field.0)),
+            of_array: None,
+        }
     };
 }
 
 macro_rules! text {
     ($key:literal, $title:literal, |$job:ident| $text:expr, $order:expr) => {
-        JobColumn { key: $key, title: $title, unit: Unit::Text, source: Source::Text(|$job| $text, keys!(|$job, scope| $order)), of_array: None }
+        JobColumn {
+            key: $key,
+            title: $title,
+            unit: Unit::Text,
+            source: Source::Text(|$job| $text, keys!(|$job, scope| $order)),
+            of_array: None,
+        }
     };
 }
 
@@ -87,7 +101,12 @@ pub const JOB_COLUMNS: &[JobColumn] = &[
     name!("partition", "Partition", partition),
     name!("cluster", "Cluster", cluster),
     name!("qos", "QOS", qos),
-    text!("state", "State", |job| job.state.name().to_owned(), job.state.name().bytes().chain([0; 4]).take(4).fold(0, |key, byte| key << 8 | u32::from(byte))),
+    text!(
+        "state",
+        "State",
+        |job| job.state.name().to_owned(),
+        job.state.name().bytes().chain([0; 4]).take(4).fold(0, |key, byte| key << 8 | u32::from(byte))
+    ),
     text!("exit_code", "Exit code", |job| job.exit_text(), job.exit.get().map_or(0, |exit| u32::from(exit) + 1)),
     number!("submit", "Submitted", Time, |job| job.submit.real()),
     number!("start", "Started", Time, |job| job.start.real()),
@@ -106,9 +125,17 @@ pub const JOB_COLUMNS: &[JobColumn] = &[
     number!("zero_gpus", "GPUs at 0%", Count, |job| job.zero_gpu_hours().and(Some(f64::from(job.zero_gpus)))),
     number!("zero_gpu_hours", "GPU-hours at 0%", Amount, |job| job.zero_gpu_hours(), Tally::zero_gpu_hours),
     number!("gpu_utilization", "GPU use", Ratio, |job| job.gpu_utilization(), Tally::gpu_utilization),
-    number!("gpu_peak", "GPU peak (not a mean)", Ratio, |job| crate::analysis::ratio(job.gpu_peak.real().unwrap_or(f64::NAN) / 100.0, job.gpus.real().unwrap_or(0.0))),
+    number!("gpu_peak", "GPU peak (not a mean)", Ratio, |job| crate::analysis::ratio(
+        job.gpu_peak.real().unwrap_or(f64::NAN) / 100.0,
+        job.gpus.real().unwrap_or(0.0)
+    )),
     number!("gpu_peak_memory_mib", "GPU memory", Mib, |job| job.gpu_peak_memory.real()),
-    text!("gpu_evidence", "GPU evidence", |job| evidence(job).to_owned(), if evidence(job).is_empty() { 0 } else { job.evidence as u32 + 1 }),
+    text!(
+        "gpu_evidence",
+        "GPU evidence",
+        |job| evidence(job).to_owned(),
+        if evidence(job).is_empty() { 0 } else { job.evidence as u32 + 1 }
+    ),
     number!("cpu_efficiency", "CPU eff.", Ratio, |job| job.cpu_efficiency(), Tally::cpu_efficiency),
     number!("memory_efficiency", "Memory eff.", Ratio, |job| job.memory_efficiency(), Tally::memory_efficiency),
     number!("time_efficiency", "Time eff.", Ratio, |job| job.time_efficiency(), Tally::time_efficiency),
@@ -117,7 +144,11 @@ pub const JOB_COLUMNS: &[JobColumn] = &[
 ];
 
 fn evidence(job: &Job) -> &'static str {
-    if job.evidence == Evidence::Unmeasured && job.gpus.get().is_none_or(|gpus| gpus == 0) { "" } else { job.evidence.label() }
+    if job.evidence == Evidence::Unmeasured && job.gpus.get().is_none_or(|gpus| gpus == 0) {
+        ""
+    } else {
+        job.evidence.label()
+    }
 }
 
 impl JobColumn {
@@ -128,18 +159,28 @@ impl JobColumn {
     pub fn cell(&self, scope: &Scope, place: JobRef) -> Cell {
         let job = scope.jobs().get(place);
         match self.source {
-            Source::Id if job.id_kind == crate::model::IdKind::Absent => format!("line {}", scope.jobs().line(place)).into(),
+            Source::Id if job.id_kind == crate::model::IdKind::Absent => {
+                format!("line {}", scope.jobs().line(place)).into()
+            }
             Source::Id => job.id().text(scope.names()).into(),
             Source::Name(name, _) => scope.text(name(&job)).into(),
             Source::Text(text, _) => text(&job).into(),
-            Source::Number(number, _) if self.unit == Unit::Time => Cell::time(number(&job).map(|instant| instant as i64), scope.zone()),
+            Source::Number(number, _) if self.unit == Unit::Time => {
+                Cell::time(number(&job).map(|instant| instant as i64), scope.zone())
+            }
             Source::Number(number, _) => number(&job).into(),
         }
     }
 }
 
 /// A row for each job, whole and not clipped to the period. A click opens the job.
-pub fn job_table<'a>(scope: &Scope, name: &str, title: &str, places: &'a [JobRef], keys: &[&str]) -> super::table::TableBuilder<'a, JobRef> {
+pub fn job_table<'a>(
+    scope: &Scope,
+    name: &str,
+    title: &str,
+    places: &'a [JobRef],
+    keys: &[&str],
+) -> super::table::TableBuilder<'a, JobRef> {
     let mut table = Table::of(name, title, places);
     for column in keys.iter().filter_map(|key| JobColumn::named(key)) {
         table.column(column.key, column.title, column.unit, |&place| column.cell(scope, place));

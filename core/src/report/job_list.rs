@@ -32,8 +32,13 @@ impl JobList {
     pub fn new(scope: &Scope, query: &JobQuery) -> JobList {
         let jobs = scope.jobs();
         let search = Search::new(scope, &query.search);
-        let (mut entries, mut arrays) = (Vec::with_capacity(scope.selected.len()), Groups::<(Name, u32), Vec<JobRef>>::default());
-        for &place in scope.selected.iter().filter(|&&place| search.as_ref().is_none_or(|search| search.matches(&jobs.get(place)))) {
+        let (mut entries, mut arrays) =
+            (Vec::with_capacity(scope.selected.len()), Groups::<(Name, u32), Vec<JobRef>>::default());
+        for &place in scope
+            .selected
+            .iter()
+            .filter(|&&place| search.as_ref().is_none_or(|search| search.matches(&jobs.get(place))))
+        {
             let job = jobs.get(place);
             if query.collapses_arrays && matches!(job.id_kind, IdKind::Task | IdKind::Range) {
                 let tasks = arrays.entry((job.cluster, job.id_number));
@@ -44,13 +49,16 @@ impl JobList {
             }
             entries.push((1, place));
         }
-        let arrays = arrays.list.into_iter().filter(|array| array.1.len() > 1).map(|array| (array.1[0], array.1)).collect();
+        let arrays =
+            arrays.list.into_iter().filter(|array| array.1.len() > 1).map(|array| (array.1[0], array.1)).collect();
         let mut list = JobList { entries, sorted: 0..0, arrays, columns: query.columns.clone() };
         if let Some(column) = JobColumn::named(&query.sort) {
             list.set_keys(scope, column);
         }
         // Unknown values go last either way.
-        list.entries.iter_mut().for_each(|entry| entry.0 = if query.is_descending { !entry.0 } else { entry.0.wrapping_sub(1) });
+        list.entries
+            .iter_mut()
+            .for_each(|entry| entry.0 = if query.is_descending { !entry.0 } else { entry.0.wrapping_sub(1) });
         list
     }
 
@@ -60,13 +68,17 @@ impl JobList {
 
     fn set_keys(&mut self, scope: &Scope, column: &JobColumn) {
         match column.source {
-            Source::Id => self.entries.iter_mut().for_each(|entry| entry.0 = scope.jobs().get(entry.1).id_number.saturating_add(1)),
+            Source::Id => self
+                .entries
+                .iter_mut()
+                .for_each(|entry| entry.0 = scope.jobs().get(entry.1).id_number.saturating_add(1)),
             Source::Text(_, keys) | Source::Number(_, keys) => keys(scope, &mut self.entries),
             Source::Name(_, keys) => {
                 keys(scope, &mut self.entries);
                 let mut ranks = vec![0; scope.names().bound()];
                 self.entries.iter().for_each(|entry| ranks[entry.0 as usize] = 1);
-                let mut used: Vec<Name> = (1..ranks.len()).filter(|&index| ranks[index] == 1).map(|index| Name(index as u32)).collect();
+                let mut used: Vec<Name> =
+                    (1..ranks.len()).filter(|&index| ranks[index] == 1).map(|index| Name(index as u32)).collect();
                 used.sort_unstable_by_key(|&name| scope.text(name));
                 ranks[0] = 0;
                 used.iter().zip(1..).for_each(|(name, rank)| ranks[name.index()] = rank);
@@ -89,7 +101,9 @@ impl JobList {
         let keys: Vec<&str> = self.columns.iter().map(String::as_str).collect();
         let mut table = Table { row_count: self.count(), ..job_table(scope, "jobs", "Jobs", &places, &keys).done() };
         let whole = scope.within(None);
-        for (row, tasks) in table.rows.iter_mut().zip(&places).filter_map(|(row, place)| Some((row, self.arrays.get(place)?))) {
+        for (row, tasks) in
+            table.rows.iter_mut().zip(&places).filter_map(|(row, place)| Some((row, self.arrays.get(place)?)))
+        {
             let tally = Tally::of(&whole, tasks);
             for (cell, column) in row.cells.iter_mut().zip(keys.iter().filter_map(|key| JobColumn::named(key))) {
                 *cell = array_cell(scope, column, tasks, &tally);
@@ -107,7 +121,11 @@ impl JobList {
         }
         // Someone who reads on, as a download does, gets it all sorted at once.
         let is_reading_on = self.sorted.contains(&range.start) && range.len() > 500;
-        self.sorted = if is_reading_on { 0..self.count() } else { range.start.saturating_sub(MARGIN)..(range.end + MARGIN).min(self.count()) };
+        self.sorted = if is_reading_on {
+            0..self.count()
+        } else {
+            range.start.saturating_sub(MARGIN)..(range.end + MARGIN).min(self.count())
+        };
         self.entries.select_nth_unstable_by_key(self.sorted.end - 1, key);
         self.entries[..self.sorted.end].select_nth_unstable_by_key(self.sorted.start, key);
         self.entries[self.sorted.clone()].sort_unstable_by_key(key);
@@ -155,13 +173,18 @@ impl Search {
 
     #[inline(always)]
     fn matches(&self, job: &Job) -> bool {
-        let starts_with = |number: u32, digits: u32| std::iter::successors(Some(number), |rest| (*rest > digits).then_some(rest / 10)).last() == Some(digits);
+        let starts_with = |number: u32, digits: u32| {
+            std::iter::successors(Some(number), |rest| (*rest > digits).then_some(rest / 10)).last() == Some(digits)
+        };
         let has_id = self.id.is_some_and(|(digits, task)| match task {
             Some(task) => job.id_number == digits && task.is_none_or(|task| job.id_part == task),
             None => starts_with(job.id_number, digits) || job.raw_id.get() == Some(digits),
         });
         let names = [job.name, job.user, job.account, job.partition, job.node_list, job.gpu_model];
         let has_text_id = job.id_kind == IdKind::Text && self.has_name[job.id_part as usize];
-        has_id || has_text_id || self.has_state[job.state as usize] || names.iter().any(|name| self.has_name[name.index()])
+        has_id
+            || has_text_id
+            || self.has_state[job.state as usize]
+            || names.iter().any(|name| self.has_name[name.index()])
     }
 }

@@ -22,8 +22,8 @@ pub(crate) use job_columns::job_table;
 pub use job_list::{JobList, JobQuery};
 pub(crate) use needs::Need;
 pub use table::{Cell, Column, Row, Table, Unit};
-pub use views::inspect::inspect;
 pub(crate) use views::export::chosen_views;
+pub use views::inspect::inspect;
 
 use crate::time::Period;
 use crate::{JobRef, Scope};
@@ -54,7 +54,8 @@ impl View {
     };
 
     pub fn label(self) -> &'static str {
-        ["Overview", "Waste", "Top", "Jobs", "GPUs", "Usage", "Queue", "Change", "Alerts", "Share", "Data"][self as usize]
+        ["Overview", "Waste", "Top", "Jobs", "GPUs", "Usage", "Queue", "Change", "Alerts", "Share", "Data"]
+            [self as usize]
     }
 
     /// Whether it has to do with the kind of data that is loaded.
@@ -78,9 +79,19 @@ pub enum Page {
     Job(JobRef),
     /// By any of its tasks.
     Array(JobRef),
-    Gpu { device: u32, period: Option<Period> },
-    Finding { party: u32, device: u32, period: Period },
-    Notice { alert: String, who: String },
+    Gpu {
+        device: u32,
+        period: Option<Period>,
+    },
+    Finding {
+        party: u32,
+        device: u32,
+        period: Period,
+    },
+    Notice {
+        alert: String,
+        who: String,
+    },
     AlertForm(String),
     Settings,
     Export,
@@ -105,7 +116,10 @@ pub fn build(scope: &Scope, page: &Page, options: &Options, purpose: Purpose) ->
 }
 
 pub fn tables(sections: &[Section]) -> impl Iterator<Item = &Table> {
-    sections.iter().flat_map(|section| &section.blocks).filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
+    sections
+        .iter()
+        .flat_map(|section| &section.blocks)
+        .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
 }
 
 /// The views that make up a report.
@@ -115,8 +129,11 @@ pub(crate) fn reported_views(scope: &Scope) -> Vec<View> {
 
 /// Every table of every view, each once.
 pub fn all_tables(scope: &Scope, options: &Options) -> Vec<Table> {
-    let sections = reported_views(scope).into_iter().flat_map(|view| build(scope, &Page::View(view), options, Purpose::Data));
+    let sections =
+        reported_views(scope).into_iter().flat_map(|view| build(scope, &Page::View(view), options, Purpose::Data));
     let mut seen = crate::model::Set::default();
-    let tables = sections.flat_map(|section| section.blocks).filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+    let tables = sections
+        .flat_map(|section| section.blocks)
+        .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
     tables.filter(|table| seen.insert(table.name.clone())).collect()
 }

@@ -43,8 +43,13 @@ impl Need {
             Need::CpuUse => ("CPU efficiency", "TotalCPU, Elapsed and AllocCPUS, exported without -X"),
             Need::MemoryUse => ("Memory efficiency", "MaxRSS, NTasks and ReqMem, exported without -X"),
             Need::Limits => ("Time-limit accuracy", "Timelimit and Elapsed"),
-            Need::GpuUse => ("GPU waste", "AdminComment with Jobstats summaries, TRESUsageInTot with gres/gpuutil (Slurm 23.02 or later), or DCGM telemetry of the same period"),
-            Need::GpuMemory => ("Right-sizing", "AdminComment with Jobstats summaries, or DCGM telemetry with FB_USED and FB_FREE"),
+            Need::GpuUse => (
+                "GPU waste",
+                "AdminComment with Jobstats summaries, TRESUsageInTot with gres/gpuutil (Slurm 23.02 or later), or DCGM telemetry of the same period",
+            ),
+            Need::GpuMemory => {
+                ("Right-sizing", "AdminComment with Jobstats summaries, or DCGM telemetry with FB_USED and FB_FREE")
+            }
             Need::Join => ("The join with telemetry", "JobIDRaw, NodeList, Start and End"),
         }
     }
@@ -53,7 +58,9 @@ impl Need {
         use Field::*;
         let (fields, facets, is_allocated) = (scope.workspace.fields(), scope.facets(), scope.fleet().has_allocation);
         let has = |ways: Ways| ways.iter().any(|way| way.iter().all(|&field| fields.has(field)));
-        let any_job = |test: fn(&crate::model::Job) -> bool| scope.jobs().pages.iter().any(|page| (0..page.rows).any(|row| test(&page.columns.get(row))));
+        let any_job = |test: fn(&crate::model::Job) -> bool| {
+            scope.jobs().pages.iter().any(|page| (0..page.rows).any(|row| test(&page.columns.get(row))))
+        };
         match self {
             Need::CpuHours => any_job(|job| job.has_started() && job.cpu_hours().is_some()),
             Need::GpuHours => is_allocated || any_job(|job| job.has_started() && job.gpu_hours().is_some()),
@@ -66,7 +73,10 @@ impl Need {
             Need::MemoryUse => any_job(|job| job.memory_efficiency().is_some()),
             Need::Limits => any_job(|job| job.time_efficiency().is_some()),
             Need::GpuUse => is_allocated || facets.has_gpu_evidence,
-            Need::GpuMemory => any_job(|job| job.gpu_peak_memory.is_known()) || is_allocated && scope.fleet().spans.iter().any(|span| !span.peak_memory_share.is_nan()),
+            Need::GpuMemory => {
+                any_job(|job| job.gpu_peak_memory.is_known())
+                    || is_allocated && scope.fleet().spans.iter().any(|span| !span.peak_memory_share.is_nan())
+            }
             Need::Join => has(&[&[NodeList, Start], &[JobIdRaw, Start], &[JobId, Start]]),
         }
     }
@@ -74,8 +84,13 @@ impl Need {
     /// A sentence, and the command that exports everything for the loaded period.
     pub fn explain(self, scope: &Scope) -> (String, String) {
         let (analysis, columns) = self.describe();
-        let dates = scope.extent().map(|extent| [extent.from, extent.to + crate::time::DAY].map(|instant| scope.zone().format(instant, "%F")));
+        let dates = scope.extent().map(|extent| {
+            [extent.from, extent.to + crate::time::DAY].map(|instant| scope.zone().format(instant, "%F"))
+        });
         let [from, to] = dates.unwrap_or(["now-30days".to_owned(), "now".to_owned()]);
-        (format!("{analysis}: not available from this data. That needs {columns}."), commands::sacct(&from, &to, commands::SlurmVersion::Current))
+        (
+            format!("{analysis}: not available from this data. That needs {columns}."),
+            commands::sacct(&from, &to, commands::SlurmVersion::Current),
+        )
     }
 }

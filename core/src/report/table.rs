@@ -153,18 +153,39 @@ impl Table {
     /// Starts a table with a row for each item.
     pub(crate) fn of<'a, T>(name: &str, title: &str, items: &'a [T]) -> TableBuilder<'a, T> {
         let rows = vec![Row::default(); items.len()];
-        let table = Table { name: name.to_owned(), title: title.to_owned(), rows, row_count: items.len(), first_rows: 15, ..Table::default() };
+        let table = Table {
+            name: name.to_owned(),
+            title: title.to_owned(),
+            rows,
+            row_count: items.len(),
+            first_rows: 15,
+            ..Table::default()
+        };
         TableBuilder { items, table }
     }
 
     /// The first rows, for reading: without the columns that the data cannot fill at all.
     pub fn excerpt(&self, rows: usize) -> Table {
-        let is_kept: Vec<bool> = (0..self.columns.len()).map(|column| column == 0 || self.rows.iter().any(|row| row.cells[column] != Cell::Missing)).collect();
+        let is_kept: Vec<bool> = (0..self.columns.len())
+            .map(|column| column == 0 || self.rows.iter().any(|row| row.cells[column] != Cell::Missing))
+            .collect();
         fn kept<T: Clone>(items: &[T], is_kept: &[bool]) -> Vec<T> {
             items.iter().zip(is_kept).filter(|item| *item.1).map(|item| item.0.clone()).collect()
         }
-        let rows = self.rows.iter().take(rows).map(|row| Row { cells: kept(&row.cells, &is_kept), action: row.action.clone() }).collect();
-        Table { name: self.name.clone(), title: self.title.clone(), columns: kept(&self.columns, &is_kept), rows, notes: self.notes.clone(), ..*self }
+        let rows = self
+            .rows
+            .iter()
+            .take(rows)
+            .map(|row| Row { cells: kept(&row.cells, &is_kept), action: row.action.clone() })
+            .collect();
+        Table {
+            name: self.name.clone(),
+            title: self.title.clone(),
+            columns: kept(&self.columns, &is_kept),
+            rows,
+            notes: self.notes.clone(),
+            ..*self
+        }
     }
 
     /// Missing values go last either way.
@@ -173,7 +194,9 @@ impl Table {
         self.rows.sort_by(|a, b| {
             let order = match (&a.cells[column], &b.cells[column]) {
                 (Cell::Text(a), Cell::Text(b)) => a.cmp(b),
-                (a @ Cell::Missing, b) | (a, b @ Cell::Missing) => return (*a == Cell::Missing).cmp(&(*b == Cell::Missing)),
+                (a @ Cell::Missing, b) | (a, b @ Cell::Missing) => {
+                    return (*a == Cell::Missing).cmp(&(*b == Cell::Missing));
+                }
                 (a, b) => a.number().unwrap_or(f64::INFINITY).total_cmp(&b.number().unwrap_or(f64::INFINITY)),
             };
             if is_descending { order.reverse() } else { order }
@@ -192,7 +215,13 @@ pub(crate) struct TableBuilder<'a, T> {
 }
 
 impl<'a, T> TableBuilder<'a, T> {
-    pub fn column<C: Into<Cell>>(&mut self, key: &str, title: &str, unit: Unit, cell: impl Fn(&'a T) -> C) -> &mut Self {
+    pub fn column<C: Into<Cell>>(
+        &mut self,
+        key: &str,
+        title: &str,
+        unit: Unit,
+        cell: impl Fn(&'a T) -> C,
+    ) -> &mut Self {
         let items = self.items;
         self.table.add_column(key, title, unit, &|index| cell(&items[index]).into());
         self

@@ -31,11 +31,13 @@ impl Class {
     pub const WASTEFUL: [Class; 3] = [Class::Ghost, Class::Parked, Class::Idle];
 
     pub fn key(self) -> &'static str {
-        ["productive", "low", "unknown", "ghost", "parked", "idle", "unattributed", "unallocated", "no_data"][self as usize]
+        ["productive", "low", "unknown", "ghost", "parked", "idle", "unattributed", "unallocated", "no_data"]
+            [self as usize]
     }
 
     pub fn label(self) -> &'static str {
-        ["Productive", "Low", "Unknown", "Ghost", "Parked", "Idle", "Unattributed", "Unallocated", "No data"][self as usize]
+        ["Productive", "Low", "Unknown", "Ghost", "Parked", "Idle", "Unattributed", "Unallocated", "No data"]
+            [self as usize]
     }
 
     pub fn is_wasteful(self) -> bool {
@@ -143,16 +145,28 @@ impl<'a> Classifier<'a> {
         notes.note_many(contradicted, Code::ContradictoryReadings, "", 0, &device.label);
         // Metrics are not read at the same instant, so a few disagreements are normal.
         for (count, what) in [(doubtful_util, "GPU_UTIL"), (doubtful_power, "its power draw")] {
-            notes.note_many(if count * 50 > points.len() as u64 { count } else { 0 }, Code::DoubtfulQuiet, what, 0, &device.label);
+            notes.note_many(
+                if count * 50 > points.len() as u64 { count } else { 0 },
+                Code::DoubtfulQuiet,
+                what,
+                0,
+                &device.label,
+            );
         }
         let key = |point: &Point| (point.reading.activity, point.value(Metric::Power));
         let is_frozen = |run: &[Point]| {
             let (activity, watts) = key(&run[0]);
             // Real readings have noise in their last digits; round ones may be a steady load.
             let has_noise = watts.fract() != 0.0 || ((activity * 1e3).round() - activity * 1e3).abs() > 0.01;
-            run.len() >= FROZEN_SAMPLES && run[0].reading.class != Class::Idle && activity > 0.0 && has_noise && run[run.len() - 1].end - run[0].start >= 600_000
+            run.len() >= FROZEN_SAMPLES
+                && run[0].reading.class != Class::Idle
+                && activity > 0.0
+                && has_noise
+                && run[run.len() - 1].end - run[0].start >= 600_000
         };
-        let is_same = |a: &Point, b: &Point| key(a).0 == key(b).0 && key(a).1.to_bits() == key(b).1.to_bits() && !key(a).1.is_nan();
+        let is_same = |a: &Point, b: &Point| {
+            key(a).0 == key(b).0 && key(a).1.to_bits() == key(b).1.to_bits() && !key(a).1.is_nan()
+        };
         if points.chunk_by(is_same).any(is_frozen) {
             notes.note(Code::FrozenReadings, "", 0, &device.label);
         }
@@ -162,21 +176,38 @@ impl<'a> Classifier<'a> {
         let covers = |window: Option<Period>| window.is_some_and(|window| window.contains(millis / 1000));
         parties.of(holder).any(|party| match party {
             Party::Nobody => covers(self.evidence.pods) || covers(self.evidence.jobs),
-            Party::Labelled(owner) => covers(if owner.hpc_job.is_some() { self.evidence.jobs } else { self.evidence.pods }),
+            Party::Labelled(owner) => {
+                covers(if owner.hpc_job.is_some() { self.evidence.jobs } else { self.evidence.pods })
+            }
             Party::Job(_) | Party::Node(_) | Party::Ambiguous => true,
         })
     }
 
-    pub fn add_spans(&self, device: u32, split: Option<Period>, points: &[Point], parties: &Parties, spans: &mut Vec<Span>) {
+    pub fn add_spans(
+        &self,
+        device: u32,
+        split: Option<Period>,
+        points: &[Point],
+        parties: &Parties,
+        spans: &mut Vec<Span>,
+    ) {
         let first = spans.len();
-        let has = |point: &Point| [point.reading.activity, point.value(Metric::Sm), point.value(Metric::Tensor), point.value(Metric::Power)].map(f32::is_nan);
-        let is_alike = |a: &Point, b: &Point| (a.end, a.holder, a.reading.class, a.reading.is_loaded) == (b.start, b.holder, b.reading.class, b.reading.is_loaded) && has(a) == has(b);
+        let has = |point: &Point| {
+            [point.reading.activity, point.value(Metric::Sm), point.value(Metric::Tensor), point.value(Metric::Power)]
+                .map(f32::is_nan)
+        };
+        let is_alike = |a: &Point, b: &Point| {
+            (a.end, a.holder, a.reading.class, a.reading.is_loaded)
+                == (b.start, b.holder, b.reading.class, b.reading.is_loaded)
+                && has(a) == has(b)
+        };
         let (mut previous, mut cut): (Option<&Point>, i64) = (None, i64::MIN);
         for mut run in points.chunk_by(is_alike) {
             if let Some(before) = previous.filter(|before| before.end < run[0].start) {
                 let holder = if before.holder == run[0].holder { before.holder } else { NOBODY };
                 let blank = Point::blank(before.end, run[0].start, holder);
-                let is_split = split.is_some_and(|split| split.from * 1000 < blank.end && blank.start < split.to * 1000);
+                let is_split =
+                    split.is_some_and(|split| split.from * 1000 < blank.end && blank.start < split.to * 1000);
                 spans.extend((!is_split).then(|| self.span(device, &[blank], blank.start, blank.end, parties)));
             }
             previous = run.last();
@@ -185,7 +216,13 @@ impl<'a> Classifier<'a> {
                 if cut <= start {
                     cut = self.next_cut(start);
                 }
-                spans.push(self.span(device, &run[..run.partition_point(|point| point.start < cut)], start, end.min(cut), parties));
+                spans.push(self.span(
+                    device,
+                    &run[..run.partition_point(|point| point.start < cut)],
+                    start,
+                    end.min(cut),
+                    parties,
+                ));
                 (start, run) = (cut, &run[run.partition_point(|point| point.end <= cut)..]);
             }
         }
@@ -215,13 +252,28 @@ impl<'a> Classifier<'a> {
         let (class, standing) = match reading.class {
             class if !self.is_evidenced(holder, start, parties) => (class, Standing::Unevidenced),
             Class::NoData => (Class::NoData, Standing::Ordinary),
-            _ if holder == NOBODY && reading.is_quiet() && !reading.is_loaded => (Class::Unallocated, Standing::Ordinary),
+            _ if holder == NOBODY && reading.is_quiet() && !reading.is_loaded => {
+                (Class::Unallocated, Standing::Ordinary)
+            }
             _ if holder == NOBODY => (Class::Unattributed, Standing::Ordinary),
             class => (class, if class.is_wasteful() { Standing::Brief } else { Standing::Ordinary }),
         };
         let [activity, tensor, watts] = sums.map(|sum| sum as f32);
         let has_sm = !points[0].value(Metric::Sm).is_nan() && !activity.is_nan();
-        Span { start, end, device, holder, activity, tensor, watts, peak_memory, peak_memory_share, class, standing, has_sm }
+        Span {
+            start,
+            end,
+            device,
+            holder,
+            activity,
+            tensor,
+            watts,
+            peak_memory,
+            peak_memory_share,
+            class,
+            standing,
+            has_sm,
+        }
     }
 }
 
@@ -244,9 +296,21 @@ pub fn reading(device: &Device, point: &Point, settings: &Settings) -> Reading {
             _ => Class::Unknown,
         },
         _ if activity.is_nan() => Class::NoData,
-        _ if !device.has_prof() => if activity == 0.0 { Class::Idle } else { Class::Unknown },
+        _ if !device.has_prof() => {
+            if activity == 0.0 {
+                Class::Idle
+            } else {
+                Class::Unknown
+            }
+        }
         _ if graphics >= limits.ghost_gr as f32 && sm < limits.ghost_sm as f32 => Class::Ghost,
-        _ if is_below(sm, limits.quiet_sm) && is_below(graphics, limits.quiet_gr) => if is_loaded { Class::Parked } else { Class::Idle },
+        _ if is_below(sm, limits.quiet_sm) && is_below(graphics, limits.quiet_gr) => {
+            if is_loaded {
+                Class::Parked
+            } else {
+                Class::Idle
+            }
+        }
         _ if activity < limits.low as f32 => Class::Low,
         _ => Class::Productive,
     };

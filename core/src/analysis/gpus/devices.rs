@@ -34,30 +34,47 @@ impl Device {
     }
 
     pub fn name(&self, names: &Names) -> String {
-        let [node, index, uuid, instance] = [self.labels.node, self.labels.index, self.labels.uuid, self.labels.mig_instance].map(|name| names.text(name));
+        let [node, index, uuid, instance] =
+            [self.labels.node, self.labels.index, self.labels.uuid, self.labels.mig_instance]
+                .map(|name| names.text(name));
         let card = match () {
             _ if index.parse::<u32>().is_ok() => format!("GPU {index}"),
             _ if !index.is_empty() => index.to_owned(),
             _ => uuid.chars().take(12).collect(),
         };
-        let instance = if instance.is_empty() || index.starts_with("GPU-I") { String::new() } else { format!(" MIG {instance}") };
+        let instance =
+            if instance.is_empty() || index.starts_with("GPU-I") { String::new() } else { format!(" MIG {instance}") };
         format!("{node} {card}{instance}").trim().to_owned()
     }
 }
 
 pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Device> {
     let sampled = || all.iter().map(|series| &series.1).enumerate().filter(|series| series.1.is_of_device());
-    let with_both = sampled().map(|series| series.1.device).filter(|labels| labels.uuid.is_some() && labels.index.is_some());
+    let with_both =
+        sampled().map(|series| series.1.device).filter(|labels| labels.uuid.is_some() && labels.index.is_some());
     let uuids: Map<(Name, Name), Name> = with_both.map(|labels| ((labels.node, labels.index), labels.uuid)).collect();
     let (mut cards, mut places, mut devices) = (Map::default(), Map::default(), Vec::new());
     for (index, series) in sampled() {
         let labels = series.device;
         let uuid = labels.uuid.or(uuids.get(&(labels.node, labels.index)).copied().unwrap_or_default());
         let card_count = cards.len() as u32;
-        let card = *cards.entry(if uuid.is_some() { (uuid, Name::NONE, Name::NONE) } else { (uuid, labels.node, labels.index) }).or_insert(card_count);
+        let card = *cards
+            .entry(if uuid.is_some() { (uuid, Name::NONE, Name::NONE) } else { (uuid, labels.node, labels.index) })
+            .or_insert(card_count);
         let place = *places.entry((card, labels.mig_instance, labels.mig_profile)).or_insert_with(|| {
             let (label, host, metrics, series) = Default::default();
-            devices.push(Device { labels, label, host, card, weight: 1.0, series, metrics, sampled: None, step: 0, split: None });
+            devices.push(Device {
+                labels,
+                label,
+                host,
+                card,
+                weight: 1.0,
+                series,
+                metrics,
+                sampled: None,
+                step: 0,
+                split: None,
+            });
             devices.len() - 1
         });
         let device = &mut devices[place];
@@ -81,22 +98,31 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
         (device.label, device.host) = (device.name(names), hostlist::short_name(names.text(device.labels.node)));
         if device.labels.mig_instance.is_some() {
             match hardware::mig_slices(names.text(device.labels.mig_profile)) {
-                Some(slices) => device.weight = (f64::from(slices) / f64::from(hardware::card_slices(names.text(device.labels.model)))).min(1.0),
+                Some(slices) => {
+                    device.weight =
+                        (f64::from(slices) / f64::from(hardware::card_slices(names.text(device.labels.model)))).min(1.0)
+                }
                 None => notes.note(Code::UnknownMigShare, "", 0, &device.label),
             }
-            device.sampled.into_iter().for_each(|own| drop(split.entry(device.card).and_modify(|known| *known = known.union(own)).or_insert(own)));
+            device.sampled.into_iter().for_each(|own| {
+                _ = split.entry(device.card).and_modify(|known| *known = known.union(own)).or_insert(own)
+            });
         }
     }
     for device in devices.iter_mut().filter(|device| device.labels.mig_instance.is_none()) {
         device.split = split.get(&device.card).copied();
     }
-    devices.sort_by_cached_key(|device| (device.host.clone(), device.label.len(), device.label.clone(), names.text(device.labels.uuid)));
+    devices.sort_by_cached_key(|device| {
+        (device.host.clone(), device.label.len(), device.label.clone(), names.text(device.labels.uuid))
+    });
     note_missing_metrics(&devices, notes);
     devices
 }
 
 fn note_missing_metrics(devices: &[Device], notes: &mut Diagnostics) {
-    let has_memory = |device: &Device| device.has(Metric::MemoryUsed) && (device.has(Metric::MemoryFree) || device.has(Metric::MemoryTotal));
+    let has_memory = |device: &Device| {
+        device.has(Metric::MemoryUsed) && (device.has(Metric::MemoryFree) || device.has(Metric::MemoryTotal))
+    };
     let checks: [(Code, &dyn Fn(&Device) -> bool); 4] = [
         (Code::NoProfMetrics, &|device| !device.has_prof()),
         (Code::NoSmActive, &|device| device.has_prof() && !device.has(Metric::Sm)),

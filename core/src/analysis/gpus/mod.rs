@@ -76,25 +76,40 @@ impl Fleet {
         }
         // An export lists nothing for the idle hours at its ends, so its evidence reaches a little further.
         let widened = |period: Period| Period { from: period.from - DAY, to: period.to + DAY };
-        let by_setting = (settings.labels_as_allocation && labelled().any(|series| series.owner.is_some())).then_some(Period::ALL);
-        let evidence = classify::Windows { pods: by_setting.or(requested.map(widened)), jobs: by_setting.or(slurm.window().map(widened)) };
+        let by_setting =
+            (settings.labels_as_allocation && labelled().any(|series| series.owner.is_some())).then_some(Period::ALL);
+        let evidence = classify::Windows {
+            pods: by_setting.or(requested.map(widened)),
+            jobs: by_setting.or(slurm.window().map(widened)),
+        };
 
         let classifier = classify::Classifier::new(settings, &fleet.cuts, evidence);
         let shares_node = |a: &Device, b: &Device| {
-            a.host == b.host && (slurm.placements.contains_key(&a.host) || by_node.as_ref().is_some_and(|nodes| nodes.contains_key(&a.host)))
+            a.host == b.host
+                && (slurm.placements.contains_key(&a.host)
+                    || by_node.as_ref().is_some_and(|nodes| nodes.contains_key(&a.host)))
         };
         let groups: Vec<&[Device]> = fleet.devices.chunk_by(shares_node).collect();
         let mut first = 0;
         for devices in groups {
             let points = |device| track(device, series, Period::ALL, &mut fleet.parties, &mut fleet.notes);
             let mut tracks: Vec<Vec<Point>> = devices.iter().map(points).collect();
-            devices.iter().zip(&mut tracks).for_each(|(device, points)| classifier.read(device, points, &mut fleet.notes));
+            devices
+                .iter()
+                .zip(&mut tracks)
+                .for_each(|(device, points)| classifier.read(device, points, &mut fleet.notes));
             slurm.attribute(devices, &mut tracks, &mut fleet.parties);
             if let Some(changes) = by_node.as_ref().and_then(|nodes| nodes.get(&devices[0].host)) {
                 requests::hold_busiest(changes, devices, &mut tracks, &mut fleet.parties);
             }
             for (index, points) in tracks.iter().enumerate() {
-                classifier.add_spans((first + index) as u32, devices[index].split, points, &fleet.parties, &mut fleet.spans);
+                classifier.add_spans(
+                    (first + index) as u32,
+                    devices[index].split,
+                    points,
+                    &fleet.parties,
+                    &mut fleet.spans,
+                );
             }
             first += devices.len();
         }
@@ -116,20 +131,36 @@ impl Fleet {
 
     fn note_coverage(&mut self, sampled: Period) {
         let hours = |test: &dyn Fn(&Span) -> bool| -> f64 {
-            self.spans.iter().filter(|span| test(span)).map(|span| span.hours() * self.devices[span.device as usize].weight).sum()
+            self.spans
+                .iter()
+                .filter(|span| test(span))
+                .map(|span| span.hours() * self.devices[span.device as usize].weight)
+                .sum()
         };
         let unevidenced = hours(&|span| span.standing == Standing::Unevidenced && span.class != Class::NoData);
         let ambiguous = hours(&|span| self.parties.of(span.holder).any(|party| matches!(party, Party::Ambiguous)));
         self.has_allocation = self.spans.iter().any(|span| span.standing != Standing::Unevidenced);
         if unevidenced > 0.0 || !self.has_allocation {
-            let what = if self.has_allocation { format!("{} GPU-hours", crate::format::amount(unevidenced)) } else { "the samples".to_owned() };
+            let what = if self.has_allocation {
+                format!("{} GPU-hours", crate::format::amount(unevidenced))
+            } else {
+                "the samples".to_owned()
+            };
             self.notes.state(Code::NoAllocation, &what);
         }
         if ambiguous > 0.0 {
             self.notes.state(Code::AmbiguousOwner, &crate::format::amount(ambiguous));
         }
-        let partial = self.devices.iter().filter(|device| device.sampled.is_some_and(|own| sampled.seconds() - own.seconds() > 2 + device.step / 500));
+        let partial = self.devices.iter().filter(|device| {
+            device.sampled.is_some_and(|own| sampled.seconds() - own.seconds() > 2 + device.step / 500)
+        });
         let partial: Vec<_> = partial.collect();
-        self.notes.note_many(partial.len() as u64, Code::PartialPresence, "", 0, partial.first().map_or("", |device| &device.label));
+        self.notes.note_many(
+            partial.len() as u64,
+            Code::PartialPresence,
+            "",
+            0,
+            partial.first().map_or("", |device| &device.label),
+        );
     }
 }

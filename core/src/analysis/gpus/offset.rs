@@ -10,10 +10,30 @@ use crate::time::{HOUR, Period, Zone};
 
 /// A zone for each usual offset. Any that fits gives the same figures until the clocks next change.
 const USUAL_ZONES: [&str; 24] = [
-    "UTC", "America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles", "Europe/Berlin",
-    "Europe/Helsinki", "Europe/London", "Europe/Istanbul", "Asia/Dubai", "Asia/Karachi", "Asia/Dhaka", "Asia/Bangkok",
-    "Asia/Shanghai", "Asia/Tokyo", "Australia/Sydney", "Australia/Brisbane", "Pacific/Auckland", "America/Sao_Paulo",
-    "America/Halifax", "America/Phoenix", "America/Anchorage", "Pacific/Honolulu", "Atlantic/Azores",
+    "UTC",
+    "America/New_York",
+    "America/Chicago",
+    "America/Denver",
+    "America/Los_Angeles",
+    "Europe/Berlin",
+    "Europe/Helsinki",
+    "Europe/London",
+    "Europe/Istanbul",
+    "Asia/Dubai",
+    "Asia/Karachi",
+    "Asia/Dhaka",
+    "Asia/Bangkok",
+    "Asia/Shanghai",
+    "Asia/Tokyo",
+    "Australia/Sydney",
+    "Australia/Brisbane",
+    "Pacific/Auckland",
+    "America/Sao_Paulo",
+    "America/Halifax",
+    "America/Phoenix",
+    "America/Anchorage",
+    "Pacific/Honolulu",
+    "Atlantic/Azores",
 ];
 /// Enough to be sure, without reading a large cluster twice.
 const MOST_DEVICES: usize = 256;
@@ -22,16 +42,27 @@ const MOST_DEVICES: usize = 256;
 pub fn detect(join: &Join, devices: &[Device], all: &AllSeries, settings: &Settings) -> Option<(i64, String)> {
     // A job's start or end, with the moments at which telemetry saw something begin or end there.
     let mut evidence: Vec<(Vec<i64>, Vec<i64>, i64)> = Vec::new();
-    for node in devices.chunk_by(|a, b| a.host == b.host).filter(|node| join.placements.contains_key(&node[0].host)).take(MOST_DEVICES / 8) {
+    for node in devices
+        .chunk_by(|a, b| a.host == b.host)
+        .filter(|node| join.placements.contains_key(&node[0].host))
+        .take(MOST_DEVICES / 8)
+    {
         let placements = &join.placements[&node[0].host];
         let (starts, ends) = edges(node, all, settings);
         evidence.push((placements.iter().map(|placement| placement.run.from).collect(), starts, node[0].step));
         evidence.push((placements.iter().map(|placement| placement.run.to).collect(), ends, node[0].step));
     }
     let mut labelled: crate::model::Map<_, (Period, i64)> = Default::default();
-    for series in all.iter().map(|series| &series.1).filter(|series| join.by_label.contains_key(&series.owner.hpc_job)) {
-        let seen = series.times.bounds().map(|(first, last)| Period { from: first / 1000, to: (last + series.step) / 1000 })?;
-        labelled.entry(series.owner.hpc_job).and_modify(|known| known.0 = known.0.union(seen)).or_insert((seen, series.step));
+    for series in all.iter().map(|series| &series.1).filter(|series| join.by_label.contains_key(&series.owner.hpc_job))
+    {
+        let seen = series
+            .times
+            .bounds()
+            .map(|(first, last)| Period { from: first / 1000, to: (last + series.step) / 1000 })?;
+        labelled
+            .entry(series.owner.hpc_job)
+            .and_modify(|known| known.0 = known.0.union(seen))
+            .or_insert((seen, series.step));
     }
     for (label, (seen, step)) in labelled {
         let runs = || join.by_label[&label].iter().map(|run| run.1);
@@ -43,17 +74,26 @@ pub fn detect(join: &Join, devices: &[Device], all: &AllSeries, settings: &Setti
         let matches = evidence.iter().map(|(moments, edges, step)| {
             // Work begins a little after its job does.
             let tolerance = (step / 1000 + 300).min(HOUR / 2 - 1);
-            let is_near = |moment: i64| edges.get(edges.partition_point(|&edge| edge < moment - tolerance)).is_some_and(|&edge| edge <= moment + tolerance);
+            let is_near = |moment: i64| {
+                edges
+                    .get(edges.partition_point(|&edge| edge < moment - tolerance))
+                    .is_some_and(|&edge| edge <= moment + tolerance)
+            };
             moments.iter().filter(|&&moment| is_near(moment + hours * HOUR)).count()
         });
         matches.sum()
     };
-    let (best, hours) = (-14..=14).map(|hours: i64| (score(hours), hours)).max_by_key(|&(score, hours)| (score, -hours.abs()))?;
+    let (best, hours) =
+        (-14..=14).map(|hours: i64| (score(hours), hours)).max_by_key(|&(score, hours)| (score, -hours.abs()))?;
     let mut others: Vec<usize> = (-14..=14).map(score).collect();
     others.sort_unstable();
     // On a busy node some edge is always near, so the margin is taken above what chance gives.
     let (chance, current) = (others[others.len() / 2], score(0));
-    if best < 3 || best < current + 2 || best - chance < 2 * current.saturating_sub(chance).max(1) || (best - current).pow(2) < 9 * chance {
+    if best < 3
+        || best < current + 2
+        || best - chance < 2 * current.saturating_sub(chance).max(1)
+        || (best - current).pow(2) < 9 * chance
+    {
         return None;
     }
     let at = devices.iter().find_map(|device| device.sampled)?.from;
@@ -69,7 +109,10 @@ fn edges(node: &[Device], all: &AllSeries, settings: &Settings) -> (Vec<i64>, Ve
     for device in node {
         let points = track(device, all, Period::ALL, &mut Parties::default(), &mut Diagnostics::default());
         let states = points.iter().map(|point| (point.start / 1000, reading(device, point, settings)));
-        let states: Vec<_> = states.filter(|state| state.1.class != super::Class::NoData).map(|(time, reading)| (time, !reading.is_quiet() || reading.is_loaded)).collect();
+        let states: Vec<_> = states
+            .filter(|state| state.1.class != super::Class::NoData)
+            .map(|(time, reading)| (time, !reading.is_quiet() || reading.is_loaded))
+            .collect();
         for pair in states.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
             if pair[1].1 { starts.push(pair[1].0) } else { ends.push(pair[1].0) }
         }

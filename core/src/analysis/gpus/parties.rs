@@ -27,7 +27,8 @@ pub struct Parties {
 
 impl Default for Parties {
     fn default() -> Self {
-        let mut parties = Parties { all: Vec::new(), places: Map::default(), holders: Vec::new(), holder_places: Map::default() };
+        let mut parties =
+            Parties { all: Vec::new(), places: Map::default(), holders: Vec::new(), holder_places: Map::default() };
         parties.holder([Party::Nobody]);
         parties
     }
@@ -67,10 +68,15 @@ impl Parties {
 pub fn workload(pod: &str) -> &str {
     // Kubernetes leaves vowels and look-alike digits out of its random suffixes.
     let is_random = |part: &str| part.bytes().all(|byte| b"bcdfghjklmnpqrstvwxz2456789".contains(&byte));
-    let is_suffix = |part: &str| part.bytes().all(|byte| byte.is_ascii_digit()) || (matches!(part.len(), 5 | 8..=10) && is_random(part));
+    let is_suffix = |part: &str| {
+        part.bytes().all(|byte| byte.is_ascii_digit()) || (matches!(part.len(), 5 | 8..=10) && is_random(part))
+    };
     let mut name = pod;
     for _ in 0..2 {
-        name = name.rsplit_once('-').filter(|(stem, last)| !stem.is_empty() && is_suffix(last)).map_or(name, |parts| parts.0);
+        name = name
+            .rsplit_once('-')
+            .filter(|(stem, last)| !stem.is_empty() && is_suffix(last))
+            .map_or(name, |parts| parts.0);
     }
     name
 }
@@ -79,7 +85,12 @@ pub fn workload(pod: &str) -> &str {
 mod tests {
     #[test]
     fn controller_suffixes_are_removed() {
-        let cases = [("llm-api-7d9f8c6b5-x2x4q", "llm-api"), ("notebook-alice-0", "notebook-alice"), ("etl-29012345-9kqvz", "etl"), ("my-train", "my-train")];
+        let cases = [
+            ("llm-api-7d9f8c6b5-x2x4q", "llm-api"),
+            ("notebook-alice-0", "notebook-alice"),
+            ("etl-29012345-9kqvz", "etl"),
+            ("my-train", "my-train"),
+        ];
         for (pod, workload) in cases {
             assert_eq!(super::workload(pod), workload);
         }

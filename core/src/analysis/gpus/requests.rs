@@ -13,7 +13,6 @@ pub struct Request {
     pub node: Name,
     pub start: i64,
     pub end: i64,
-    pub step: i64,
     pub requested: f32,
     pub limit: f32,
     /// The lifetime counter, and how much it rose at `start`.
@@ -36,7 +35,12 @@ fn stretches<'a>(series: &'a Series, all: &mut Vec<Stretch<'a>>) {
     let varying: Vec<Metric> = series.metrics().filter(|&metric| series.values[metric as usize].len() > 1).collect();
     let first = all.len();
     series.times.iter().enumerate().for_each(|(index, time)| match all[first..].last_mut() {
-        Some(last) if (last.1 - time).abs() <= series.step / 10 && varying.iter().all(|&metric| series.value(metric, index).to_bits() == series.value(metric, last.3).to_bits()) => {
+        Some(last)
+            if (last.1 - time).abs() <= series.step / 10
+                && varying
+                    .iter()
+                    .all(|&metric| series.value(metric, index).to_bits() == series.value(metric, last.3).to_bits()) =>
+        {
             last.1 = time + series.step;
         }
         _ => all.push((time, time + series.step, series, index)),
@@ -47,10 +51,13 @@ impl Requests {
     pub fn of(all: &AllSeries) -> Requests {
         let of_pods = || all.iter().map(|series| &series.1).filter(|series| !series.is_of_device() && series.step > 0);
         let names_nodes = of_pods().any(|series| series.device.node.is_some());
-        let (mut containers, mut phases) = (Map::<Owner, Vec<&Series>>::default(), Map::<(Name, Name), Vec<&Series>>::default());
+        let (mut containers, mut phases) =
+            (Map::<Owner, Vec<&Series>>::default(), Map::<(Name, Name), Vec<&Series>>::default());
         for series in of_pods() {
             match series.metrics().next() {
-                Some(Metric::Finished) => phases.entry((series.owner.namespace, series.owner.pod)).or_default().push(series),
+                Some(Metric::Finished) => {
+                    phases.entry((series.owner.namespace, series.owner.pod)).or_default().push(series)
+                }
                 _ => containers.entry(series.owner).or_default().push(series),
             }
         }
@@ -69,13 +76,23 @@ impl Requests {
     /// The time that the requests cover, unless it does not go with that of the samples.
     pub fn window_fitting(&self, sampled: Period, all: &AllSeries, notes: &mut Diagnostics) -> Option<Period> {
         let asking = self.list.iter().filter(|request| !request.requested.is_nan());
-        let window = asking.map(|request| Period { from: request.start / 1000, to: (request.end + 999) / 1000 }).reduce(Period::union)?;
-        let is_wall = |of_device: bool| all.iter().any(|series| series.1.is_of_device() == of_device && series.1.clock == Clock::Wall);
+        let window = asking
+            .map(|request| Period { from: request.start / 1000, to: (request.end + 999) / 1000 })
+            .reduce(Period::union)?;
+        let is_wall = |of_device: bool| {
+            all.iter().any(|series| series.1.is_of_device() == of_device && series.1.clock == Clock::Wall)
+        };
         let shift = window.from - sampled.from;
-        let is_shifted = is_wall(true) != is_wall(false) && shift != 0 && shift % (HOUR / 2) == 0 && shift == window.to - sampled.to;
+        let is_shifted =
+            is_wall(true) != is_wall(false) && shift != 0 && shift % (HOUR / 2) == 0 && shift == window.to - sampled.to;
         match () {
-            _ if is_shifted => notes.state(Code::AllocationMismatch, &format!("they are {} apart", crate::format::duration(shift.abs() as f64))),
-            _ if window.intersect(sampled).seconds() == 0 => notes.state(Code::AllocationMismatch, "their periods do not overlap"),
+            _ if is_shifted => notes.state(
+                Code::AllocationMismatch,
+                &format!("they are {} apart", crate::format::duration(shift.abs() as f64)),
+            ),
+            _ if window.intersect(sampled).seconds() == 0 => {
+                notes.state(Code::AllocationMismatch, "their periods do not overlap")
+            }
             _ => return Some(window),
         }
         None
@@ -84,9 +101,14 @@ impl Requests {
     /// For each node, the GPUs requested on it from each moment on.
     pub fn by_node(&self, names: &Names) -> Map<String, Vec<(i64, f64)>> {
         let mut nodes: Map<String, Vec<(i64, f64)>> = Map::default();
-        for request in self.list.iter().filter(|request| request.node.is_some() && request.requested > 0.0 && !request.is_finished) {
+        for request in
+            self.list.iter().filter(|request| request.node.is_some() && request.requested > 0.0 && !request.is_finished)
+        {
             let gpus = f64::from(request.requested);
-            nodes.entry(hostlist::short_name(names.text(request.node))).or_default().extend([(request.start, gpus), (request.end, -gpus)]);
+            nodes
+                .entry(hostlist::short_name(names.text(request.node)))
+                .or_default()
+                .extend([(request.start, gpus), (request.end, -gpus)]);
         }
         for changes in nodes.values_mut() {
             changes.sort_by_key(|change| change.0);
@@ -121,7 +143,6 @@ fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, list: &mut 
             node,
             start: pair[0],
             end: pair[1],
-            step: active.iter().map(|part| part.2.step).min().unwrap_or(0),
             // Kubernetes takes a GPU limit as the request where none is given.
             requested: if requested.is_nan() { limit } else { requested },
             limit,
@@ -150,12 +171,21 @@ pub fn hold_busiest(requested: &[(i64, f64)], devices: &[Device], tracks: &mut [
         moment.sort_by_key(|&(_, device, index)| {
             let reading = tracks[device][index].reading;
             let activity = if reading.is_quiet() { 0 } else { reading.activity.max(0.0).to_bits() };
-            (reading.is_quiet(), reading.class == Class::NoData, std::cmp::Reverse((activity, reading.is_loaded)), device)
+            (
+                reading.is_quiet(),
+                reading.class == Class::NoData,
+                std::cmp::Reverse((activity, reading.is_loaded)),
+                device,
+            )
         });
         // A GPU without a sample may be the busy one, so it takes up a request.
-        let is_silent = |(index, device): &(usize, &Device)| device.sampled.is_some_and(|own| own.contains(time / 1000)) && moment.iter().all(|sample| sample.1 != *index);
+        let is_silent = |(index, device): &(usize, &Device)| {
+            device.sampled.is_some_and(|own| own.contains(time / 1000))
+                && moment.iter().all(|sample| sample.1 != *index)
+        };
         let silent: f64 = devices.iter().enumerate().filter(is_silent).map(|device| device.1.weight).sum();
-        let mut left = requested[..requested.partition_point(|change| change.0 <= time)].last().map_or(0.0, |change| change.1);
+        let mut left =
+            requested[..requested.partition_point(|change| change.0 <= time)].last().map_or(0.0, |change| change.1);
         for &(_, device, index) in &*moment {
             let point = &mut tracks[device][index];
             if left - if point.reading.is_quiet() { silent } else { 0.0 } > devices[device].weight / 2.0 {

@@ -25,7 +25,8 @@ pub struct Node<'n> {
 
 impl Node<'_> {
     pub fn stretches(&self) -> Vec<Stretch> {
-        let mut edges: Vec<i64> = self.placements.iter().flat_map(|placement| [placement.run.from, placement.run.to]).collect();
+        let mut edges: Vec<i64> =
+            self.placements.iter().flat_map(|placement| [placement.run.from, placement.run.to]).collect();
         edges.sort_unstable();
         edges.dedup();
         let (mut waiting, mut jobs) = ((0..self.placements.len()).peekable(), Vec::new());
@@ -33,16 +34,27 @@ impl Node<'_> {
             let period = Period { from: pair[0], to: pair[1] };
             jobs.extend(std::iter::from_fn(|| waiting.next_if(|&next| self.placements[next].run.from <= period.from)));
             jobs.retain(|&job: &usize| self.placements[job].run.to > period.from);
-            let seen = || self.tracks.iter().map(|points| points[during(points, period)].iter().filter(|point| point.reading.class != Class::NoData));
+            let seen = || {
+                self.tracks.iter().map(|points| {
+                    points[during(points, period)].iter().filter(|point| point.reading.class != Class::NoData)
+                })
+            };
             let is_seen: Vec<bool> = seen().map(|mut points| points.next().is_some()).collect();
             let is_busy = seen().map(|mut points| points.any(|point| !point.reading.is_quiet())).collect();
-            (!jobs.is_empty() && is_seen.contains(&true)).then(|| Stretch { period, jobs: jobs.clone(), is_busy, is_seen })
+            (!jobs.is_empty() && is_seen.contains(&true)).then(|| Stretch {
+                period,
+                jobs: jobs.clone(),
+                is_busy,
+                is_seen,
+            })
         };
         edges.windows(2).filter_map(stretch).collect()
     }
 
     fn free_devices(&self, stretch: &Stretch) -> Vec<usize> {
-        (0..self.tracks.len()).filter(|device| stretch.jobs.iter().all(|&job| !self.pinned[job].contains(device))).collect()
+        (0..self.tracks.len())
+            .filter(|device| stretch.jobs.iter().all(|&job| !self.pinned[job].contains(device)))
+            .collect()
     }
 
     /// Where only one job still lacks GPUs, those that work are its own. True if anything was learned.
@@ -69,9 +81,14 @@ impl Node<'_> {
         let Placement { run, least, .. } = self.placements[job];
         let measured = |device: usize| Use::of(&self.tracks[device][during(&self.tracks[device], run)]).measured(run);
         let from = stretches.partition_point(|stretch| stretch.period.from < run.from);
-        let neighbours = stretches[from..].iter().take_while(|stretch| stretch.period.from < run.to).flat_map(|stretch| &stretch.jobs);
-        let taken: Set<usize> = neighbours.chain([&job]).flat_map(|&other| self.pinned[other].iter().copied()).collect();
-        let candidates: Vec<_> = (0..self.tracks.len()).filter(|device| !taken.contains(device)).map(measured).collect();
+        let neighbours = stretches[from..]
+            .iter()
+            .take_while(|stretch| stretch.period.from < run.to)
+            .flat_map(|stretch| &stretch.jobs);
+        let taken: Set<usize> =
+            neighbours.chain([&job]).flat_map(|&other| self.pinned[other].iter().copied()).collect();
+        let candidates: Vec<_> =
+            (0..self.tracks.len()).filter(|device| !taken.contains(device)).map(measured).collect();
         let unused = || candidates.iter().flatten().filter(|gpu| gpu.0 == 0.0);
         let certain = least.saturating_sub(self.pinned[job].len() + candidates.len() - unused().count());
         let peak = unused().fold(Maybe::UNKNOWN, |peak, gpu| peak.max(gpu.1));
@@ -81,7 +98,11 @@ impl Node<'_> {
 
     pub fn assign(&mut self, stretch: &Stretch, parties: &mut Parties) {
         let mut free = self.free_devices(stretch);
-        let is_loaded = |device: usize| self.tracks[device][during(&self.tracks[device], stretch.period)].iter().any(|point| point.reading.is_loaded);
+        let is_loaded = |device: usize| {
+            self.tracks[device][during(&self.tracks[device], stretch.period)]
+                .iter()
+                .any(|point| point.reading.is_loaded)
+        };
         free.sort_by_cached_key(|&device| (!stretch.is_busy[device] && stretch.is_seen[device], !is_loaded(device)));
         let doubtful = free.iter().take_while(|&&device| stretch.is_busy[device] || !stretch.is_seen[device]).count();
         let mut quiet = free.split_off(doubtful).into_iter();
@@ -89,7 +110,13 @@ impl Node<'_> {
         for &job in &stretch.jobs {
             let (Placement { job: place, least, likely, .. }, pinned) = (self.placements[job], &self.pinned[job]);
             let certainly_idle = least.saturating_sub(pinned.len() + doubtful);
-            owners.extend(pinned.iter().copied().chain(quiet.by_ref().take(certainly_idle)).map(|device| (device, Party::Job(place))));
+            owners.extend(
+                pinned
+                    .iter()
+                    .copied()
+                    .chain(quiet.by_ref().take(certainly_idle))
+                    .map(|device| (device, Party::Job(place))),
+            );
             unplaced += likely.saturating_sub(pinned.len() + certainly_idle);
         }
         owners.extend(free.into_iter().chain(quiet).take(unplaced).map(|device| (device, Party::Ambiguous)));

@@ -1,7 +1,7 @@
 //! Joins jobs with telemetry: by the `hpc_job` label, else by node and time.
 
-use super::shared_node::Node;
 use super::parties::{Holder, NOBODY};
+use super::shared_node::Node;
 use super::{AllSeries, Class, Device, Joined, Parties, Party, Point};
 use crate::model::{IdKind, JobRef, JobTable, Map, Maybe, Name, Names, hostlist};
 use crate::time::Period;
@@ -60,8 +60,15 @@ impl Use {
     /// The mean and the peak memory, if enough of the run was seen.
     pub fn measured(&self, run: Period) -> Option<(f32, Maybe<f32>)> {
         let mean = self.activity / self.millis as f64;
-        let mean = if self.has_worked { mean.max(1e-6) } else if mean < ZERO_MEAN { 0.0 } else { mean };
-        (self.samples >= 2 && self.millis as f64 >= ENOUGH_COVERAGE * 1000.0 * run.seconds() as f64).then_some((mean as f32, self.peak_memory))
+        let mean = if self.has_worked {
+            mean.max(1e-6)
+        } else if mean < ZERO_MEAN {
+            0.0
+        } else {
+            mean
+        };
+        (self.samples >= 2 && self.millis as f64 >= ENOUGH_COVERAGE * 1000.0 * run.seconds() as f64)
+            .then_some((mean as f32, self.peak_memory))
     }
 }
 
@@ -73,8 +80,10 @@ pub fn during(points: &[Point], period: Period) -> std::ops::Range<usize> {
 impl<'a> Join<'a> {
     pub fn new(jobs: &'a JobTable, devices: &[Device], all: &AllSeries, names: &Names, sampled: Period) -> Self {
         let owners = |device: &Device| device.series.iter().map(|&index| all[index].1.owner).collect::<Vec<_>>();
-        let labels: Map<&str, Name> = devices.iter().flat_map(owners).map(|owner| (names.text(owner.hpc_job), owner.hpc_job)).collect();
-        let raw_labels: Map<u32, Name> = labels.iter().filter_map(|(text, &name)| Some((text.parse().ok()?, name))).collect();
+        let labels: Map<&str, Name> =
+            devices.iter().flat_map(owners).map(|owner| (names.text(owner.hpc_job), owner.hpc_job)).collect();
+        let raw_labels: Map<u32, Name> =
+            labels.iter().filter_map(|(text, &name)| Some((text.parse().ok()?, name))).collect();
         let has_other_labels = labels.keys().any(|text| !text.is_empty() && text.parse::<u32>().is_err());
         let mut sizes: Map<&str, usize> = Map::default();
         for node in devices.chunk_by(|a, b| a.host == b.host) {
@@ -82,7 +91,8 @@ impl<'a> Join<'a> {
                 sizes.insert(&node[0].host, node.len());
             }
         }
-        let mut join = Join { jobs, by_label: Map::default(), placements: Map::default(), covered: None, joined: Map::default() };
+        let mut join =
+            Join { jobs, by_label: Map::default(), placements: Map::default(), covered: None, joined: Map::default() };
         // A day to either side, so that an offset between the clocks can still be seen.
         let near = Period { from: sampled.from - crate::time::DAY, to: sampled.to + crate::time::DAY };
         let mut hosts: Map<Name, Vec<String>> = Map::default();
@@ -93,19 +103,35 @@ impl<'a> Join<'a> {
                 return;
             }
             let by_text = || labels.get(&*job.id().text(names)).filter(|_| job.id_kind != IdKind::Absent);
-            let label = job.raw_id.get().and_then(|raw| raw_labels.get(&raw)).or_else(|| has_other_labels.then(by_text).flatten());
+            let label = job
+                .raw_id
+                .get()
+                .and_then(|raw| raw_labels.get(&raw))
+                .or_else(|| has_other_labels.then(by_text).flatten());
             label.into_iter().for_each(|&label| join.by_label.entry(label).or_default().push((place, run)));
             let Some(gpus) = job.gpus.get().filter(|&gpus| gpus > 0 && !sizes.is_empty()) else { return };
-            let expand = || hostlist::expand(names.text(job.node_list)).unwrap_or_default().iter().map(|host| hostlist::short_name(host)).collect();
+            let expand = || {
+                hostlist::expand(names.text(job.node_list))
+                    .unwrap_or_default()
+                    .iter()
+                    .map(|host| hostlist::short_name(host))
+                    .collect()
+            };
             let hosts: &Vec<String> = hosts.entry(job.node_list).or_insert_with(expand);
             for (host, &size) in hosts.iter().filter_map(|host| sizes.get_key_value(host.as_str())) {
                 let (gpus, others) = (gpus as usize, hosts.len() - 1);
                 let least = gpus.saturating_sub(others * size).max(usize::from(gpus >= hosts.len()));
-                join.placements.entry((*host).to_owned()).or_default().push(Placement { job: place, run, least, likely: gpus.div_ceil(hosts.len()) });
+                join.placements.entry((*host).to_owned()).or_default().push(Placement {
+                    job: place,
+                    run,
+                    least,
+                    likely: gpus.div_ceil(hosts.len()),
+                });
             }
         });
         join.placements.values_mut().for_each(|placements| placements.sort_by_key(|placement| placement.run.from));
-        let overlaps = join.placements.values().flatten().any(|placement| placement.run.intersect(sampled).seconds() > 0);
+        let overlaps =
+            join.placements.values().flatten().any(|placement| placement.run.intersect(sampled).seconds() > 0);
         if !overlaps && join.by_label.is_empty() {
             join.covered = None;
         }
@@ -118,7 +144,10 @@ impl<'a> Join<'a> {
     }
 
     pub fn has_local_times(&self) -> bool {
-        self.jobs.pages.iter().any(|page| page.columns.flags[..page.rows].iter().any(|flags| flags.has(crate::model::Flags::WALL_CLOCK)))
+        self.jobs
+            .pages
+            .iter()
+            .any(|page| page.columns.flags[..page.rows].iter().any(|flags| flags.has(crate::model::Flags::WALL_CLOCK)))
     }
 
     pub fn attribute(&mut self, devices: &[Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
@@ -147,8 +176,10 @@ impl<'a> Join<'a> {
         for point in points.iter_mut().filter(|point| point.holder != NOBODY) {
             let resolve = |party: Party| {
                 let Party::Labelled(owner) = party else { return party };
-                let distance = |run: Period| (run.from - point.start / 1000).max(point.start / 1000 - run.to + 1).max(0);
-                let nearest = self.by_label.get(&owner.hpc_job).and_then(|runs| runs.iter().min_by_key(|run| distance(run.1)));
+                let distance =
+                    |run: Period| (run.from - point.start / 1000).max(point.start / 1000 - run.to + 1).max(0);
+                let nearest =
+                    self.by_label.get(&owner.hpc_job).and_then(|runs| runs.iter().min_by_key(|run| distance(run.1)));
                 nearest.map_or(party, |run| Party::Job(run.0))
             };
             if !parties.of(point.holder).map(resolve).eq(last.0.iter().copied()) {
@@ -169,4 +200,3 @@ impl<'a> Join<'a> {
         }
     }
 }
-

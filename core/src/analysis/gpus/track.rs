@@ -65,7 +65,13 @@ struct Input<'a> {
     holder: Holder,
 }
 
-pub fn track(device: &Device, all: &AllSeries, period: Period, parties: &mut Parties, notes: &mut Diagnostics) -> Vec<Point> {
+pub fn track(
+    device: &Device,
+    all: &AllSeries,
+    period: Period,
+    parties: &mut Parties,
+    notes: &mut Diagnostics,
+) -> Vec<Point> {
     let window = period.from * 1000 - device.step + 1..period.to * 1000;
     let is_split = |time: i64| device.split.is_some_and(|split| split.contains(time.div_euclid(1000)));
     let (mut inputs, mut events) = (Vec::new(), Vec::new());
@@ -73,7 +79,11 @@ pub fn track(device: &Device, all: &AllSeries, period: Period, parties: &mut Par
         let times = series.times.iter().zip(0..).filter(|(time, _)| window.contains(time) && !is_split(*time));
         times.for_each(|(time, index)| events.push(Event { time, series: inputs.len() as u32, index }));
         let holder = parties.holder(series.owner.is_some().then_some(Party::Labelled(series.owner)));
-        inputs.push(Input { series, metrics: series.metrics().filter(|metric| metric.is_of_device()).collect(), holder });
+        inputs.push(Input {
+            series,
+            metrics: series.metrics().filter(|metric| metric.is_of_device()).collect(),
+            holder,
+        });
     }
     events.sort_by_key(|event| event.time);
     drop_stale_owners(&mut events, &inputs, device, notes);
@@ -121,7 +131,13 @@ pub fn track(device: &Device, all: &AllSeries, period: Period, parties: &mut Par
 
 /// Two values for one metric at one time. Under time-slicing the row without an owner is the device's own.
 #[cold]
-fn choose(metric: Metric, first: (f32, Holder), second: (f32, Holder), device: &Device, notes: &mut Diagnostics) -> f32 {
+fn choose(
+    metric: Metric,
+    first: (f32, Holder),
+    second: (f32, Holder),
+    device: &Device,
+    notes: &mut Diagnostics,
+) -> f32 {
     if first.1 == second.1 {
         let differ = (first.0 - second.0).abs() > 0.01 * first.0.max(second.0) + 0.001;
         if differ || metric <= Metric::Sm {
@@ -157,7 +173,8 @@ fn drop_stale_owners(events: &mut Vec<Event>, inputs: &[Input], device: &Device,
     events.clear();
     for moment in with_stays.chunk_by(|a, b| a.0.time == b.0.time) {
         let newest = moment.iter().map(|event| stays[event.1]).max().unwrap_or_default();
-        let is_stale = |(first, last): (i64, i64)| first < newest.0 && last < newest.1 && last - newest.0 <= LOOKBACK_MILLIS;
+        let is_stale =
+            |(first, last): (i64, i64)| first < newest.0 && last < newest.1 && last - newest.0 <= LOOKBACK_MILLIS;
         let before = events.len();
         events.extend(moment.iter().filter(|event| !is_stale(stays[event.1])).map(|event| event.0));
         if events.len() - before < moment.len() {

@@ -43,7 +43,10 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     if let Some(name) = &arguments.table {
         let tables = report::all_tables(&scope, &options);
         let names = || tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ");
-        let table = tables.iter().find(|table| table.name == *name).ok_or_else(|| Failure::Usage(format!("there is no table {name}; this data gives {}", names())))?;
+        let table = tables
+            .iter()
+            .find(|table| table.name == *name)
+            .ok_or_else(|| Failure::Usage(format!("there is no table {name}; this data gives {}", names())))?;
         return match arguments.format {
             Format::Text => crate::emit(out, export::text::table(table).as_bytes()),
             Format::Json => crate::emit(out, format!("{:#}\n", export::json::table(table)).as_bytes()),
@@ -51,13 +54,23 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
             _ => Err(Failure::Usage("--table goes with --format text, json or csv".to_owned())),
         };
     }
-    if let Some(folder) = out.filter(|out| arguments.format == Format::Csv && (out.is_dir() || out.to_string_lossy().ends_with('/'))) {
-        std::fs::create_dir_all(folder).map_err(|error| Failure::Unusable(format!("cannot make {}: {error}", folder.display())))?;
-        let write = |table: &report::Table| crate::emit(Some(&folder.join(idletally::format::file_name(&table.name) + ".csv")), &export::csv::table(table));
+    if let Some(folder) =
+        out.filter(|out| arguments.format == Format::Csv && (out.is_dir() || out.to_string_lossy().ends_with('/')))
+    {
+        std::fs::create_dir_all(folder)
+            .map_err(|error| Failure::Unusable(format!("cannot make {}: {error}", folder.display())))?;
+        let write = |table: &report::Table| {
+            crate::emit(
+                Some(&folder.join(idletally::format::file_name(&table.name) + ".csv")),
+                &export::csv::table(table),
+            )
+        };
         return report::all_tables(&scope, &options).iter().try_for_each(write);
     }
     let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
-    let file = |what: Download| export::download(&scope, &what, &options, now).map(|file| file.bytes).map_err(Failure::Unusable);
+    let file = |what: Download| {
+        export::download(&scope, &what, &options, now).map(|file| file.bytes).map_err(Failure::Unusable)
+    };
     let bytes = match arguments.format {
         Format::Text => export::text::report(&scope, &options).into_bytes(),
         Format::Csv => export::csv::all(&scope, &options),

@@ -80,13 +80,25 @@ impl Input {
     pub fn load(&self, config_files: &[PathBuf]) -> Result<(Workspace, Filter), Failure> {
         let labels = self.labels_as_allocation.then(|| "true".to_owned());
         let flags = [("step_seconds", &self.step), ("timezone", &self.timezone), ("labels_as_allocation", &labels)];
-        let changes: Vec<Change> = flags.into_iter().filter_map(|(key, value)| Some(Change::new(key, value.as_ref()?))).collect();
+        let changes: Vec<Change> =
+            flags.into_iter().filter_map(|(key, value)| Some(Change::new(key, value.as_ref()?))).collect();
         let mut workspace = Workspace::default();
-        let apply = |workspace: &mut Workspace| changes.iter().try_for_each(|change| workspace.change(change.clone())).map_err(Failure::Usage);
+        let apply = |workspace: &mut Workspace| {
+            changes.iter().try_for_each(|change| workspace.change(change.clone())).map_err(Failure::Usage)
+        };
         apply(&mut workspace)?;
 
-        let date_order = self.date_order.as_deref().map(|order| if order == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst });
-        let options = ReadOptions { columns: self.columns.clone(), override_header: false, metric: self.metric.clone(), date_order, inspect: self.inspect };
+        let date_order = self
+            .date_order
+            .as_deref()
+            .map(|order| if order == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst });
+        let options = ReadOptions {
+            columns: self.columns.clone(),
+            override_header: false,
+            metric: self.metric.clone(),
+            date_order,
+            inspect: self.inspect,
+        };
         self.paths.iter().chain(&self.data).for_each(|path| read_path(&mut workspace, path, &options));
         for path in self.settings.iter().chain(&self.pricing).chain(config_files) {
             read_path(&mut workspace, path, &ReadOptions::default());
@@ -107,24 +119,49 @@ impl Input {
 
     fn filter(&self, workspace: &mut Workspace) -> Result<Filter, Failure> {
         let instant = |text: &Option<String>| {
-            let parse = |text: &String| workspace.settings().zone.parse(text).ok_or_else(|| Failure::Usage(format!("{text} is not a time; write 2026-03-01 or 2026-03-01T12:00")));
+            let parse = |text: &String| {
+                workspace.settings().zone.parse(text).ok_or_else(|| {
+                    Failure::Usage(format!("{text} is not a time; write 2026-03-01 or 2026-03-01T12:00"))
+                })
+            };
             text.as_ref().map(parse).transpose()
         };
-        let period = match (instant(&self.from)?, instant(&self.to)?, self.days.map(|days| (days.min(1e5) * DAY as f64) as i64)) {
-            (None, None, None) => None,
-            (Some(_), Some(_), Some(_)) => return Err(Failure::Usage("give at most two of --from, --to and --days".to_owned())),
-            (Some(from), None, Some(length)) => Some(Period { from, to: from + length }),
-            (None, to, Some(length)) => {
-                let to = to.or_else(|| Some(workspace.scope(&Filter::default()).extent()?.to)).unwrap_or(Period::ALL.to);
-                Some(Period { from: to - length, to })
-            }
-            (from, to, _) => Some(Period { from: from.unwrap_or(Period::ALL.from), to: to.unwrap_or(Period::ALL.to) }),
-        };
+        let period =
+            match (instant(&self.from)?, instant(&self.to)?, self.days.map(|days| (days.min(1e5) * DAY as f64) as i64))
+            {
+                (None, None, None) => None,
+                (Some(_), Some(_), Some(_)) => {
+                    return Err(Failure::Usage("give at most two of --from, --to and --days".to_owned()));
+                }
+                (Some(from), None, Some(length)) => Some(Period { from, to: from + length }),
+                (None, to, Some(length)) => {
+                    let to =
+                        to.or_else(|| Some(workspace.scope(&Filter::default()).extent()?.to)).unwrap_or(Period::ALL.to);
+                    Some(Period { from: to - length, to })
+                }
+                (from, to, _) => {
+                    Some(Period { from: from.unwrap_or(Period::ALL.from), to: to.unwrap_or(Period::ALL.to) })
+                }
+            };
         if period.is_some_and(|period| period.seconds() == 0) {
-            return Err(Failure::Usage("the period is empty: --to must be after --from, and --days above 0".to_owned()));
+            return Err(Failure::Usage(
+                "the period is empty: --to must be after --from, and --days above 0".to_owned(),
+            ));
         }
-        let values = [&self.cluster, &self.partition, &self.account, &self.user, &self.state, &self.gpu_model, &self.namespace, &self.node];
-        let terms = Dimension::ALL.into_iter().zip(values).flat_map(|(dimension, values)| values.iter().map(move |value| (dimension, value.clone())));
+        let values = [
+            &self.cluster,
+            &self.partition,
+            &self.account,
+            &self.user,
+            &self.state,
+            &self.gpu_model,
+            &self.namespace,
+            &self.node,
+        ];
+        let terms = Dimension::ALL
+            .into_iter()
+            .zip(values)
+            .flat_map(|(dimension, values)| values.iter().map(move |value| (dimension, value.clone())));
         Ok(Filter { period, terms: terms.collect() })
     }
 }
@@ -133,7 +170,9 @@ fn read_path(workspace: &mut Workspace, path: &Path, options: &ReadOptions) {
     let name = path.display().to_string();
     let mut upload = Upload::new(0, 1);
     let outcome = if name == "-" {
-        import::read_stream("standard input", &mut std::io::stdin().lock(), options, &mut |event| workspace.accept(&mut upload, 0, event));
+        import::read_stream("standard input", &mut std::io::stdin().lock(), options, &mut |event| {
+            workspace.accept(&mut upload, 0, event)
+        });
         Ok(())
     } else if path.is_dir() {
         folder_entries(path).map(|entries| entries.iter().for_each(|entry| read_path(workspace, entry, options)))
@@ -150,7 +189,10 @@ fn read_path(workspace: &mut Workspace, path: &Path, options: &ReadOptions) {
 /// Links to folders are not followed, as they may lead in a circle.
 fn folder_entries(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut paths = std::fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<std::io::Result<Vec<_>>>()?;
-    paths.retain(|path| !(import::is_clutter(&path.file_name().unwrap_or_default().to_string_lossy()) || path.is_symlink() && path.is_dir()));
+    paths.retain(|path| {
+        !(import::is_clutter(&path.file_name().unwrap_or_default().to_string_lossy())
+            || path.is_symlink() && path.is_dir())
+    });
     paths.sort();
     Ok(paths)
 }
@@ -160,7 +202,12 @@ fn read_file(workspace: &mut Workspace, path: &Path, name: &str, options: &ReadO
     let mut file = File::open(path)?;
     let metadata = file.metadata()?;
     let cores = std::thread::available_parallelism().map_or(1, usize::from);
-    let ranges = import::plan_ranges(&mut file, metadata.len(), cores.min((metadata.len() / BYTES_PER_THREAD) as usize), options);
+    let ranges = import::plan_ranges(
+        &mut file,
+        metadata.len(),
+        cores.min((metadata.len() / BYTES_PER_THREAD) as usize),
+        options,
+    );
     let mut upload = Upload::new(0, ranges.len());
     if !metadata.is_file() {
         import::read_stream(name, &mut file, options, &mut |event| workspace.accept(&mut upload, 0, event));

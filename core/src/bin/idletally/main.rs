@@ -50,9 +50,10 @@ fn main() -> ExitCode {
 pub fn emit(out: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
     let written = out.map_or_else(|| std::io::stdout().write_all(bytes), |path| std::fs::write(path, bytes));
     match written {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
-            Err(Failure::Unusable(format!("cannot write {}: {error}", out.unwrap_or(Path::new("the output")).display())))
-        }
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Failure::Unusable(format!(
+            "cannot write {}: {error}",
+            out.unwrap_or(Path::new("the output")).display()
+        ))),
         _ => Ok(()),
     }
 }

@@ -3,12 +3,12 @@
 use super::super::needs::Need;
 use super::super::{Block, Builder, Input, Table, Unit, View};
 use super::charts::known;
+use crate::Scope;
 use crate::analysis::change::{Comparison, default_periods, last_whole};
 use crate::analysis::waste::is_measurable;
 use crate::diagnostic::Severity;
 use crate::format::{self, amount, percent};
 use crate::time::{Grain, Period};
-use crate::Scope;
 
 pub fn view(page: &mut Builder) {
     let scope = page.scope;
@@ -16,7 +16,9 @@ pub fn view(page: &mut Builder) {
     if page.lacks(Need::Times) {
         return;
     }
-    let Some(periods) = choose_periods(page) else { return page.answer("Choose two periods that each hold some time.") };
+    let Some(periods) = choose_periods(page) else {
+        return page.answer("Choose two periods that each hold some time.");
+    };
     let comparison = Comparison::of(scope, periods);
     let [earlier, later] = periods.map(|period| period.label(scope.zone()));
     page.answer(answer(&comparison, &earlier, &later));
@@ -26,7 +28,19 @@ pub fn view(page: &mut Builder) {
     }
     let rows = measures(&comparison);
     let figure = |row: &Measure| {
-        let difference = row.values[0].zip(row.values[1]).map(|(was, is)| format!("was {}{}", row.unit.show(was), if is > was { " ▲" } else if is < was { " ▼" } else { "" }));
+        let difference = row.values[0].zip(row.values[1]).map(|(was, is)| {
+            format!(
+                "was {}{}",
+                row.unit.show(was),
+                if is > was {
+                    " ▲"
+                } else if is < was {
+                    " ▼"
+                } else {
+                    ""
+                }
+            )
+        });
         known(&row.label, row.values[1], |value| row.unit.show(value), difference.unwrap_or_default())
     };
     page.add(Block::Figures(rows.iter().filter_map(figure).collect()));
@@ -36,8 +50,12 @@ pub fn view(page: &mut Builder) {
             .column("measure", "Measure", Unit::Text, |row| row.key)
             .column("earlier", "Earlier", Unit::Amount, |row| row.values[0])
             .column("later", "Later", Unit::Amount, |row| row.values[1])
-            .column("ran_less", "From running more or less", Unit::Difference, |row| (row.key == "waste").then_some(amount))
-            .column("ran_better", "From running better or worse", Unit::Difference, |row| (row.key == "waste").then_some(rate))
+            .column("ran_less", "From running more or less", Unit::Difference, |row| {
+                (row.key == "waste").then_some(amount)
+            })
+            .column("ran_better", "From running better or worse", Unit::Difference, |row| {
+                (row.key == "waste").then_some(rate)
+            })
             .note(answer(&comparison, &earlier, &later))
             .done();
         page.table(table);
@@ -51,11 +69,17 @@ pub fn view(page: &mut Builder) {
         .column("waste_later", "Waste after", Unit::Amount, |owner| owner.1.0[1].waste())
         .column("change", "Change", Unit::Difference, |owner| owner.1.difference())
         .column("ran_less", "Ran less (−) or more", Unit::Difference, |owner| owner.1.parts().map(|parts| parts.0))
-        .column("ran_better", "Ran better (−) or worse", Unit::Difference, |owner| owner.1.parts().map(|parts| parts.1));
+        .column("ran_better", "Ran better (−) or worse", Unit::Difference, |owner| {
+            owner.1.parts().map(|parts| parts.1)
+        });
     for (side, key, when) in [(0, "earlier", "before"), (1, "later", "after")] {
         table.column(&format!("use_{key}"), &format!("Use {when}"), Unit::Amount, |owner| owner.1.0[side].used);
-        table.column(&format!("waste_share_{key}"), &format!("Wasted {when}"), Unit::Ratio, |owner| owner.1.0[side].waste().and_then(|waste| crate::analysis::ratio(waste, owner.1.0[side].used)));
-        table.column(&format!("mean_wait_{key}"), &format!("Mean wait {when}"), Unit::Seconds, |owner| waits[side].get(&owner.0).copied().flatten());
+        table.column(&format!("waste_share_{key}"), &format!("Wasted {when}"), Unit::Ratio, |owner| {
+            owner.1.0[side].waste().and_then(|waste| crate::analysis::ratio(waste, owner.1.0[side].used))
+        });
+        table.column(&format!("mean_wait_{key}"), &format!("Mean wait {when}"), Unit::Seconds, |owner| {
+            waits[side].get(&owner.0).copied().flatten()
+        });
     }
     table
         .link(|owner| Some(super::show(View::Waste, owner.0.term(scope), &[])))
@@ -82,14 +106,23 @@ fn choose_periods(page: &mut Builder) -> Option<[Period; 2]> {
         (last_whole(scope, Grain::Week).filter(|_| scope.filter.period.is_none()), "week", "Last full weeks"),
         (Some(halves), "halves", "Two halves"),
     ];
-    let presets: Vec<_> = presets.into_iter().filter(|preset| preset.0.is_some()).chain([(None, "custom", "Custom")]).collect();
+    let presets: Vec<_> =
+        presets.into_iter().filter(|preset| preset.0.is_some()).chain([(None, "custom", "Custom")]).collect();
     let defaults = presets[0].0?;
     let custom = |page: &mut Builder, side: usize, name: &str| {
         let mut day = |end: &str, instant: i64| {
-            let text = page.input(&format!("change.{name}.{end}"), &format!("{} {end}", format::capitalize(name)), &scope.zone().format(instant, "%F"), Input::Date);
+            let text = page.input(
+                &format!("change.{name}.{end}"),
+                &format!("{} {end}", format::capitalize(name)),
+                &scope.zone().format(instant, "%F"),
+                Input::Date,
+            );
             Some(Grain::Day.around(scope.zone().parse(&text)?, scope.zone()))
         };
-        Some(Period { from: day("from", defaults[side].from)?.from, to: day("through", defaults[side].to - 1)?.to }.intersect(scope.extent()?))
+        Some(
+            Period { from: day("from", defaults[side].from)?.from, to: day("through", defaults[side].to - 1)?.to }
+                .intersect(scope.extent()?),
+        )
     };
     let periods = match page.choose("change.periods", "Compare", &presets)? {
         Some(periods) => periods,
@@ -100,14 +133,36 @@ fn choose_periods(page: &mut Builder) -> Option<[Period; 2]> {
 
 fn answer(comparison: &Comparison, earlier: &str, later: &str) -> String {
     let ([before, after], noun) = (comparison.overall.0, comparison.noun());
-    let Some((from_amount, from_rate, rest)) = comparison.parts().filter(|_| before.measured + after.measured > 0.0) else {
-        return format!("Use went from {} {noun} in {earlier} to {} in {later}. Waste is not measured in both.", amount(before.used), amount(after.used));
+    let Some((from_amount, from_rate, rest)) = comparison.parts().filter(|_| before.measured + after.measured > 0.0)
+    else {
+        return format!(
+            "Use went from {} {noun} in {earlier} to {} in {later}. Waste is not measured in both.",
+            amount(before.used),
+            amount(after.used)
+        );
     };
-    let verb = if after.wasted < before.wasted { "fell" } else if after.wasted > before.wasted { "rose" } else { "went" };
-    let part = |hours: f64, less: &str, more: &str| format!("{} from {}", format::signed(amount(hours), hours), if hours <= 0.0 { less } else { more });
-    let rest = if rest == 0.0 { String::new() } else { format!(", and {} from owners measured in one period only", format::signed(amount(rest), rest)) };
-    let (amount_part, rate_part) = (part(from_amount, "running less", "running more"), part(from_rate, "running better", "running worse"));
-    format!("Waste {verb} from {} {noun} in {earlier} to {} in {later}: {amount_part} and {rate_part}{rest}.", amount(before.wasted), amount(after.wasted))
+    let verb = if after.wasted < before.wasted {
+        "fell"
+    } else if after.wasted > before.wasted {
+        "rose"
+    } else {
+        "went"
+    };
+    let part = |hours: f64, less: &str, more: &str| {
+        format!("{} from {}", format::signed(amount(hours), hours), if hours <= 0.0 { less } else { more })
+    };
+    let rest = if rest == 0.0 {
+        String::new()
+    } else {
+        format!(", and {} from owners measured in one period only", format::signed(amount(rest), rest))
+    };
+    let (amount_part, rate_part) =
+        (part(from_amount, "running less", "running more"), part(from_rate, "running better", "running worse"));
+    format!(
+        "Waste {verb} from {} {noun} in {earlier} to {} in {later}: {amount_part} and {rate_part}{rest}.",
+        amount(before.wasted),
+        amount(after.wasted)
+    )
 }
 
 struct Measure {
@@ -123,7 +178,12 @@ fn measures(comparison: &Comparison) -> Vec<Measure> {
     vec![
         measure("waste", &format!("Wasted {noun}"), Unit::Amount, sides.map(|side| side.waste())),
         measure("use", &format!("Allocated {noun}"), Unit::Amount, sides.map(|side| Some(side.used))),
-        measure("gpu_utilization", "GPU use", Unit::Ratio, scopes.map(|scope| scope.total().gpu_utilization().or(scope.usage().utilization()))),
+        measure(
+            "gpu_utilization",
+            "GPU use",
+            Unit::Ratio,
+            scopes.map(|scope| scope.total().gpu_utilization().or(scope.usage().utilization())),
+        ),
         measure("cpu_efficiency", "CPU efficiency", Unit::Ratio, scopes.map(|scope| scope.total().cpu_efficiency())),
         measure("median_wait_seconds", "Median wait", Unit::Seconds, scopes.map(super::waits::median_wait)),
         measure("coverage", "Measured", Unit::Ratio, sides.map(|side| side.coverage())),

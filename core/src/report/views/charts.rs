@@ -22,7 +22,11 @@ const BRIEF: usize = Class::Ghost as usize;
 
 /// An index into [`shades`].
 pub fn shade(span: &Span) -> usize {
-    if span.standing == Standing::Brief { BRIEF } else { span.class as usize + usize::from(span.class as usize >= BRIEF) }
+    if span.standing == Standing::Brief {
+        BRIEF
+    } else {
+        span.class as usize + usize::from(span.class as usize >= BRIEF)
+    }
 }
 
 pub fn figure(label: &str, text: String, detail: impl Into<String>) -> Figure {
@@ -30,18 +34,32 @@ pub fn figure(label: &str, text: String, detail: impl Into<String>) -> Figure {
 }
 
 /// A figure, unless its value is unknown.
-pub fn known(label: &str, value: impl Into<Option<f64>>, show: impl Fn(f64) -> String, detail: impl Into<String>) -> Option<Figure> {
-    value.into().filter(|value| value.is_finite()).map(|value| Figure { value: Some(value), ..figure(label, show(value), detail) })
+pub fn known(
+    label: &str,
+    value: impl Into<Option<f64>>,
+    show: impl Fn(f64) -> String,
+    detail: impl Into<String>,
+) -> Option<Figure> {
+    value
+        .into()
+        .filter(|value| value.is_finite())
+        .map(|value| Figure { value: Some(value), ..figure(label, show(value), detail) })
 }
 
 /// `, about $1,200`, or nothing without a price.
 pub fn about(scope: &Scope, cost: impl Into<Option<f64>>) -> String {
-    cost.into().filter(|cost| *cost > 0.0).map(|cost| format!(", about {}", scope.settings().pricing.text(cost))).unwrap_or_default()
+    cost.into()
+        .filter(|cost| *cost > 0.0)
+        .map(|cost| format!(", about {}", scope.settings().pricing.text(cost)))
+        .unwrap_or_default()
 }
 
 /// A chart with a slot for each calendar bucket; a click narrows the period to it.
 pub fn calendar(scope: &Scope, name: &str, title: &str, value_title: &str, buckets: &Buckets, grain: Grain) -> Chart {
-    let slots = buckets.periods().map(|period| (grain.label(period.from, scope.zone()), Some(Action::Period(period)))).collect();
+    let slots = buckets
+        .periods()
+        .map(|period| (grain.label(period.from, scope.zone()), Some(Action::Period(period))))
+        .collect();
     let slot_title = format!("{} ({})", format::capitalize(grain.noun()), scope.zone().name());
     Chart { slots, ..Chart::new(name, title, &slot_title, value_title, Unit::Amount) }
 }
@@ -59,6 +77,13 @@ pub fn stacked(shades: &[(&str, Ink)], values: Vec<Vec<f64>>) -> Vec<Series> {
     shades.iter().zip(values).map(|(shade, values)| Series::new(shade.0, shade.1, Mark::Bar, values)).collect()
 }
 
-pub fn ranking(name: &str, slot_title: &str, value_title: &str, slots: Vec<(String, Option<Action>)>, series: Vec<Series>) -> Option<Chart> {
-    Chart { slots, series, body: Body::Ranking, ..Chart::new(name, "", slot_title, value_title, Unit::Amount) }.unless_blank()
+pub fn ranking(
+    name: &str,
+    slot_title: &str,
+    value_title: &str,
+    slots: Vec<(String, Option<Action>)>,
+    series: Vec<Series>,
+) -> Option<Chart> {
+    Chart { slots, series, body: Body::Ranking, ..Chart::new(name, "", slot_title, value_title, Unit::Amount) }
+        .unless_blank()
 }

@@ -3,12 +3,12 @@
 use super::super::needs::Need;
 use super::super::{Builder, Table, Unit};
 use super::{dimensions, or_unnamed};
+use crate::Dimension;
 use crate::analysis::capacity::occupancy;
 use crate::analysis::outcomes::Outcomes;
 use crate::analysis::ratio;
 use crate::analysis::tally::{Grouping, key_text};
 use crate::format::{amount, percent};
-use crate::Dimension;
 
 pub fn part(page: &mut Builder) {
     let scope = page.scope;
@@ -35,8 +35,17 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
     let rows = occupancy(page.scope, dimension);
     let Some(all) = rows.first() else { return };
     page.answer(match all.provided_hours {
-        Some(provided) => format!("{} of {} GPU-days provided were allocated ({}).", amount(all.used_hours / 24.0), amount(provided / 24.0), percent(all.used_hours / provided)),
-        None => format!("{} GPU-days were allocated, on at least {} GPUs.", amount(all.used_hours / 24.0), amount(all.peak_in_use.unwrap_or(f64::NAN))),
+        Some(provided) => format!(
+            "{} of {} GPU-days provided were allocated ({}).",
+            amount(all.used_hours / 24.0),
+            amount(provided / 24.0),
+            percent(all.used_hours / provided)
+        ),
+        None => format!(
+            "{} GPU-days were allocated, on at least {} GPUs.",
+            amount(all.used_hours / 24.0),
+            amount(all.peak_in_use.unwrap_or(f64::NAN))
+        ),
     });
     let days = |hours: Option<f64>| hours.map(|hours| hours / 24.0);
     let is_lacking = rows.iter().any(|row| row.provided_hours.is_none());
@@ -60,7 +69,10 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
 fn outcomes(page: &mut Builder, dimension: Dimension) {
     let scope = page.scope;
     let overall = Outcomes::grouped(scope, Grouping::All).into_iter().map(|group| ("Overall", group.1));
-    let mut groups: Vec<_> = Outcomes::grouped(scope, Grouping::By(dimension)).into_iter().map(|group| (or_unnamed(key_text(scope, dimension, group.0)), group.1)).collect();
+    let mut groups: Vec<_> = Outcomes::grouped(scope, Grouping::By(dimension))
+        .into_iter()
+        .map(|group| (or_unnamed(key_text(scope, dimension, group.0)), group.1))
+        .collect();
     groups.sort_by_key(|group| group.0);
     let rows: Vec<_> = overall.chain(groups).collect();
     let (has_states, has_users) = (Need::States.is_met(scope), Need::Users.is_met(scope));
@@ -71,7 +83,12 @@ fn outcomes(page: &mut Builder, dimension: Dimension) {
         .column("active_users", "Active", Unit::Count, |row| has_users.then_some(row.1.active_users.len() as f64))
         .column("submitted", "Submitted", Unit::Count, |row| row.1.submitted)
         .column("run", "Run", Unit::Count, |row| row.1.run);
-    let counts: [(&str, fn(&Outcomes) -> f64); 4] = [("retried", |own| own.retried), ("succeeded", |own| own.succeeded), ("failed", |own| own.failed), ("stopped", |own| own.stopped)];
+    let counts: [(&str, fn(&Outcomes) -> f64); 4] = [
+        ("retried", |own| own.retried),
+        ("succeeded", |own| own.succeeded),
+        ("failed", |own| own.failed),
+        ("stopped", |own| own.stopped),
+    ];
     for (key, count) in counts {
         table.column(key, &crate::format::capitalize(key), Unit::Count, |row| has_states.then(|| count(&row.1)));
         table.column(&format!("{key}_rate"), "Rate", Unit::Ratio, |row| ratio(count(&row.1), row.1.finished()));

@@ -10,7 +10,14 @@ use crate::{Scope, Source};
 
 pub fn view(page: &mut Builder) {
     match page.purpose {
-        Purpose::Screen => page.parts("data.part", &[(files, "files", "Files"), (analyses, "analyses", "What the data allows"), (super::inspect::fill, "inspect", "Inspect")]),
+        Purpose::Screen => page.parts(
+            "data.part",
+            &[
+                (files, "files", "Files"),
+                (analyses, "analyses", "What the data allows"),
+                (super::inspect::fill, "inspect", "Inspect"),
+            ],
+        ),
         _ => page.parts("", &[(files, "", ""), (analyses, "", "")]),
     }
 }
@@ -20,26 +27,48 @@ fn files(page: &mut Builder) {
     let loaded = || sources.iter().map(|source| &source.report).filter(|report| report.refusal.is_none());
     let skipped = plural(loaded().map(|report| report.rows_skipped as f64).sum(), "row");
     page.section("files", "");
-    page.answer(format!("{} of {} read, with {skipped} skipped.", loaded().count(), plural(sources.len() as f64, "file")));
+    page.answer(format!(
+        "{} of {} read, with {skipped} skipped.",
+        loaded().count(),
+        plural(sources.len() as f64, "file")
+    ));
     let table = Table::of("files", "", sources)
         .column("file", "File", Unit::Text, |source| &*source.report.name)
-        .column("format", "Format", Unit::Text, |source| if source.report.refusal.is_some() { "not read" } else { source.report.format.label() })
-        .column("rows_read", "Rows read", Unit::Count, |source| source.report.document.is_none().then_some(source.report.rows_read as f64))
-        .column("rows_merged", "Steps merged", Unit::Count, |source| source.report.format.is_jobs().then_some(source.report.rows_merged as f64))
-        .column("duplicate_records", "Duplicates", Unit::Count, |source| source.report.format.is_jobs().then_some(source.duplicates as f64))
-        .column("rows_skipped", "Skipped", Unit::Count, |source| source.report.document.is_none().then_some(source.report.rows_skipped as f64))
+        .column("format", "Format", Unit::Text, |source| {
+            if source.report.refusal.is_some() { "not read" } else { source.report.format.label() }
+        })
+        .column("rows_read", "Rows read", Unit::Count, |source| {
+            source.report.document.is_none().then_some(source.report.rows_read as f64)
+        })
+        .column("rows_merged", "Steps merged", Unit::Count, |source| {
+            source.report.format.is_jobs().then_some(source.report.rows_merged as f64)
+        })
+        .column("duplicate_records", "Duplicates", Unit::Count, |source| {
+            source.report.format.is_jobs().then_some(source.duplicates as f64)
+        })
+        .column("rows_skipped", "Skipped", Unit::Count, |source| {
+            source.report.document.is_none().then_some(source.report.rows_skipped as f64)
+        })
         .done();
     page.table(table);
-    scope.diagnostics().iter().filter(|diagnostic| diagnostic.file.is_none()).for_each(|diagnostic| page.diagnostic(diagnostic));
+    scope
+        .diagnostics()
+        .iter()
+        .filter(|diagnostic| diagnostic.file.is_none())
+        .for_each(|diagnostic| page.diagnostic(diagnostic));
     let mut sources: Vec<&Source> = sources.iter().collect();
     sources.sort_by_key(|source| source.report.refusal.is_none());
     for source in sources {
         page.section(&format!("file{}", source.id), &source.report.name);
         for diagnostic in source.diagnostics() {
-            page.diagnostic(&crate::diagnostic::Diagnostic { file: diagnostic.line.map(|_| "First seen".to_owned()), ..diagnostic });
+            page.diagnostic(&crate::diagnostic::Diagnostic {
+                file: diagnostic.line.map(|_| "First seen".to_owned()),
+                ..diagnostic
+            });
         }
         let again = (page.purpose == Purpose::Screen).then(|| question(page, source)).flatten();
-        let again = again.map(|options| Button::primary("Read again", Action::Reread { upload: source.upload, options }));
+        let again =
+            again.map(|options| Button::primary("Read again", Action::Reread { upload: source.upload, options }));
         page.buttons(again.into_iter().chain([Button::new("Remove", Action::Remove(source.id))]));
     }
 }
@@ -50,24 +79,38 @@ fn question(page: &mut Builder, source: &Source) -> Option<ReadOptions> {
     let code = source.report.refusal.as_ref()?.code;
     let listed = |names: &[&str]| Input::Select(names.iter().map(|&name| (name.to_owned(), name.to_owned())).collect());
     let earlier_columns = (0..).map_while(|column| page.option(&key(&column.to_string())).map(str::to_owned));
-    let mut options = ReadOptions { columns: Some(earlier_columns.collect::<Vec<_>>()).filter(|names| !names.is_empty()), metric: page.option(&key("metric")).map(str::to_owned), ..ReadOptions::default() };
+    let mut options = ReadOptions {
+        columns: Some(earlier_columns.collect::<Vec<_>>()).filter(|names| !names.is_empty()),
+        metric: page.option(&key("metric")).map(str::to_owned),
+        ..ReadOptions::default()
+    };
     match (code, &source.report.preview) {
         (Code::NeedsColumns, Some(Preview { rows, guesses })) => {
             let (jobs, samples) = import::assignable_columns();
             let names: Vec<&str> = ["-"].into_iter().chain(jobs).chain(samples).collect();
             let mut preview = Table::of(&key("preview"), "First rows", rows);
             for column in 0..guesses.len() {
-                preview.column(&column.to_string(), &format!("Column {}", column + 1), Unit::Text, |row| if row[column].is_empty() { " " } else { &*row[column] });
+                preview.column(&column.to_string(), &format!("Column {}", column + 1), Unit::Text, |row| {
+                    if row[column].is_empty() { " " } else { &*row[column] }
+                });
             }
             page.add(Block::Table(preview.done()));
-            let ask = |(column, guess): (usize, &String)| page.input(&key(&column.to_string()), &format!("Column {}", column + 1), guess, listed(&names));
+            let ask = |(column, guess): (usize, &String)| {
+                page.input(&key(&column.to_string()), &format!("Column {}", column + 1), guess, listed(&names))
+            };
             options.columns = Some(guesses.iter().enumerate().map(ask).collect());
         }
         (Code::NeedsMetric | Code::NoGpuMetric, _) => {
             let choices = import::telemetry::METRIC_CHOICES;
             options.metric = Some(page.input(&key("metric"), "Metric", choices[0], listed(&choices)));
         }
-        (Code::NeedsDateOrder, _) => options.date_order = page.choose(&key("order"), "Dates are", &[(DateOrder::DayFirst, "dmy", "Day first"), (DateOrder::MonthFirst, "mdy", "Month first")]),
+        (Code::NeedsDateOrder, _) => {
+            options.date_order = page.choose(
+                &key("order"),
+                "Dates are",
+                &[(DateOrder::DayFirst, "dmy", "Day first"), (DateOrder::MonthFirst, "mdy", "Month first")],
+            )
+        }
         _ => return None,
     }
     Some(options)
@@ -76,7 +119,10 @@ fn question(page: &mut Builder, source: &Source) -> Option<ReadOptions> {
 fn analyses(page: &mut Builder) {
     let scope = page.scope;
     page.section("analyses", "What the data allows");
-    let needs: Vec<Need> = Need::ALL.into_iter().filter(|need| scope.has_jobs() || matches!(need, Need::GpuUse | Need::GpuMemory | Need::Times)).collect();
+    let needs: Vec<Need> = Need::ALL
+        .into_iter()
+        .filter(|need| scope.has_jobs() || matches!(need, Need::GpuUse | Need::GpuMemory | Need::Times))
+        .collect();
     let table = Table::of("analyses", "", &needs)
         .column("analysis", "Analysis", Unit::Text, |need| need.describe().0)
         .column("available", "Available", Unit::Text, |need| if need.is_met(scope) { "yes" } else { "no" })

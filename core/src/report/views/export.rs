@@ -16,7 +16,10 @@ fn optional_views(scope: &Scope) -> impl Iterator<Item = (View, bool)> {
 }
 
 pub fn chosen_views(scope: &Scope, options: &Options) -> Vec<View> {
-    optional_views(scope).filter(|&(view, is_usual)| options.get(&key(view)).map_or(is_usual, |value| value == "true")).map(|view| view.0).collect()
+    optional_views(scope)
+        .filter(|&(view, is_usual)| options.get(&key(view)).map_or(is_usual, |value| value == "true"))
+        .map(|view| view.0)
+        .collect()
 }
 
 pub fn panel(page: &mut Builder) {
@@ -28,21 +31,37 @@ pub fn panel(page: &mut Builder) {
     page.buttons([Button::primary("Export report", Action::Download(Download::Html))]);
     page.section("tables", "All tables");
     page.text("These files hold real names. To send data outside, use the Share view.");
-    page.buttons([Button::new("Workbook (xlsx)", Action::Download(Download::Workbook)), Button::new("JSON", Action::Download(Download::Json))]);
+    page.buttons([
+        Button::new("Workbook (xlsx)", Action::Download(Download::Workbook)),
+        Button::new("JSON", Action::Download(Download::Json)),
+    ]);
 }
 
 pub fn commands_panel(page: &mut Builder) {
     let zone = page.scope.zone();
     page.section("period", "Get the data");
     // The library has no clock; the page passes the day in.
-    let today = page.option("today").and_then(|today| zone.parse(today)).or(page.scope.extent().map(|extent| extent.to)).unwrap_or(30 * DAY);
+    let today = page
+        .option("today")
+        .and_then(|today| zone.parse(today))
+        .or(page.scope.extent().map(|extent| extent.to))
+        .unwrap_or(30 * DAY);
     let from = page.input("commands.from", "From", &zone.format(today - 30 * DAY, "%F"), Input::Date);
     let to = page.input("commands.to", "Up to, not including", &zone.format(today, "%F"), Input::Date);
-    let Some(period) = zone.parse(&from).zip(zone.parse(&to)).map(|(from, to)| Period { from, to }).filter(|period| period.seconds() > 0) else {
+    let Some(period) = zone
+        .parse(&from)
+        .zip(zone.parse(&to))
+        .map(|(from, to)| Period { from, to })
+        .filter(|period| period.seconds() > 0)
+    else {
         return page.notice(Severity::Warning, "The period must end after it starts.", "", Vec::new());
     };
     page.section("slurm", "Slurm");
-    let versions = [(SlurmVersion::Current, "21.08", "21.08 or later"), (SlurmVersion::Older, "18.08", "18.08 to 20.11"), (SlurmVersion::Oldest, "17.11", "Older")];
+    let versions = [
+        (SlurmVersion::Current, "21.08", "21.08 or later"),
+        (SlurmVersion::Older, "18.08", "18.08 to 20.11"),
+        (SlurmVersion::Oldest, "17.11", "Older"),
+    ];
     let version = page.choose("commands.version", "Version", &versions).unwrap_or(SlurmVersion::Current);
     page.add(Block::Code(commands::sacct(&from, &to, version)));
     page.section("prometheus", "Prometheus");

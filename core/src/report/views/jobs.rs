@@ -30,10 +30,21 @@ pub fn view(page: &mut Builder) {
             _ => false,
         };
         let key = format!("jobs.column.{}", column.key);
-        let is_shown = if chooses_columns { page.switch(&key, column.title, is_usual) } else { page.option(&key).map_or(is_usual, |value| value == "true") };
+        let is_shown = if chooses_columns {
+            page.switch(&key, column.title, is_usual)
+        } else {
+            page.option(&key).map_or(is_usual, |value| value == "true")
+        };
         columns.extend((is_shown || column.key == "job_id").then(|| column.key.to_owned()));
     }
-    let sort = page.option("jobs.sort").unwrap_or(if facets.has_gpu_jobs { "gpu_hours" } else { "cpu_hours" }).to_owned();
+    let sort =
+        page.option("jobs.sort").unwrap_or(if facets.has_gpu_jobs { "gpu_hours" } else { "cpu_hours" }).to_owned();
     page.section("list", "");
-    page.add(Block::Jobs(JobQuery { search, sort, is_descending: page.option("jobs.descending") != Some("false"), collapses_arrays, columns }));
+    page.add(Block::Jobs(JobQuery {
+        search,
+        sort,
+        is_descending: page.option("jobs.descending") != Some("false"),
+        collapses_arrays,
+        columns,
+    }));
 }

@@ -37,11 +37,17 @@ pub fn fill(page: &mut Builder, what: &Page) {
         Page::View(View::Usage) if !page.scope.has_jobs() => cluster::part(page),
         Page::View(View::Usage) => page.parts(
             "usage.part",
-            &[(cluster::part, "cluster", "Cluster"), (tracking::part, "tracking", "Over time"), (efficiency::part, "efficiency", "Efficiency"), (statistics::part, "statistics", "Statistics")],
+            &[
+                (cluster::part, "cluster", "Cluster"),
+                (tracking::part, "tracking", "Over time"),
+                (efficiency::part, "efficiency", "Efficiency"),
+                (statistics::part, "statistics", "Statistics"),
+            ],
         ),
         Page::View(View::Queue) if !page.scope.has_jobs() => reclaim::part(page),
         Page::View(View::Queue) => {
-            let mut parts: [(fn(&mut Builder), _, _); 2] = [(reclaim::part, "reclaim", "Buy or reclaim"), (waits::part, "waits", "Waiting times")];
+            let mut parts: [(fn(&mut Builder), _, _); 2] =
+                [(reclaim::part, "reclaim", "Buy or reclaim"), (waits::part, "waits", "Waiting times")];
             if !crate::analysis::waste::is_measurable(page.scope) {
                 parts.reverse();
             }
@@ -64,7 +70,8 @@ pub fn fill(page: &mut Builder, what: &Page) {
 
 fn is_empty_selection(page: &mut Builder) -> bool {
     let scope = page.scope;
-    let is_empty = scope.filter != Default::default() && scope.selected.is_empty() && scope.usage().total_hours() == 0.0;
+    let is_empty =
+        scope.filter != Default::default() && scope.selected.is_empty() && scope.usage().total_hours() == 0.0;
     if is_empty && page.purpose != Purpose::Data {
         page.answer(if scope.has_jobs() { "No job matches this filter." } else { "No GPU time matches this filter." });
         page.buttons([Button::new("Clear the filter", Action::ClearFilter)]);
@@ -87,5 +94,9 @@ fn or_unnamed(text: &str) -> &str {
 }
 
 fn show(view: View, term: Option<(Dimension, String)>, options: &[(&str, &str)]) -> Action {
-    Action::Show { view, term, options: options.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect() }
+    Action::Show {
+        view,
+        term,
+        options: options.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect(),
+    }
 }

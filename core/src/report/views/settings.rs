@@ -5,16 +5,29 @@ use crate::Dimension;
 use crate::settings::{CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, ValueKind};
 
 /// A field for each name: those already set, and those found in the data.
-fn entries(page: &mut Builder, prefix: &str, set: &[(String, f64)], found: Vec<String>, label: impl Fn(&str) -> String) {
+fn entries(
+    page: &mut Builder,
+    prefix: &str,
+    set: &[(String, f64)],
+    found: Vec<String>,
+    label: impl Fn(&str) -> String,
+) {
     let is_set = |name: &String| set.iter().any(|entry| entry.0.eq_ignore_ascii_case(name));
-    let mut all: Vec<_> = set.iter().map(|entry| (entry.0.clone(), entry.1.to_string())).chain(found.into_iter().filter(|name| !is_set(name)).map(|name| (name, String::new()))).collect();
+    let mut all: Vec<_> = set
+        .iter()
+        .map(|entry| (entry.0.clone(), entry.1.to_string()))
+        .chain(found.into_iter().filter(|name| !is_set(name)).map(|name| (name, String::new())))
+        .collect();
     all.sort_by_key(|entry| (!["default", "total"].contains(&&*entry.0), entry.0.to_lowercase()));
-    all.iter().for_each(|(name, value)| page.custom_setting(&format!("{prefix}{name}"), &label(name), value, ValueKind::Amount));
+    all.iter().for_each(|(name, value)| {
+        page.custom_setting(&format!("{prefix}{name}"), &label(name), value, ValueKind::Amount)
+    });
 }
 
 pub fn panel(page: &mut Builder) {
     let (settings, choices) = (page.scope.settings(), &page.scope.facets().choices);
-    let models = || choices[Dimension::GpuModel as usize].iter().filter(|model| !model.contains(" + ")).take(20).cloned();
+    let models =
+        || choices[Dimension::GpuModel as usize].iter().filter(|model| !model.contains(" + ")).take(20).cloned();
     page.section("reading", "Settings");
     page.text("Changes apply at once. The page remembers nothing: save the settings, and drop the file here next time or pass it as --settings.");
     ["timezone", "step_seconds", "labels_as_allocation"].into_iter().for_each(|key| page.setting(key));
@@ -22,9 +35,18 @@ pub fn panel(page: &mut Builder) {
 
     page.section("prices", "Prices");
     page.setting("pricing.currency");
-    entries(page, PRICE_PREFIX, &settings.pricing.gpu_hour, ["default".to_owned()].into_iter().chain(models()).collect(), |model| format!("GPU-hour: {model}"));
+    entries(
+        page,
+        PRICE_PREFIX,
+        &settings.pricing.gpu_hour,
+        ["default".to_owned()].into_iter().chain(models()).collect(),
+        |model| format!("GPU-hour: {model}"),
+    );
     ["pricing.cpu_hour", "pricing.kwh", "pricing.example"].into_iter().for_each(|key| page.setting(key));
-    page.buttons([Button::new("Use example prices", Action::Set(Change::new("pricing", "example"))), Button::new("Clear prices", Action::Set(Change::new("pricing", "")))]);
+    page.buttons([
+        Button::new("Use example prices", Action::Set(Change::new("pricing", "example"))),
+        Button::new("Clear prices", Action::Set(Change::new("pricing", ""))),
+    ]);
 
     page.section("thresholds", "Thresholds");
     FIELDS.iter().filter(|field| field.key.starts_with("thresholds.")).for_each(|field| page.setting(field.key));

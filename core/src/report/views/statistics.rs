@@ -32,7 +32,9 @@ pub fn part(page: &mut Builder) {
     by_user.list.sort_by_key(|user| scope.text(user.0));
     by_month.list.sort_by_key(|month| month.0);
     let mut table = Table::of("stats_per_user", "Per user", &by_user.list);
-    table.column("User", "User", Unit::Text, |user| super::or_unnamed(scope.text(user.0))).link(|user| super::filter_by(crate::Dimension::User, scope.text(user.0)));
+    table
+        .column("User", "User", Unit::Text, |user| super::or_unnamed(scope.text(user.0)))
+        .link(|user| super::filter_by(crate::Dimension::User, scope.text(user.0)));
     page.table(with_statistics(table));
     let date = |month: usize| months.as_ref().map(|months| scope.zone().date(months.period(month).from));
     let mut table = Table::of("stats_per_month", "Per month of Start", &by_month.list);
@@ -42,12 +44,25 @@ pub fn part(page: &mut Builder) {
 }
 
 fn with_statistics<K>(mut table: TableBuilder<(K, Statistics)>) -> Table {
-    let measures = [("AllocCPUS", "CPUs", Unit::Amount), ("QueueTime", "Wait", Unit::Seconds), ("Elapsed", "Elapsed", Unit::Seconds), ("TimelimitAccuracy", "Limit used", Unit::Ratio)];
+    let measures = [
+        ("AllocCPUS", "CPUs", Unit::Amount),
+        ("QueueTime", "Wait", Unit::Seconds),
+        ("Elapsed", "Elapsed", Unit::Seconds),
+        ("TimelimitAccuracy", "Limit used", Unit::Ratio),
+    ];
     table.column("count", "Jobs", Unit::Count, |row| row.1.count);
     for (index, (key, title, unit)) in measures.into_iter().enumerate() {
-        for (name, value) in [("min", Moments::min as fn(&Moments) -> _), ("mean", Moments::mean), ("stddev", Moments::stddev), ("max", Moments::max)] {
-            table.column(&format!("{key}_{name}"), &format!("{title} {name}"), unit, |row| value(&row.1.moments[index]));
+        for (name, value) in [
+            ("min", Moments::min as fn(&Moments) -> _),
+            ("mean", Moments::mean),
+            ("stddev", Moments::stddev),
+            ("max", Moments::max),
+        ] {
+            table
+                .column(&format!("{key}_{name}"), &format!("{title} {name}"), unit, |row| value(&row.1.moments[index]));
         }
     }
-    table.note("Over finished jobs that started. Unlimited jobs have no limit accuracy, and resized ones no wait.").done()
+    table
+        .note("Over finished jobs that started. Unlimited jobs have no limit accuracy, and resized ones no wait.")
+        .done()
 }

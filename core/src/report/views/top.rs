@@ -3,14 +3,14 @@
 use super::super::needs::Need;
 use super::super::{Action, Builder, Input, Page, Table, Unit, job_table};
 use super::{charts, dimensions, filter_by, or_unnamed};
+use crate::Dimension;
 use crate::analysis::holdings::{Rollup, holdings};
 use crate::analysis::outcomes::Outcomes;
-use crate::analysis::tally::{Grouping, Sum, Tally, key_text};
 use crate::analysis::rank_by;
+use crate::analysis::tally::{Grouping, Sum, Tally, key_text};
 use crate::chart::{Ink, Mark, Series};
 use crate::format::{amount, percent};
 use crate::model::{JobRef, Map};
-use crate::Dimension;
 
 const MOST_BARS: usize = 40;
 
@@ -37,13 +37,32 @@ pub fn view(page: &mut Builder) {
     let mut subjects = Vec::new();
     if scope.has_jobs() {
         let groups = dimensions(scope, &[Dimension::User, Dimension::Account]).into_iter();
-        subjects.extend(groups.map(|(dimension, ..)| if dimension == Dimension::User { (Subject::Group(dimension), "users", "Users") } else { (Subject::Group(dimension), "accounts", "Accounts") }));
+        subjects.extend(groups.map(|(dimension, ..)| {
+            if dimension == Dimension::User {
+                (Subject::Group(dimension), "users", "Users")
+            } else {
+                (Subject::Group(dimension), "accounts", "Accounts")
+            }
+        }));
         subjects.push((Subject::Jobs, "jobs", "Jobs"));
     }
-    let holders = [(Rollup::Namespace, "namespaces", "Namespaces"), (Rollup::Pod, "pods", "Pods"), (Rollup::Node, "nodes", "Nodes")];
-    subjects.extend(holders.into_iter().filter(|holder| scope.has_samples() && Rollup::available(scope).contains(&holder.0)).map(|(rollup, key, label)| (Subject::Holders(rollup), key, label)));
+    let holders = [
+        (Rollup::Namespace, "namespaces", "Namespaces"),
+        (Rollup::Pod, "pods", "Pods"),
+        (Rollup::Node, "nodes", "Nodes"),
+    ];
+    subjects.extend(
+        holders
+            .into_iter()
+            .filter(|holder| scope.has_samples() && Rollup::available(scope).contains(&holder.0))
+            .map(|(rollup, key, label)| (Subject::Holders(rollup), key, label)),
+    );
     let named: Vec<_> = subjects.iter().map(|&(subject, key, label)| ((subject, key), key, label)).collect();
-    let subjects = if page.purpose == super::Purpose::Screen { page.groupings("top.subject", "Top", &named) } else { named.iter().map(|named| named.0).collect() };
+    let subjects = if page.purpose == super::Purpose::Screen {
+        page.groupings("top.subject", "Top", &named)
+    } else {
+        named.iter().map(|named| named.0).collect()
+    };
     let ranks = page.groupings("top.by", "By", &[(false, "use", "Use"), (true, "waste", "Waste")]);
     let count = page.input("top.count", "How many", "10", Input::Number).parse().unwrap_or(10).clamp(1, 100_000);
     for (subject, plural) in subjects {
@@ -66,15 +85,28 @@ pub fn view(page: &mut Builder) {
 fn measure(page: &Builder, by_waste: bool) -> Option<Measure> {
     let total = page.scope.total();
     let candidates = match by_waste {
-        false => [(Measure::GpuHours, total[Sum::GpuHours]), (Measure::CpuHours, total[Sum::CpuHours]), (Measure::Jobs, 1.0)],
-        true => [(Measure::ZeroGpuHours, total.measured_gpu_hours()), (Measure::UnusedCores, total[Sum::CpuHoursMeasured]), (Measure::EndedBadly, total[Sum::FailedGpuHours] + total[Sum::TimeoutGpuHours])],
+        false => {
+            [(Measure::GpuHours, total[Sum::GpuHours]), (Measure::CpuHours, total[Sum::CpuHours]), (Measure::Jobs, 1.0)]
+        }
+        true => [
+            (Measure::ZeroGpuHours, total.measured_gpu_hours()),
+            (Measure::UnusedCores, total[Sum::CpuHoursMeasured]),
+            (Measure::EndedBadly, total[Sum::FailedGpuHours] + total[Sum::TimeoutGpuHours]),
+        ],
     };
     candidates.into_iter().find(|candidate| candidate.1 > 0.0).map(|candidate| candidate.0)
 }
 
 impl Measure {
     fn noun(self) -> &'static str {
-        ["GPU-hours", "CPU-hours", "jobs", "GPU-hours at 0%", "unused core-hours", "GPU-hours in failed and timed-out jobs"][self as usize]
+        [
+            "GPU-hours",
+            "CPU-hours",
+            "jobs",
+            "GPU-hours at 0%",
+            "unused core-hours",
+            "GPU-hours in failed and timed-out jobs",
+        ][self as usize]
     }
 
     fn of(self, tally: &Tally) -> f64 {
@@ -93,24 +125,53 @@ impl Measure {
     }
 }
 
-fn lead(page: &mut Builder, name: &str, noun: &str, is_waste: bool, total: f64, bars: Vec<(String, Option<Action>, f64)>) {
-    let Some(first) = bars.first().filter(|first| first.2 > 0.0) else { return page.answer(format!("There are no {noun} in this selection.")) };
-    let all = if bars.len() > 1 { format!("; these {} have {}", bars.len(), percent(bars.iter().map(|bar| bar.2).sum::<f64>() / total)) } else { String::new() };
+fn lead(
+    page: &mut Builder,
+    name: &str,
+    noun: &str,
+    is_waste: bool,
+    total: f64,
+    bars: Vec<(String, Option<Action>, f64)>,
+) {
+    let Some(first) = bars.first().filter(|first| first.2 > 0.0) else {
+        return page.answer(format!("There are no {noun} in this selection."));
+    };
+    let all = if bars.len() > 1 {
+        format!("; these {} have {}", bars.len(), percent(bars.iter().map(|bar| bar.2).sum::<f64>() / total))
+    } else {
+        String::new()
+    };
     page.answer(format!("{} has {} of the {} {noun}{all}.", first.0, percent(first.2 / total), amount(total)));
     let bars = &bars[..bars.len().min(MOST_BARS)];
     let noun = crate::format::capitalize(noun);
-    let series = Series::new(&noun, if is_waste { Ink::Idle } else { Ink::Unknown }, Mark::Bar, bars.iter().map(|bar| bar.2));
-    page.chart(|| charts::ranking(name, "Name", &noun, bars.iter().map(|bar| (bar.0.clone(), bar.1.clone())).collect(), vec![series]));
+    let series =
+        Series::new(&noun, if is_waste { Ink::Idle } else { Ink::Unknown }, Mark::Bar, bars.iter().map(|bar| bar.2));
+    page.chart(|| {
+        charts::ranking(
+            name,
+            "Name",
+            &noun,
+            bars.iter().map(|bar| (bar.0.clone(), bar.1.clone())).collect(),
+            vec![series],
+        )
+    });
 }
 
 fn groups_top(page: &mut Builder, name: &str, dimension: Dimension, measure: Measure, count: usize) {
     let scope = page.scope;
-    let mut groups = if dimension == Dimension::User { scope.by_user().to_vec() } else { Tally::grouped(scope, Grouping::By(dimension)) };
+    let mut groups = if dimension == Dimension::User {
+        scope.by_user().to_vec()
+    } else {
+        Tally::grouped(scope, Grouping::By(dimension))
+    };
     groups.retain(|group| !measure.is_waste() || measure.of(&group.1) > 0.0);
     rank_by(&mut groups, |group| measure.of(&group.1));
     groups.truncate(count);
     let text = |key: u64| key_text(scope, dimension, key);
-    let bars = groups.iter().map(|group| (or_unnamed(text(group.0)).to_owned(), filter_by(dimension, text(group.0)), measure.of(&group.1))).collect();
+    let bars = groups
+        .iter()
+        .map(|group| (or_unnamed(text(group.0)).to_owned(), filter_by(dimension, text(group.0)), measure.of(&group.1)))
+        .collect();
     lead(page, name, measure.noun(), measure.is_waste(), measure.of(&scope.total()), bars);
     let counts: Map<u64, (f64, f64)> = Outcomes::counts(scope, Grouping::By(dimension)).into_iter().collect();
     let table = Table::of(name, "", &groups)
@@ -141,7 +202,9 @@ fn jobs_top(page: &mut Builder, name: &str, measure: Measure, count: usize) {
             Measure::CpuHours | Measure::Jobs => job.cpu_hours(),
             Measure::ZeroGpuHours => job.zero_gpu_hours(),
             Measure::UnusedCores => job.cpu_hours().zip(job.cpu_efficiency()).map(|(hours, used)| hours * (1.0 - used)),
-            Measure::EndedBadly => job.gpu_hours().filter(|_| job.state.is_failure() || job.state == crate::model::State::Timeout),
+            Measure::EndedBadly => {
+                job.gpu_hours().filter(|_| job.state.is_failure() || job.state == crate::model::State::Timeout)
+            }
         };
         best.extend(whole.map(|whole| (whole * share, place)).filter(|entry| entry.0 > floor));
         if best.len() > 2 * count + 100 {
@@ -152,12 +215,35 @@ fn jobs_top(page: &mut Builder, name: &str, measure: Measure, count: usize) {
     });
     rank_by(&mut best, |entry| entry.0);
     best.truncate(count);
-    let label = |place: JobRef| Some(scope.jobs().get(place)).map(|job| format!("{} {}", job.id().text(scope.names()), scope.text(job.name))).unwrap_or_default();
-    let bars = best.iter().map(|&(value, place)| (label(place).trim().to_owned(), Some(Action::Open(Page::Job(place))), value)).collect();
+    let label = |place: JobRef| {
+        Some(scope.jobs().get(place))
+            .map(|job| format!("{} {}", job.id().text(scope.names()), scope.text(job.name)))
+            .unwrap_or_default()
+    };
+    let bars = best
+        .iter()
+        .map(|&(value, place)| (label(place).trim().to_owned(), Some(Action::Open(Page::Job(place))), value))
+        .collect();
     lead(page, name, measure.noun(), measure.is_waste(), measure.of(&scope.total()), bars);
     let places: Vec<JobRef> = best.iter().map(|entry| entry.1).collect();
-    let columns = ["job_id", "name", "user", "gpu_hours", "zero_gpu_hours", "gpus", "cpu_hours", "partition", "elapsed_seconds", "start", "state"];
-    let note = if scope.filter.period.is_some() { "Ranked by the part within the period; the table shows whole jobs." } else { "" };
+    let columns = [
+        "job_id",
+        "name",
+        "user",
+        "gpu_hours",
+        "zero_gpu_hours",
+        "gpus",
+        "cpu_hours",
+        "partition",
+        "elapsed_seconds",
+        "start",
+        "state",
+    ];
+    let note = if scope.filter.period.is_some() {
+        "Ranked by the part within the period; the table shows whole jobs."
+    } else {
+        ""
+    };
     page.table(job_table(scope, name, "", &places, &columns).first_rows(count).note(note).done());
 }
 
@@ -167,21 +253,40 @@ fn holders_top(page: &mut Builder, name: &str, rollup: Rollup, by_waste: bool, c
     if by_waste && !is_allocated {
         return page.answer("There is no waste to rank without allocation evidence.");
     }
-    let value = |usage: &crate::analysis::usage::Usage| if by_waste { usage.waste_hours() } else if is_allocated { usage.held_hours } else { usage.total_hours() };
+    let value = |usage: &crate::analysis::usage::Usage| {
+        if by_waste {
+            usage.waste_hours()
+        } else if is_allocated {
+            usage.held_hours
+        } else {
+            usage.total_hours()
+        }
+    };
     let mut rows = holdings(scope, rollup);
     rows.retain(|row| value(&row.1.usage) > 0.0 && !row.0.starts_with('('));
     rank_by(&mut rows, |row| value(&row.1.usage));
     let total = rows.iter().map(|row| value(&row.1.usage)).sum();
     rows.truncate(count);
-    let link = |name: &str| filter_by(rollup.dimension().unwrap_or(Dimension::Namespace), name.split('/').next().filter(|_| rollup == Rollup::Pod).unwrap_or(name));
+    let link = |name: &str| {
+        filter_by(
+            rollup.dimension().unwrap_or(Dimension::Namespace),
+            name.split('/').next().filter(|_| rollup == Rollup::Pod).unwrap_or(name),
+        )
+    };
     let bars = rows.iter().map(|row| (or_unnamed(&row.0).to_owned(), link(&row.0), value(&row.1.usage))).collect();
     lead(page, name, if by_waste { "wasted GPU-hours" } else { "GPU-hours" }, by_waste, total, bars);
     let table = Table::of(name, "", &rows)
         .column(rollup.key(), rollup.label(), Unit::Text, |row| or_unnamed(&row.0))
-        .column("gpu_hours", "GPU-hours", Unit::Amount, |row| if is_allocated { row.1.usage.held_hours } else { row.1.usage.total_hours() })
+        .column("gpu_hours", "GPU-hours", Unit::Amount, |row| {
+            if is_allocated { row.1.usage.held_hours } else { row.1.usage.total_hours() }
+        })
         .column("gpu_utilization", "GPU use", Unit::Ratio, |row| row.1.usage.utilization())
-        .column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, |row| scope.if_allocated(row.1.usage.waste_hours()))
-        .column("waste_cost", &scope.settings().pricing.title("Waste"), Unit::Money, |row| scope.if_priced(row.1.usage.waste_cost))
+        .column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, |row| {
+            scope.if_allocated(row.1.usage.waste_hours())
+        })
+        .column("waste_cost", &scope.settings().pricing.title("Waste"), Unit::Money, |row| {
+            scope.if_priced(row.1.usage.waste_cost)
+        })
         .link(|row| link(&row.0))
         .first_rows(count)
         .done();

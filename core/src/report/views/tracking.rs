@@ -17,9 +17,14 @@ fn spread(scope: &Scope, period: Period, buckets: &Buckets, grouping: Grouping) 
     let mut groups = Groups::<u64, Vec<[f64; 2]>>::default();
     scope.each_job(|place, job, share| {
         let Some(run) = job.place_in_time().map(|run| run.intersect(period)) else { return };
-        let (sums, hours) = (groups.entry(grouping.key(scope, place)), [job.gpu_hours(), job.cpu_hours()].map(|hours| hours.unwrap_or(0.0) * share));
+        let (sums, hours) = (
+            groups.entry(grouping.key(scope, place)),
+            [job.gpu_hours(), job.cpu_hours()].map(|hours| hours.unwrap_or(0.0) * share),
+        );
         sums.resize(buckets.count(), [0.0; 2]);
-        buckets.spread(run.from as f64, run.to as f64, |bucket, part| sums[bucket] = [0, 1].map(|kind| sums[bucket][kind] + hours[kind] * part));
+        buckets.spread(run.from as f64, run.to as f64, |bucket, part| {
+            sums[bucket] = [0, 1].map(|kind| sums[bucket][kind] + hours[kind] * part)
+        });
     });
     groups.list
 }
@@ -36,25 +41,40 @@ pub fn part(page: &mut Builder) {
     let scope = page.scope;
     page.section("tracking", "Over time");
     let Some(period) = scope.covered().filter(|_| Need::Times.is_met(scope)) else {
- page.lacks(Need::Times);
- return;
- };
+        page.lacks(Need::Times);
+        return;
+    };
     if !scope.facets().has_gpu_jobs && page.lacks(Need::CpuHours) {
         return;
     }
     let mut grains = [(Grain::Day, "day", "Day"), (Grain::Week, "week", "Week"), (Grain::Month, "month", "Month")];
     grains.rotate_left((Grain::fitting(period) as usize).saturating_sub(Grain::Day as usize));
     let grains = page.groupings("tracking.grain", "Per", &grains);
-    let splits = dimensions(scope, &[Dimension::User, Dimension::Account]).into_iter().map(|(dimension, key, _)| (Some(dimension), key, if dimension == Dimension::User { "Top 8 users" } else { "Accounts" }));
+    let splits = dimensions(scope, &[Dimension::User, Dimension::Account]).into_iter().map(|(dimension, key, _)| {
+        (Some(dimension), key, if dimension == Dimension::User { "Top 8 users" } else { "Accounts" })
+    });
     let splits: Vec<_> = [(None, "total", "Total")].into_iter().chain(splits).collect();
-    let splits = if page.purpose == Purpose::Report { splits.iter().map(|split| split.0).collect() } else { page.choose("tracking.split", "Show", &splits).into_iter().collect::<Vec<_>>() };
+    let splits = if page.purpose == Purpose::Report {
+        splits.iter().map(|split| split.0).collect()
+    } else {
+        page.choose("tracking.split", "Show", &splits).into_iter().collect::<Vec<_>>()
+    };
     let is_cumulative = page.switch("tracking.cumulative", "Cumulative", false);
     page.setting("budget.gpu_hours");
     page.setting("budget.cpu_hours");
     let total = scope.total();
-    let kinds = [("GPU-hours", total.gpu_hours(), scope.settings().gpu_hour_budget), ("CPU-hours", total.cpu_hours(), scope.settings().cpu_hour_budget)];
-    let kinds: Vec<_> = kinds.into_iter().enumerate().filter_map(|(kind, (noun, used, budget))| Some((kind, noun, used.filter(|&used| used > 0.0)?, budget))).collect();
-    let pace = |used: f64, budget: f64| (period.from as f64 + period.seconds() as f64 * budget / used).min(LAST_INSTANT as f64) as i64;
+    let kinds = [
+        ("GPU-hours", total.gpu_hours(), scope.settings().gpu_hour_budget),
+        ("CPU-hours", total.cpu_hours(), scope.settings().cpu_hour_budget),
+    ];
+    let kinds: Vec<_> = kinds
+        .into_iter()
+        .enumerate()
+        .filter_map(|(kind, (noun, used, budget))| Some((kind, noun, used.filter(|&used| used > 0.0)?, budget)))
+        .collect();
+    let pace = |used: f64, budget: f64| {
+        (period.from as f64 + period.seconds() as f64 * budget / used).min(LAST_INSTANT as f64) as i64
+    };
     let days = Buckets::calendar(period, Grain::Day, scope.zone());
     let budgets = kinds.iter().filter_map(|&(kind, noun, used, budget)| {
         let budget = budget?;
@@ -65,9 +85,19 @@ pub fn part(page: &mut Builder) {
     let budgets: Vec<_> = budgets.collect();
     let used: Vec<_> = kinds.iter().map(|kind| format!("{} {}", amount(kind.2), kind.1)).collect();
     let ends = budgets.iter().map(|&(noun, used, budget, end)| {
-        format!(" The budget of {} {noun} {} on {}.", amount(budget), if used >= budget { "ran out" } else { "runs out at this pace" }, scope.zone().format(end, "%-d %b %Y"))
+        format!(
+            " The budget of {} {noun} {} on {}.",
+            amount(budget),
+            if used >= budget { "ran out" } else { "runs out at this pace" },
+            scope.zone().format(end, "%-d %b %Y")
+        )
     });
-    page.answer(format!("{} in {}.{}", if used.is_empty() { "No hours".to_owned() } else { used.join(" and ") }, period.label(scope.zone()), ends.collect::<String>()));
+    page.answer(format!(
+        "{} in {}.{}",
+        if used.is_empty() { "No hours".to_owned() } else { used.join(" and ") },
+        period.label(scope.zone()),
+        ends.collect::<String>()
+    ));
 
     let buckets = Buckets::calendar(period, grains[0], scope.zone());
     for split in splits.into_iter().filter(|_| page.purpose != Purpose::Data).collect::<Vec<_>>() {
@@ -75,19 +105,46 @@ pub fn part(page: &mut Builder) {
         for &(kind, noun, _, budget) in &kinds {
             rank_by(&mut groups, |group| group.1.iter().map(|hours| hours[kind]).sum());
             let line = |(index, group): (usize, &(u64, Vec<[f64; 2]>))| {
-                let values = if is_cumulative { running_total(&group.1, kind) } else { group.1.iter().map(|hours| hours[kind]).collect() };
+                let values = if is_cumulative {
+                    running_total(&group.1, kind)
+                } else {
+                    group.1.iter().map(|hours| hours[kind]).collect()
+                };
                 let mark = if split.is_none() && !is_cumulative { Mark::Bar } else { Mark::Line };
-                Series::new(split.map_or("Total", |dimension| or_unnamed(key_text(scope, dimension, group.0))), Ink::Nth(index as u8), mark, values)
+                Series::new(
+                    split.map_or("Total", |dimension| or_unnamed(key_text(scope, dimension, group.0))),
+                    Ink::Nth(index as u8),
+                    mark,
+                    values,
+                )
             };
             let mut series: Vec<_> = groups.iter().take(MOST_LINES).enumerate().map(line).collect();
             if let Some(budget) = budget.filter(|_| split.is_none()) {
-                let even = buckets.periods().map(|bucket| if is_cumulative { budget } else { budget * bucket.intersect(period).seconds() as f64 / period.seconds() as f64 });
-                series.push(Series::new(if is_cumulative { "Budget" } else { "Budget, spread over this period" }, Ink::Text, Mark::Dashed, even));
+                let even = buckets.periods().map(|bucket| {
+                    if is_cumulative {
+                        budget
+                    } else {
+                        budget * bucket.intersect(period).seconds() as f64 / period.seconds() as f64
+                    }
+                });
+                series.push(Series::new(
+                    if is_cumulative { "Budget" } else { "Budget, spread over this period" },
+                    Ink::Text,
+                    Mark::Dashed,
+                    even,
+                ));
             }
-            let title = format!("{noun} per {}{}{}", grains[0].noun(), if is_cumulative { ", cumulative" } else { "" }, split.map(|dimension| format!(", largest {}s", dimension.key())).unwrap_or_default());
+            let title = format!(
+                "{noun} per {}{}{}",
+                grains[0].noun(),
+                if is_cumulative { ", cumulative" } else { "" },
+                split.map(|dimension| format!(", largest {}s", dimension.key())).unwrap_or_default()
+            );
             let name = format!("{}_{}", noun.to_lowercase(), split.map_or("total", Dimension::key));
             page.half_section(&name, "");
-            page.chart(|| Chart { series, ..charts::calendar(scope, &name, &title, noun, &buckets, grains[0]) }.unless_blank());
+            page.chart(|| {
+                Chart { series, ..charts::calendar(scope, &name, &title, noun, &buckets, grains[0]) }.unless_blank()
+            });
         }
     }
     page.section("tracking_table", "");

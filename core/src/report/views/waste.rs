@@ -21,7 +21,8 @@ const LISTED_IDS: usize = 4;
 pub fn view(page: &mut Builder) {
     let (scope, fleet) = (page.scope, page.scope.fleet());
     let mut parts: Vec<(fn(&mut Builder), &str, &str)> = Vec::new();
-    let mut offer = |is_offered: bool, part: fn(&mut Builder), key, label| parts.extend(is_offered.then_some((part, key, label)));
+    let mut offer =
+        |is_offered: bool, part: fn(&mut Builder), key, label| parts.extend(is_offered.then_some((part, key, label)));
     offer(fleet.has_allocation, findings_part, "findings", "Findings");
     offer(scope.has_samples(), classes_part, "classes", "By owner");
     offer(!fleet.requests.list.is_empty() && scope.has_samples(), requests_part, "requests", "Requests");
@@ -37,7 +38,12 @@ fn findings_part(page: &mut Builder) {
     page.section("findings", "Findings");
     let mut all = findings(scope);
     let cost = scope.if_priced(scope.usage().waste_cost);
-    page.answer(format!("{} of waste add up to {} GPU-hours{}.", plural(all.len() as f64, "run"), amount(scope.usage().waste_hours()), about(scope, cost)));
+    page.answer(format!(
+        "{} of waste add up to {} GPU-hours{}.",
+        plural(all.len() as f64, "run"),
+        amount(scope.usage().waste_hours()),
+        about(scope, cost)
+    ));
     let ranks = [(true, "cost", "Cost"), (false, "hours", "Hours")];
     let by_cost = page.choose("findings.rank", "Rank by", &ranks[usize::from(cost.is_none())..]) == Some(true);
     rank_by(&mut all, |finding| if by_cost { finding.cost } else { finding.hours });
@@ -53,8 +59,17 @@ fn findings_part(page: &mut Builder) {
         .column("gpu_hours", "GPU-hours", Unit::Amount, |finding| finding.hours)
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |finding| finding.cost)
         .column("advice", "What to do", Unit::Prose, |finding| finding.advice(scope, &work))
-        .link(|finding| Some(Action::Open(Page::Finding { party: finding.party, device: finding.devices[0], period: finding.period })))
-        .note(format!("A run is {} minutes or more of ghost, parked or idle time under one owner. A row opens its curves.", amount(scope.settings().thresholds.min_run_minutes)))
+        .link(|finding| {
+            Some(Action::Open(Page::Finding {
+                party: finding.party,
+                device: finding.devices[0],
+                period: finding.period,
+            }))
+        })
+        .note(format!(
+            "A run is {} minutes or more of ghost, parked or idle time under one owner. A row opens its curves.",
+            amount(scope.settings().thresholds.min_run_minutes)
+        ))
         .note(if is_cut { "Only the largest 2,000 are listed; narrow the filter to see the others." } else { "" })
         .done();
     page.table(table);
@@ -67,18 +82,29 @@ pub fn rollups(scope: &Scope) -> Vec<(Rollup, &'static str, &'static str)> {
 fn classes_part(page: &mut Builder) {
     let (scope, usage, pricing) = (page.scope, page.scope.usage(), &page.scope.settings().pricing);
     page.section("owners", "By owner");
-    scope.diagnostics().iter().filter(|diagnostic| diagnostic.code == Code::NoAllocation).for_each(|diagnostic| page.diagnostic(diagnostic));
+    scope
+        .diagnostics()
+        .iter()
+        .filter(|diagnostic| diagnostic.code == Code::NoAllocation)
+        .for_each(|diagnostic| page.diagnostic(diagnostic));
     for rollup in page.groupings("waste.rollup", "Roll up by", &rollups(scope)) {
         let rows = holdings(scope, rollup);
         let mut table = Table::of(&format!("telemetry_by_{}", rollup.key()), "", &rows);
         table
             .column("name", rollup.label(), Unit::Text, |row| or_unnamed(&row.0))
-            .column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, |row| scope.if_allocated(row.1.usage.waste_hours()))
+            .column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, |row| {
+                scope.if_allocated(row.1.usage.waste_hours())
+            })
             .column("waste_cost", &pricing.title("Waste"), Unit::Money, |row| scope.if_priced(row.1.usage.waste_cost))
-            .column("requested_gpu_hours", "Requested", Unit::Amount, |row| row.1.asked.as_ref().map(|asked| asked.hours))
+            .column("requested_gpu_hours", "Requested", Unit::Amount, |row| {
+                row.1.asked.as_ref().map(|asked| asked.hours)
+            })
             .column("held_gpu_hours", "Held", Unit::Amount, |row| scope.if_allocated(row.1.usage.held_hours))
             .column("used_gpu_hours", "Used", Unit::Amount, |row| row.1.usage.used_hours());
-        for class in Class::ALL.into_iter().filter(|&class| usage.hours[class as usize] > 0.0 || page.purpose == super::Purpose::Data) {
+        for class in Class::ALL
+            .into_iter()
+            .filter(|&class| usage.hours[class as usize] > 0.0 || page.purpose == super::Purpose::Data)
+        {
             table.column(class.key(), class.label(), Unit::Amount, |row| row.1.usage.hours[class as usize]);
         }
         table
@@ -97,7 +123,9 @@ fn classes_part(page: &mut Builder) {
         .column("gpu_hours", "GPU-hours", Unit::Amount, |&class| usage.hours[class as usize])
         .column("share", "Share", Unit::Ratio, |&class| ratio(usage.hours[class as usize], usage.total_hours()))
         .column("cost", &pricing.title("Cost"), Unit::Money, |&class| scope.if_priced(usage.costs[class as usize]))
-        .column("waste_gpu_hours", "Of which waste", Unit::Amount, |&class| scope.if_allocated(class.is_wasteful().then_some(usage.wasted[class as usize])))
+        .column("waste_gpu_hours", "Of which waste", Unit::Amount, |&class| {
+            scope.if_allocated(class.is_wasteful().then_some(usage.wasted[class as usize]))
+        })
         .column("meaning", "Meaning", Unit::Prose, |&class| meaning(class))
         .done();
     page.table(table);
@@ -126,12 +154,21 @@ fn requests_part(page: &mut Builder) {
     rows.retain(|row| row.1.asked.is_some());
     rank_by(&mut rows, |row| row.1.asked.as_ref().map_or(0.0, |asked| asked.hours));
     let held: f64 = rows.iter().map(|row| row.1.usage.held_hours).sum();
-    let used = usage.used_hours().map(|_| format!(" and used {}", amount(rows.iter().filter_map(|row| row.1.usage.used_hours()).sum())));
-    page.answer(format!("Pods requested {} GPU-hours, held {}{}.", amount(asked.hours), amount(held), used.unwrap_or_default()));
+    let used = usage
+        .used_hours()
+        .map(|_| format!(" and used {}", amount(rows.iter().filter_map(|row| row.1.usage.used_hours()).sum())));
+    page.answer(format!(
+        "Pods requested {} GPU-hours, held {}{}.",
+        amount(asked.hours),
+        amount(held),
+        used.unwrap_or_default()
+    ));
     let table = Table::of("requests", "", &rows)
         .column("name", if has_pods { "Pod" } else { "Node" }, Unit::Text, |row| &*row.0)
         .column("requested_gpu_hours", "Requested", Unit::Amount, |row| row.1.asked.as_ref().map(|asked| asked.hours))
-        .column("limit_gpu_hours", "Limit", Unit::Amount, |row| row.1.asked.as_ref().and_then(|asked| asked.limit_hours))
+        .column("limit_gpu_hours", "Limit", Unit::Amount, |row| {
+            row.1.asked.as_ref().and_then(|asked| asked.limit_hours)
+        })
         .column("held_gpu_hours", "Held", Unit::Amount, |row| row.1.usage.held_hours)
         .column("used_gpu_hours", "Used", Unit::Amount, |row| row.1.usage.used_hours())
         .column("unmatched_gpu_hours", "On no GPU", Unit::Amount, |row| row.1.unmatched_hours())
@@ -142,11 +179,15 @@ fn requests_part(page: &mut Builder) {
                 _ if asked.unscheduled_hours > 0.0 => "Pending: not scheduled on a node",
                 _ if asked.finished_hours > 0.0 => "Finished, and not yet deleted",
                 _ if row.1.unmatched_hours() > Some(0.0) => "Finished, or sharing a GPU without a label",
-                _ if asked.limit_hours.is_some_and(|limit| (limit - asked.hours).abs() > 1e-6) => "Its limit differs from its request",
+                _ if asked.limit_hours.is_some_and(|limit| (limit - asked.hours).abs() > 1e-6) => {
+                    "Its limit differs from its request"
+                }
                 _ => "",
             })
         })
-        .note("In GPU-hours. Requests that no GPU carries are not priced. Restarts are the counter's rise in the period.")
+        .note(
+            "In GPU-hours. Requests that no GPU carries are not priced. Restarts are the counter's rise in the period.",
+        )
         .done();
     page.table(table);
 }
@@ -170,26 +211,43 @@ fn zero_part(page: &mut Builder) {
     if page.lacks(Need::GpuUse) {
         return;
     }
-    let Some(zero) = total.zero_gpu_hours() else { return page.answer("None of the selected jobs has a measured GPU.") };
+    let Some(zero) = total.zero_gpu_hours() else {
+        return page.answer("None of the selected jobs has a measured GPU.");
+    };
     let users = users_by(scope, |tally| tally[Sum::ZeroGpuHours]);
-    page.answer(format!("{} left GPUs at 0% for {} GPU-hours{}.", plural(users.len() as f64, "user"), amount(zero), about(scope, total.zero_gpu_cost(scope))));
+    page.answer(format!(
+        "{} left GPUs at 0% for {} GPU-hours{}.",
+        plural(users.len() as f64, "user"),
+        amount(zero),
+        about(scope, total.zero_gpu_cost(scope))
+    ));
     let mut places = Groups::<u64, Vec<JobRef>>::default();
     scope.each_job(|place, job, _| {
         if job.zero_gpus > 0 {
-            Some(places.entry(job.user.0.into())).filter(|places| places.len() <= LISTED_IDS).into_iter().for_each(|places| places.push(place));
+            Some(places.entry(job.user.0.into()))
+                .filter(|places| places.len() <= LISTED_IDS)
+                .into_iter()
+                .for_each(|places| places.push(place));
         }
     });
     let places: crate::model::Map<_, _> = places.list.into_iter().collect();
     let ids = |user: u64| {
-        let ids: Vec<_> = places[&user].iter().take(LISTED_IDS).map(|&place| scope.jobs().get(place).id().text(scope.names())).collect();
+        let ids: Vec<_> = places[&user]
+            .iter()
+            .take(LISTED_IDS)
+            .map(|&place| scope.jobs().get(place).id().text(scope.names()))
+            .collect();
         ids.join(", ") + if places[&user].len() > LISTED_IDS { " +" } else { "" }
     };
     let evidence = Evidence::ALL.into_iter().filter(|&evidence| total.gpu_hours_by(evidence) > 0.0);
-    let evidence: Vec<_> = evidence.map(|evidence| format!("{} {}", amount(total.gpu_hours_by(evidence)), evidence.label())).collect();
+    let evidence: Vec<_> =
+        evidence.map(|evidence| format!("{} {}", amount(total.gpu_hours_by(evidence)), evidence.label())).collect();
     let table = Table::of("zero_gpu_by_user", "", &users)
         .column("user", "User", Unit::Text, |user| or_unnamed(user.0))
         .column("gpu_hours", "GPU-hours at 0%", Unit::Amount, |user| user.1[Sum::ZeroGpuHours])
-        .column("share", "Of their measured", Unit::Ratio, |user| ratio(user.1[Sum::ZeroGpuHours], user.1.measured_gpu_hours()))
+        .column("share", "Of their measured", Unit::Ratio, |user| {
+            ratio(user.1[Sum::ZeroGpuHours], user.1.measured_gpu_hours())
+        })
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |user| user.1.zero_gpu_cost(scope))
         .column("jobs", "Jobs", Unit::Count, |user| user.1[Sum::ZeroGpuJobs])
         .column("job_ids", "Job IDs", Unit::Prose, |user| ids(user.2))
@@ -210,20 +268,42 @@ fn failed_part(page: &mut Builder) {
         true => ("GPU-hours", Sum::GpuHours, Sum::FailedGpuHours, Sum::TimeoutGpuHours),
         false => ("CPU-hours", Sum::CpuHours, Sum::FailedCpuHours, Sum::TimeoutCpuHours),
     };
-    page.answer(format!("Of {} {noun}, {} went to jobs that failed and {} to jobs that timed out.", amount(total[all]), amount(total[failed]), amount(total[timeout])));
-    let mut users = users_by(scope, |tally| tally[Sum::FailedCpuHours] + tally[Sum::TimeoutCpuHours] + tally[failed] + tally[timeout]);
+    page.answer(format!(
+        "Of {} {noun}, {} went to jobs that failed and {} to jobs that timed out.",
+        amount(total[all]),
+        amount(total[failed]),
+        amount(total[timeout])
+    ));
+    let mut users = users_by(scope, |tally| {
+        tally[Sum::FailedCpuHours] + tally[Sum::TimeoutCpuHours] + tally[failed] + tally[timeout]
+    });
     rank_by(&mut users, |user| user.1[failed] + user.1[timeout]);
     let first = &users[..users.len().min(10)];
     let bars = |name: &str, ink: Ink, sum: Sum| Series::new(name, ink, Mark::Bar, first.iter().map(|user| user.1[sum]));
-    let slots = first.iter().map(|user| (or_unnamed(user.0).to_owned(), super::filter_by(Dimension::User, user.0))).collect();
-    page.chart(|| charts::ranking("failed", "User", noun, slots, vec![bars("Failed", Ink::Nth(6), failed), bars("Timed out", Ink::Nth(7), timeout)]));
+    let slots =
+        first.iter().map(|user| (or_unnamed(user.0).to_owned(), super::filter_by(Dimension::User, user.0))).collect();
+    page.chart(|| {
+        charts::ranking(
+            "failed",
+            "User",
+            noun,
+            slots,
+            vec![bars("Failed", Ink::Nth(6), failed), bars("Timed out", Ink::Nth(7), timeout)],
+        )
+    });
     let table = Table::of("failed_by_user", "", &users)
         .column("user", "User", Unit::Text, |user| or_unnamed(user.0))
         .column("failed_gpu_hours", "Failed GPU-hours", Unit::Amount, |user| user.1.ended(Sum::FailedGpuHours))
         .column("timeout_gpu_hours", "Timed-out GPU-hours", Unit::Amount, |user| user.1.ended(Sum::TimeoutGpuHours))
         .column("failed_cpu_hours", "Failed CPU-hours", Unit::Amount, |user| user.1.ended(Sum::FailedCpuHours))
         .column("timeout_cpu_hours", "Timed-out CPU-hours", Unit::Amount, |user| user.1.ended(Sum::TimeoutCpuHours))
-        .link(|user| jobs_of(user.0, if has_gpus { "gpu_hours" } else { "cpu_hours" }, if user.1[failed] >= user.1[timeout] { "fail" } else { "timeout" }))
+        .link(|user| {
+            jobs_of(
+                user.0,
+                if has_gpus { "gpu_hours" } else { "cpu_hours" },
+                if user.1[failed] >= user.1[timeout] { "fail" } else { "timeout" },
+            )
+        })
         .note("A job that checkpoints loses little by timing out. This lens overlaps the others.")
         .done();
     page.table(table);
@@ -232,13 +312,18 @@ fn failed_part(page: &mut Builder) {
 fn unused_part(page: &mut Builder) {
     let (scope, total) = (page.scope, page.scope.total());
     page.section("unused", "Unused cores, memory and time");
-    let cores = total.unused_cpu_hours().map(|hours| format!("{} core-hours ({})", amount(hours), percent(hours / total[Sum::CpuHoursMeasured])));
-    let memory = total.unused_gib_hours().map(|hours| format!("{} GiB-hours of memory ({})", amount(hours), percent(hours / total[Sum::GibHoursMeasured])));
+    let cores = total
+        .unused_cpu_hours()
+        .map(|hours| format!("{} core-hours ({})", amount(hours), percent(hours / total[Sum::CpuHoursMeasured])));
+    let memory = total.unused_gib_hours().map(|hours| {
+        format!("{} GiB-hours of memory ({})", amount(hours), percent(hours / total[Sum::GibHoursMeasured]))
+    });
     let unused: Vec<_> = cores.into_iter().chain(memory).collect();
     if !unused.is_empty() {
         page.answer(format!("Finished jobs left {} unused.", unused.join(" and ")));
     }
-    let mut users = users_by(scope, |tally| tally[Sum::CpuHoursMeasured] + tally[Sum::GibHoursMeasured] + tally[Sum::HoursAllowed]);
+    let mut users =
+        users_by(scope, |tally| tally[Sum::CpuHoursMeasured] + tally[Sum::GibHoursMeasured] + tally[Sum::HoursAllowed]);
     rank_by(&mut users, |user| user.1.unused_cpu_hours().or(user.1.unused_gib_hours()).unwrap_or(0.0));
     let table = Table::of("unused_by_user", "", &users)
         .column("user", "User", Unit::Text, |user| or_unnamed(user.0))

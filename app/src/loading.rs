@@ -1,0 +1,167 @@
+//! Reads files with several workers side by side, and passes what they yield on to the model.
+
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use idletally::import::ReadOptions;
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+use wasm_bindgen::JsValue;
+
+use crate::browser::NamedFile;
+use crate::protocol::{self, Reply, Request};
+use crate::remote::{self, Remote};
+use crate::store::Store;
+
+/// Smaller parts are not worth starting a worker for.
+const BYTES_PER_READER: f64 = 16e6;
+const MOST_READERS: f64 = 6.0;
+
+#[derive(Clone, Default, PartialEq)]
+pub struct Progress {
+    pub label: String,
+    pub bytes: f64,
+    /// Zero if the amount of work is unknown.
+    pub total_bytes: f64,
+    pub rows: f64,
+    pub began: f64,
+}
+
+#[derive(Default)]
+struct Loader {
+    /// By upload number, to read one again with other answers.
+    files: Vec<NamedFile>,
+    queue: VecDeque<(u32, ReadOptions)>,
+    readers: Vec<Rc<Remote>>,
+    is_cancelled: bool,
+}
+
+thread_local! {
+    static LOADER: RefCell<Loader> = RefCell::default();
+}
+
+pub fn add(store: Store, files: Vec<NamedFile>) {
+    for file in files {
+        let upload = LOADER.with_borrow_mut(|loader| {
+            loader.files.push(file);
+            loader.files.len() as u32 - 1
+        });
+        read(store, upload, ReadOptions::default());
+    }
+}
+
+pub fn read(store: Store, upload: u32, options: ReadOptions) {
+    let Some(size) = LOADER.with_borrow(|loader| loader.files.get(upload as usize).map(|file| file.1.size())) else {
+        return;
+    };
+    LOADER.with_borrow_mut(|loader| loader.queue.push_back((upload, options)));
+    let is_under_way = store.progress.with_untracked(Option::is_some);
+    store.begin("Reading", is_under_way);
+    store.progress.update(|progress| progress.iter_mut().for_each(|progress| progress.total_bytes += size));
+    if !is_under_way {
+        spawn_local(work_through_queue(store));
+    }
+}
+
+pub fn cancel() {
+    LOADER.with_borrow_mut(|loader| {
+        (loader.queue, loader.is_cancelled) = (VecDeque::new(), true);
+        loader.readers.drain(..).for_each(|reader| reader.stop());
+    });
+}
+
+/// Workers that Cancel will end.
+pub fn readers(count: usize) -> Vec<Rc<Remote>> {
+    LOADER.with_borrow_mut(|loader| {
+        loader.readers.extend((loader.readers.len()..count).map(|_| Remote::start()));
+        loader.readers[..count].to_vec()
+    })
+}
+
+/// Reads what is queued, then ends the readers and shows the result.
+pub async fn work_through_queue(store: Store) {
+    let mut reader_bytes = 0.0_f64;
+    while let Some((upload, options)) = LOADER.with_borrow_mut(|loader| loader.queue.pop_front()) {
+        let file = LOADER.with_borrow_mut(|loader| {
+            loader.is_cancelled = false;
+            loader.files[upload as usize].clone()
+        });
+        read_file(store, upload, file, options).await;
+        reader_bytes = reader_bytes
+            .max(LOADER.with_borrow(|loader| loader.readers.iter().map(|reader| reader.memory_bytes()).sum()));
+    }
+    LOADER.with_borrow_mut(|loader| loader.readers.clear());
+    store.other_wasm_bytes.set_value(reader_bytes + protocol::memory_bytes());
+    store.finish();
+}
+
+async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: ReadOptions) {
+    store
+        .progress
+        .update(|progress| progress.iter_mut().for_each(|progress| progress.label = format!("Reading {name}")));
+    let cores = gloo::utils::window().navigator().hardware_concurrency();
+    let parts = cores.min(MOST_READERS).min(blob.size() / BYTES_PER_READER) as usize;
+    let mut ranges = vec![None];
+    if parts > 1
+        && let Some((Reply::Ranges(planned), _)) =
+            readers(parts)[0].ask(&Request::Plan { parts, options: options.clone() }, &blob).await
+        && planned.len() > 1
+    {
+        ranges = planned.into_iter().map(Some).collect();
+    }
+    let is_cancelled = || LOADER.with_borrow(|loader| loader.is_cancelled);
+    let (count, is_full) = (if is_cancelled() { 0 } else { ranges.len() }, Rc::new(Cell::new(false)));
+    let start = |(index, (range, reader)): (usize, (_, Rc<Remote>))| {
+        let is_full = is_full.clone();
+        let relay = move |(reply, event): remote::Answer| {
+            if let Reply::Progress { bytes, rows } = reply {
+                store.progress.update(|progress| {
+                    progress
+                        .iter_mut()
+                        .for_each(|own| (own.bytes, own.rows) = (own.bytes + bytes as f64, own.rows + rows as f64))
+                });
+            }
+            if !event.is_undefined() {
+                let (accepted, is_full) = (
+                    remote::model().ask(&Request::Accept { upload, range: index, ranges: count }, &event),
+                    is_full.clone(),
+                );
+                spawn_local(async move {
+                    if matches!(accepted.await, Some((Reply::Failed(_), _))) && !is_full.replace(true) {
+                        stop_readers();
+                    }
+                });
+            }
+        };
+        reader.call(&Request::Read { name: name.clone(), range, options: options.clone() }, &blob, Rc::new(relay))
+    };
+    let mut is_complete = true;
+    for reading in ranges.into_iter().zip(readers(count)).enumerate().map(start).collect::<Vec<_>>() {
+        is_complete &= reading.await.is_some();
+    }
+    // The model answers in order, so once it has answered this, it has said whether everything fitted.
+    remote::model().ask(&Request::Flush, &JsValue::UNDEFINED).await;
+    let last = match () {
+        _ if is_cancelled() => Request::Discard,
+        _ if is_complete && !is_full.get() => Request::Commit(upload),
+        _ => {
+            stop_readers();
+            Request::Fail { upload, name, is_out_of_memory: is_full.get() }
+        }
+    };
+    remote::model().ask(&last, &JsValue::UNDEFINED).await;
+}
+
+fn stop_readers() {
+    LOADER.with_borrow_mut(|loader| loader.readers.drain(..).for_each(|reader| reader.stop()));
+}
+
+/// After other long work: ends its worker, and reads any files that were dropped meanwhile.
+pub fn resume(store: Store) {
+    stop_readers();
+    if LOADER.with_borrow(|loader| !loader.queue.is_empty()) {
+        store.begin("Reading", false);
+        spawn_local(work_through_queue(store));
+    }
+}

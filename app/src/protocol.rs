@@ -1,0 +1,129 @@
+//! What the page and its workers say to each other.
+
+use std::ops::Range;
+
+use idletally::export::bundle::{Claim, Receipt};
+use idletally::import::ReadOptions;
+use idletally::report::{Download, Header, JobQuery, Options, Page, Section, Table};
+use idletally::settings::Change;
+use idletally::{Filter, SourceId};
+use js_sys::{Array, Uint8Array};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use wasm_bindgen::{JsCast, JsValue};
+
+/// What a person is looking at the data through.
+#[derive(Serialize, Deserialize)]
+pub struct Lens {
+    pub filter: Filter,
+    pub options: Options,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Request {
+    // To a reader, with a file attached. Cancelling ends the reader, so what is loaded is never at risk.
+    Plan {
+        parts: usize,
+        options: ReadOptions,
+    },
+    Read {
+        name: String,
+        range: Option<Range<u64>>,
+        options: ReadOptions,
+    },
+    Verify(Box<Claim>),
+
+    // To the worker that holds the model.
+    /// With an import event attached.
+    Accept {
+        upload: u32,
+        range: usize,
+        ranges: usize,
+    },
+    /// Replaces whatever the same upload brought before.
+    Commit(u32),
+    Flush,
+    Discard,
+    Fail {
+        upload: u32,
+        name: String,
+        is_out_of_memory: bool,
+    },
+    LoadSample,
+    Remove(SourceId),
+    Change(Change),
+    Show(Page, Lens),
+    TableRows {
+        page: Page,
+        name: String,
+        sort: Option<(String, bool)>,
+        count: usize,
+    },
+    JobRows {
+        query: JobQuery,
+        filter: Filter,
+        offset: usize,
+        count: usize,
+    },
+    Download(Download, Lens),
+    WriteBundle(Lens, [u8; 32]),
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Reply {
+    Done,
+    Failed(String),
+    /// More follows. The event is attached, unless only `bytes` has moved on.
+    Progress {
+        bytes: u64,
+        rows: u64,
+    },
+    Ranges(Vec<Range<u64>>),
+    Shown(Box<Header>, Vec<Section>),
+    Rows(Table),
+    /// The content is attached.
+    File(String),
+    Bundle {
+        claim: Box<Claim>,
+        key_file: String,
+        alias_table: String,
+    },
+    Receipt(Receipt),
+}
+
+/// A message with its number, what is attached, and the size of the sender's WebAssembly memory.
+pub struct Envelope<T> {
+    pub id: u32,
+    pub body: T,
+    pub attachment: JsValue,
+    pub memory_bytes: f64,
+}
+
+pub fn encode(value: &impl Serialize) -> Uint8Array {
+    Uint8Array::from(&postcard::to_allocvec(value).expect("messages are plain data")[..])
+}
+
+fn decode<T: DeserializeOwned>(bytes: &JsValue) -> Option<T> {
+    postcard::from_bytes(&bytes.dyn_ref::<Uint8Array>()?.to_vec()).ok()
+}
+
+pub fn memory_bytes() -> f64 {
+    let buffer = wasm_bindgen::memory().unchecked_into::<js_sys::WebAssembly::Memory>().buffer();
+    js_sys::Reflect::get(&buffer, &"byteLength".into()).ok().and_then(|length| length.as_f64()).unwrap_or(0.0)
+}
+
+/// The message, and the buffers to move instead of copying.
+pub fn pack(id: u32, body: &impl Serialize, attachment: &JsValue) -> (Array, Array) {
+    let moved = attachment.dyn_ref::<Uint8Array>().map(Uint8Array::buffer).into_iter().collect();
+    (Array::of4(&id.into(), &encode(body), attachment, &memory_bytes().into()), moved)
+}
+
+pub fn unpack<T: DeserializeOwned>(message: JsValue) -> Option<Envelope<T>> {
+    let parts: Array = message.dyn_into().ok()?;
+    Some(Envelope {
+        id: parts.get(0).as_f64()? as u32,
+        body: decode(&parts.get(1))?,
+        attachment: parts.get(2),
+        memory_bytes: parts.get(3).as_f64()?,
+    })
+}

@@ -1,0 +1,149 @@
+//! A chart on a canvas: sharp at any resolution, with hover values, clicks, zooming and downloads.
+
+use gloo::events::EventListener;
+use idletally::chart::{self, Area, Chart, Probe, Theme};
+use leptos::prelude::*;
+use plotters::prelude::IntoDrawingArea;
+use plotters_canvas::CanvasBackend;
+use wasm_bindgen::JsCast;
+use wasm_bindgen::closure::Closure;
+use web_sys::{HtmlCanvasElement, PointerEvent, ResizeObserver};
+
+use super::{store, table};
+use crate::browser;
+
+/// A shorter drag is a click.
+const DRAG_PIXELS: f64 = 6.0;
+const EXPORT_WIDTH: u32 = 1000;
+
+/// Follows the colour scheme. Paper is always light.
+pub fn provide_theme() {
+    let window = gloo::utils::window();
+    let is_dark = window.match_media("screen and (prefers-color-scheme: dark)").ok().flatten();
+    let read = |query: &web_sys::MediaQueryList| if query.matches() { Theme::Dark } else { Theme::Light };
+    let theme = RwSignal::new(is_dark.as_ref().map_or(Theme::Light, read));
+    if let Some(query) = is_dark {
+        EventListener::new(&query.clone(), "change", move |_| theme.set(read(&query))).forget();
+    }
+    provide_context(theme);
+}
+
+fn paint(canvas: &HtmlCanvasElement, chart: &Chart, width: u32, scale: f64, theme: Theme) -> Option<Area> {
+    canvas.set_width((f64::from(width) * scale).round() as u32);
+    canvas.set_height((f64::from(chart.height(width)) * scale).round() as u32);
+    Some(chart::draw(chart, &CanvasBackend::with_canvas_object(canvas.clone())?.into_drawing_area(), scale, theme))
+}
+
+fn save_png(chart: &Chart) -> Option<()> {
+    let canvas: HtmlCanvasElement = gloo::utils::document().create_element("canvas").ok()?.unchecked_into();
+    paint(&canvas, chart, EXPORT_WIDTH, 2.0, Theme::Light)?;
+    browser::follow_link(&canvas.to_data_url().ok()?, Some(&format!("{}.png", chart.name)));
+    Some(())
+}
+
+struct Observer(ResizeObserver, #[expect(dead_code, reason = "kept alive for the observer")] Closure<dyn Fn()>);
+
+impl Drop for Observer {
+    fn drop(&mut self) {
+        self.0.disconnect();
+    }
+}
+
+/// The element's width, kept up to date.
+fn width_of(node: NodeRef<leptos::html::Canvas>) -> Memo<u32> {
+    let (width, observer) = (RwSignal::new(0), StoredValue::new_local(None));
+    Effect::new(move || {
+        let Some(canvas) = node.get() else { return };
+        width.set(canvas.client_width() as u32);
+        let own = canvas.clone();
+        // Not within the observer's own turn, as drawing changes the height.
+        let measure = Closure::<dyn Fn()>::new(move || {
+            let own = own.clone();
+            request_animation_frame(move || _ = width.try_set(own.client_width() as u32));
+        });
+        if let Ok(watcher) = ResizeObserver::new(measure.as_ref().unchecked_ref()) {
+            watcher.observe(&canvas);
+            observer.set_value(Some(Observer(watcher, measure)));
+        }
+    });
+    Memo::new(move |_| width.get())
+}
+
+pub fn chart(chart: Chart) -> AnyView {
+    let (store, node) = (store(), NodeRef::<leptos::html::Canvas>::new());
+    let theme: RwSignal<Theme> = use_context().expect("App provides the theme");
+    let (title, label) = (
+        chart.title.clone(),
+        format!("Chart of {} by {}. Its data follows as a table.", chart.value_title, chart.slot_title),
+    );
+    let (name, can_zoom) = (chart.name.clone(), chart.zoom([(0.0, 0.0), (1.0, 1.0)]).is_some());
+    let (chart, area, width) = (StoredValue::new(chart), StoredValue::new(Area::default()), width_of(node));
+    Effect::new(move || {
+        if let Some(canvas) = node.get().filter(|_| width.get() > 0) {
+            let scale = gloo::utils::window().device_pixel_ratio();
+            area.set_value(paint(&canvas, &chart.read_value(), width.get(), scale, theme.get()).unwrap_or_default());
+        }
+    });
+    let (pointer, anchor, has_table) =
+        (RwSignal::new(None::<(f64, f64)>), RwSignal::new(None::<(f64, f64)>), RwSignal::new(false));
+    let place = |event: &PointerEvent| (f64::from(event.offset_x()), f64::from(event.offset_y()));
+    let shares = move |(x, y): (f64, f64)| area.get_value().shares(x, y);
+    let probe = move |at: (f64, f64)| chart.read_value().probe(shares(at).0, shares(at).1);
+    let hovered = Memo::new(move |_| pointer.get().and_then(probe));
+    let on_down = move |event: PointerEvent| {
+        anchor.set(Some(place(&event)).filter(|_| event.button() == 0));
+        node.get_untracked().into_iter().for_each(|canvas| _ = canvas.set_pointer_capture(event.pointer_id()));
+    };
+    let on_up = move |event: PointerEvent| {
+        let (Some(from), to) = (anchor.get_untracked(), place(&event)) else { return };
+        anchor.set(None);
+        let is_drag = (from.0 - to.0).abs() > DRAG_PIXELS;
+        let action = if is_drag {
+            chart.read_value().zoom([shares(from), shares(to)])
+        } else {
+            probe(to).and_then(|probe| probe.action)
+        };
+        action.into_iter().for_each(|action| store.act(action));
+    };
+    let pixels = |value: f64| format!("{value}px");
+    let selection = move || {
+        let (from, to) =
+            anchor.get().zip(pointer.get()).filter(|(from, to)| can_zoom && (from.0 - to.0).abs() > DRAG_PIXELS)?;
+        Some(
+            view! { <div class="selection" style:left=pixels(from.0.min(to.0)) style:top=pixels(from.1.min(to.1)) style:width=pixels((from.0 - to.0).abs()) style:height=pixels((from.1 - to.1).abs()) /> },
+        )
+    };
+    let tooltip = move || {
+        let ((x, y), Probe { title, lines, .. }) = pointer.get().zip(hovered.get())?;
+        let lines = lines
+            .into_iter()
+            .map(|(ink, text)| view! { <div>{ink.map(|ink| view! { <i style:background=ink.css() /> })}{text}</div> });
+        let is_flipped = x > f64::from(width.get()) / 2.0;
+        Some(
+            view! { <div class="tooltip" class:flipped=is_flipped style:left=pixels(x) style:top=pixels(y)><b>{title}</b>{lines.collect_view()}</div> },
+        )
+    };
+    let save_svg = move |_| {
+        chart.with_value(|chart| {
+            browser::save(&format!("{}.svg", chart.name), &chart.svg(EXPORT_WIDTH, Theme::Light).into())
+        })
+    };
+    view! {
+        <figure class="chart" data-chart=name>
+            {(!title.is_empty()).then(|| view! { <h3>{title}</h3> })}
+            <div class="plot" class:zoomable=can_zoom class:linked=move || hovered.read().as_ref().is_some_and(|probe| probe.action.is_some())>
+                <canvas node_ref=node role="img" aria-label=label on:pointerdown=on_down on:pointerup=on_up
+                    on:pointermove=move |event| pointer.set(Some(place(&event))) on:pointerleave=move |_| pointer.set(None) />
+                {selection}
+                {tooltip}
+            </div>
+            <div class="tools">
+                <button class="link" aria-expanded=move || has_table.get().to_string() on:click=move |_| has_table.update(|has| *has = !*has)>"Table"</button>
+                <button class="link" on:click=move |_| _ = chart.with_value(save_png)>"PNG"</button>
+                <button class="link" on:click=save_svg>"SVG"</button>
+            </div>
+            {move || has_table.get().then(|| table::table(chart.read_value().table(), None))}
+        </figure>
+    }
+    .into_any()
+}

@@ -1,0 +1,80 @@
+//! The table of all jobs. Only the rows in sight exist.
+
+use idletally::format;
+use idletally::report::{Action, Download, JobQuery, Table};
+use leptos::prelude::*;
+use leptos::task::spawn_local;
+
+use super::{store, table};
+use crate::protocol::{Reply, Request};
+
+/// As in the style sheet.
+const ROW_PIXELS: f64 = 29.0;
+const ROWS: usize = 20;
+/// Browsers cap the height of an element, so a long list scrolls in proportion.
+const MOST_PIXELS: f64 = 8e6;
+
+pub fn table(query: Memo<Option<JobQuery>>) -> AnyView {
+    let (store, viewport) = (store(), NodeRef::<leptos::html::Div>::new());
+    let (shown, offset, is_asking) = (RwSignal::new(Table::default()), RwSignal::new(0), RwSignal::new(false));
+    let (count, columns) =
+        (Memo::new(move |_| shown.read().row_count), Memo::new(move |_| shown.read().columns.clone()));
+    let selection = Memo::new(move |_| (query.get(), store.filter.get(), store.revision.get()));
+    // One request at a time, so that fast scrolling builds no queue.
+    let asked = StoredValue::new(None);
+    Effect::new(move || {
+        let (selection, mut first) = (selection.get(), offset.get());
+        if is_asking.get() || asked.get_value() == Some((selection.clone(), first)) {
+            return;
+        }
+        if asked.get_value().is_some_and(|asked| asked.0 != selection) {
+            viewport.get_untracked().into_iter().for_each(|viewport| viewport.set_scroll_top(0));
+            offset.set(0);
+            first = 0;
+        }
+        asked.set_value(Some((selection.clone(), first)));
+        let (Some(query), filter, _) = selection else { return };
+        is_asking.set(true);
+        let answer = store.ask(&Request::JobRows { query, filter, offset: first, count: ROWS });
+        spawn_local(async move {
+            if let Some((Reply::Rows(rows), _)) = answer.await {
+                shown.try_set(rows);
+            }
+            is_asking.try_set(false);
+        });
+    });
+    let hidden_rows = move || count.get().saturating_sub(ROWS) as f64;
+    let on_scroll = move |event| {
+        let own: web_sys::Element = event_target(&event);
+        let share = f64::from(own.scroll_top()) / f64::from((own.scroll_height() - own.client_height()).max(1));
+        offset.set((share.clamp(0.0, 1.0) * untrack(hidden_rows)).round() as usize);
+    };
+    let on_sort = move |key: String, is_descending: bool| {
+        store.act(Action::Choose(vec![
+            ("jobs.sort".to_owned(), key),
+            ("jobs.descending".to_owned(), is_descending.to_string()),
+        ]))
+    };
+    let sort = Signal::derive(move || query.get().map(|query| (query.sort, query.is_descending)));
+    let place = move || match count.get() {
+        0 => "No job matches.".to_owned(),
+        all => format!(
+            "Rows {}–{} of {}. A dash is unknown, not zero.",
+            format::count((offset.get() + 1) as f64),
+            format::count((offset.get() + ROWS).min(all) as f64),
+            format::count(all as f64)
+        ),
+    };
+    let download =
+        move |_| query.get_untracked().into_iter().for_each(|query| store.act(Action::Download(Download::Jobs(query))));
+    view! {
+        <div class="table jobs">
+            <div class="scroll" tabindex="0" role="group" aria-label="Jobs" node_ref=viewport on:scroll=on_scroll>
+                <table>{move || table::head(columns.get(), sort, on_sort)} {move || shown.with(|shown| table::body(store, shown))}</table>
+                <div style:height=move || format!("{}px", (hidden_rows() * ROW_PIXELS).min(MOST_PIXELS)) />
+            </div>
+            <div class="under"><p class="note">{place}</p><div class="tools"><button class="link" on:click=download>"Download all as CSV"</button></div></div>
+        </div>
+    }
+    .into_any()
+}
