@@ -25,16 +25,19 @@ catalogue! {
     Unreadable, Error, "The file could not be read: {}.", "Check that it is complete and readable, or export it again.";
     EmptyFile, Error, "The file is empty.", "Run the export again and check that the command printed no error.";
     HeaderOnlySacct, Error, "The file has a sacct header and no jobs.",
-        "Export again with -a, -S and -E: a state filter (-s) needs -E, or sacct looks at the present moment only.";
+        "Export again with -a, -S and -E: a state filter (-s) needs -E, or sacct looks at the present moment \
+         only.";
     HeaderOnly, Error, "The file has a header and no rows.", "Export again over a period that has data.";
     BinaryFile, Error, "This is {}, not a text export.",
         "Give sacct output, CSV, JSON or xlsx, plain or packed with gzip or zip.";
     UnknownFormat, Error, "The content is not a known export: {}.",
-        "Give sacct -P output with its header, a Prometheus reply, a Grafana or DCGM CSV, or a dmon or nvidia-smi log.";
+        "Give sacct -P output with its header, a Prometheus reply, a Grafana or DCGM CSV, or a dmon or nvidia-smi \
+         log.";
     NeedsColumns, Error, "The columns are not known: {}.",
         "Assign them in the Data view, or name them in order with --columns A,B,... (- skips one).";
     NeedsMetric, Error, "The series carry no GPU metric name.",
-        "If they are GPU data, choose the metric in the Data view or pass --metric. Otherwise export the DCGM_FI_* series.";
+        "If they are GPU data, choose the metric in the Data view or pass --metric. Otherwise export the DCGM_FI_* \
+         series.";
     NeedsDateOrder, Error, "Dates such as {} can be read day first or month first.",
         "Choose the order in the Data view, or pass --date-order dmy or mdy.";
     NoGpuMetric, Error, "There is no GPU metric that can be used here, only {}.",
@@ -49,96 +52,157 @@ catalogue! {
     InvalidJson, Error, "The JSON is broken: {}.", "The file may be cut short; export it again.";
     InvalidSettings, Error, "{}. Nothing was changed.", "Correct that line and load the file again.";
     NewerFormat, Error, "This {} was written by a newer idletally.", "Open it with that version or a later one.";
-    LimitExceeded, Error, "The input is past a safety limit: {}.", "Check that it is the right file; unpack or split it.";
+    LimitExceeded, Error, "The input is past a safety limit: {}.",
+        "Check that it is the right file; unpack or split it.";
     OutOfMemory, Error, "This file does not fit in the memory that a browser tab may use.",
         "Use the command line (idletally analyze FILE), or export a shorter period.";
 
     // Rows and cells.
-    RowSkipped, Warning, "A row was skipped: {}.", "Export again with a delimiter that no field holds, such as --delimiter='^|^'.";
-    RowRealigned, Info, "A row held the delimiter or a line break inside a field and was realigned on its typed columns.", "";
-    AmbiguousRow, Warning, "A row held the delimiter inside a field, and its {} could not be told for certain and was left blank.",
+    RowSkipped, Warning, "A row was skipped: {}.",
+        "Correct that line or export again. If names hold the delimiter, give sacct --delimiter='^|^'.";
+    RowRealigned, Info,
+        "A row held the delimiter or a line break inside a field and was realigned on its typed columns.",
+        "";
+    AmbiguousRow, Warning,
+        "A row held the delimiter inside a field, and its {} could not be told for certain and was left blank.",
         "Export again with a delimiter that no field holds, such as --delimiter='^|^'.";
     ShortRow, Warning, "A row ends early; its missing cells count as blank.", "Check that the file is complete.";
     AmbiguousNumber, Warning, "Nothing tells whether the comma in numbers is a decimal mark; it was read as {}.",
         "Export unformatted numbers.";
-    MinutePrecision, Info, "Times have no seconds, as after saving in a spreadsheet, so waits may be off by a minute.", "";
-    UnknownMigShare, Warning, "A MIG instance has no profile, so its share of the card is unknown and it counts as a whole GPU.",
+    MinutePrecision, Info, "Times have no seconds, as after saving in a spreadsheet, so waits may be off by a minute.",
+        "";
+    UnknownMigShare, Warning,
+        "A MIG instance has no profile, so its share of the card is unknown and it counts as a whole GPU.",
         "Export from Prometheus, with the GPU_I_PROFILE label.";
     LinesIgnored, Info, "A line that is not data ({}) was passed over.", "";
-    InvalidValue, Warning, "A value of {} could not be read and counts as unknown.", "Use the export as the tool wrote it.";
-    InvalidText, Warning, "Text that is not UTF-8 was read as Windows-1252.", "Save the file as UTF-8 if names look wrong.";
-    TruncatedValue, Warning, "Fixed-width output cut a value of {} short. Cut numbers count as unknown, and cut names may merge.",
+    InvalidValue, Warning, "A value of {} could not be read and counts as unknown.",
+        "Use the export as the tool wrote it.";
+    InvalidText, Warning, "Text that is not UTF-8 was read as Windows-1252.",
+        "Save the file as UTF-8 if names look wrong.";
+    TruncatedValue, Warning,
+        "Fixed-width output cut a value of {} short. Cut numbers count as unknown, and cut names may merge.",
         "Export with sacct -P.";
-    DuplicateColumn, Warning, "The column {} appears more than once; the first was used.", "Remove the one that is not meant.";
+    DuplicateColumn, Warning, "The column {} appears more than once; the first was used.",
+        "Remove the one that is not meant.";
     DuplicateFile, Info, "The same content is loaded as {} and counts once.", "";
 
     // Jobs.
-    RelativeTime, Warning, "Relative times in {} carry no full date, so periods, trends and waits leave these jobs out.",
+    RelativeTime, Warning,
+        "Relative times in {} carry no full date, so periods, trends and waits leave these jobs out.",
         "Unset SLURM_TIME_FORMAT and export again.";
-    OrphanStep, Warning, "A step has no job row in the file and was left out.", "Export whole jobs; do not filter or cut the rows.";
-    StepsIndistinct, Warning, "No column tells steps from jobs, so every row counts as a job.", "Add JobID to --format, or export with -X.";
+    OrphanStep, Warning, "A step has no job row in the file and was left out.",
+        "Export whole jobs; do not filter or cut the rows.";
+    StepsIndistinct, Warning, "No column tells steps from jobs, so every row counts as a job.",
+        "Add JobID to --format, or export with -X.";
     DuplicateRecord, Info, "A record appears more than once and counts once; the latest, fullest copy was kept.", "";
-    UnmatchedOverlap, Warning, "This file overlaps {} in time, and their job IDs cannot be compared, so jobs may count twice.",
+    UnmatchedOverlap, Warning,
+        "This file overlaps {} in time, and their job IDs cannot be compared, so jobs may count twice.",
         "Export both with the same ID column, or remove one.";
-    WindowTruncated, Warning, "The export looks cut to its window (sacct -T). Hours are right; the waits and efficiencies of jobs cut at its ends are not.",
+    WindowTruncated, Warning,
+        "The export looks cut to its window (sacct -T). Hours are right; the waits and efficiencies of jobs cut at \
+         its ends are not.",
         "Export without -T; the period filter clips jobs.";
-    StaleRunning, Warning, "A RUNNING record is far past its time limit and was capped at the limit.", "Close such records with sacctmgr show runawayjobs.";
-    ImpossibleRatio, Warning, "A job's {} is impossible and was left out of the averages.", "Look at the job's steps; some Slurm versions misreport usage.";
-    RequestedNotAllocated, Warning, "{} come from the request, which can be less than what was allocated.", "Add AllocTRES to --format.";
-    NoStepUsage, Info, "A job has a TotalCPU of zero and no steps, as in an -X export. Its CPU use counts as unmeasured.", "Export without -X.";
-    NoGpusTracked, Info, "AllocTRES lists no GPU in any job.", "If the cluster has GPUs, add gres/gpu to AccountingStorageTRES.";
-    BadJobstats, Warning, "A Jobstats summary could not be decoded; the job's other columns were used.", "Export AdminComment whole, with sacct -P.";
+    StaleRunning, Warning, "A RUNNING record is far past its time limit and was capped at the limit.",
+        "Close such records with sacctmgr show runawayjobs.";
+    ImpossibleRatio, Warning, "A job's {} is impossible and was left out of the averages.",
+        "Look at the job's steps; some Slurm versions misreport usage.";
+    RequestedNotAllocated, Warning, "{} come from the request, which can be less than what was allocated.",
+        "Add AllocTRES to --format.";
+    NoStepUsage, Info,
+        "A job has a TotalCPU of zero and no steps, as in an -X export. Its CPU use counts as unmeasured.",
+        "Export without -X.";
+    NoGpusTracked, Info, "AllocTRES lists no GPU in any job.",
+        "If the cluster has GPUs, add gres/gpu to AccountingStorageTRES.";
+    BadJobstats, Warning, "A Jobstats summary could not be decoded; the job's other columns were used.",
+        "Export AdminComment whole, with sacct -P.";
     UnconfirmedZeroPeak, Info, "gres/gpuutil is 0 for a job, but {}, so it counts as unmeasured.", "";
-    MultiGpuZeroPeak, Warning, "A multi-GPU job counts as unused from gres/gpuutil, which Slurm 23.11 and 24.05.0 record for a step's last GPU only.",
+    MultiGpuZeroPeak, Warning,
+        "A multi-GPU job counts as unused from gres/gpuutil, which Slurm 23.11 and 24.05.0 record for a step's \
+         last GPU only.",
         "On those versions, confirm with telemetry before contacting anyone.";
-    ClockChange, Warning, "End minus Start is an hour off Elapsed, as when local times cross a daylight-saving change. Totals use Elapsed and are right.",
+    ClockChange, Warning,
+        "End minus Start is an hour off Elapsed, as when local times cross a daylight-saving change. Totals use \
+         Elapsed and are right.",
         "Choose the cluster's time zone in Settings, or pass --timezone.";
-    ZoneAssumed, Info, "Times carry no zone and are read as {}.", "If they were written in another zone, choose it in Settings or pass --timezone.";
-    Undated, Warning, "A job has no usable time and is left out while a period is chosen.", "Add Start and End to --format.";
+    ZoneAssumed, Info, "Times carry no zone and are read as {}.",
+        "If they were written in another zone, choose it in Settings or pass --timezone.";
+    Undated, Warning, "A job has no usable time and is left out while a period is chosen.",
+        "Add Start and End to --format.";
 
     // Telemetry.
-    OutOfRange, Warning, "A value of {} is out of range and was dropped.", "DCGM marks blanks with huge numbers; many of these point to a wrong unit.";
+    OutOfRange, Warning, "A value of {} is out of range and was dropped.",
+        "DCGM marks blanks with huge numbers; many of these point to a wrong unit.";
     PercentScale, Warning, "{} runs from 0 to 100 and was converted to 0 to 1.", "";
-    ZeroMemoryTotal, Warning, "The memory total is zero, so parked memory cannot be told from idle there.", "Export FB_USED + FB_FREE as fb_total_mib.";
-    UnevenStep, Warning, "Sampling is uneven: {}. Each sample stands for one step at most, and the rest of a gap is no data.",
+    AmbiguousScale, Warning,
+        "GPU utilization has fractions and never exceeds 1. It was read as percent, as DCGM writes it.",
+        "If it runs from 0 to 1, name the column gpu_util_ratio.";
+    ZeroMemoryTotal, Warning, "The memory total is zero, so parked memory cannot be told from idle there.",
+        "Export FB_USED + FB_FREE as fb_total_mib.";
+    UnevenStep, Warning,
+        "Sampling is uneven: {}. Each sample stands for one step at most, and the rest of a gap is no data.",
         "Export with one step, or set the right step in Settings or with --step.";
     SampleGaps, Info, "Samples are missing between two others; that time counts as no data.", "";
     NoDuration, Warning, "This is a single instant. It has no duration, so it gives no hours.",
         "Export a range (query_range), or say what one sample stands for with --step.";
     StepAssumed, Warning, "The log has no timestamps. One sample is taken as {}, and times count from 1 January 1970.",
         "Set the interval of dcgmi dmon -d as the step in Settings, or with --step.";
-    UnidentifiedSeries, Warning, "The legends name no UUID, so each column counts as a GPU of its own; a GPU that changed pods appears twice.",
+    UnidentifiedSeries, Warning,
+        "The legends name no UUID, so each column counts as a GPU of its own; a GPU that changed pods appears \
+         twice.",
         "Clear the legend format in Grafana, so that headers carry all labels.";
-    SingleSeries, Warning, "The file holds one series.", "If there are more, choose “Series joined by time” in Grafana before downloading.";
-    RoundedValues, Info, "Values are formatted, which rounds them to about three digits.", "Turn off “Formatted data” in Grafana.";
+    SingleSeries, Warning, "The file holds one series.",
+        "If there are more, choose “Series joined by time” in Grafana before downloading.";
+    RoundedValues, Info, "Values are formatted, which rounds them to about three digits.",
+        "Turn off “Formatted data” in Grafana.";
     MetricIgnored, Info, "Metrics that no analysis uses were passed over.", "";
     PrometheusWarning, Warning, "Prometheus warned: {}.", "The reply may be incomplete; run the query again.";
-    DuplicateSample, Info, "A GPU has more than one sample at one time (overlapping exports, or an owner change). It counts once.", "";
+    DuplicateSample, Info,
+        "A GPU has more than one sample at one time (overlapping exports, or an owner change). It counts once.",
+        "";
     ConflictingSamples, Warning, "Two series give different values for one GPU at one time; the higher was used.",
         "If they are different GPUs, export with the UUID label.";
-    PartialPresence, Info, "A GPU reports for only part of the period. Time before its first and after its last sample is not counted.", "";
-    NoProfMetrics, Warning, "There are no PROF metrics for {}. Ghost work and parked memory are suppressed, and a GPU that is not idle counts as unknown.",
+    PartialPresence, Info,
+        "A GPU reports for only part of the period. Time before its first and after its last sample is not \
+         counted.",
+        "";
+    NoProfMetrics, Warning,
+        "There are no PROF metrics for {}. Ghost work and parked memory are suppressed, and a GPU that is not idle \
+         counts as unknown.",
         "Enable DCGM_FI_PROF_SM_ACTIVE and DCGM_FI_PROF_GR_ENGINE_ACTIVE in dcgm-exporter's counters file.";
-    NoSmActive, Warning, "There is no SM_ACTIVE for {} (it is off by default). Ghost work is suppressed and counts as productive.",
+    NoSmActive, Warning,
+        "There is no SM_ACTIVE for {} (it is off by default). Ghost work is suppressed and counts as productive.",
         "Enable DCGM_FI_PROF_SM_ACTIVE in dcgm-exporter's counters file.";
-    NoGrActive, Warning, "There is no GR_ENGINE_ACTIVE for {}. Ghost work is suppressed and counts as idle, parked or low.",
+    NoGrActive, Warning,
+        "There is no GR_ENGINE_ACTIVE for {}. Ghost work is suppressed and counts as idle, parked or low.",
         "Export DCGM_FI_PROF_GR_ENGINE_ACTIVE too.";
     NoMemoryMetrics, Warning, "Memory use or size is missing for {}. Parked memory is suppressed and counts as idle.",
         "Export DCGM_FI_DEV_FB_USED and DCGM_FI_DEV_FB_FREE too.";
-    NoPodLabels, Warning, "The samples carry no pod labels, so attribution is per node: its requests hold its busiest GPUs. Pods are suppressed, and the requests of finished pods count as held.",
+    NoPodLabels, Warning,
+        "The samples carry no pod labels, so attribution is per node: its requests hold its busiest GPUs. Pods are \
+         suppressed, and the requests of finished pods count as held.",
         "Run dcgm-exporter with DCGM_EXPORTER_KUBERNETES=true, or add kube_pod_status_phase.";
-    NoAllocation, Warning, "There is no allocation evidence for {}, so waste and money are suppressed there and only utilization is reported.",
-        "Add allocation.csv, the kube-state-metrics series or a sacct export with NodeList, or take pod and job labels as allocation (--labels-as-allocation).";
-    NoUtilization, Warning, "There are GPU requests and no GPU samples, so nothing can be classed.", "Add utilization.csv or the DCGM series.";
+    NoAllocation, Warning,
+        "There is no allocation evidence for {}, so waste and money are suppressed there and only utilization is \
+         reported.",
+        "Add allocation.csv, the kube-state-metrics series or a sacct export with NodeList, or take pod and job \
+         labels as allocation (--labels-as-allocation).";
+    NoUtilization, Warning, "There are GPU requests and no GPU samples, so nothing can be classed.",
+        "Add utilization.csv or the DCGM series.";
     AllocationMismatch, Warning, "The allocation data does not line up with the samples ({}), so it was not used.",
-        "Export both over one period. If a file has no zone (Grafana writes the browser's), choose it in Settings or pass --timezone.";
-    ContradictoryReadings, Warning, "PROF metrics read 0 while GPU_UTIL shows load. They can stick at 0, so these samples count as unknown, not as waste.",
+        "Export both over one period. If a file has no zone (Grafana writes the browser's), choose it in Settings \
+         or pass --timezone.";
+    ContradictoryReadings, Warning,
+        "PROF metrics read 0 while GPU_UTIL shows load. They can stick at 0, so these samples count as unknown, \
+         not as waste.",
         "Restart dcgm-exporter on the node, and check for a profiler that holds the counters.";
     DoubtfulQuiet, Warning, "A GPU is quiet by its PROF metrics while {} is high. It is classed by the PROF metrics.",
         "Look at its curves before acting on it.";
-    FrozenReadings, Warning, "Telemetry looks frozen: activity and power repeat to the last digit. The hours are classed as read.",
+    FrozenReadings, Warning,
+        "Telemetry looks frozen: activity and power repeat to the last digit. The hours are classed as read.",
         "Restart dcgm-exporter on the node; it keeps serving old values after losing the host engine.";
-    ZoneOffset, Warning, "Jobs and telemetry line up only when the jobs are moved by {}. The join by node and time is suspended, to accuse nobody wrongly.",
+    ZoneOffset, Warning,
+        "Jobs and telemetry line up only when the jobs are moved by {}. The join by node and time is suspended, to \
+         accuse nobody wrongly.",
         "Choose that time zone in Settings, or pass --timezone.";
     AmbiguousOwner, Warning, "{} GPU-hours on shared nodes cannot be given to one job and are reported as ambiguous.",
         "Let dcgm-exporter add the hpc_job label (DCGM_HPC_JOB_MAPPING_DIR).";
@@ -146,7 +210,8 @@ catalogue! {
         "If they are from one cluster, export JobIDRaw, NodeList, AllocTRES, Start and End over the same period.";
 
     // Settings.
-    Unpriced, Warning, "There is no price for {}, so totals that include it have no cost.", "Add it or a default under gpu_hour, in Settings or pricing.yaml.";
+    Unpriced, Warning, "There is no price for {}, so totals that include it have no cost.",
+        "Add it or a default under gpu_hour, in Settings or pricing.yaml.";
     UnsupportedAlert, Warning, "These alerts are not available and were passed over: {}.", "";
     UnsupportedParameter, Warning, "The alert parameter {} is not used here.", "";
 }

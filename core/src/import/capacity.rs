@@ -33,7 +33,8 @@ fn cells(line: &str) -> Vec<&str> {
 
 pub fn is_sinfo(head: &str) -> bool {
     let names = cells(head.lines().next().unwrap_or_default());
-    (names.contains(&"NODELIST") || names.contains(&"HOSTNAMES")) && (names.contains(&"GRES") || names.contains(&"AVAIL"))
+    (names.contains(&"NODELIST") || names.contains(&"HOSTNAMES"))
+        && (names.contains(&"GRES") || names.contains(&"AVAIL"))
 }
 
 pub fn read_sinfo(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {
@@ -41,7 +42,8 @@ pub fn read_sinfo(text: &str, report: &mut FileReport) -> Result<Document, Refus
     let mut lines = text.lines().zip(1..).filter(|line| !line.0.trim().is_empty());
     let names = cells(lines.next().unwrap_or_default().0);
     let column = |name: &str| names.iter().position(|known| *known == name);
-    let lacks_gres = || Code::UnknownFormat.refuse_at(1, "it is sinfo output without GRES (run sinfo -N -o '%N|%P|%G')");
+    let lacks_gres =
+        || Code::UnknownFormat.refuse_at(1, "it is sinfo output without GRES (run sinfo -N -o '%N|%P|%G')");
     let (hosts, gres) = column("NODELIST").or(column("HOSTNAMES")).zip(column("GRES")).ok_or_else(lacks_gres)?;
     let mut nodes = Vec::new();
     for (line, number) in lines {
@@ -53,7 +55,11 @@ pub fn read_sinfo(text: &str, report: &mut FileReport) -> Result<Document, Refus
         };
         let partition = column("PARTITION").map_or("", |column| cells[column].trim_end_matches('*'));
         let gpus: Vec<_> = cells[gres].split(',').filter_map(gpu_entry).take(16).collect();
-        nodes.extend(hosts.into_iter().map(|node| NodeCapacity { node, partition: partition.to_owned(), gpus: gpus.clone() }));
+        nodes.extend(hosts.into_iter().map(|node| NodeCapacity {
+            node,
+            partition: partition.to_owned(),
+            gpus: gpus.clone(),
+        }));
         report.rows_read += 1;
     }
     Ok(Document::Nodes(nodes))
@@ -72,33 +78,45 @@ pub fn is_sreport(head: &str) -> bool {
 
 pub fn read_sreport(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {
     let unusable = |line: u64, why: &str| {
-        Code::UnknownFormat.refuse_at(line, &format!("it is sreport output, but {why} (run sreport -P -t seconds -T gres/gpu cluster utilization)"))
+        Code::UnknownFormat.refuse_at(
+            line,
+            &format!("it is sreport output, but {why} (run sreport -P -t seconds -T gres/gpu cluster utilization)"),
+        )
     };
     let (mut period, mut unit, mut names, mut rows) = (None, None, Vec::new(), Vec::new());
     for (line, number) in text.lines().zip(1..).filter(|line| !line.0.starts_with("---") && !line.0.trim().is_empty()) {
         if let Some(title) = line.strip_prefix("Cluster Utilization ") {
             let times: Vec<_> = title.split(' ').filter_map(|word| cell::timestamp(word.as_bytes(), None)).collect();
             // The title names the last second.
-            period = times.first().zip(times.get(1)).map(|(from, last)| Period { from: from.millis / 1000, to: last.millis / 1000 + 1 });
+            period = times
+                .first()
+                .zip(times.get(1))
+                .map(|(from, last)| Period { from: from.millis / 1000, to: last.millis / 1000 + 1 });
         } else if line.contains(" reported in ") {
-            unit = [("Seconds", 1.0), ("Minutes", 60.0), ("Hours", 3600.0)].into_iter().find(|unit| line.contains(unit.0)).map(|unit| unit.1);
+            unit = [("Seconds", 1.0), ("Minutes", 60.0), ("Hours", 3600.0)]
+                .into_iter()
+                .find(|unit| line.contains(unit.0))
+                .map(|unit| unit.1);
         } else if line.trim_start().starts_with("Cluster") {
             let joined = line.replace("TRES Name", "TRES").replace("PLND Dow", "PLND_Dow");
             names = cells(&joined).into_iter().map(str::to_owned).collect();
         } else {
-            let (period, unit) = period.zip(unit).ok_or_else(|| unusable(number, "its period or its unit is not understood"))?;
+            let (period, unit) =
+                period.zip(unit).ok_or_else(|| unusable(number, "its period or its unit is not understood"))?;
             let cells = cells(line);
             let cell = |name: &str| cells.get(names.iter().position(|known| known.starts_with(name))?).copied();
             let seconds = |name: &str| Some(cell::number(cell(name)?.split('(').next()?.as_bytes(), false)? * unit);
             report.rows_read += 1;
-            let model = cell("TRES").and_then(|tres| if tres == "gres/gpu" { Some("") } else { tres.strip_prefix("gres/gpu:") });
+            let model = cell("TRES")
+                .and_then(|tres| if tres == "gres/gpu" { Some("") } else { tres.strip_prefix("gres/gpu:") });
             let Some(model) = model else { continue };
             rows.push(ReportedCapacity {
                 cluster: cells[0].to_owned(),
                 gpu_model: model.to_owned(),
                 period,
                 gpu_seconds: seconds("Reported").ok_or_else(|| unusable(number, "a Reported value cannot be read"))?,
-                down_gpu_seconds: seconds("Down").ok_or_else(|| unusable(number, "a Down value cannot be read"))? + seconds("PLND").unwrap_or(0.0),
+                down_gpu_seconds: seconds("Down").ok_or_else(|| unusable(number, "a Down value cannot be read"))?
+                    + seconds("PLND").unwrap_or(0.0),
             });
         }
     }

@@ -26,6 +26,8 @@ pub enum Wrapping {
 
 pub fn wrapping(head: &[u8]) -> Wrapping {
     let is_odd_control = |byte: &&u8| **byte < 9 || (14..26).contains(*byte);
+    // One stray NUL does not make text binary. The head may end within a character.
+    let is_utf8 = |head: &[u8]| std::str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
     match &head[..head.len().min(MAGIC_BYTES as usize)] {
         [0x1f, 0x8b, ..] => Wrapping::Gzip,
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Wrapping::Zip,
@@ -39,7 +41,9 @@ pub fn wrapping(head: &[u8]) -> Wrapping {
             Wrapping::Binary("an xz, bzip2, zstd or 7z archive (unpack it first)")
         }
         head if head.get(257..262) == Some(b"ustar") => Wrapping::Binary("a tar archive (unpack it first)"),
-        head if head.contains(&0) || head.iter().filter(is_odd_control).count() > head.len() / 20 + 1 => {
+        head if (head.contains(&0) && !is_utf8(head))
+            || head.iter().filter(is_odd_control).count() > head.len() / 20 + 1 =>
+        {
             Wrapping::Binary("a binary file")
         }
         _ => Wrapping::Plain,
@@ -113,7 +117,8 @@ fn open_zip(name: &str, input: &mut dyn Seekable, depth: u8, options: &ReadOptio
         // The workbook reader cannot be bounded, so the real sizes are measured first.
         let mut room = limits::BUFFERED_BYTES;
         for index in 0..archive.len() {
-            room -= io::copy(&mut archive.by_index(index).map_err(broken)?.take(room), &mut io::sink()).map_err(unreadable)?;
+            room -= io::copy(&mut archive.by_index(index).map_err(broken)?.take(room), &mut io::sink())
+                .map_err(unreadable)?;
         }
         if room == 0 {
             return Err(Code::LimitExceeded.refuse("a workbook that unpacks to over 512 MiB"));
@@ -121,12 +126,14 @@ fn open_zip(name: &str, input: &mut dyn Seekable, depth: u8, options: &ReadOptio
         return workbook::read(name, archive.into_inner(), options, sink);
     }
     let names = archive.file_names().map(|member| member.map(|member| member.into_owned()).unwrap_or_default());
-    let members: Vec<_> = names.enumerate().filter(|(_, member)| !member.ends_with('/') && !is_clutter(member)).collect();
+    let members: Vec<_> =
+        names.enumerate().filter(|(_, member)| !member.ends_with('/') && !is_clutter(member)).collect();
     for (index, member) in &members {
         let path = format!("{name}/{member}");
-        let outcome = archive.by_index(*index).map_err(broken).and_then(|inner| {
-            unwrap(&path, &mut Bounded { inner, expansion: &expansion }, depth + 1, options, sink)
-        });
+        let outcome = archive
+            .by_index(*index)
+            .map_err(broken)
+            .and_then(|inner| unwrap(&path, &mut Bounded { inner, expansion: &expansion }, depth + 1, options, sink));
         report_failure(&path, outcome, sink);
     }
     if members.is_empty() { Err(Code::EmptyFile.refuse("")) } else { Ok(()) }
@@ -143,7 +150,8 @@ struct Expansion {
 impl Expansion {
     fn new(depth: u8) -> Self {
         // Inner archives get less, or each layer and each member would multiply the allowance.
-        let (ratio, free) = if depth == 0 { (limits::EXPANSION_RATIO, limits::FREE_EXPANSION_BYTES) } else { (100, 1 << 20) };
+        let (ratio, free) =
+            if depth == 0 { (limits::EXPANSION_RATIO, limits::FREE_EXPANSION_BYTES) } else { (100, 1 << 20) };
         Expansion { packed: Cell::new(0), unpacked: Cell::new(0), ratio, free }
     }
 }

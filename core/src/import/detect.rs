@@ -32,7 +32,7 @@ pub fn syntax(head: &[u8]) -> Syntax {
     let start = String::from_utf8_lossy(&head[..head.len().min(64 << 10)]);
     match () {
         _ if head.is_empty() => Syntax::Blank,
-        _ if settings::is_yaml(&start) => Syntax::Yaml,
+        _ if settings::is_yaml(&unpasted(&start)) => Syntax::Yaml,
         _ if json::is_json(head) => Syntax::Json,
         _ if telemetry::dmon::is_dmon(&start) => Syntax::Dmon,
         _ if telemetry::text::is_prometheus_text(&start) => Syntax::PrometheusText,
@@ -41,6 +41,12 @@ pub fn syntax(head: &[u8]) -> Syntax {
         _ if bundle::is_aggregates(&start) => Syntax::Aggregates,
         _ => Syntax::Table,
     }
+}
+
+/// YAML copied from a web page comes with code fences and no-break spaces. Line numbers stay as they are.
+fn unpasted(text: &str) -> String {
+    let lines = text.split_inclusive('\n').map(|line| if line.starts_with("```") { "\n" } else { line });
+    lines.collect::<String>().replace('\u{a0}', " ")
 }
 
 fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, sink: Sink) -> Result<(), Refusal> {
@@ -53,11 +59,15 @@ fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, 
         Syntax::Yaml => {
             report.format = Format::Settings;
             let text = stream.into_text(limits::YAML_BYTES, "a YAML file")?;
-            let (format, changes) = settings::read_yaml(&text, &mut report.diagnostics)?;
+            let (format, changes) = settings::read_yaml(&unpasted(&text), &mut report.diagnostics)?;
             (format, Document::Settings(changes))
         }
-        Syntax::Sreport => (Format::Sreport, capacity::read_sreport(&stream.into_text(limits::RECORD_BYTES, "a report")?, report)?),
-        Syntax::Sinfo => (Format::Sinfo, capacity::read_sinfo(&stream.into_text(limits::RECORD_BYTES, "a node list")?, report)?),
+        Syntax::Sreport => {
+            (Format::Sreport, capacity::read_sreport(&stream.into_text(limits::RECORD_BYTES, "a report")?, report)?)
+        }
+        Syntax::Sinfo => {
+            (Format::Sinfo, capacity::read_sinfo(&stream.into_text(limits::RECORD_BYTES, "a node list")?, report)?)
+        }
         Syntax::Aggregates => {
             let table = bundle::read_aggregates(&stream.into_text(limits::RECORD_BYTES, "a table of aggregates")?)?;
             report.rows_read = table.rows.len() as u64;

@@ -33,17 +33,21 @@ pub fn read(stream: Stream, options: &ReadOptions, report: &mut FileReport, sink
         return bundle::read_document(&stream.into_text(limits::BUFFERED_BYTES as usize, "a key file")?, report);
     }
     let earliest = |keys: &[&str]| keys.iter().filter_map(|key| first(key)).min().unwrap_or(usize::MAX);
-    let (jobs, series) = (earliest(&["\"jobs\"", "\"job_id\""]), earliest(&["\"metric\"", "\"resultType\"", "\"errorType\""]));
+    let (jobs, series) =
+        (earliest(&["\"jobs\"", "\"job_id\""]), earliest(&["\"metric\"", "\"resultType\"", "\"errorType\""]));
     let target = match () {
         _ if jobs < series => JsonJobs::new(options, report, sink).map(|jobs| Target::Jobs(Box::new(jobs))),
-        _ if series < jobs || stream.window().trim_ascii() == b"[]" => Some(Target::Series(Box::new(Reply::new(options, report, sink)))),
+        _ if series < jobs || stream.window().trim_ascii() == b"[]" => {
+            Some(Target::Series(Box::new(Reply::new(options, report, sink))))
+        }
         _ => None,
     };
     let target = target.ok_or_else(|| Code::UnknownFormat.refuse_at(1, "it is JSON with neither jobs nor series"))?;
 
     let since_item = Cell::new(0);
     let mut walk = Walk { target, report, since_item: &since_item, refusal: None };
-    let mut input = serde_json::Deserializer::from_reader(BufReader::new(Metered { inner: stream, since_item: &since_item }));
+    let mut input =
+        serde_json::Deserializer::from_reader(BufReader::new(Metered { inner: stream, since_item: &since_item }));
     // A script may append several replies to one file.
     loop {
         if let Err(error) = Level(&mut walk).deserialize(&mut input) {
@@ -127,7 +131,9 @@ impl<'de> Visitor<'de> for Level<'_, '_, '_> {
         let walk = self.0;
         while let Some(key) = map.next_key::<String>()? {
             match (key.as_str(), walk.report.format) {
-                ("jobs", Format::SacctJson) | ("data" | "result", Format::Prometheus) => map.next_value_seed(Level(walk))?,
+                ("jobs", Format::SacctJson) | ("data" | "result", Format::Prometheus) => {
+                    map.next_value_seed(Level(walk))?
+                }
                 ("error", Format::Prometheus) => {
                     let message = crate::format::shorten(map.next_value::<String>()?.trim_end_matches('.'), 300);
                     walk.check(Err(Code::PrometheusError.refuse(&message)))?;
@@ -148,7 +154,9 @@ impl<'de> Visitor<'de> for Level<'_, '_, '_> {
         loop {
             let outcome = match &mut walk.target {
                 Target::Jobs(jobs) => items.next_element::<Value>()?.map(|job| jobs.job(&job, walk.report)),
-                Target::Series(reply) => items.next_element::<ReplySeries>()?.map(|series| reply.series(series, walk.report)),
+                Target::Series(reply) => {
+                    items.next_element::<ReplySeries>()?.map(|series| reply.series(series, walk.report))
+                }
             };
             let Some(outcome) = outcome else { return Ok(()) };
             walk.check(outcome)?;

@@ -32,8 +32,11 @@ pub struct Profiler {
 
 impl Profiler {
     pub fn new(names: &[String], options: &ReadOptions) -> Profiler {
-        let mut profiler =
-            Profiler { columns: Vec::new(), rows_left: if options.inspect { u64::MAX } else { QUICK_ROWS }, is_partial: false };
+        let mut profiler = Profiler {
+            columns: Vec::new(),
+            rows_left: if options.inspect { u64::MAX } else { QUICK_ROWS },
+            is_partial: false,
+        };
         names.iter().for_each(|name| profiler.add_column(name));
         profiler
     }

@@ -48,7 +48,8 @@ pub fn read_range(name: &str, input: &mut dyn Seekable, range: Range<u64>, optio
 
 fn divisible_layout(input: &mut dyn Seekable, options: &ReadOptions) -> Option<Layout> {
     let head = look_at(input, 0).ok()?;
-    let is_plain_table = wrapping(&head) == Wrapping::Plain && head.first()?.is_ascii() && syntax(&head) == Syntax::Table;
+    let is_plain_table =
+        wrapping(&head) == Wrapping::Plain && head.first()?.is_ascii() && syntax(&head) == Syntax::Table;
     let layout = is_plain_table.then(|| Layout::of(&head, options, &mut FileReport::default()).ok())??;
     layout.is_divisible(&head).then_some(layout)
 }

@@ -3,13 +3,15 @@
 pub mod hardware;
 pub mod hostlist;
 mod job;
+mod job_id;
 mod job_table;
 mod maybe;
 mod names;
 mod series;
 mod state;
 
-pub use job::{Evidence, Flags, GpuReading, IdKind, Job, JobId, Step};
+pub use job::{Evidence, Flags, GpuReading, Job, Step};
+pub use job_id::{IdKind, JobId};
 pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS};
 pub use maybe::Maybe;
 pub use names::{Name, Names};

@@ -26,7 +26,20 @@ impl Metric {
     pub const COUNT: usize = 12;
     pub const ALL: [Metric; Metric::COUNT] = {
         use Metric::*;
-        [Sm, Graphics, Tensor, GpuUtil, MemoryUsed, MemoryFree, MemoryTotal, Power, Requested, Limit, Restarts, Finished]
+        [
+            Sm,
+            Graphics,
+            Tensor,
+            GpuUtil,
+            MemoryUsed,
+            MemoryFree,
+            MemoryTotal,
+            Power,
+            Requested,
+            Limit,
+            Restarts,
+            Finished,
+        ]
     };
 
     /// Its column in utilization.csv or allocation.csv.

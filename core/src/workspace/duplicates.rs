@@ -18,9 +18,11 @@ pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
         }
     }
     let mut marker = Marker { jobs, names, dropped: Map::default() };
-    let with_ids = |field: Field| sources.iter().any(|source| source.report.has(field) && source.report.refusal.is_none());
+    let with_ids =
+        |field: Field| sources.iter().any(|source| source.report.has(field) && source.report.refusal.is_none());
     // A file with JobIDRaw alone knows array task 19_0 as job 32.
-    let lacks_display_ids = sources.iter().any(|source| source.report.has(Field::JobIdRaw) && !source.report.has(Field::JobId));
+    let lacks_display_ids =
+        sources.iter().any(|source| source.report.has(Field::JobIdRaw) && !source.report.has(Field::JobId));
     if lacks_display_ids && with_ids(Field::JobId) {
         marker.compare_groups(|job| job.raw_id.get().map(|raw| (raw, 0)), false);
     }
@@ -30,7 +32,13 @@ pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
     for (id, (count, example)) in marker.dropped {
         if let Some(source) = source_mut(sources, id) {
             source.duplicates = count;
-            source.notes.note_many(count, Code::DuplicateRecord, "", jobs.line(example), jobs.get(example).id().text(names));
+            source.notes.note_many(
+                count,
+                Code::DuplicateRecord,
+                "",
+                jobs.line(example),
+                jobs.get(example).id().text(names),
+            );
         }
     }
     warn_of_unmatched_overlap(jobs, sources);
@@ -51,7 +59,14 @@ impl Marker<'_> {
             let mut places: Vec<JobRef> = group.iter().map(|key| key[2]).collect();
             places.sort_by_cached_key(|&place| {
                 let job = self.jobs.get(place);
-                (!job.submit.is_known(), job.submit.get(), job.start.get(), job.elapsed.get().filter(|_| job.flags.has(Flags::LOOSE_ID)), job.line, place)
+                (
+                    !job.submit.is_known(),
+                    job.submit.get(),
+                    job.start.get(),
+                    job.elapsed.get().filter(|_| job.flags.has(Flags::LOOSE_ID)),
+                    job.line,
+                    place,
+                )
             });
             let kept = self.merge(&places);
             if marks_reruns {
@@ -66,7 +81,11 @@ impl Marker<'_> {
         let mut kept: Vec<(JobRef, Vec<SourceId>)> = Vec::new();
         for &place in places {
             let (job, source) = (self.jobs.get(place), self.jobs.page(place).source);
-            let twins = kept.iter_mut().rev().take(NEIGHBOURS).filter(|(other, sources)| is_same_record(&job, &self.jobs.get(*other), sources.contains(&source)));
+            let twins = kept
+                .iter_mut()
+                .rev()
+                .take(NEIGHBOURS)
+                .filter(|(other, sources)| is_same_record(&job, &self.jobs.get(*other), sources.contains(&source)));
             let twin = twins.min_by_key(|(other, _)| {
                 let other = self.jobs.get(*other);
                 (other.elapsed.get() != job.elapsed.get(), other.id() != job.id())
@@ -97,9 +116,17 @@ impl Marker<'_> {
     /// Later is better, then fuller.
     fn merit(&self, place: JobRef) -> impl Ord + use<> {
         let job = self.jobs.get(place);
-        let facts = [job.cpus.is_known(), job.gpus.is_known(), job.start.is_known(), job.cpu_seconds_used.is_known(), job.peak_memory.is_known(), job.time_limit.is_known()];
+        let facts = [
+            job.cpus.is_known(),
+            job.gpus.is_known(),
+            job.start.is_known(),
+            job.cpu_seconds_used.is_known(),
+            job.peak_memory.is_known(),
+            job.time_limit.is_known(),
+        ];
         let names = [job.user, job.account, job.partition, job.cluster, job.name, job.node_list];
-        let facts = facts.into_iter().filter(|&is_known| is_known).count() + names.iter().filter(|name| name.is_some()).count();
+        let facts =
+            facts.into_iter().filter(|&is_known| is_known).count() + names.iter().filter(|name| name.is_some()).count();
         let is_over = job.state.is_finished() && job.state != crate::model::State::Unknown;
         let text: usize = names.iter().map(|&name| self.names.text(name).len()).sum();
         let is_list_whole = job.id_kind != IdKind::Range || !job.id().text(self.names).contains("...");
@@ -112,7 +139,11 @@ impl Marker<'_> {
         for &place in kept {
             let job = self.jobs.get(place);
             let earlier = latest.insert(job.cluster, place).map(|earlier| (earlier, self.jobs.get(earlier)));
-            let Some((earlier, before)) = earlier.filter(|_| !job.flags.has(Flags::LOOSE_ID) && job.id_kind != IdKind::Range) else { continue };
+            let Some((earlier, before)) =
+                earlier.filter(|_| !job.flags.has(Flags::LOOSE_ID) && job.id_kind != IdKind::Range)
+            else {
+                continue;
+            };
             // A requeue resets Submit to the moment the run ended; a recycled ID comes much later.
             let pause = job.submit.instant().zip(before.end.instant()).map(|(submit, end)| submit - end);
             if before.user == job.user && pause.is_none_or(|pause| pause < crate::time::DAY) {
@@ -138,20 +169,29 @@ fn is_same_record(a: &Job, b: &Job, in_one_file: bool) -> bool {
     }
     let same_user = a.user == b.user || a.user.is_none() || b.user.is_none();
     if a.flags.has(Flags::LOOSE_ID) || b.flags.has(Flags::LOOSE_ID) {
-        return !in_one_file && same_user && ![submit, start, agree(a.elapsed.get(), b.elapsed.get())].contains(&Some(false));
+        return !in_one_file
+            && same_user
+            && ![submit, start, agree(a.elapsed.get(), b.elapsed.get())].contains(&Some(false));
     }
     let is_over = |job: &Job| job.state.is_finished() && job.has_started();
     match (submit, start) {
         // Two clusters without a Cluster column can give one ID to two people in the same second.
         (Some(is_same), _) => is_same && (same_user || start != Some(false)),
         (None, Some(is_same)) => is_same && same_user,
-        (None, None) => !in_one_file && same_user && !(is_over(a) && is_over(b) && agree(a.elapsed.get(), b.elapsed.get()) == Some(false)),
+        (None, None) => {
+            !in_one_file
+                && same_user
+                && !(is_over(a) && is_over(b) && agree(a.elapsed.get(), b.elapsed.get()) == Some(false))
+        }
     }
 }
 
 /// `sacct -T` cuts a job at the window, so consecutive exports hold consecutive pieces.
 fn continues(first: &Job, second: &Job) -> bool {
-    first.run().zip(second.run()).is_some_and(|(first, second)| first.seconds() > 0 && second.seconds() > 0 && first.to <= second.from)
+    first
+        .run()
+        .zip(second.run())
+        .is_some_and(|(first, second)| first.seconds() > 0 && second.seconds() > 0 && first.to <= second.from)
 }
 
 fn warn_of_unmatched_overlap(jobs: &JobTable, sources: &mut [Source]) {
@@ -172,7 +212,9 @@ fn warn_of_unmatched_overlap(jobs: &JobTable, sources: &mut [Source]) {
             let Some((ours, theirs)) = submitted.get(&source.id).zip(submitted.get(&other.id)) else { return false };
             let both = |field: Field| source.report.has(field) && other.report.has(field);
             let has_id = |source: &Source| source.report.has(Field::JobId) || source.report.has(Field::JobIdRaw);
-            let is_comparable = both(Field::JobId) || both(Field::JobIdRaw) || (has_id(source) && has_id(other) && !ours.1 && !theirs.1);
+            let is_comparable = both(Field::JobId)
+                || both(Field::JobIdRaw)
+                || (has_id(source) && has_id(other) && !ours.1 && !theirs.1);
             !is_comparable && ours.0.intersect(theirs.0).seconds() > 0
         });
         clash.into_iter().for_each(|other| source.notes.state(Code::UnmatchedOverlap, &other.report.name));

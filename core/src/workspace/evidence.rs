@@ -10,7 +10,8 @@ const SHORTEST_SAMPLED_SECONDS: u32 = 300;
 
 /// Enters each GPU's mean utilization and peak memory. GPUs beyond those allocated show a mismatch, and none counts.
 fn set_means(job: &mut Job, evidence: Evidence, gpus: impl Iterator<Item = (f32, Maybe<f32>)> + Clone, low: f32) {
-    let count = |test: &dyn Fn(f32) -> bool| gpus.clone().filter(|gpu| test(gpu.0)).count().min(usize::from(u16::MAX)) as u16;
+    let count =
+        |test: &dyn Fn(f32) -> bool| gpus.clone().filter(|gpu| test(gpu.0)).count().min(usize::from(u16::MAX)) as u16;
     let measured = count(&|_| true);
     if measured == 0 || job.gpus.get().is_some_and(|allocated| u32::from(measured) > allocated) {
         return;
@@ -24,7 +25,12 @@ fn set_means(job: &mut Job, evidence: Evidence, gpus: impl Iterator<Item = (f32,
 /// From Jobstats summaries and Slurm's peaks.
 pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::model::Names, notes: &mut Diagnostics) {
     // A zero also comes from a GPU that Slurm cannot query, so others like it must have shown activity.
-    let kind = |job: &Job| (job.cluster, if job.flags.has(Flags::MODEL_FROM_TELEMETRY) { job.partition } else { job.gpu_model.or(job.partition) });
+    let kind = |job: &Job| {
+        (
+            job.cluster,
+            if job.flags.has(Flags::MODEL_FROM_TELEMETRY) { job.partition } else { job.gpu_model.or(job.partition) },
+        )
+    };
     let mut responsive = Set::default();
     jobs.each(|_, job| {
         if job.gpu_peak.get().is_some_and(|peak| peak > 0.0) {
@@ -34,8 +40,12 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::mod
     for page in &mut jobs.pages {
         for row in 0..page.rows {
             let columns = &page.columns;
-            let has_nothing = page.readings.is_empty() && !columns.gpu_peak[row].is_known() && columns.evidence[row] == Evidence::Unmeasured;
-            if (has_nothing && !columns.flags[row].has(Flags::MODEL_FROM_TELEMETRY)) || columns.gpus[row].get() == Some(0) {
+            let has_nothing = page.readings.is_empty()
+                && !columns.gpu_peak[row].is_known()
+                && columns.evidence[row] == Evidence::Unmeasured;
+            if (has_nothing && !columns.flags[row].has(Flags::MODEL_FROM_TELEMETRY))
+                || columns.gpus[row].get() == Some(0)
+            {
                 continue;
             }
             let mut job = columns.get(row);
@@ -45,7 +55,8 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::mod
             }
             (job.evidence, job.measured_gpus, job.zero_gpus, job.low_gpus) = (Evidence::Unmeasured, 0, 0, 0);
             (job.gpu_utilization_sum, job.gpu_peak_memory) = (0.0, Maybe::UNKNOWN);
-            let means = page.readings_of(row).iter().filter_map(|gpu| Some((gpu.utilization.get()? / 100.0, gpu.peak_memory)));
+            let means =
+                page.readings_of(row).iter().filter_map(|gpu| Some((gpu.utilization.get()? / 100.0, gpu.peak_memory)));
             set_means(&mut job, Evidence::Jobstats, means, settings.thresholds.low as f32);
             if job.evidence == Evidence::Unmeasured && !job.flags.has(Flags::DUPLICATE) {
                 let is_responsive = responsive.contains(&kind(&job));
@@ -62,7 +73,9 @@ fn from_peak(job: &mut Job, is_responsive: bool, names: &crate::model::Names, no
         _ if peak > 0.0 => return job.evidence = Evidence::Peak,
         _ if !job.state.is_finished() => "it is still running",
         _ if job.elapsed.get().is_none_or(|elapsed| elapsed < SHORTEST_SAMPLED_SECONDS) => "it ran under five minutes",
-        _ if crate::model::hardware::mig_slices(names.text(job.gpu_model)).is_some() => "Slurm does not sample MIG instances",
+        _ if crate::model::hardware::mig_slices(names.text(job.gpu_model)).is_some() => {
+            "Slurm does not sample MIG instances"
+        }
         _ if !is_responsive => "no job on such GPUs shows any activity",
         _ => {
             let unused = gpus.min(u16::MAX.into()) as u16;

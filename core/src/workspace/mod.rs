@@ -101,14 +101,18 @@ impl Workspace {
     /// Applies a change, or says what is wrong with it and leaves everything as it was.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
         self.settings.apply(&change)?;
-        self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity"].iter().any(|light| change.key.starts_with(light));
+        self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity"]
+            .iter()
+            .any(|light| change.key.starts_with(light));
         self.changes.push((None, change));
         Ok(())
     }
 
     /// Whether there is anything to analyse.
     pub fn has_data(&self) -> bool {
-        !self.jobs.is_empty() || !self.series.is_empty() || self.documents().any(|document| matches!(document, Document::Aggregates(_)))
+        !self.jobs.is_empty()
+            || !self.series.is_empty()
+            || self.documents().any(|document| matches!(document, Document::Aggregates(_)))
     }
 
     /// Roughly what the loaded data takes in memory.
@@ -122,7 +126,10 @@ impl Workspace {
         // Samples are summed by the day; a period that ends within one needs them cut there too.
         let ends = filter.period.into_iter().flat_map(|period| [period.from, period.to]);
         let zone = &self.settings.zone;
-        let is_inner = |end: &i64| !self.series.is_empty() && ![Period::ALL.from, Period::ALL.to, Grain::Day.around(*end, zone).from].contains(end);
+        let is_inner = |end: &i64| {
+            !self.series.is_empty()
+                && ![Period::ALL.from, Period::ALL.to, Grain::Day.around(*end, zone).from].contains(end)
+        };
         let cuts: Vec<i64> = ends.filter(is_inner).collect();
         if !self.is_fresh || cuts.iter().any(|cut| !self.fleet.cuts.contains(cut)) {
             self.refresh(cuts);
@@ -162,12 +169,15 @@ impl Workspace {
         evidence::from_records(&mut self.jobs, &self.settings, &self.names, &mut self.notes);
         self.fleet = Fleet::build(&self.series, &self.jobs, &self.names, &self.settings, cuts);
         evidence::from_telemetry(&mut self.jobs, &self.fleet, &self.settings);
-        let key_files = self.documents().filter_map(|document| if let Document::Key(key) = document { Some(key) } else { None });
+        let key_files =
+            self.documents().filter_map(|document| if let Document::Key(key) = document { Some(key) } else { None });
         self.revealed = crate::export::bundle::reveal(&self.names, key_files);
         self.facets = Facets::of(self);
         let pricing = &self.settings.pricing;
         let unpriced = self.facets.prices.iter().filter(|price| price.1.is_nan() && !pricing.gpu_hour.is_empty());
-        let unpriced: Vec<_> = unpriced.map(|price| if price.0.is_none() { "GPUs of unknown model" } else { self.names().text(*price.0) }).collect();
+        let unpriced: Vec<_> = unpriced
+            .map(|price| if price.0.is_none() { "GPUs of unknown model" } else { self.names().text(*price.0) })
+            .collect();
         if !unpriced.is_empty() {
             let models = unpriced.join(", ");
             self.notes.state(Code::Unpriced, &models);
@@ -179,7 +189,9 @@ impl Workspace {
         let mut originals = crate::model::Map::default();
         for source in &mut self.sources {
             (source.notes, source.duplicates) = Default::default();
-            let original = source.fingerprint.map(|fingerprint| &*originals.entry(fingerprint).or_insert((source.id, source.report.name.clone())));
+            let original = source
+                .fingerprint
+                .map(|fingerprint| &*originals.entry(fingerprint).or_insert((source.id, source.report.name.clone())));
             let original = original.filter(|original| original.0 != source.id);
             source.is_copy = original.is_some();
             original.into_iter().for_each(|original| source.notes.state(Code::DuplicateFile, &original.1));

@@ -30,6 +30,10 @@ pub fn check_scales(all: &mut [Series], diagnostics: &mut Diagnostics) {
             diagnostics.note_many(above, Code::OutOfRange, metric.column(), 0, largest.to_string());
         }
     }
+    let utilization = || all.iter().flat_map(|series| series.weighted(Metric::GpuUtil)).map(|value| value.0);
+    if !utilization().any(|ratio| ratio > 0.01) && utilization().any(|ratio| ratio > 0.0 && ratio < 0.01) {
+        diagnostics.state(Code::AmbiguousScale, "");
+    }
     let zero_totals = all.iter().flat_map(|series| series.weighted(Metric::MemoryTotal)).filter(|value| value.0 == 0.0);
     diagnostics.note_many(zero_totals.map(|value| value.1).sum(), Code::ZeroMemoryTotal, "", 0, "");
 }
@@ -38,7 +42,11 @@ pub fn check_scales(all: &mut [Series], diagnostics: &mut Diagnostics) {
 pub fn gaps(all: &[Series]) -> Vec<(i64, u64)> {
     let mut groups: Map<(DeviceLabels, Owner), Vec<&Series>> = Map::default();
     for series in all {
-        let key = if series.is_of_device() { (series.device, Owner::default()) } else { (DeviceLabels::default(), series.owner) };
+        let key = if series.is_of_device() {
+            (series.device, Owner::default())
+        } else {
+            (DeviceLabels::default(), series.owner)
+        };
         groups.entry(key).or_default().push(series);
     }
     let mut counts: Map<i64, u64> = Map::default();
@@ -111,11 +119,17 @@ fn note_uneven_gaps(source: &mut Source, step: i64) {
     let count = |test: &dyn Fn(i64) -> bool| source.gaps.iter().filter(|gap| test(gap.0)).map(|gap| gap.1).sum::<u64>();
     let is_near = |gap: i64, steps: i64| (gap - steps * step).abs() <= step / 10;
     let is_multiple = |gap: i64| gap > step && is_near(gap, (gap + step / 2) / step);
-    let (all, other, multiples) = (count(&|_| true), count(&|gap| !is_near(gap, 1)), count(&|gap| !is_near(gap, 1) && is_multiple(gap)));
+    let (all, other, multiples) =
+        (count(&|_| true), count(&|gap| !is_near(gap, 1)), count(&|gap| !is_near(gap, 1) && is_multiple(gap)));
     let (shortest, longest) = (source.gaps[0].0, source.gaps[source.gaps.len() - 1].0);
-    let [step_text, shortest, longest] = [step, shortest, longest].map(|millis| format::duration(millis as f64 / 1000.0));
+    let [step_text, shortest, longest] =
+        [step, shortest, longest].map(|millis| format::duration(millis as f64 / 1000.0));
     if other > multiples || other * 20 > all {
-        let how = format!("{} of {} gaps differ from the step of {step_text}, and they run from {shortest} to {longest}", format::count(other as f64), format::count(all as f64));
+        let how = format!(
+            "{} of {} gaps differ from the step of {step_text}, and they run from {shortest} to {longest}",
+            format::count(other as f64),
+            format::count(all as f64)
+        );
         source.notes.state(Code::UnevenStep, &how);
     } else {
         source.notes.note_many(multiples, Code::SampleGaps, "", 0, format!("a gap of {longest}"));
@@ -123,7 +137,8 @@ fn note_uneven_gaps(source: &mut Source, step: i64) {
 }
 
 fn place(series: &mut Series, zone: &Zone) {
-    if series.clock == Clock::Absolute || (series.clock == Clock::Wall && zone.is_utc() && series.written.count() == 0) {
+    if series.clock == Clock::Absolute || (series.clock == Clock::Wall && zone.is_utc() && series.written.count() == 0)
+    {
         return;
     }
     if series.written.count() == 0 {
@@ -135,7 +150,8 @@ fn place(series: &mut Series, zone: &Zone) {
             return written * series.step;
         }
         // When autumn repeats an hour, the clock is seen to go back.
-        let [earlier, later] = zone.instants(written.div_euclid(1000)).map(|seconds| seconds * 1000 + written.rem_euclid(1000));
+        let [earlier, later] =
+            zone.instants(written.div_euclid(1000)).map(|seconds| seconds * 1000 + written.rem_euclid(1000));
         previous = if earlier > previous { earlier } else { later };
         previous
     };

@@ -45,7 +45,8 @@ impl Workspace {
                 let renamed = self.names.absorb(&batch.names);
                 batch.series.iter_mut().for_each(|series| series.rename(|name| renamed[name.index()]));
                 staged.series.append(&mut batch.series);
-                staged.exporters = batch.exporters.iter().map(|pair| (renamed[pair.0.index()], renamed[pair.1.index()])).collect();
+                staged.exporters =
+                    batch.exporters.iter().map(|pair| (renamed[pair.0.index()], renamed[pair.1.index()])).collect();
             }
             Event::End(report) => staged.report = Some(*report),
         }
@@ -55,13 +56,20 @@ impl Workspace {
     pub fn commit(&mut self, upload: Upload) {
         let is_one_file = upload.ranges.len() > 1;
         let files = upload.ranges.into_iter().flatten();
-        let files: Vec<Staged> = if is_one_file { files.reduce(Staged::append).into_iter().collect() } else { files.collect() };
+        let files: Vec<Staged> =
+            if is_one_file { files.reduce(Staged::append).into_iter().collect() } else { files.collect() };
         files.into_iter().for_each(|file| self.add(file, upload.id));
         // One order, whatever order the files came in, so that lists and sums come out the same.
         let mut first_pages = Map::default();
         for page in &self.jobs.pages {
             let first = page.columns.get(0);
-            first_pages.entry(page.source).or_insert((first.submit.get(), first.id_number, page.rows, page.steps.len(), page.source));
+            first_pages.entry(page.source).or_insert((
+                first.submit.get(),
+                first.id_number,
+                page.rows,
+                page.steps.len(),
+                page.source,
+            ));
         }
         self.jobs.pages.sort_by_key(|page| first_pages[&page.source]);
         self.is_fresh = false;
@@ -103,7 +111,16 @@ impl Workspace {
             let applied = changes.iter().filter(|change| self.settings.apply(change).is_ok());
             self.changes.extend(applied.map(|change| (Some(id), change.clone())));
         }
-        self.sources.push(Source { id, upload, report, duplicates: 0, notes: Default::default(), fingerprint, is_copy: false, gaps });
+        self.sources.push(Source {
+            id,
+            upload,
+            report,
+            duplicates: 0,
+            notes: Default::default(),
+            fingerprint,
+            is_copy: false,
+            gaps,
+        });
     }
 }
 
@@ -112,7 +129,9 @@ impl Staged {
     fn append(mut self, mut next: Staged) -> Staged {
         if let Some((report, later)) = self.report.as_mut().zip(next.report) {
             next.pages.iter_mut().for_each(|page| page.lines_before = report.lines);
-            next.orphans.iter_mut().for_each(|orphan| orphan.owner.line = orphan.owner.line.saturating_add(report.lines as u32));
+            next.orphans
+                .iter_mut()
+                .for_each(|orphan| orphan.owner.line = orphan.owner.line.saturating_add(report.lines as u32));
             report.append(later);
         }
         self.pages.append(&mut next.pages);
@@ -125,11 +144,14 @@ impl Staged {
     /// Only for jobs without IDs, and for samples whose GPUs are named after the file.
     fn fingerprint(&self, report: &FileReport, names: &Names) -> Option<u64> {
         let has_ids = report.has(Field::JobId) || report.has(Field::JobIdRaw);
-        let is_named_after_file = self.series.first().is_some_and(|series| names.text(series.device.node) == report.name);
+        let is_named_after_file =
+            self.series.first().is_some_and(|series| names.text(series.device.node) == report.name);
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();
         if !self.pages.is_empty() && !has_ids {
             for page in &self.pages {
-                (0..page.rows).for_each(|row| hasher.write(bytemuck::bytes_of(&crate::model::Job { line: 0, ..page.columns.get(row) })));
+                (0..page.rows).for_each(|row| {
+                    hasher.write(bytemuck::bytes_of(&crate::model::Job { line: 0, ..page.columns.get(row) }))
+                });
             }
         } else if is_named_after_file {
             for series in &self.series {

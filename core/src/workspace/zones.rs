@@ -17,12 +17,16 @@ pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
             }
             for job in (0..page.rows).map(|row| page.columns.get(row)) {
                 has_wall_clock |= job.flags.has(Flags::WALL_CLOCK);
-                if unexplained_seconds(&job).is_some_and(|seconds| seconds.abs() == HOUR) && job.flags.has(Flags::WALL_CLOCK) {
+                if unexplained_seconds(&job).is_some_and(|seconds| seconds.abs() == HOUR)
+                    && job.flags.has(Flags::WALL_CLOCK)
+                {
                     source.notes.note(Code::ClockChange, "", page.lines_before + u64::from(job.line), "");
                 }
                 match (job.start.instant(), job.wait().is_some_and(|wait| wait > 0)) {
                     (Some(start), has_waited) if start < earliest.0 => earliest = (start, 1, has_waited),
-                    (Some(start), has_waited) if start == earliest.0 => earliest = (start, earliest.1 + 1, earliest.2 && has_waited),
+                    (Some(start), has_waited) if start == earliest.0 => {
+                        earliest = (start, earliest.1 + 1, earliest.2 && has_waited)
+                    }
                     _ => {}
                 }
             }
@@ -40,7 +44,8 @@ pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
 /// End minus Start minus Elapsed.
 #[inline]
 fn unexplained_seconds(job: &Job) -> Option<i64> {
-    Some(job.end.instant()? - job.start.instant()? - job.elapsed.instant()?).filter(|_| !job.flags.has(Flags::WAS_SUSPENDED))
+    Some(job.end.instant()? - job.start.instant()? - job.elapsed.instant()?)
+        .filter(|_| !job.flags.has(Flags::WAS_SUSPENDED))
 }
 
 fn move_page(page: &mut JobPage, zone: &Zone) {
@@ -56,7 +61,8 @@ fn move_page(page: &mut JobPage, zone: &Zone) {
         let [submit, eligible, start, end] = written.map(|time| time.instant().map(|wall| zone.instants(wall)));
         let is_derived = job.flags.has(Flags::ELAPSED_FROM_TIMES);
         // In the hour that autumn repeats, take the reading that agrees with Elapsed, and then with the order of events.
-        let choices = [(0, 0), (0, 1), (1, 1)].map(|(first, second)| (start.map(|start| start[first]), end.map(|end| end[second])));
+        let choices = [(0, 0), (0, 1), (1, 1)]
+            .map(|(first, second)| (start.map(|start| start[first]), end.map(|end| end[second])));
         let misfit = |&(start, end): &(Option<i64>, Option<i64>)| {
             let off_elapsed = start.zip(end).map_or(0, |(start, end)| match job.elapsed.instant() {
                 Some(elapsed) if !is_derived => (end - start - elapsed).abs(),
@@ -68,10 +74,13 @@ fn move_page(page: &mut JobPage, zone: &Zone) {
         let before_start = |time: [i64; 2]| if start.is_some_and(|start| time[1] <= start) { time[1] } else { time[0] };
         let store = |time: Option<i64>| Maybe::from(time.and_then(|time| u32::try_from(time).ok()));
         let columns = &mut page.columns;
-        (columns.submit[row], columns.eligible[row]) = (store(submit.map(before_start)), store(eligible.map(before_start)));
+        (columns.submit[row], columns.eligible[row]) =
+            (store(submit.map(before_start)), store(eligible.map(before_start)));
         (columns.start[row], columns.end[row]) = (store(start), store(end));
         let mut moved = columns.get(row);
-        if let Some((start, end)) = start.zip(end).filter(|_| is_derived && job.has_started() && !job.flags.has(Flags::CAPPED)) {
+        if let Some((start, end)) =
+            start.zip(end).filter(|_| is_derived && job.has_started() && !job.flags.has(Flags::CAPPED))
+        {
             let before = job.end.instant().zip(job.start.instant()).zip(job.elapsed.instant());
             let suspended = before.map_or(0, |((end, start), elapsed)| end - start - elapsed);
             moved.elapsed = store(Some(end - start - suspended));

@@ -49,8 +49,23 @@ impl Notation {
 /// Words that tools write where they have no value.
 pub fn is_blank(cell: &[u8]) -> bool {
     const WORDS: [&str; 17] = [
-        "Unknown", "None", "N/A", "NA", "NaN", "NaT", "null", "undefined", "-", "INVALID", "UNLIMITED",
-        "Partition_Limit", "#N/A", "<NA>", "Inf", "+Inf", "-Inf",
+        "Unknown",
+        "None",
+        "N/A",
+        "NA",
+        "NaN",
+        "NaT",
+        "null",
+        "undefined",
+        "-",
+        "INVALID",
+        "UNLIMITED",
+        "Partition_Limit",
+        "#N/A",
+        "<NA>",
+        "Inf",
+        "+Inf",
+        "-Inf",
     ];
     matches!(cell, [] | [b'[', .., b']'] | [b'<', b'<', ..])
         || WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
@@ -58,7 +73,8 @@ pub fn is_blank(cell: &[u8]) -> bool {
 
 /// UTF-8, or else Windows-1252, in which any bytes are text.
 pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    std::str::from_utf8(bytes).map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
+    std::str::from_utf8(bytes)
+        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
 }
 
 #[inline]

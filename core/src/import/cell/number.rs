@@ -37,7 +37,13 @@ fn decorated(cell: &[u8], decimal_comma: bool) -> Option<f64> {
     let text = super::decode(cell).replace('\u{2212}', "-");
     let text = text.trim().trim_start_matches('\'');
     let mark = match (text.rfind(','), text.rfind('.')) {
-        (Some(comma), Some(point)) => if comma > point { ',' } else { '.' },
+        (Some(comma), Some(point)) => {
+            if comma > point {
+                ','
+            } else {
+                '.'
+            }
+        }
         (Some(_), None) if decimal_comma || !is_grouped(text) => ',',
         (None, Some(_)) if decimal_comma && is_grouped(text) => ',',
         _ => '.',
@@ -55,8 +61,12 @@ fn is_separator(c: char) -> bool {
 /// `62,000` or `1 234 567`, but not `0,780`.
 fn is_grouped(text: &str) -> bool {
     let groups: Vec<_> = text.trim_start_matches('-').split(is_separator).collect();
-    let has_digits = |group: &str, least: usize| (least..=3).contains(&group.len()) && digits(group.as_bytes()).is_some();
-    groups.len() > 1 && has_digits(groups[0], 1) && !groups[0].starts_with('0') && groups[1..].iter().all(|group| has_digits(group, 3))
+    let has_digits =
+        |group: &str, least: usize| (least..=3).contains(&group.len()) && digits(group.as_bytes()).is_some();
+    groups.len() > 1
+        && has_digits(groups[0], 1)
+        && !groups[0].starts_with('0')
+        && groups[1..].iter().all(|group| has_digits(group, 3))
 }
 
 /// A number and the unit after it: `60.5 GiB`.
@@ -90,8 +100,14 @@ mod tests {
     #[test]
     fn reads_separators_by_the_files_convention() {
         let cases = [
-            ("0.78", false, 0.78), ("0,78", true, 0.78), ("62,000", false, 62000.0), ("62,000", true, 62.0),
-            ("62.000", true, 62000.0), ("40,960.5", true, 40960.5), ("1 234,5", true, 1234.5), ("9e-3", false, 0.009),
+            ("0.78", false, 0.78),
+            ("0,78", true, 0.78),
+            ("62,000", false, 62000.0),
+            ("62,000", true, 62.0),
+            ("62.000", true, 62000.0),
+            ("40,960.5", true, 40960.5),
+            ("1 234,5", true, 1234.5),
+            ("9e-3", false, 0.009),
         ];
         for (text, decimal_comma, value) in cases {
             assert_eq!(number(text.as_bytes(), decimal_comma), Some(value), "{text}");

@@ -35,7 +35,8 @@ fn any_duration(text: &str) -> Option<f64> {
         None => (None, text),
     };
     let (clock, half_day) = clock.split_once(' ').unwrap_or((clock, ""));
-    let seconds = |part: &str| part.replace(',', ".").parse::<f64>().ok().filter(|seconds| (0.0..60.0).contains(seconds));
+    let seconds =
+        |part: &str| part.replace(',', ".").parse::<f64>().ok().filter(|seconds| (0.0..60.0).contains(seconds));
     let (hours, rest): (f64, f64) = match clock.split(':').collect::<Vec<_>>()[..] {
         [hours, minutes, last] => (whole(hours)?, whole(minutes)? * 60.0 + seconds(last)?),
         [hours, minutes] if days.is_some() || !half_day.is_empty() => (whole(hours)?, whole(minutes)? * 60.0),
@@ -75,7 +76,9 @@ pub fn count(cell: &[u8], decimal_comma: bool) -> Option<u64> {
     digits(cell).or_else(|| match cell {
         [] => None,
         [.., b'K' | b'M'] => Some((size_mib(cell, 0.0)? * KIB * KIB).round() as u64),
-        _ => number(cell, decimal_comma).filter(|value| *value >= 0.0 && value.fract() == 0.0).map(|value| value as u64),
+        _ => {
+            number(cell, decimal_comma).filter(|value| *value >= 0.0 && value.fract() == 0.0).map(|value| value as u64)
+        }
     })
 }
 
@@ -111,7 +114,9 @@ pub fn job_id(cell: &[u8]) -> WrittenId<'_> {
     let native = || {
         let (number, rest) = leading_number(cell)?;
         let (kind, (part, rest)) = match rest {
-            [b'_', b'[', ..] => return Some(WrittenId { number, kind: IdKind::Range, text: &rest[1..], ..Default::default() }),
+            [b'_', b'[', ..] => {
+                return Some(WrittenId { number, kind: IdKind::Range, text: &rest[1..], ..Default::default() });
+            }
             [b'_', task @ ..] => (IdKind::Task, leading_number(task)?),
             [b'+', component @ ..] => (IdKind::Component, leading_number(component)?),
             _ => (IdKind::Plain, (0, rest)),
@@ -133,8 +138,15 @@ mod tests {
     #[test]
     fn reads_every_duration_spelling() {
         let cases = [
-            ("01:02:03", 3723.0), ("2-00:00:01", 172_801.0), ("01:02.500", 62.5), ("1:02:03", 3723.0), ("05:30", 330.0),
-            ("1 days 01:00:00", 90_000.0), ("12:00:14 AM", 14.0), ("00:12,5", 12.5), ("100:00:00", 360_000.0),
+            ("01:02:03", 3723.0),
+            ("2-00:00:01", 172_801.0),
+            ("01:02.500", 62.5),
+            ("1:02:03", 3723.0),
+            ("05:30", 330.0),
+            ("1 days 01:00:00", 90_000.0),
+            ("12:00:14 AM", 14.0),
+            ("00:12,5", 12.5),
+            ("100:00:00", 360_000.0),
         ];
         for (text, seconds) in cases {
             assert_eq!(duration(text.as_bytes()), Some(seconds), "{text}");

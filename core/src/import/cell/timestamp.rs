@@ -18,9 +18,28 @@ pub struct Stamp {
 #[inline]
 pub fn timestamp(cell: &[u8], order: Option<DateOrder>) -> Option<Stamp> {
     let stamp = match *cell {
-        [y1, y2, y3, y4, b'-', o1, o2, b'-', d1, d2, b'T' | b' ', h1, h2, b':', m1, m2, b':', s1, s2, ref zone @ ..]
-            if matches!(zone, [] | [b'Z']) =>
-        {
+        [
+            y1,
+            y2,
+            y3,
+            y4,
+            b'-',
+            o1,
+            o2,
+            b'-',
+            d1,
+            d2,
+            b'T' | b' ',
+            h1,
+            h2,
+            b':',
+            m1,
+            m2,
+            b':',
+            s1,
+            s2,
+            ref zone @ ..,
+        ] if matches!(zone, [] | [b'Z']) => {
             let date = [two_digits(y1, y2)? * 100 + two_digits(y3, y4)?, two_digits(o1, o2)?, two_digits(d1, d2)?];
             let clock = [two_digits(h1, h2)?, two_digits(m1, m2)?, two_digits(s1, s2)?];
             Stamp { millis: seconds(date, clock)? * 1000, is_wall_clock: zone.is_empty(), has_seconds: true }
@@ -67,7 +86,11 @@ pub fn is_serial_date(cell: &[u8]) -> bool {
 pub fn serial_date(cell: &[u8], decimal_comma: bool) -> Option<Stamp> {
     const EPOCH_SERIAL: f64 = 25_569.0;
     let seconds = ((number(cell, decimal_comma)? - EPOCH_SERIAL) * DAY as f64).round() as i64;
-    (0..LAST_INSTANT).contains(&seconds).then(|| Stamp { millis: seconds * 1000, is_wall_clock: true, has_seconds: true })
+    (0..LAST_INSTANT).contains(&seconds).then(|| Stamp {
+        millis: seconds * 1000,
+        is_wall_clock: true,
+        has_seconds: true,
+    })
 }
 
 /// Seconds in `+02:00`, `-0500` or `+01`.
@@ -83,8 +106,21 @@ pub fn utc_offset(text: &[u8]) -> Option<i32> {
 
 /// Abbreviations with one common meaning, in hours.
 const ZONES: [(&str, i32); 15] = [
-    ("Z", 0), ("UTC", 0), ("GMT", 0), ("CET", 1), ("CEST", 2), ("EET", 2), ("EEST", 3), ("JST", 9), ("EST", -5),
-    ("EDT", -4), ("CDT", -5), ("MST", -7), ("MDT", -6), ("PST", -8), ("PDT", -7),
+    ("Z", 0),
+    ("UTC", 0),
+    ("GMT", 0),
+    ("CET", 1),
+    ("CEST", 2),
+    ("EET", 2),
+    ("EEST", 3),
+    ("JST", 9),
+    ("EST", -5),
+    ("EDT", -4),
+    ("CDT", -5),
+    ("MST", -7),
+    ("MDT", -6),
+    ("PST", -8),
+    ("PDT", -7),
 ];
 const MONTHS: [&str; 12] = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"];
 const WEEKDAYS: [&str; 7] = ["mon", "tue", "wed", "thu", "fri", "sat", "sun"];
@@ -119,19 +155,27 @@ fn spelled(text: &str, order: Option<DateOrder>) -> Option<Stamp> {
             "AM" => clock[0] %= 12,
             "PM" => clock[0] = clock[0] % 12 + 12,
             year if year.len() == 4 && small(year).is_some() => date_text += &format!(" {year}"),
-            zone => offset = Some(utc_offset(zone.trim_start_matches(char::is_alphabetic).as_bytes()).or(offset).or(named)?),
+            zone => {
+                offset = Some(utc_offset(zone.trim_start_matches(char::is_alphabetic).as_bytes()).or(offset).or(named)?)
+            }
         }
     }
     let millis = small(format!("{fraction:0<3}").get(..3)?)?;
     let seconds = seconds(date(&date_text, order)?, clock)? - i64::from(offset.unwrap_or(0));
-    Some(Stamp { millis: seconds * 1000 + i64::from(millis), is_wall_clock: offset.is_none(), has_seconds: parts.len() == 3 })
+    Some(Stamp {
+        millis: seconds * 1000 + i64::from(millis),
+        is_wall_clock: offset.is_none(),
+        has_seconds: parts.len() == 3,
+    })
 }
 
 /// A date alone, or `20260302T140500`.
 fn compact(text: &str, order: Option<DateOrder>) -> Option<Stamp> {
     let packed = text.trim_end_matches('Z').replace(['T', '_'], "");
     let (date_text, clock) = match digits(packed.as_bytes()) {
-        Some(_) if packed.len() == 14 => (&packed[..8], [small(&packed[8..10])?, small(&packed[10..12])?, small(&packed[12..])?]),
+        Some(_) if packed.len() == 14 => {
+            (&packed[..8], [small(&packed[8..10])?, small(&packed[10..12])?, small(&packed[12..])?])
+        }
         _ => (text, [0; 3]),
     };
     let millis = seconds(date(date_text, order)?, clock)? * 1000;
@@ -154,8 +198,10 @@ fn date(text: &str, order: Option<DateOrder>) -> Option<[u32; 3]> {
             (_, Some(month)) => Some([year(third)?, month, small(first)?]),
             _ => {
                 let (first, second) = (small(first)?, small(second)?);
-                let evident = day_and_month(text.trim().as_bytes()).or((first == second).then_some(DateOrder::DayFirst));
-                let (day, month) = if order.or(evident)? == DateOrder::DayFirst { (first, second) } else { (second, first) };
+                let evident =
+                    day_and_month(text.trim().as_bytes()).or((first == second).then_some(DateOrder::DayFirst));
+                let (day, month) =
+                    if order.or(evident)? == DateOrder::DayFirst { (first, second) } else { (second, first) };
                 Some([year(third)?, month, day])
             }
         },
@@ -195,13 +241,25 @@ mod tests {
     #[test]
     fn spellings_of_one_instant_agree() {
         let zoned = [
-            "2026-03-13T14:05:00Z", "2026-03-13T16:05:00+0200", "2026-03-13 09:05:00.000-05:00", "1773410700",
-            "1773410700000", "1773410700.0", "Fri Mar 13 14:05:00 UTC 2026", "Fri, 13 Mar 2026 15:05:00 +0100",
+            "2026-03-13T14:05:00Z",
+            "2026-03-13T16:05:00+0200",
+            "2026-03-13 09:05:00.000-05:00",
+            "1773410700",
+            "1773410700000",
+            "1773410700.0",
+            "Fri Mar 13 14:05:00 UTC 2026",
+            "Fri, 13 Mar 2026 15:05:00 +0100",
             "20260313T140500Z",
         ];
         let wall = [
-            "2026-03-13T14:05:00", "2026/03/13 14:05:00.000", "13.03.2026 14:05", "3/13/2026 2:05 PM", "13/03/26 14:05",
-            "13-Mar-2026 14:05:00", "March 13, 2026 2:05:00 PM", "20260313140500",
+            "2026-03-13T14:05:00",
+            "2026/03/13 14:05:00.000",
+            "13.03.2026 14:05",
+            "3/13/2026 2:05 PM",
+            "13/03/26 14:05",
+            "13-Mar-2026 14:05:00",
+            "March 13, 2026 2:05:00 PM",
+            "20260313140500",
         ];
         for (spellings, is_wall_clock) in [(&zoned[..], false), (&wall[..], true)] {
             for text in spellings {

@@ -76,11 +76,15 @@ fields! {
     TimelimitSeconds "TimelimitSeconds" Count,
 }
 
-const SYNONYMS: [(&str, Field); 3] = [("ncpus", Field::AllocCpus), ("allocnodes", Field::Nodes), ("reserved", Field::Planned)];
+const SYNONYMS: [(&str, Field); 3] =
+    [("ncpus", Field::AllocCpus), ("allocnodes", Field::Nodes), ("reserved", Field::Planned)];
 
 /// Columns that are not read. Their shapes still help to realign a row.
 const OTHERS: [(Shape, &str); 7] = [
-    (Shape::Free, "Comment Constraints Container Extra Flags Licenses Reason StdErr StdIn StdOut SystemComment WorkDir"),
+    (
+        Shape::Free,
+        "Comment Constraints Container Extra Flags Licenses Reason StdErr StdIn StdOut SystemComment WorkDir",
+    ),
     (Shape::Word, "Group McsLabel Reservation WCKey QOSREQ ReqReservation SLUID FailedNode"),
     (Shape::Duration, "AveCPU MinCPU PlannedCPU ResvCPU"),
     (Shape::Size, "AveDiskRead AveDiskWrite AvePages AveRSS AveVMSize MaxDiskRead MaxDiskWrite MaxPages MaxVMSize"),
@@ -139,7 +143,8 @@ pub fn is_column(name: &str) -> bool {
 
 /// The whole name of a header that fixed-width output cut, such as `TimelimitR`.
 pub fn completion(name: &str) -> Option<&'static str> {
-    let mut all = Field::ALL.iter().map(|field| field.name()).chain(OTHERS.iter().flat_map(|other| other.1.split_whitespace()));
+    let mut all =
+        Field::ALL.iter().map(|field| field.name()).chain(OTHERS.iter().flat_map(|other| other.1.split_whitespace()));
     all.find(|whole| whole.starts_with(name)).filter(|_| !is_column(name))
 }
 
@@ -186,9 +191,15 @@ impl JobColumns {
 
     /// `None` unless the names make a job table. The file's own header must leave no doubt, or a person is asked.
     pub fn from_names(names: &[String], is_own_header: bool, is_fixed_width: bool) -> Option<JobColumns> {
-        let mut columns =
-            JobColumns { positions: [Self::ABSENT; Field::ALL.len()], fields: FieldSet(0), is_native: is_own_header, is_fixed_width };
-        for (position, field) in names.iter().enumerate().rev().filter_map(|(position, name)| Some((position, field(name)?))) {
+        let mut columns = JobColumns {
+            positions: [Self::ABSENT; Field::ALL.len()],
+            fields: FieldSet(0),
+            is_native: is_own_header,
+            is_fixed_width,
+        };
+        for (position, field) in
+            names.iter().enumerate().rev().filter_map(|(position, name)| Some((position, field(name)?)))
+        {
             columns.positions[field as usize] = position as u32;
             columns.fields.0 |= 1 << field as u8;
         }
@@ -198,8 +209,16 @@ impl JobColumns {
             let has_gpus = meanings[0] == Some(Field::AllocGpus) && columns.fields.has(Field::AllocTres);
             meanings[0].is_some() && !has_gpus && !meanings.iter().flatten().any(|&field| columns.fields.has(field))
         };
-        let has_slurm_names = columns.fields.has_any(&[Field::JobId, Field::JobIdRaw, Field::Elapsed, Field::AllocCpus, Field::Partition, Field::AllocTres]);
-        let is_doubtful = foreign().any(may_be_missing_field) || (!has_slurm_names && foreign().count() * 2 > names.len());
+        let has_slurm_names = columns.fields.has_any(&[
+            Field::JobId,
+            Field::JobIdRaw,
+            Field::Elapsed,
+            Field::AllocCpus,
+            Field::Partition,
+            Field::AllocTres,
+        ]);
+        let is_doubtful =
+            foreign().any(may_be_missing_field) || (!has_slurm_names && foreign().count() * 2 > names.len());
         let is_sacct = columns.fields.0 != 0 || foreign().next().is_none();
         (is_sacct && !(is_own_header && is_doubtful) && (is_own_header || columns.fields.0 != 0)).then_some(columns)
     }

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{JobColumns, JobReader};
-use crate::diagnostic::Refusal;
+use crate::diagnostic::{Code, Refusal};
 use crate::import::cell::Notation;
 use crate::import::profile::Profiler;
 use crate::import::table::{Cells, RowSink};
@@ -11,9 +11,35 @@ use crate::import::{FileReport, Format, ReadOptions, Sink};
 
 /// The last four are not read; they are here so that inspecting a file shows them.
 const COLUMNS: [&str; 30] = [
-    "JobID", "JobIDRaw", "JobName", "State", "ElapsedRaw", "TotalCPU", "NTasks", "TRESUsageInTot", "TRESUsageInMax",
-    "User", "Account", "Partition", "Cluster", "QOS", "ExitCode", "Submit", "Eligible", "Start", "End", "Suspended",
-    "TimelimitRaw", "NodeList", "AllocTRES", "ReqTRES", "AdminComment", "SubmitLine", "Group", "WorkDir", "Comment",
+    "JobID",
+    "JobIDRaw",
+    "JobName",
+    "State",
+    "ElapsedRaw",
+    "TotalCPU",
+    "NTasks",
+    "TRESUsageInTot",
+    "TRESUsageInMax",
+    "User",
+    "Account",
+    "Partition",
+    "Cluster",
+    "QOS",
+    "ExitCode",
+    "Submit",
+    "Eligible",
+    "Start",
+    "End",
+    "Suspended",
+    "TimelimitRaw",
+    "NodeList",
+    "AllocTRES",
+    "ReqTRES",
+    "AdminComment",
+    "SubmitLine",
+    "Group",
+    "WorkDir",
+    "Comment",
     "WCKey",
 ];
 
@@ -27,7 +53,10 @@ impl<'a> JsonJobs<'a> {
         let names = COLUMNS.map(String::from);
         let columns = JobColumns::from_names(&names, true, false)?;
         (report.format, report.fields) = (Format::SacctJson, columns.fields);
-        Some(JsonJobs { reader: JobReader::new(columns, Notation::default(), sink), profiler: Profiler::new(&names, options) })
+        Some(JsonJobs {
+            reader: JobReader::new(columns, Notation::default(), sink),
+            profiler: Profiler::new(&names, options),
+        })
     }
 
     pub fn job(&mut self, job: &Value, report: &mut FileReport) -> Result<(), Refusal> {
@@ -35,6 +64,9 @@ impl<'a> JsonJobs<'a> {
             report.skip_row("it has no job_id", 0, job.to_string().as_bytes());
             return Ok(());
         };
+        if job.get("job_state").is_some() && job.get("time").is_none() {
+            return Err(Code::UnknownFormat.refuse("it is the JSON of squeue or scontrol, which holds no accounting"));
+        }
         let id = display_id(job, raw_id);
         self.row(job_cells(job, &id, raw_id), report)?;
         for step in job["steps"].as_array().into_iter().flatten() {
@@ -60,7 +92,10 @@ impl<'a> JsonJobs<'a> {
 fn number(value: &Value) -> Option<u64> {
     const NO_VAL: u64 = 0xffff_fffe;
     let is_set = value["set"] != false && value["infinite"] != true;
-    value.as_u64().or(value["number"].as_u64().filter(|_| is_set)).filter(|&number| number != NO_VAL && number != NO_VAL + 1)
+    value
+        .as_u64()
+        .or(value["number"].as_u64().filter(|_| is_set))
+        .filter(|&number| number != NO_VAL && number != NO_VAL + 1)
 }
 
 /// From 23.11 states are lists, with the base state first.
@@ -76,7 +111,11 @@ fn display_id(job: &Value, raw_id: u64) -> String {
         (Some(parent), Some(task), _) => format!("{parent}_{task}"),
         (Some(parent), None, _) => {
             let throttle = number(&array["limits"]["max"]["running"]["tasks"]).filter(|&tasks| tasks > 0);
-            format!("{parent}_[{}{}]", task_list(&text(&array["task"])), throttle.map(|tasks| format!("%{tasks}")).unwrap_or_default())
+            format!(
+                "{parent}_[{}{}]",
+                task_list(&text(&array["task"])),
+                throttle.map(|tasks| format!("%{tasks}")).unwrap_or_default()
+            )
         }
         (_, _, Some((parent, offset))) => format!("{parent}+{offset}"),
         _ => raw_id.to_string(),
@@ -87,7 +126,10 @@ fn display_id(job: &Value, raw_id: u64) -> String {
 fn task_list(tasks: &str) -> String {
     let Some(hex) = tasks.strip_prefix("0x") else { return tasks.to_owned() };
     let nibbles = hex.chars().rev().map(|digit| digit.to_digit(16).unwrap_or(0));
-    let set: Vec<usize> = nibbles.enumerate().flat_map(|(index, nibble)| (0..4).filter(move |bit| nibble >> bit & 1 == 1).map(move |bit| index * 4 + bit)).collect();
+    let set: Vec<usize> = nibbles
+        .enumerate()
+        .flat_map(|(index, nibble)| (0..4).filter(move |bit| nibble >> bit & 1 == 1).map(move |bit| index * 4 + bit))
+        .collect();
     let runs = set.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
         [first, .., last] => format!("{first}-{last}"),
         _ => run[0].to_string(),
@@ -104,9 +146,13 @@ fn tres(list: &Value) -> String {
 }
 
 fn cpu_time(time: &Value) -> String {
-    let part = |name: &str| Some(number(&time[name]["seconds"])? as f64 + number(&time[name]["microseconds"])? as f64 / 1e6);
+    let part =
+        |name: &str| Some(number(&time[name]["seconds"])? as f64 + number(&time[name]["microseconds"])? as f64 / 1e6);
     let seconds = part("user").zip(part("system")).map(|(user, system)| user + system).filter(|&seconds| seconds > 0.0);
-    seconds.or(part("total")).map(|seconds| format!("{}:{:09.6}", (seconds / 60.0) as u64, seconds % 60.0)).unwrap_or_default()
+    seconds
+        .or(part("total"))
+        .map(|seconds| format!("{}:{:09.6}", (seconds / 60.0) as u64, seconds % 60.0))
+        .unwrap_or_default()
 }
 
 fn exit_code(job: &Value) -> String {
@@ -122,7 +168,9 @@ fn exit_code(job: &Value) -> String {
 
 fn job_cells(job: &Value, id: &str, raw_id: u64) -> Cells {
     let time = &job["time"];
-    let instant = |name: &str| number(&time[name]).filter(|&seconds| seconds > 0).map(|seconds| seconds.to_string()).unwrap_or_default();
+    let instant = |name: &str| {
+        number(&time[name]).filter(|&seconds| seconds > 0).map(|seconds| seconds.to_string()).unwrap_or_default()
+    };
     let has_steps = job["steps"].get(0).is_some();
     let cells: [String; COLUMNS.len()] = [
         id.to_owned(),

@@ -50,7 +50,8 @@ impl<'a> JobReader<'a> {
             let line = u64::from(job.line);
             let has_memory_column = self.columns.fields.has_any(&[Field::MaxRss, Field::UsageTotal]);
             // Zero is also what sacct prints when it has nothing: under -X, or when no usage was gathered.
-            let has_no_usage = job.step_count == 0 || (has_memory_column && job.peak_memory.get().is_none_or(|peak| peak == 0.0));
+            let has_no_usage =
+                job.step_count == 0 || (has_memory_column && job.peak_memory.get().is_none_or(|peak| peak == 0.0));
             let is_unmeasured = job.cpu_seconds_used.get() == Some(0.0) && has_no_usage;
             if is_unmeasured {
                 job.cpu_seconds_used = Maybe::UNKNOWN;
@@ -79,7 +80,8 @@ impl<'a> JobReader<'a> {
         let cell = |field: Field| row.cell(self.columns.position(field));
         let fields = self.columns.fields;
         let has_job_cells = || JOB_ONLY.iter().any(|&field| !is_unset(cell(field)));
-        let follows_its_job = || self.batch.jobs.0.last().is_some_and(|job| job.id_number == id.number && job.id_kind == id.kind);
+        let follows_its_job =
+            || self.batch.jobs.0.last().is_some_and(|job| job.id_number == id.number && job.id_kind == id.kind);
         match (id.step, id.kind) {
             // pandas writes job 7 as 7.0, and Excel writes step 7.0 as 7.
             (Some(b"0"), IdKind::Plain) => follows_its_job() || !has_job_cells(),
@@ -105,7 +107,11 @@ impl RowSink for JobReader<'_> {
         }
         let (id, is_id_cut) = (cell::job_id(id_cell), is_cut(id_cell));
         let is_step = self.is_step(row, &id);
-        let is_nameless = || [Field::User, Field::State, Field::Submit, Field::Start].iter().all(|&field| row.cell(self.columns.position(field)).is_empty());
+        let is_nameless = || {
+            [Field::User, Field::State, Field::Submit, Field::Start]
+                .iter()
+                .all(|&field| row.cell(self.columns.position(field)).is_empty())
+        };
         let is_foreign = id.kind == IdKind::Text && !id_cell[0].is_ascii_digit();
         if !is_step && (is_foreign || id.kind == IdKind::Absent && self.columns.fields.has(id_field)) && is_nameless() {
             report.skip_row("it is not a job, perhaps a total or a note", row.line, row.text());
@@ -117,9 +123,16 @@ impl RowSink for JobReader<'_> {
         report.rows_read += 1;
         self.is_last_row_job = !is_step;
 
-        let mut values = Values { row, columns: &self.columns, notation: self.notation, diagnostics: &mut report.diagnostics, has_wall_clock: false };
+        let mut values = Values {
+            row,
+            columns: &self.columns,
+            notation: self.notation,
+            diagnostics: &mut report.diagnostics,
+            has_wall_clock: false,
+        };
         let JobBatch { names, jobs, steps, orphans, .. } = &mut self.batch;
-        let part = if id.text.is_empty() { id.part } else { cell::intern(names, id.text, values.diagnostics, row.line).0 };
+        let part =
+            if id.text.is_empty() { id.part } else { cell::intern(names, id.text, values.diagnostics, row.line).0 };
         let job_id = JobId { number: id.number, kind: id.kind, part };
         if !is_step {
             let mut job = read_job(&mut values, job_id, names)?;
@@ -135,7 +148,10 @@ impl RowSink for JobReader<'_> {
         let step_id = id.step.unwrap_or(if id.kind == IdKind::Plain { b"0" } else { b"" });
         let step = Step { row: jobs.0.len().saturating_sub(1) as u16, ..read_step(&mut values, step_id, names) };
         let belongs = |job: &&mut Job| {
-            job.id() == job_id || matches!(id.kind, IdKind::Absent) || is_id_cut || job.raw_id.get() == Some(id.number) && id.kind == IdKind::Plain
+            job.id() == job_id
+                || matches!(id.kind, IdKind::Absent)
+                || is_id_cut
+                || job.raw_id.get() == Some(id.number) && id.kind == IdKind::Plain
         };
         match jobs.0.last_mut().filter(|_| self.is_job_open).filter(belongs) {
             Some(job) => {
@@ -166,4 +182,3 @@ impl RowSink for JobReader<'_> {
         }
     }
 }
-

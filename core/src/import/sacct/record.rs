@@ -50,10 +50,18 @@ pub fn read_step(values: &mut Values, id: &[u8], names: &mut Names) -> Step {
 pub fn read_job(values: &mut Values, id: JobId, names: &mut Names) -> Result<Job, Refusal> {
     let raw = cell::job_id(values.cell(Field::JobIdRaw));
     let mut job = Job {
-        raw_id: [(raw.kind, raw.number), (id.kind, id.number)].iter().find(|id| id.0 == IdKind::Plain).map(|id| id.1).into(),
+        raw_id: [(raw.kind, raw.number), (id.kind, id.number)]
+            .iter()
+            .find(|id| id.0 == IdKind::Plain)
+            .map(|id| id.1)
+            .into(),
         line: values.row.line as u32,
         name: values.name(Field::JobName, names),
-        user: values.name(Field::User, names).or(if values.has(Field::User) { Name::NONE } else { values.name(Field::Uid, names) }),
+        user: values.name(Field::User, names).or(if values.has(Field::User) {
+            Name::NONE
+        } else {
+            values.name(Field::Uid, names)
+        }),
         account: values.name(Field::Account, names),
         partition: values.name(Field::Partition, names),
         cluster: values.name(Field::Cluster, names),
@@ -86,7 +94,8 @@ fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
     job.flags.set(Flags::INELIGIBLE, values.has(Field::Eligible) && cell::is_blank(values.cell(Field::Eligible)));
     if !values.has(Field::Eligible) {
         let planned = values.duration(Field::Planned);
-        job.eligible = job.start.get().zip(planned).and_then(|(start, planned)| start.checked_sub(planned as u32)).into();
+        job.eligible =
+            job.start.get().zip(planned).and_then(|(start, planned)| start.checked_sub(planned as u32)).into();
     }
 
     let suspended = values.duration(Field::Suspended).unwrap_or(0.0) as u64;
@@ -96,13 +105,17 @@ fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
     job.elapsed = narrow(written.or_else(between));
     job.flags.set(Flags::ELAPSED_FROM_TIMES, written.is_none());
     let limit = values.count(Field::TimelimitRaw).map(|minutes| minutes.saturating_mul(60));
-    job.time_limit = narrow(limit.or_else(|| values.seconds(Field::TimelimitSeconds, Field::Timelimit)).filter(|&limit| limit > 0));
+    job.time_limit =
+        narrow(limit.or_else(|| values.seconds(Field::TimelimitSeconds, Field::Timelimit)).filter(|&limit| limit > 0));
 
     // Old exports, and -T, give a job that never started a Start equal to its End.
     let is_empty_run = job.elapsed.get().is_none_or(|elapsed| elapsed == 0);
     let has_no_start = values.has(Field::Start) && cell::is_blank(values.cell(Field::Start));
     let has_no_resources = values.cell(Field::NodeList) == b"None assigned"
-        || (job.state == State::Cancelled && job.node_list.is_none() && values.cell(Field::AllocTres).is_empty() && job.elapsed.is_known());
+        || (job.state == State::Cancelled
+            && job.node_list.is_none()
+            && values.cell(Field::AllocTres).is_empty()
+            && job.elapsed.is_known());
     if is_empty_run && (has_no_start || has_no_resources || job.state == State::Pending) {
         job.flags.set(Flags::NEVER_STARTED, true);
         (job.start, job.elapsed) = (Maybe::UNKNOWN, Maybe::known(0));
@@ -132,19 +145,24 @@ fn read_resources(values: &mut Values, job: &mut Job, names: &mut Names) {
         cpus = cpu_seconds.zip(job.elapsed.get()).and_then(|(seconds, elapsed)| seconds.checked_div(elapsed.into()));
     }
     let mut gpus = allocated.gpus().or_else(|| values.count(Field::AllocGpus));
-    let (requested_cpus, requested_gpus) = (values.count(Field::ReqCpus).or(requested.cpus), requested.gpus().or(values.count(Field::ReqGpus)));
-    for (count, request, noun) in [(&mut cpus, requested_cpus, "CPU counts"), (&mut gpus, requested_gpus, "GPU counts")] {
+    let (requested_cpus, requested_gpus) =
+        (values.count(Field::ReqCpus).or(requested.cpus), requested.gpus().or(values.count(Field::ReqGpus)));
+    for (count, request, noun) in [(&mut cpus, requested_cpus, "CPU counts"), (&mut gpus, requested_gpus, "GPU counts")]
+    {
         if count.is_none() && request.is_some() && job.has_started() {
             values.diagnostics.state(Code::RequestedNotAllocated, noun);
             *count = request;
         }
     }
-    if !job.has_started() && (values.has(Field::AllocTres) && !values.columns.is_fixed_width || requested_gpus.is_some()) {
+    if !job.has_started()
+        && (values.has(Field::AllocTres) && !values.columns.is_fixed_width || requested_gpus.is_some())
+    {
         gpus = Some(0);
     }
     let nodes = allocated.nodes.or_else(|| values.count(Field::Nodes)).or(requested.nodes);
     let memory = allocated.memory_mib.or_else(|| requested_memory(values, cpus, nodes)).or(requested.memory_mib);
-    (job.cpus, job.gpus, job.requested_gpus, job.nodes) = (narrow(cpus), narrow(gpus), narrow(requested_gpus), narrow(nodes));
+    (job.cpus, job.gpus, job.requested_gpus, job.nodes) =
+        (narrow(cpus), narrow(gpus), narrow(requested_gpus), narrow(nodes));
     job.memory = single(memory.filter(|&mib| mib > 0.0));
     let named: &Resources = if allocated.is_given { &allocated } else { &requested };
     job.gpu_model = cell::intern(names, &named.gpu_model(), values.diagnostics, values.row.line);
@@ -163,7 +181,8 @@ fn requested_memory(values: &mut Values, cpus: Option<u64>, nodes: Option<u64>) 
 /// A summary supplies only what the columns lack.
 pub fn apply_summary(summary: &Summary, job: &mut Job, row: u16, readings: &mut Vec<GpuReading>, names: &mut Names) {
     let mib = |bytes: Option<f64>| single(bytes.map(|bytes| bytes / MIB));
-    let (cpu_seconds, peak_memory) = (single(summary.total(|node| node.total_time)), mib(summary.total(|node| node.used_memory)));
+    let (cpu_seconds, peak_memory) =
+        (single(summary.total(|node| node.total_time)), mib(summary.total(|node| node.used_memory)));
     job.flags.set(Flags::CPU_FROM_JOBSTATS, !job.cpu_seconds_used.is_known() && cpu_seconds.is_known());
     job.flags.set(Flags::MEMORY_FROM_JOBSTATS, !job.peak_memory.is_known() && peak_memory.is_known());
     job.cpu_seconds_used = job.cpu_seconds_used.or(cpu_seconds);
@@ -173,7 +192,8 @@ pub fn apply_summary(summary: &Summary, job: &mut Job, row: u16, readings: &mut 
 
     let before = readings.len();
     for (host, node) in &summary.nodes.0 {
-        let memory_only = node.gpu_used_memory.0.iter().filter(|_| node.gpu_utilization.0.is_empty()).map(|gpu| (&gpu.0, None));
+        let memory_only =
+            node.gpu_used_memory.0.iter().filter(|_| node.gpu_utilization.0.is_empty()).map(|gpu| (&gpu.0, None));
         for (minor, percent) in node.gpu_utilization.0.iter().map(|gpu| (&gpu.0, gpu.1)).chain(memory_only) {
             readings.push(GpuReading {
                 node: names.intern(host),

@@ -23,9 +23,11 @@ pub struct Resources<'a> {
 /// Each entry's key and value; an entry without `=` has an empty key.
 #[inline]
 fn entries(list: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
-    list.split(|&byte| byte == b',').filter(|entry| !entry.is_empty()).map(|entry| match entry.iter().position(|&byte| byte == b'=') {
-        Some(equals) => (&entry[..equals], &entry[equals + 1..]),
-        None => (&entry[..0], entry),
+    list.split(|&byte| byte == b',').filter(|entry| !entry.is_empty()).map(|entry| {
+        match entry.iter().position(|&byte| byte == b'=') {
+            Some(equals) => (&entry[..equals], &entry[equals + 1..]),
+            None => (&entry[..0], entry),
+        }
     })
 }
 
@@ -51,7 +53,9 @@ impl<'a> Resources<'a> {
                 b"node" => set(&mut resources.nodes, count()),
                 b"gres/gpu" => set(&mut resources.untyped_gpus, count()),
                 b"" => cell::is_blank(value),
-                _ => key.strip_prefix(b"gres/gpu:").is_none_or(|model| count().map(|count| resources.add_type(model, count)).is_some()),
+                _ => key
+                    .strip_prefix(b"gres/gpu:")
+                    .is_none_or(|model| count().map(|count| resources.add_type(model, count)).is_some()),
             };
             resources.is_given |= !key.is_empty();
             resources.is_malformed |= !is_read;
@@ -64,7 +68,8 @@ impl<'a> Resources<'a> {
         let mut resources = Resources { is_given: true, is_cut: list.ends_with(b"+"), ..Resources::default() };
         for entry in list.split(|&byte| byte == b',').filter(|_| !list.ends_with(b"+")) {
             let entry = entry.split(|&byte| byte == b'(').next().unwrap_or(entry);
-            let parts: Vec<_> = entry.split(|&byte| byte == b':').skip_while(|part| !matches!(*part, b"gpu" | b"7696487")).collect();
+            let parts: Vec<_> =
+                entry.split(|&byte| byte == b':').skip_while(|part| !matches!(*part, b"gpu" | b"7696487")).collect();
             match (&parts[..], parts.last().and_then(|last| cell::digits(last))) {
                 ([_], _) => resources.untyped_gpus = Some(1),
                 ([_, _], Some(count)) => resources.untyped_gpus = Some(count),
@@ -85,7 +90,8 @@ impl<'a> Resources<'a> {
     /// The untyped count covers all types; some sites track only the types.
     #[inline]
     pub fn gpus(&self) -> Option<u64> {
-        let typed = || self.first_type.iter().chain(&self.more_types).fold(0, |sum: u64, model| sum.saturating_add(model.1));
+        let typed =
+            || self.first_type.iter().chain(&self.more_types).fold(0, |sum: u64, model| sum.saturating_add(model.1));
         self.untyped_gpus.or_else(|| (self.is_given && !self.is_cut && !self.is_malformed).then(typed))
     }
 
@@ -119,7 +125,9 @@ impl Usage {
             match key {
                 b"mem" => usage.memory_mib = cell::size_mib(value, BYTE_IN_MIB),
                 // Before 23.11.7, --units turns any percentage into 0.00G, which is no evidence of zero.
-                b"gres/gpuutil" => usage.gpu_percent = cell::number(value, false).filter(|percent| (0.0..1e7).contains(percent)),
+                b"gres/gpuutil" => {
+                    usage.gpu_percent = cell::number(value, false).filter(|percent| (0.0..1e7).contains(percent))
+                }
                 _ => {}
             }
         }

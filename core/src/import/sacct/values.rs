@@ -78,7 +78,8 @@ impl<'a> Values<'a> {
 
     #[inline]
     pub fn cpu_seconds_used(&mut self) -> Option<f64> {
-        self.duration(Field::TotalCpu).or_else(|| Some(self.duration(Field::UserCpu)? + self.duration(Field::SystemCpu)?))
+        self.duration(Field::TotalCpu)
+            .or_else(|| Some(self.duration(Field::UserCpu)? + self.duration(Field::SystemCpu)?))
     }
 
     #[inline]
@@ -127,7 +128,9 @@ impl<'a> Values<'a> {
                 return Ok(is_set.then_some((stamp.millis / 1000) as u32));
             }
             _ if cell::is_blank(cell) => {}
-            _ if cell::is_relative(cell) => self.diagnostics.note(Code::RelativeTime, field.name(), self.row.line, cell),
+            _ if cell::is_relative(cell) => {
+                self.diagnostics.note(Code::RelativeTime, field.name(), self.row.line, cell)
+            }
             _ => self.complain(field),
         }
         Ok(None)

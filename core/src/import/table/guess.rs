@@ -37,13 +37,16 @@ fn grid(head: &[u8], width: Option<usize>) -> Option<Grid<'_>> {
 
 /// Reads the table with the given column names, passing over a header of other names.
 pub fn assign(head: &[u8], names: &[String]) -> Result<Header, Refusal> {
-    let is_known = |name: &&String| name.is_empty() || *name == SKIP || sacct::is_column(name) || telemetry::is_column(name);
+    let is_known =
+        |name: &&String| name.is_empty() || *name == SKIP || sacct::is_column(name) || telemetry::is_column(name);
     if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
         return Err(Code::NeedsColumns.refuse(&format!("{unknown} is not the name of a sacct or telemetry column")));
     }
     let Some(grid) = grid(head, Some(names.len())) else {
         let found = grid(head, None).map_or(1, |grid| grid.rows[0].len());
-        return Err(Code::NeedsColumns.refuse(&format!("{} names were given, and the rows have {found} cells", names.len())));
+        return Err(
+            Code::NeedsColumns.refuse(&format!("{} names were given, and the rows have {found} cells", names.len()))
+        );
     };
     let mut names = names.to_vec();
     if grid.rows[0].len() == names.len() + 1 && grid.rows.iter().all(|row| row[names.len()].is_empty()) {
@@ -55,7 +58,9 @@ pub fn assign(head: &[u8], names: &[String]) -> Result<Header, Refusal> {
 
 /// Data rows have a number, a time or a state somewhere.
 fn is_header(row: &[String]) -> bool {
-    let is_value = |cell: &String| cell.starts_with(|c: char| c.is_ascii_digit()) || crate::model::State::parse(cell.as_bytes()).is_some();
+    let is_value = |cell: &String| {
+        cell.starts_with(|c: char| c.is_ascii_digit()) || crate::model::State::parse(cell.as_bytes()).is_some()
+    };
     !row.iter().any(is_value)
 }
 
@@ -68,7 +73,11 @@ pub fn ask(head: &[u8], header: Option<Header>, report: &mut FileReport) -> Refu
             let words: Vec<_> = line.text.split(|&byte| byte == b' ').filter(|word| !word.is_empty()).collect();
             Shape::JobId.fits(words[0]) && words.iter().any(|word| crate::model::State::parse(word).is_some())
         });
-        let what = if has_padded_jobs { "it looks like fixed-width sacct rows without their header" } else { "no header or table was found" };
+        let what = if has_padded_jobs {
+            "it looks like fixed-width sacct rows without their header"
+        } else {
+            "no header or table was found"
+        };
         let refusal = Diagnostic::new(Code::UnknownFormat, what).at_line(first.map_or(1, |line| line.number));
         return Box::new(refusal.with_example(first.map_or(head, |line| line.text)));
     };
@@ -86,11 +95,16 @@ pub fn ask(head: &[u8], header: Option<Header>, report: &mut FileReport) -> Refu
 
 fn guesses(rows: &[Vec<String>], has_header: bool) -> Vec<String> {
     let data = &rows[usize::from(has_header)..];
-    let values = |column: usize| data.iter().map(|row| row[column].as_str()).filter(|cell| !cell::is_blank(cell.as_bytes())).collect::<Vec<_>>();
+    let values = |column: usize| {
+        data.iter().map(|row| row[column].as_str()).filter(|cell| !cell::is_blank(cell.as_bytes())).collect::<Vec<_>>()
+    };
     let columns: Vec<Vec<&str>> = (0..rows[0].len()).map(values).collect();
-    let all = |values: &[&str], test: &dyn Fn(&str) -> bool| !values.is_empty() && values.iter().all(|value| test(value));
+    let all =
+        |values: &[&str], test: &dyn Fn(&str) -> bool| !values.is_empty() && values.iter().all(|value| test(value));
     let is_time = |value: &str| value.len() >= 10 && Shape::Time.fits(value.as_bytes());
-    let is_telemetry = columns.iter().any(|values| all(values, &|value| value.ends_with(" MiB") || value.ends_with('%') || value.starts_with("GPU-")));
+    let is_telemetry = columns.iter().any(|values| {
+        all(values, &|value| value.ends_with(" MiB") || value.ends_with('%') || value.starts_with("GPU-"))
+    });
     let times: &[&str] = match columns.iter().filter(|values| all(values, &is_time)).count() {
         _ if is_telemetry => &["timestamp"],
         1 | 2 => &["Start", "End"],
@@ -101,23 +115,43 @@ fn guesses(rows: &[Vec<String>], has_header: bool) -> Vec<String> {
     for (column, values) in columns.iter().enumerate() {
         let is = |shape: Shape| all(values, &|value| shape.fits(value.as_bytes()));
         let ends = |unit: &str| all(values, &|value| value.ends_with(unit));
-        let by_name = has_header.then(|| sacct::suggestion(&rows[0][column], is(Shape::Count)).or(telemetry::canonical(&rows[0][column]))).flatten();
+        let by_name = has_header
+            .then(|| sacct::suggestion(&rows[0][column], is(Shape::Count)).or(telemetry::canonical(&rows[0][column])))
+            .flatten();
         let is_sparse = values.len() < data.len();
-        let is_id = is(Shape::JobId) && (column == 0 || values.iter().any(|value| value.contains(".batch") || value.contains('_')));
+        let is_id = is(Shape::JobId)
+            && (column == 0 || values.iter().any(|value| value.contains(".batch") || value.contains('_')));
         let candidates: &[&str] = match () {
             _ if by_name.is_some() => by_name.as_slice(),
             _ if all(values, &is_time) => times,
             _ if ends("%") => &["gpu_util"],
-            _ if ends(" MiB") && values.iter().all(|value| *value == values[0]) && guesses.iter().any(|guess| guess == "fb_used_mib") => &["fb_total_mib"],
+            _ if ends(" MiB")
+                && values.iter().all(|value| *value == values[0])
+                && guesses.iter().any(|guess| guess == "fb_used_mib") =>
+            {
+                &["fb_total_mib"]
+            }
             _ if ends(" MiB") => &["fb_used_mib", "fb_free_mib"],
             _ if ends(" W") => &["power_watts"],
             _ if all(values, &|value| value.starts_with("GPU-")) => &["gpu_uuid"],
             _ if is_telemetry => &[],
             _ if is_id => &["JobID", "JobIDRaw"],
             _ if is(Shape::State) => &["State"],
-            _ if is(Shape::Duration) && !is(Shape::Count) && values[0].len() > 5 => if is_sparse { &["Timelimit"] } else { &["Elapsed"] },
+            _ if is(Shape::Duration) && !is(Shape::Count) && values[0].len() > 5 => {
+                if is_sparse {
+                    &["Timelimit"]
+                } else {
+                    &["Elapsed"]
+                }
+            }
             _ if is(Shape::ExitCode) && values[0].len() <= 5 => &["ExitCode"],
-            _ if is(Shape::Tres) && values[0].contains("node=") => if values.len() * 10 < data.len() * 6 { &["ReqTRES", "AllocTRES"] } else { &["AllocTRES"] },
+            _ if is(Shape::Tres) && values[0].contains("node=") => {
+                if values.len() * 10 < data.len() * 6 {
+                    &["ReqTRES", "AllocTRES"]
+                } else {
+                    &["AllocTRES"]
+                }
+            }
             _ if values.contains(&"batch") && values.contains(&"extern") => &["JobName"],
             _ if is(Shape::Size) && values.iter().any(|value| value.ends_with('K')) => &["MaxRSS"],
             _ => &[],

@@ -63,7 +63,8 @@ impl Header {
         let filled = self.names.iter().filter(|name| !name.is_empty()).count();
         let is_time_series = filled > 1 && self.names.iter().take(2).any(|name| cell::normalize(name) == "time");
         // Part of an unusual delimiter also splits the names apart, but leaves its rest as cells between them.
-        let is_delimiter_whole = USUAL_DELIMITERS.contains(&&self.delimiter[..]) || self.known_names() + 1 >= self.names.len();
+        let is_delimiter_whole =
+            USUAL_DELIMITERS.contains(&&self.delimiter[..]) || self.known_names() + 1 >= self.names.len();
         (self.known_names() >= filled.clamp(1, 2) || is_time_series) && is_delimiter_whole
     }
 }
@@ -75,14 +76,16 @@ fn is_known(name: &str) -> bool {
 pub fn find(head: &[u8]) -> Option<Header> {
     let lines: Vec<Line> = lines(head).take(MOST_PREAMBLE).collect();
     let mut lone_name = None;
-    for (index, &line) in lines.iter().enumerate() {
+    for (index, &line) in lines.iter().enumerate().filter(|(_, line)| !is_command(line.text)) {
         if let Some(header) = lines.get(index + 1).and_then(|&below| fixed_header(line, below)) {
             return Some(header);
         }
         let custom = custom_delimiters(line.text);
         let candidates = USUAL_DELIMITERS.into_iter().chain(custom).map(|delimiter| Header::delimited(line, delimiter));
         // The first of the best, so that a usual delimiter wins a tie.
-        let best = candidates.min_by_key(|header| std::cmp::Reverse((header.known_names(), header.clean_names(), header.is_convincing())))?;
+        let best = candidates.min_by_key(|header| {
+            std::cmp::Reverse((header.known_names(), header.clean_names(), header.is_convincing()))
+        })?;
         if best.is_convincing() {
             if best.names.iter().filter(|name| !name.is_empty()).count() > 1 {
                 return Some(best);
@@ -94,9 +97,16 @@ pub fn find(head: &[u8]) -> Option<Header> {
     lone_name
 }
 
+/// Text copied from a terminal starts with the command, whose list of columns looks like a header.
+fn is_command(line: &[u8]) -> bool {
+    ["sacct -", "nvidia-smi -"].iter().any(|command| memchr::memmem::find(line, command.as_bytes()).is_some())
+}
+
 fn fixed_header(line: Line, below: Line) -> Option<Header> {
     let columns = fixed::columns(below.text)?;
-    let names = fixed::slice(line.text, &columns)?.strings();
+    // Pasting tends to lose the padding before the first name.
+    let words: Vec<String> = cell::decode(line.text).split_whitespace().map(str::to_owned).collect();
+    let names = if words.len() == columns.len() { words } else { fixed::slice(line.text, &columns)?.strings() };
     let complete = |(name, column): (String, &Range<usize>)| match sacct::completion(&name) {
         Some(whole) if name.len() == column.len() => whole.to_owned(),
         _ => name,
@@ -109,8 +119,12 @@ fn fixed_header(line: Line, below: Line) -> Option<Header> {
 /// What may stand between the first two names of a `sacct --delimiter` header.
 fn custom_delimiters(line: &[u8]) -> impl Iterator<Item = &[u8]> {
     const LONGEST: usize = 12;
-    let first_name = (2..line.len().min(24)).rev().find(|&end| line[..end].iter().all(u8::is_ascii_alphabetic) && sacct::is_column(&cell::decode(&line[..end])));
-    let delimiters = first_name.into_iter().flat_map(move |start| (1..=LONGEST).filter_map(move |length| line.get(start..start + length)));
+    let first_name = (2..line.len().min(24))
+        .rev()
+        .find(|&end| line[..end].iter().all(u8::is_ascii_alphabetic) && sacct::is_column(&cell::decode(&line[..end])));
+    let delimiters = first_name
+        .into_iter()
+        .flat_map(move |start| (1..=LONGEST).filter_map(move |length| line.get(start..start + length)));
     delimiters.filter(|delimiter| !USUAL_DELIMITERS.contains(delimiter))
 }
 

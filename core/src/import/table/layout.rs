@@ -46,7 +46,8 @@ impl Layout {
             (Some((header, Ok(Some(content)))), _) => (header, content),
             (_, Some(header)) => {
                 let header = header?;
-                let unusable = || Code::NeedsColumns.refuse("the given names hold neither a job column nor a GPU metric");
+                let unusable =
+                    || Code::NeedsColumns.refuse("the given names hold neither a job column nor a GPU metric");
                 let content = content(&header, false, options)?.ok_or_else(unusable)?;
                 (header, content)
             }
@@ -74,7 +75,9 @@ impl Layout {
         let is_numeric = |shape: &Shape| shape.is_typed() && !matches!(shape, Shape::State | Shape::Tres);
         Ok(Layout {
             guard_column: shapes.iter().rposition(is_numeric).filter(|&last| shapes[..last].contains(&Shape::Free)),
-            telling_column: position(&[Shape::JobId]).or(position(&[Shape::Time, Shape::Count, Shape::Duration])).unwrap_or(0),
+            telling_column: position(&[Shape::JobId])
+                .or(position(&[Shape::Time, Shape::Count, Shape::Duration]))
+                .unwrap_or(0),
             has_quoting: header.is_quoted || matches!(header.delimiter[..], [b',' | b';' | b'\t']),
             content,
             shapes,
@@ -121,7 +124,8 @@ impl Layout {
             Content::Jobs(_) => self.shapes[self.telling_column] == Shape::JobId,
             Content::Samples(columns) => columns.is_divisible(),
         };
-        let irregular = header::lines(data).filter(|line| split_plain(line.text, &self.delimiter).count() != self.shapes.len());
+        let irregular =
+            header::lines(data).filter(|line| split_plain(line.text, &self.delimiter).count() != self.shapes.len());
         is_self_contained
             && self.single_byte_delimiter().is_some()
             && !(self.has_quoting && data.contains(&b'"'))
@@ -133,7 +137,8 @@ impl Layout {
         let mut previous_end = None;
         for line in header::lines(window).skip(1) {
             let cells: Vec<_> = split_plain(line.text, &self.delimiter).collect();
-            let is_row = cells.len() == self.shapes.len() && cells.iter().zip(&self.shapes).all(|(cell, shape)| shape.fits(cell));
+            let is_row = cells.len() == self.shapes.len()
+                && cells.iter().zip(&self.shapes).all(|(cell, shape)| shape.fits(cell));
             let is_step = || matches!(self.content, Content::Jobs(_)) && cells[self.telling_column].contains(&b'.');
             if is_row && previous_end.is_some() && !is_step() {
                 return previous_end;
@@ -172,9 +177,16 @@ fn name_row_numbers(header: &mut Header, head: &[u8]) {
     }
 }
 
-fn notation(rows: &[Cells], shapes: &[Shape], header: &Header, options: &ReadOptions, report: &mut FileReport) -> Notation {
+fn notation(
+    rows: &[Cells],
+    shapes: &[Shape],
+    header: &Header,
+    options: &ReadOptions,
+    report: &mut FileReport,
+) -> Notation {
     let cells_of = |wanted: Shape| {
-        let cells = rows.iter().flat_map(move |cells| cells.row(0).cells().zip(shapes).filter(move |cell| *cell.1 == wanted));
+        let cells =
+            rows.iter().flat_map(move |cells| cells.row(0).cells().zip(shapes).filter(move |cell| *cell.1 == wanted));
         cells.map(|cell| cell.0).filter(|cell| cell.first().is_some_and(u8::is_ascii_digit))
     };
     let roles = || cells_of(Shape::Number).chain(cells_of(Shape::Count)).filter_map(cell::comma_role);

@@ -33,7 +33,9 @@ impl Realigner {
         let Layout { shapes, delimiter, .. } = layout;
         let ends: Vec<usize> = memchr::memmem::find_iter(text, delimiter).chain([text.len()]).collect();
         let surplus = ends.len().checked_sub(shapes.len()).filter(|&surplus| surplus <= MOST_SURPLUS)?;
-        let piece = |first: usize, last: usize| &text[if first == 0 { 0 } else { ends[first - 1] + delimiter.len() }..ends[last]];
+        let piece = |first: usize, last: usize| {
+            &text[if first == 0 { 0 } else { ends[first - 1] + delimiter.len() }..ends[last]]
+        };
 
         let mut ways = vec![vec![None; surplus + 1]];
         ways[0][0] = Some(Way { cost: 0, before: [0; 2] });
@@ -85,7 +87,9 @@ impl Realigner {
 
     fn strangeness(&self, column: usize, shape: Shape, cell: &[u8]) -> u32 {
         let count = match shape {
-            Shape::Word | Shape::Words => words(cell).filter(|word| !self.seen.contains(&(column, word.to_vec()))).count(),
+            Shape::Word | Shape::Words => {
+                words(cell).filter(|word| !self.seen.contains(&(column, word.to_vec()))).count()
+            }
             // sacct sorts the entries, so one out of order belongs to the neighbouring list.
             Shape::Tres => words(cell).zip(words(cell).skip(1)).filter(|(first, second)| first > second).count(),
             _ => 0,

@@ -4,6 +4,7 @@ use super::realign::Realigner;
 use super::split::{Cells, Quoted, Row, SCAN_SLACK, scan_line, split_either, split_plain, split_quoted};
 use super::{Layout, Shape, fixed, header};
 use crate::diagnostic::{Code, Refusal};
+use crate::import::container::UTF8_BOM;
 use crate::import::profile::Profiler;
 use crate::import::stream::Stream;
 use crate::import::{FileReport, ReadOptions};
@@ -33,7 +34,9 @@ pub fn read(
         let scanned = fast_delimiter.and_then(|delimiter| scan_line(stream.window(), delimiter, &mut starts));
         let (record, length, lines);
         let scanned = scanned.filter(|line| line.cells == width && !(line.has_quote && layout.has_quoting));
-        let row = match scanned.filter(|_| layout.is_whole(Row { bytes: stream.window(), starts: &starts[..=width], line: 0 })) {
+        let row = match scanned
+            .filter(|_| layout.is_whole(Row { bytes: stream.window(), starts: &starts[..=width], line: 0 }))
+        {
             Some(line) => {
                 (length, lines) = (line.length, 1);
                 Some(Row { bytes: stream.window(), starts: &starts[..=width], line: stream.line })
@@ -76,7 +79,8 @@ fn is_data(row: Row, layout: &Layout, report: &mut FileReport) -> Result<bool, R
     if row.cell(layout.telling_column).first().is_some_and(u8::is_ascii_digit) {
         return Ok(true);
     }
-    let is_header = row.cells().zip(&layout.names).all(|(cell, name)| cell.eq_ignore_ascii_case(name.as_bytes()));
+    let cells = row.cells().map(|cell| cell.strip_prefix(UTF8_BOM).unwrap_or(cell));
+    let is_header = cells.zip(&layout.names).all(|(cell, name)| cell.eq_ignore_ascii_case(name.as_bytes()));
     if is_header || row.cells().all(|cell| cell.starts_with(b"---")) {
         report.diagnostics.note(Code::LinesIgnored, "a repeated header", row.line, "");
         return Ok(false);
@@ -105,7 +109,13 @@ fn text<'a>(stream: &'a Stream, from: usize, end: usize) -> &'a [u8] {
 
 impl Careful<'_> {
     /// The record that starts with the line ending at `end`, and where its last line ends.
-    fn record(&mut self, stream: &mut Stream, end: usize, has_rows: bool, report: &mut FileReport) -> Result<(Record, usize), Refusal> {
+    fn record(
+        &mut self,
+        stream: &mut Stream,
+        end: usize,
+        has_rows: bool,
+        report: &mut FileReport,
+    ) -> Result<(Record, usize), Refusal> {
         let first = text(stream, 0, end);
         if first.iter().all(|byte| byte.is_ascii_whitespace() || *byte == 0x1a) {
             return Ok((Record::Nothing, end));
@@ -129,13 +139,22 @@ impl Careful<'_> {
         let starts_like_row = row.width() > 1 && row.cells().zip(shapes).all(|(cell, shape)| shape.fits(cell));
         if header::is_other_header(row) {
             return Err(Code::HeaderChanges.refuse_at(stream.line, ""));
-        } else if starts_like_row && self.layout.has_quoting && !is_cut && (shapes.len() / 2..shapes.len()).contains(&row.width()) {
+        } else if starts_like_row
+            && self.layout.has_quoting
+            && !is_cut
+            && (shapes.len() / 2..shapes.len()).contains(&row.width())
+        {
             report.diagnostics.note(Code::ShortRow, "", stream.line, line);
             cells.resize(shapes.len());
             return Ok((Record::Cells(cells), end));
         } else if is_comment {
             report.diagnostics.note(Code::LinesIgnored, "a comment", stream.line, line);
-        } else if has_rows && self.layout.ends_in_free_text() && !starts_like_row && !is_cut && row.width() < shapes.len() {
+        } else if has_rows
+            && self.layout.ends_in_free_text()
+            && !starts_like_row
+            && !is_cut
+            && row.width() < shapes.len()
+        {
             report.diagnostics.note(Code::RowRealigned, "", stream.line, line);
             return Ok((Record::Continuation, end));
         } else {
@@ -169,12 +188,18 @@ impl Careful<'_> {
     fn trimmed(&self, mut cells: Cells) -> Option<Cells> {
         let (width, row) = (self.layout.shapes.len(), cells.row(0));
         let fits = || row.cells().zip(&self.layout.shapes).all(|(cell, shape)| shape.fits(cell));
-        let is_right = row.width() == width || (row.width() > width && row.cells().skip(width).all(<[u8]>::is_empty) && fits());
+        let is_right =
+            row.width() == width || (row.width() > width && row.cells().skip(width).all(<[u8]>::is_empty) && fits());
         cells.resize(width);
         is_right.then_some(cells)
     }
 
-    fn plain_record(&mut self, stream: &mut Stream, mut end: usize, report: &mut FileReport) -> Result<Option<(Cells, usize)>, Refusal> {
+    fn plain_record(
+        &mut self,
+        stream: &mut Stream,
+        mut end: usize,
+        report: &mut FileReport,
+    ) -> Result<Option<(Cells, usize)>, Refusal> {
         let layout = self.layout;
         let cells: Cells = split_plain(text(stream, 0, end), &layout.delimiter).collect();
         let is_lone_cell = cells.row(0).width() == 1;
@@ -189,7 +214,9 @@ impl Careful<'_> {
             let whole = text(stream, 0, end);
             if let Some(fit) = self.realigner.fit(whole, layout) {
                 match fit.blanked {
-                    Some(column) => report.diagnostics.note(Code::AmbiguousRow, &layout.names[column], stream.line, whole),
+                    Some(column) => {
+                        report.diagnostics.note(Code::AmbiguousRow, &layout.names[column], stream.line, whole)
+                    }
                     None => report.diagnostics.note(Code::RowRealigned, "", stream.line, whole),
                 }
                 return Ok(Some((fit.cells, end)));
@@ -215,7 +242,11 @@ fn starts_well(row: Row, layout: &Layout) -> bool {
     leading.all(|(cell, shape)| shape.fits(cell))
 }
 
-fn fixed_record(stream: &mut Stream, end: usize, columns: &[std::ops::Range<usize>]) -> Result<Option<(Cells, usize)>, Refusal> {
+fn fixed_record(
+    stream: &mut Stream,
+    end: usize,
+    columns: &[std::ops::Range<usize>],
+) -> Result<Option<(Cells, usize)>, Refusal> {
     // A line break in a name leaves the record its full width, over several lines.
     let width = fixed::full_width(columns);
     let mut last = end;
@@ -226,9 +257,15 @@ fn fixed_record(stream: &mut Stream, end: usize, columns: &[std::ops::Range<usiz
     }
     let slice = |end: usize| {
         let joined: Vec<u8> = text(stream, 0, end).iter().copied().filter(|&byte| byte != b'\r').collect();
-        let is_one_record = |cells: &Cells| cells.row(0).cells().filter(|cell| cell.contains(&b'\n')).count() > 0 || !joined.contains(&b'\n');
+        let is_one_record = |cells: &Cells| {
+            cells.row(0).cells().filter(|cell| cell.contains(&b'\n')).count() > 0 || !joined.contains(&b'\n')
+        };
         fixed::slice(&joined, columns).filter(is_one_record).map(|cells| (cells, end))
     };
-    let has_full_width = (width..=width + 1).contains(&text(stream, 0, last).len().saturating_sub(usize::from(stream.window()[..last].contains(&b'\r') && last > end)));
+    let has_full_width = (width..=width + 1).contains(
+        &text(stream, 0, last)
+            .len()
+            .saturating_sub(usize::from(stream.window()[..last].contains(&b'\r') && last > end)),
+    );
     Ok(has_full_width.then(|| slice(last)).flatten().or_else(|| slice(end)))
 }

@@ -61,8 +61,14 @@ impl Shape {
             Shape::Count => !text.contains(&b',') && cell::count(text, false).is_some(),
             Shape::Number => cell::quantity(text, false).is_some_and(|(_, unit)| unit.len() <= 3),
             Shape::Duration => cell::duration(text).is_some(),
-            Shape::Time => cell::timestamp(text, Some(DateOrder::DayFirst)).or(cell::timestamp(text, None)).is_some() || cell::is_relative(text),
-            Shape::Size => cell::size_mib(text.strip_suffix(b"c").or(text.strip_suffix(b"n")).unwrap_or(text), 1.0).is_some() || text.ends_with(b"?"),
+            Shape::Time => {
+                cell::timestamp(text, Some(DateOrder::DayFirst)).or(cell::timestamp(text, None)).is_some()
+                    || cell::is_relative(text)
+            }
+            Shape::Size => {
+                cell::size_mib(text.strip_suffix(b"c").or(text.strip_suffix(b"n")).unwrap_or(text), 1.0).is_some()
+                    || text.ends_with(b"?")
+            }
             Shape::State => State::parse(text).is_some() && text.iter().filter(|&&byte| byte == b' ').count() % 2 == 0,
             Shape::ExitCode => text.contains(&b':') && cell::exit_code(text).is_some(),
         }

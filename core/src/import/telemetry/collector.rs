@@ -134,10 +134,19 @@ pub fn value(cell: &[u8], measure: Measure, decimal_comma: bool, line: u64, diag
     }
 }
 
-fn value_with_unit(cell: &[u8], measure: Measure, decimal_comma: bool, line: u64, diagnostics: &mut Diagnostics) -> f32 {
-    let quantity = cell::quantity(cell, decimal_comma).and_then(|(number, unit)| Some((number, measure.unit_factor(&unit)?)));
+fn value_with_unit(
+    cell: &[u8],
+    measure: Measure,
+    decimal_comma: bool,
+    line: u64,
+    diagnostics: &mut Diagnostics,
+) -> f32 {
+    let quantity =
+        cell::quantity(cell, decimal_comma).and_then(|(number, unit)| Some((number, measure.unit_factor(&unit)?)));
     match quantity {
-        Some((number, factor)) if measure.metric.is_ratio() => in_range(number * factor, Measure { factor, ..measure }, line, diagnostics),
+        Some((number, factor)) if measure.metric.is_ratio() => {
+            in_range(number * factor, Measure { factor, ..measure }, line, diagnostics)
+        }
         Some((number, factor)) => in_range(number * factor, measure, line, diagnostics),
         None => {
             if !cell::is_blank(cell) {

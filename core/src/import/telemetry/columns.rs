@@ -68,7 +68,9 @@ pub fn legend_labels(legend: &str, repeat: Option<usize>) -> Labels {
     let mut labels = Labels::default();
     match legend.split([' ', ',']).find(|word| word.starts_with("GPU-") && word.len() > 12) {
         Some(uuid) => labels.set(Label::Uuid, uuid),
-        None => labels.set(Label::Index, &repeat.map_or(legend.to_owned(), |column| format!("{legend} (column {column})"))),
+        None => {
+            labels.set(Label::Index, &repeat.map_or(legend.to_owned(), |column| format!("{legend} (column {column})")))
+        }
     }
     labels
 }
@@ -93,10 +95,14 @@ impl SampleColumns {
         let has_time = has(&roles, |role| matches!(role, Role::Time));
         let has_labels = has(&roles, |role| matches!(role, Role::Label(_)));
         let is_grafana = names.iter().any(|name| name == "Time") && (!has_labels || names[0] == "Series");
-        let has_bare_legends = is_grafana && !has(&roles, |role| matches!(role, Role::Series(_) | Role::Value)) && (repeated.is_some() || !has(&roles, |role| matches!(role, Role::Measure(_))));
+        let has_bare_legends = is_grafana
+            && !has(&roles, |role| matches!(role, Role::Series(_) | Role::Value))
+            && (repeated.is_some() || !has(&roles, |role| matches!(role, Role::Measure(_))));
         if has_bare_legends {
             let legends = || names.iter().filter(|name| !is_time(name) && !name.is_empty());
-            if options.metric.is_none() && !legends().any(|legend| normalize(legend).contains("gpu") || Measure::named(legend).is_some()) {
+            if options.metric.is_none()
+                && !legends().any(|legend| normalize(legend).contains("gpu") || Measure::named(legend).is_some())
+            {
                 return Err(Code::NoGpuMetric.refuse_at(1, &legends().take(3).cloned().collect::<Vec<_>>().join(", ")));
             }
             let mut seen = Set::default();
@@ -109,10 +115,24 @@ impl SampleColumns {
         }
         let format = match () {
             _ if has_time && has(&roles, |role| matches!(role, Role::Series(_))) => Format::Grafana,
-            _ if names.iter().any(|name| name.starts_with("utilization.") || name.starts_with("memory.")) => Format::NvidiaSmi,
-            _ if has(&roles, |role| matches!(role, Role::Measure(measure) if measure.metric.is_of_device())) => Format::Utilization,
-            _ if has_time && has(&roles, |role| matches!(role, Role::Measure(measure) if measure.metric != Metric::Finished)) => Format::Allocation,
-            _ if has_time && has(&roles, |role| matches!(role, Role::Value)) => if is_grafana { Format::Grafana } else { Format::Utilization },
+            _ if names.iter().any(|name| name.starts_with("utilization.") || name.starts_with("memory.")) => {
+                Format::NvidiaSmi
+            }
+            _ if has(&roles, |role| matches!(role, Role::Measure(measure) if measure.metric.is_of_device())) => {
+                Format::Utilization
+            }
+            _ if has_time
+                && has(&roles, |role| matches!(role, Role::Measure(measure) if measure.metric != Metric::Finished)) =>
+            {
+                Format::Allocation
+            }
+            _ if has_time && has(&roles, |role| matches!(role, Role::Value)) => {
+                if is_grafana {
+                    Format::Grafana
+                } else {
+                    Format::Utilization
+                }
+            }
             _ => return Ok(None),
         };
         // Only nvidia-smi logs come without times; elsewhere the time column has another name, and a person is asked.
@@ -122,7 +142,8 @@ impl SampleColumns {
     }
 
     pub fn is_divisible(&self) -> bool {
-        matches!(self.format, Format::Utilization | Format::Allocation) && self.roles.iter().any(|role| matches!(role, Role::Time))
+        matches!(self.format, Format::Utilization | Format::Allocation)
+            && self.roles.iter().any(|role| matches!(role, Role::Time))
     }
 
     /// Enters the table in the report, and gives the shape of each column.
@@ -131,7 +152,8 @@ impl SampleColumns {
         if let Some(name) = &self.repeated {
             report.diagnostics.state(Code::DuplicateColumn, name);
         }
-        let series = || self.roles.iter().filter_map(|role| if let Role::Series(labels) = role { Some(labels) } else { None });
+        let series =
+            || self.roles.iter().filter_map(|role| if let Role::Series(labels) = role { Some(labels) } else { None });
         if self.has_bare_legends && series().any(|labels| labels.get(Label::Uuid).is_empty()) {
             report.diagnostics.state(Code::UnidentifiedSeries, "");
         }

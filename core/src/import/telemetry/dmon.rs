@@ -31,11 +31,16 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
             if !fields.is_empty() && names != fields {
                 return Err(Code::HeaderChanges.refuse_at(number, ""));
             }
-            measures = names.iter().enumerate().filter_map(|(index, name)| Some((index, Measure::named(name)?))).collect();
+            measures =
+                names.iter().enumerate().filter_map(|(index, name)| Some((index, Measure::named(name)?))).collect();
             measures.sort_by_key(|measure| measure.1.metric);
             measures.dedup_by_key(|measure| measure.1.metric);
             fields = names;
-            return if measures.is_empty() { Err(Code::NoGpuMetric.refuse_at(number, &fields.join(", "))) } else { Ok(()) };
+            return if measures.is_empty() {
+                Err(Code::NoGpuMetric.refuse_at(number, &fields.join(", ")))
+            } else {
+                Ok(())
+            };
         }
         match text.split_whitespace().collect::<Vec<_>>()[..] {
             [] | ["ID" | "Id", ..] => {}
@@ -52,7 +57,9 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
                     labels.set(Label::MigInstance, if kind == "GPU" { "" } else { id });
                     (collector.open(&labels, measures[0].1), 0)
                 });
-                let values = measures.iter().map(|&(index, measure)| (measure, value(cells[index].as_bytes(), measure, false, number, &mut report.diagnostics)));
+                let values = measures.iter().map(|&(index, measure)| {
+                    (measure, value(cells[index].as_bytes(), measure, false, number, &mut report.diagnostics))
+                });
                 collector.push(*slot, Clock::Ticks, *tick, values);
                 collector.count_rows(1, report);
                 *tick += 1;

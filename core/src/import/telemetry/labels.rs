@@ -88,8 +88,11 @@ impl Labels {
 
     pub fn device(&self, metric: Metric, names: &mut Names) -> DeviceLabels {
         // A Hostname may be the exporter's pod, and the instance of a request is where its exporter runs.
-        let candidates: &[Label] =
-            if metric.is_of_device() { &[Label::Hostname, Label::Node, Label::Instance] } else { &[Label::ExportedNode, Label::Node] };
+        let candidates: &[Label] = if metric.is_of_device() {
+            &[Label::Hostname, Label::Node, Label::Instance]
+        } else {
+            &[Label::ExportedNode, Label::Node]
+        };
         let nodes = || candidates.iter().map(|&label| self.get(label)).filter(|node| !node.is_empty());
         let node = names.intern(nodes().find(|node| !is_exporter(node)).or(nodes().next()).unwrap_or_default());
         let mut name = |label: Label| names.intern(if metric.is_of_device() { self.get(label) } else { "" });
@@ -106,7 +109,9 @@ impl Labels {
     /// Prometheus puts the exporter's own pod in `pod`, and moves the workload to `exported_pod`.
     pub fn owner(&self, names: &mut Names) -> Owner {
         let [namespace, pod, container] = match () {
-            _ if self.is_relabelled() => [Label::ExportedNamespace, Label::ExportedPod, Label::ExportedContainer].map(|label| self.get(label)),
+            _ if self.is_relabelled() => {
+                [Label::ExportedNamespace, Label::ExportedPod, Label::ExportedContainer].map(|label| self.get(label))
+            }
             _ if is_exporter(self.get(Label::Pod)) => [""; 3],
             _ => [Label::Namespace, Label::Pod, Label::Container].map(|label| self.get(label)),
         };

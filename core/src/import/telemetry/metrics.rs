@@ -32,7 +32,11 @@ const NAMES: [(Metric, f64, &str); 17] = [
     (Metric::Sm, 1.0, "smactive smutilratio smact"),
     (Metric::Graphics, 1.0, "grengineactive grengineutilratio gract gractive"),
     (Metric::Tensor, 1.0, "pipetensoractive tensoractive tensorutilratio tenso"),
-    (Metric::GpuUtil, 0.01, "gpuutil gputl utilizationgpu gpuutilization utilgpu utilgpupct gpuutilpct nvidiagpudutycycle"),
+    (
+        Metric::GpuUtil,
+        0.01,
+        "gpuutil gputl utilizationgpu gpuutilization utilgpu utilgpupct gpuutilpct nvidiagpudutycycle",
+    ),
     (Metric::GpuUtil, 1.0, "gpuutilratio"),
     (Metric::MemoryUsed, 1.0, "fbused fbusedmib fbusd memoryused memoryusedmib memusedmib"),
     (Metric::MemoryUsed, BYTE, "nvidiagpumemoryusedbytes"),
@@ -53,7 +57,8 @@ impl Measure {
     pub fn named(name: &str) -> Option<Measure> {
         let (name, unit) = name.split_once(['[', '(']).unwrap_or((name, ""));
         let name = normalize(name);
-        let short = ["dcgmfiprof", "dcgmfidev", "dcgm"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(&name);
+        let short =
+            ["dcgmfiprof", "dcgmfidev", "dcgm"].iter().find_map(|prefix| name.strip_prefix(prefix)).unwrap_or(&name);
         let &(metric, factor, _) = NAMES.iter().find(|entry| entry.2.split(' ').any(|known| known == short))?;
         let measure = Measure { metric, factor };
         Some(Measure { metric, factor: measure.unit_factor(unit.trim_end_matches([']', ')', ' ']))? })

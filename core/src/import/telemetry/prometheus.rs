@@ -84,7 +84,12 @@ impl<'a> Reply<'a> {
                 continue;
             }
             let value = in_range(value * measure.factor, measure, 0, &mut report.diagnostics);
-            self.collector.push(slot, Clock::Absolute, (seconds * 1000.0).round() as i64, [(measure, value)].into_iter());
+            self.collector.push(
+                slot,
+                Clock::Absolute,
+                (seconds * 1000.0).round() as i64,
+                [(measure, value)].into_iter(),
+            );
             self.collector.count_rows(1, report);
         }
         Ok(())

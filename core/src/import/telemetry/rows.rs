@@ -36,21 +36,45 @@ pub struct SampleReader<'a> {
 }
 
 impl<'a> SampleReader<'a> {
-    pub fn new(columns: &SampleColumns, notation: Notation, options: &ReadOptions, report: &FileReport, sink: Sink<'a>) -> Self {
+    pub fn new(
+        columns: &SampleColumns,
+        notation: Notation,
+        options: &ReadOptions,
+        report: &FileReport,
+        sink: Sink<'a>,
+    ) -> Self {
         let (labels, label_runs, wide, whole_series, routes, key, last_time) = Default::default();
         let (collector, file) = (Collector::new(options, sink), report.name.clone());
-        let mut reader = SampleReader { collector, notation, time: None, labels, label_runs, wide, long: None, whole_series, routes, key, last_time, file };
+        let mut reader = SampleReader {
+            collector,
+            notation,
+            time: None,
+            labels,
+            label_runs,
+            wide,
+            long: None,
+            whole_series,
+            routes,
+            key,
+            last_time,
+            file,
+        };
         for (column, role) in columns.roles.iter().enumerate() {
             match role {
                 Role::Time => reader.time = Some(column),
                 Role::Label(label) => reader.labels.push((column, *label)),
-                Role::Measure(measure) => reader.wide[usize::from(!measure.metric.is_of_device())].push((column, *measure)),
+                Role::Measure(measure) => {
+                    reader.wide[usize::from(!measure.metric.is_of_device())].push((column, *measure))
+                }
                 Role::Value => reader.long = Some(column),
-                Role::Series(labels) => reader.whole_series.extend(reader.collector.open_named(labels).map(|(slot, measure)| (column, slot, measure))),
+                Role::Series(labels) => reader
+                    .whole_series
+                    .extend(reader.collector.open_named(labels).map(|(slot, measure)| (column, slot, measure))),
                 Role::Unused => {}
             }
         }
-        reader.label_runs = reader.labels.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| (run[0].0, run[0].0 + run.len())).collect();
+        reader.label_runs =
+            reader.labels.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| (run[0].0, run[0].0 + run.len())).collect();
         reader
     }
 
@@ -66,8 +90,12 @@ impl<'a> SampleReader<'a> {
             match (label, parse_series(&text)) {
                 (Label::MetricName, Some((pairs, _))) => labels = Labels::from_pairs(&pairs),
                 // The old Grafana export has the legend where other long tables have the metric.
-                (Label::MetricName, None) if format == Format::Grafana && Measure::named(&text).is_none() => labels = legend_labels(&text, None),
-                (Label::Model, _) if self.long.is_some() && Measure::named(&text).is_some() => labels.set(Label::MetricName, &text),
+                (Label::MetricName, None) if format == Format::Grafana && Measure::named(&text).is_none() => {
+                    labels = legend_labels(&text, None)
+                }
+                (Label::Model, _) if self.long.is_some() && Measure::named(&text).is_some() => {
+                    labels.set(Label::MetricName, &text)
+                }
                 _ => labels.set(label, &text),
             }
         }
@@ -76,7 +104,11 @@ impl<'a> SampleReader<'a> {
             [Label::Namespace, Label::Pod, Label::Container].into_iter().for_each(|label| labels.clear(label));
         }
         // Logs of two hosts both have a GPU 0, and only their file names tell them apart.
-        if format != Format::Grafana && [Label::Uuid, Label::Hostname, Label::Node, Label::Instance].iter().all(|&label| labels.get(label).is_empty()) {
+        if format != Format::Grafana
+            && [Label::Uuid, Label::Hostname, Label::Node, Label::Instance]
+                .iter()
+                .all(|&label| labels.get(label).is_empty())
+        {
             labels.set(Label::Hostname, &self.file);
         }
         let wide = [0, 1].map(|kind| self.wide[kind].first().map(|first| self.collector.open(&labels, first.1)));
@@ -104,7 +136,9 @@ impl RowSink for SampleReader<'_> {
         if format == Format::Grafana && time.is_some_and(|time| time.0 == Clock::Wall) {
             report.diagnostics.state(Code::RoundedValues, "");
         }
-        let mut read = |column: usize, measure: Measure| (measure, value(row.cell(column), measure, decimal_comma, row.line, &mut report.diagnostics));
+        let mut read = |column: usize, measure: Measure| {
+            (measure, value(row.cell(column), measure, decimal_comma, row.line, &mut report.diagnostics))
+        };
 
         if let (Some((clock, millis)), false) = (time, self.whole_series.is_empty()) {
             for &(column, slot, measure) in &self.whole_series {
@@ -131,7 +165,12 @@ impl RowSink for SampleReader<'_> {
         route.rows += 1;
         for (slot, measures) in route.wide.iter().zip(&self.wide) {
             if let Some(slot) = *slot {
-                self.collector.push(slot, clock, millis, measures.iter().map(|&(column, measure)| read(column, measure)));
+                self.collector.push(
+                    slot,
+                    clock,
+                    millis,
+                    measures.iter().map(|&(column, measure)| read(column, measure)),
+                );
             }
         }
         if let Some(((slot, measure), column)) = route.long.zip(self.long) {

@@ -12,7 +12,8 @@ use crate::model::{Clock, Map};
 pub fn is_prometheus_text(head: &str) -> bool {
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c));
     let first = head.lines().find(|line| !line.starts_with('#') && !line.trim().is_empty()).unwrap_or_default();
-    let starts_with_series = first.split_once('{').is_some_and(|(name, _)| is_name(name)) && parse_series(first).is_some();
+    let starts_with_series =
+        first.split_once('{').is_some_and(|(name, _)| is_name(name)) && parse_series(first).is_some();
     head.starts_with("# HELP ") || head.starts_with("# TYPE ") || starts_with_series
 }
 
@@ -27,14 +28,17 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
         if line.is_empty() || line.starts_with(b"#") {
             return Ok(());
         }
-        let name_length = if line[0].is_ascii_alphabetic() && !line.contains(&b'@') { memchr::memchr(b' ', line) } else { None };
-        let (series, sample) = line.split_at(memchr::memrchr(b'}', line).map(|brace| brace + 1).or(name_length).unwrap_or(0));
+        let name_length =
+            if line[0].is_ascii_alphabetic() && !line.contains(&b'@') { memchr::memchr(b' ', line) } else { None };
+        let (series, sample) =
+            line.split_at(memchr::memrchr(b'}', line).map(|brace| brace + 1).or(name_length).unwrap_or(0));
         if !series.is_empty() {
             series.clone_into(&mut current);
         }
         if !known.contains_key(&current) {
             let text = cell::decode(&current);
-            let pairs = parse_series(&text).map_or_else(|| vec![("__name__".to_owned(), text.to_string())], |series| series.0);
+            let pairs =
+                parse_series(&text).map_or_else(|| vec![("__name__".to_owned(), text.to_string())], |series| series.0);
             if profiler.takes_row() {
                 pairs.iter().for_each(|(name, value)| profiler.see_label(name, value));
             }
@@ -52,7 +56,12 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
             None => (Clock::Ticks, *samples),
         };
         *samples += 1;
-        collector.push(*slot, clock, millis, [(*measure, value(cell, *measure, false, number, &mut report.diagnostics))].into_iter());
+        collector.push(
+            *slot,
+            clock,
+            millis,
+            [(*measure, value(cell, *measure, false, number, &mut report.diagnostics))].into_iter(),
+        );
         collector.count_rows(1, report);
         Ok(())
     })?;
