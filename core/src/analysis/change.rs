@@ -78,13 +78,8 @@ impl Change {
     pub fn verdict(self) -> &'static str {
         const CLEARLY_LESS: f64 = 0.75;
         match (self.0[0].waste(), self.0[1].waste()) {
-            (Some(before), Some(after)) if before == 0.0 => {
-                if after > 0.0 {
-                    "new"
-                } else {
-                    "no waste"
-                }
-            }
+            (Some(0.0), Some(0.0)) => "no waste",
+            (Some(0.0), Some(_)) => "new",
             (Some(before), Some(after)) if after <= before * CLEARLY_LESS => "improved",
             (Some(_), Some(_)) => "repeats",
             _ => "unmeasured",
@@ -169,8 +164,11 @@ impl<'a> Comparison<'a> {
     pub fn is_coverage_suspect(&self) -> bool {
         let [before, after] = self.overall.0;
         let Some((was, is)) = before.coverage().zip(after.coverage()) else { return false };
-        let rate = ratio(before.wasted + after.wasted, before.measured + after.measured).unwrap_or(0.0);
-        (is - was).abs() >= 0.05 && ((is - was) * after.used * rate).abs() * 2.0 >= (after.wasted - before.wasted).abs()
+        let half = (after.wasted - before.wasted).abs() / 2.0;
+        // The period that was measured better says more about the hours that the other one missed.
+        let better = if was > is { before } else { after };
+        let missed = (is - was).abs() * after.used * ratio(better.wasted, better.measured).unwrap_or(0.0);
+        (is - was).abs() >= 0.05 && missed >= half || self.parts().is_some_and(|parts| parts.2.abs() > half)
     }
 
     pub fn noun(&self) -> &'static str {

@@ -1,11 +1,11 @@
 //! GPUs in use, wasted and waited for, moment by moment.
 
-use super::gpus::{Party, Standing};
+use super::gpus::{Class, Party, Standing};
 use super::holdings::selects_request;
 use super::tally::Groups;
 use super::waste::{Who, each_waste};
 use super::{Dimension, Scope, rank_by};
-use crate::model::{Flags, Job, Name, State};
+use crate::model::{Evidence, Flags, Job, Name, State};
 use crate::time::Period;
 
 /// GPUs that can stand in for each other.
@@ -42,6 +42,8 @@ pub struct Demand {
     pub moments: Vec<Moment>,
     /// Allocated GPU-hours and their cost.
     pub priced: (f64, f64),
+    /// Whether any of its GPUs could have shown waste.
+    pub is_measured: bool,
 }
 
 /// From Eligible where it is exported, so that held and dependent jobs are no demand.
@@ -82,6 +84,7 @@ impl Demand {
             if let Some((run, hours)) = job.run().zip(job.gpu_hours()).filter(|run| run.0.seconds() > 0) {
                 let hours = demand.add(Level::InUse, run.intersect(covered), hours * 3600.0 / run.seconds() as f64);
                 demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * scope.price(job.gpu_model));
+                demand.is_measured |= hours > 0.0 && job.evidence != Evidence::Unmeasured;
             }
             if let Some(wait) = wait(&job, now) {
                 demand.add(
@@ -103,6 +106,7 @@ impl Demand {
                 let hours =
                     demand.add(Level::InUse, whole(share.from, share.to), share.device.weight / share.sharers as f64);
                 demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * share.price);
+                demand.is_measured |= share.span.class != Class::NoData;
             }
         });
         let unscheduled = scope
@@ -125,6 +129,7 @@ impl Demand {
                 .filter(|when| when.1 > when.0 && (is_pod(waste.party) || matches!(waste.party, Party::Job(_))))
             {
                 let (demand, gpus) = (pools.entry(pool_of(waste.party)), waste.hours * 3600.0 / (to - from));
+                demand.is_measured = true;
                 demand.add(Level::Wasted, whole(from, to), gpus);
                 demand.wasters.push((Who::of(scope, waste.party), whole(from, to), gpus, waste.cost / waste.hours));
             }

@@ -7,7 +7,7 @@ use super::{dimensions, or_unnamed, show};
 use crate::analysis::demand::{Demand, Moment, Pool};
 use crate::analysis::sizing::{self, SLICES, Sizing};
 use crate::analysis::tally::Groups;
-use crate::analysis::waste::{Who, is_measurable};
+use crate::analysis::waste::Who;
 use crate::analysis::{rank_by, ratio};
 use crate::chart::{Chart, Ink, Mark, Series};
 use crate::format::{amount, percent, plural};
@@ -68,7 +68,7 @@ pub fn part(page: &mut Builder) {
 
 fn verdict<'a>(scope: &Scope, pool: Pool, demand: &'a Demand, period: Period) -> Verdict<'a> {
     let settings = scope.settings();
-    let wasted = is_measurable(scope).then(|| demand.wasted_while_waiting());
+    let wasted = demand.is_measured.then(|| demand.wasted_while_waiting());
     let gpus = wasted.map(|hours| hours * settings.reclaim_percent / 100.0 / (period.seconds() as f64 / 3600.0));
     let price =
         settings.gpu_year_price.or(ratio(demand.priced.1, demand.priced.0).map(|hourly| hourly * HOURS_IN_A_YEAR));
@@ -84,7 +84,7 @@ fn answer(scope: &Scope, verdicts: &[Verdict]) -> String {
         first.name,
         amount(first.demand.peak_in_use())
     );
-    match verdicts.iter().map(|verdict| verdict.wasted).sum::<Option<f64>>() {
+    match verdicts.iter().filter_map(|verdict| verdict.wasted).reduce(|sum, hours| sum + hours) {
         None => format!("{covering} Waste is unmeasured."),
         Some(0.0) => format!(
             "No GPU was wasted while others waited, so reclaiming would not have shortened the queue. {covering}"
