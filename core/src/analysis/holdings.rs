@@ -44,7 +44,7 @@ impl Rollup {
         let has_pods = parties
             .iter()
             .any(|party| matches!(party, Party::Labelled(owner) if owner.pod.is_some() || owner.namespace.is_some()));
-        let has_jobs = parties.iter().any(|party| matches!(party, Party::Job(_)));
+        let has_jobs = parties.iter().any(|party| matches!(party, Party::Job(_) | Party::Ambiguous));
         let has_job_labels =
             parties.iter().any(|party| matches!(party, Party::Labelled(owner) if owner.hpc_job.is_some()));
         let all = [

@@ -123,13 +123,14 @@ fn note_missing_metrics(devices: &[Device], notes: &mut Diagnostics) {
     let has_memory = |device: &Device| {
         device.has(Metric::MemoryUsed) && (device.has(Metric::MemoryFree) || device.has(Metric::MemoryTotal))
     };
-    let checks: [(Code, &dyn Fn(&Device) -> bool); 4] = [
+    type Test<'a> = &'a dyn Fn(&Device) -> bool;
+    let checks: [(Code, Test); 4] = [
         (Code::NoProfMetrics, &|device| !device.has_prof()),
         (Code::NoSmActive, &|device| device.has_prof() && !device.has(Metric::Sm)),
         (Code::NoGrActive, &|device| device.has_prof() && !device.has(Metric::Graphics)),
         (Code::NoMemoryMetrics, &|device| device.has_prof() && !has_memory(device)),
     ];
-    let cards = |test: &dyn Fn(&Device) -> bool| {
+    let cards = |test: Test| {
         let lacking = devices.iter().filter(|device| device.step > 0 && device.split.is_none() && test(device));
         lacking.map(|device| device.card).collect::<Set<_>>().len()
     };
