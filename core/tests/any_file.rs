@@ -148,6 +148,20 @@ fn prices_copied_from_a_web_page_are_read() {
 }
 
 #[test]
+fn what_a_spreadsheet_does_to_a_pipe_file_is_undone() {
+    let padded = "JobID|AllocTRES|Elapsed,,\n1|cpu=2,gres/gpu=1,mem=1G|01:00:00\n2|cpu=2|01:00:00,,\n";
+    assert_close(&analyze(&[padded])["jobs"]["cpu_hours"], 4.0);
+    let no_seconds = "JobID,Start,End,Elapsed,AllocCPUS\n1,3/13/2026 10:00,3/13/2026 11:30,1:30,2\n";
+    assert_close(&analyze(&[no_seconds])["jobs"]["cpu_hours"], 3.0);
+}
+
+#[test]
+fn a_run_of_broken_rows_is_skipped_without_a_search_from_each() {
+    let report = analyze(&[format!("JobID|JobName|Elapsed|AllocCPUS\n{}2|b|01:00:00|3\n", "1|a\n".repeat(3000))]);
+    assert_eq!((&report["jobs"]["cpu_hours"], &report["files"][0]["rows_skipped"]), (&json!(3.0), &json!(3000)));
+}
+
+#[test]
 fn no_row_is_dropped_in_silence() {
     let report = analyze(&["JobID|Elapsed|AllocCPUS\n1|01:00:00|2\n2|01:00:00|2|7\n3|soon|2\n4|01:0"]);
     assert_eq!((&report["files"][0]["rows_read"], &report["files"][0]["rows_skipped"]), (&json!(2), &json!(2)));

@@ -10,6 +10,7 @@ use idletally::{Upload, Workspace};
 use proptest::prelude::*;
 use proptest::sample::{Index, select, subsequence};
 use proptest::test_runner::RngSeed;
+use serde_json::json;
 
 const TABLES: [&str; 5] = [
     "slurm-22.05/full_P_D.txt",
@@ -98,7 +99,8 @@ proptest! {
         let bytes = fixture(path);
         let (mut workspace, mut upload) = (load::<&str>(&[]), Upload::new(0, 1));
         let input = &mut Chunked(&bytes, sizes.into_iter().cycle());
-        import::read_stream("file1", input, &ReadOptions::default(), &mut |event| workspace.accept(&mut upload, 0, event));
+        let sink = &mut |event| workspace.accept(&mut upload, 0, event);
+        import::read_stream("file1", input, &ReadOptions::default(), sink);
         workspace.commit(upload);
         prop_assert!(report(&mut workspace) == analyze(&[bytes]));
     }
@@ -139,7 +141,10 @@ proptest! {
     }
 
     #[test]
-    fn no_damage_panics(path in any_fixture(), edits in prop::collection::vec((any::<Index>(), select(&AWKWARD[..])), 1..12)) {
+    fn no_damage_panics(
+        path in any_fixture(),
+        edits in prop::collection::vec((any::<Index>(), select(&AWKWARD[..])), 1..12),
+    ) {
         let bytes = fixture(path);
         let mut cells: Vec<Vec<u8>> =
             bytes[..bytes.len().min(5000)].split_inclusive(|byte| b"|,\"= ".contains(byte)).map(Vec::from).collect();
@@ -154,7 +159,7 @@ proptest! {
     fn any_name_leaves_the_numbers_beside_it_alone(names in prop::collection::vec("[a-z]([|,\"\n ][a-z]){0,6}", 1..6)) {
         let rows = names.iter().zip(1..).map(|(name, id)| format!("{id}|{name}|{id}|01:00:00|COMPLETED\n"));
         let text = format!("JobID|JobName|AllocCPUS|Elapsed|State\n{}", rows.collect::<String>());
-        let expected = names.iter().zip(1..).map(|(name, id)| serde_json::json!({"name": name, "cpu_hours": f64::from(id)}));
+        let expected = names.iter().zip(1..).map(|(name, id)| json!({"name": name, "cpu_hours": f64::from(id)}));
         prop_assert_eq!(jobs(&mut load(&[text]), "name,cpu_hours"), expected.collect::<Vec<_>>());
     }
 }

@@ -83,10 +83,10 @@ mod sacct {
     /// troycomi/reportseff#19
     #[test]
     fn an_unused_gpu_is_zero_and_not_missing() {
-        let report = analyze(&[
-            "JobID|AdminComment|Elapsed|AllocTRES\n10|JS1:H4sIAAAAAAACA6tWystPSS1WsqpWyjMEkckFpUCeoY5S\
-            SX5JYk58SWZuKpBrYWCgo5ReUBpfWpKZk1mVWJKZnwdSbaBkBZQAarQwqK2tRdVkbgTVBDTPqBYAhGGadGkAAAA=|02:00:00|cpu=1,gres/gpu=2\n",
-        ]);
+        let report =
+            analyze(&["JobID|AdminComment|Elapsed|AllocTRES\n10|JS1:H4sIAAAAAAACA6tWystPSS1WsqpWyjMEkckFpUCeoY5S\
+            SX5JYk58SWZuKpBrYWCgo5ReUBpfWpKZk1mVWJKZnwdSbaBkBZQAarQwqK2tRdVkbgTVBDTPqBYA\
+            hGGadGkAAAA=|02:00:00|cpu=1,gres/gpu=2\n"]);
         assert_close(&report["jobs"]["gpu_hours"], 4.0);
         assert_close(&report["jobs"]["zero_gpu_hours"], 2.0);
         assert_close(&report["jobs"]["gpu_utilization"], 0.4);

@@ -249,7 +249,8 @@ fn an_export_cut_to_october_gives_octobers_hours() {
 #[test]
 fn overlapping_exports_count_each_record_once() {
     let whole = analyze(&[export("full_P_D.txt")]);
-    let others = "full_P_D.txt window.txt window_T.txt no_window.txt full_P_X.txt full_P_epoch.txt jobs.json ohsu.txt long_P.txt";
+    let others = "full_P_D.txt window.txt window_T.txt no_window.txt full_P_X.txt full_P_epoch.txt \
+        jobs.json ohsu.txt long_P.txt";
     for name in others.split(' ') {
         for files in [["full_P_D.txt", name], [name, "full_P_D.txt"]] {
             let report = analyze(&files.map(export));
@@ -333,7 +334,8 @@ fn a_stale_running_record_in_newer_json_is_capped() {
     let job = json!({
         "job_id": 5, "user": "ann", "state": {"current": ["RUNNING"]},
         "array": {"job_id": 0, "task_id": {"set": false, "infinite": false, "number": 0}},
-        "time": {"submission": 1_700_000_000, "start": 1_700_000_000, "end": 0, "elapsed": 80_000_000, "limit": set(120)},
+        "time": {"submission": 1_700_000_000, "start": 1_700_000_000, "end": 0,
+                 "elapsed": 80_000_000, "limit": set(120)},
         "tres": {"allocated": [{"type": "cpu", "name": "", "count": 4}, {"type": "gres", "name": "gpu", "count": 2}]},
     });
     let report = analyze(&[json!({"meta": {}, "jobs": [job]}).to_string()]);

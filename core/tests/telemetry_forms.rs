@@ -215,6 +215,21 @@ fn utilization_that_may_be_a_ratio_is_pointed_out() {
 }
 
 #[test]
+fn times_and_row_numbers_in_other_layouts_give_the_same_hours() {
+    let tables = [
+        "Date,Time,gpu_uuid,sm_active\n2026-03-02,10:00:00,a,0.5\n2026-03-02,11:00:00,a,0.5\n",
+        "index,timestamp,gpu_uuid,sm_active\n0,1772409600,a,0.5\n1,1772413200,a,0.5\n",
+    ];
+    for table in tables {
+        assert_close(&analyze(&[table])["telemetry"]["capacity_gpu_hours"], 2.0);
+    }
+    let mut mixed = load(&["timestamp,gpu_uuid,sm_active\n2026-03-02T10:00:00Z,a,0.5\n2026-03-02 06:00:00,a,0.5\n"]);
+    set(&mut mixed, "timezone", "America/New_York");
+    set(&mut mixed, "step_seconds", "3600");
+    assert_close(&report(&mut mixed)["telemetry"]["capacity_gpu_hours"], 2.0);
+}
+
+#[test]
 fn a_zero_memory_total_and_uneven_gaps_are_reported() {
     let zero = rewritten("", |cells| format!("{},0,{}", cells[..11].join(","), cells[12]));
     noted(&priced(zero), "zero_memory_total");

@@ -55,11 +55,6 @@ impl<'a> Stream<'a> {
         &self.data[self.start..self.end]
     }
 
-    /// Whether the window reaches the end of the input.
-    pub fn is_whole(&self) -> bool {
-        self.is_exhausted
-    }
-
     #[inline]
     pub fn consume(&mut self, bytes: usize, lines: u64) {
         self.start += bytes;

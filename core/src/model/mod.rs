@@ -15,7 +15,7 @@ pub use job_id::{IdKind, JobId};
 pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS};
 pub use maybe::Maybe;
 pub use names::{Name, Names};
-pub use series::{Clock, DeviceLabels, Metric, Owner, Series, Times};
+pub use series::{Clock, DeviceLabels, Metric, Owner, Series};
 pub use state::State;
 
 pub(crate) type Map<K, V> = foldhash::HashMap<K, V>;

@@ -175,7 +175,9 @@ fn adopt_orphans(pages: &mut [JobPage], orphans: &[Orphan], names: &Names, repor
     if orphans.is_empty() {
         return;
     }
-    let mut runs: Map<(JobId, Name), Vec<(Option<u32>, usize, usize)>> = Map::default();
+    /// Its start, page and row.
+    type Run = (Option<u32>, usize, usize);
+    let mut runs: Map<(JobId, Name), Vec<Run>> = Map::default();
     for (number, page) in pages.iter().enumerate() {
         for (row, job) in (0..page.rows).map(|row| (row, page.columns.get(row))) {
             runs.entry((job.id(), job.cluster)).or_default().push((job.start.get(), number, row));

@@ -60,7 +60,7 @@ fn move_page(page: &mut JobPage, zone: &Zone) {
         }
         let [submit, eligible, start, end] = written.map(|time| time.instant().map(|wall| zone.instants(wall)));
         let is_derived = job.flags.has(Flags::ELAPSED_FROM_TIMES);
-        // In the hour that autumn repeats, take the reading that agrees with Elapsed, and then with the order of events.
+        // In the hour that autumn repeats, take the reading that agrees with Elapsed, then with the order of events.
         let choices = [(0, 0), (0, 1), (1, 1)]
             .map(|(first, second)| (start.map(|start| start[first]), end.map(|end| end[second])));
         let misfit = |&(start, end): &(Option<i64>, Option<i64>)| {

@@ -37,13 +37,7 @@ fn decorated(cell: &[u8], decimal_comma: bool) -> Option<f64> {
     let text = super::decode(cell).replace('\u{2212}', "-");
     let text = text.trim().trim_start_matches('\'');
     let mark = match (text.rfind(','), text.rfind('.')) {
-        (Some(comma), Some(point)) => {
-            if comma > point {
-                ','
-            } else {
-                '.'
-            }
-        }
+        (Some(comma), Some(point)) if comma > point => ',',
         (Some(_), None) if decimal_comma || !is_grouped(text) => ',',
         (None, Some(_)) if decimal_comma && is_grouped(text) => ',',
         _ => '.',

@@ -92,15 +92,15 @@ const OTHERS: [(Shape, &str); 7] = [
     (
         Shape::Tres,
         "TRESUsageInMaxNode TRESUsageInMaxTask TRESUsageInMin TRESUsageInMinNode TRESUsageInMinTask TRESUsageOutAve \
-         TRESUsageOutMax TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMin TRESUsageOutMinNode TRESUsageOutMinTask \
-         TRESUsageOutTot",
+         TRESUsageOutMax TRESUsageOutMaxNode TRESUsageOutMaxTask TRESUsageOutMin TRESUsageOutMinNode \
+         TRESUsageOutMinTask TRESUsageOutTot",
     ),
     (
         Shape::Any,
-        "AssocID AveCPUFreq BlockID ConsumedEnergy ConsumedEnergyRaw DBIndex GID Layout MaxDiskReadNode MaxDiskReadTask \
-         MaxDiskWriteNode MaxDiskWriteTask MaxPagesNode MaxPagesTask MaxRSSNode MaxRSSTask MaxVMSizeNode MaxVMSizeTask \
-         MinCPUNode MinCPUTask PlannedCPURAW Priority QOSRAW ReqCPUFreq ReqCPUFreqGov ReqCPUFreqMax ReqCPUFreqMin ReqNodes \
-         ReservationId Restarts ResvCPURAW SegmentSize WCKeyID",
+        "AssocID AveCPUFreq BlockID ConsumedEnergy ConsumedEnergyRaw DBIndex GID Layout MaxDiskReadNode \
+         MaxDiskReadTask MaxDiskWriteNode MaxDiskWriteTask MaxPagesNode MaxPagesTask MaxRSSNode MaxRSSTask \
+         MaxVMSizeNode MaxVMSizeTask MinCPUNode MinCPUTask PlannedCPURAW Priority QOSRAW ReqCPUFreq ReqCPUFreqGov \
+         ReqCPUFreqMax ReqCPUFreqMin ReqNodes ReservationId Restarts ResvCPURAW SegmentSize WCKeyID",
     ),
 ];
 

@@ -102,6 +102,15 @@ fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
     job.flags.set(Flags::WAS_SUSPENDED, suspended > 0);
     let between = || u64::from(job.end.get()?.checked_sub(job.start.get()?)?).checked_sub(suspended);
     let written = values.seconds(Field::ElapsedRaw, Field::Elapsed);
+    // A spreadsheet may show 01:30:00 as 1:30, which in Slurm's spelling is a minute and a half.
+    let is_in_minutes =
+        |seconds: u64| between().is_some_and(|span| span > 120 && span.abs_diff(seconds.saturating_mul(60)) < 120);
+    let has_lost_seconds =
+        values.cell(Field::Elapsed).len() < 6 && !values.has(Field::ElapsedRaw) && written.is_some_and(is_in_minutes);
+    if has_lost_seconds {
+        values.complain(Field::Elapsed);
+    }
+    let written = written.filter(|_| !has_lost_seconds);
     job.elapsed = narrow(written.or_else(between));
     job.flags.set(Flags::ELAPSED_FROM_TIMES, written.is_none());
     let limit = values.count(Field::TimelimitRaw).map(|minutes| minutes.saturating_mul(60));

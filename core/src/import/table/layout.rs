@@ -25,6 +25,8 @@ pub struct Layout {
     pub fixed_columns: Option<Vec<Range<usize>>>,
     /// Whether quotes are CSV's. In `sacct -P` output they are part of a name.
     pub has_quoting: bool,
+    /// A spreadsheet took the commas inside cells for delimiters, and filled up the shorter lines with more.
+    pub has_comma_padding: bool,
     pub notation: Notation,
     /// A column that nearly always starts with a digit.
     pub telling_column: usize,
@@ -74,6 +76,7 @@ impl Layout {
         let position = |wanted: &[Shape]| shapes.iter().position(|shape| wanted.contains(shape));
         let is_numeric = |shape: &Shape| shape.is_typed() && !matches!(shape, Shape::State | Shape::Tres);
         Ok(Layout {
+            has_comma_padding: header.names.last().is_some_and(|name| name.ends_with(',')),
             guard_column: shapes.iter().rposition(is_numeric).filter(|&last| shapes[..last].contains(&Shape::Free)),
             telling_column: position(&[Shape::JobId])
                 .or(position(&[Shape::Time, Shape::Count, Shape::Duration]))
@@ -92,7 +95,7 @@ impl Layout {
 
     pub fn single_byte_delimiter(&self) -> Option<u8> {
         match self.delimiter[..] {
-            [byte] if self.fixed_columns.is_none() => Some(byte),
+            [byte] if self.fixed_columns.is_none() && !self.has_comma_padding => Some(byte),
             _ => None,
         }
     }

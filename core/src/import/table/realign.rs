@@ -37,6 +37,12 @@ impl Realigner {
             &text[if first == 0 { 0 } else { ends[first - 1] + delimiter.len() }..ends[last]]
         };
 
+        // The columns after the last that may hold a delimiter have one place only, which rules out most text early.
+        let mut tail = shapes.iter().enumerate().rev().take_while(|(_, shape)| !shape.may_hold(delimiter));
+        if !tail.all(|(column, shape)| shape.fits(piece(column + surplus, column + surplus))) {
+            return None;
+        }
+
         let mut ways = vec![vec![None; surplus + 1]];
         ways[0][0] = Some(Way { cost: 0, before: [0; 2] });
         for (column, shape) in shapes.iter().enumerate() {

@@ -10,6 +10,9 @@ use crate::import::stream::Stream;
 use crate::import::{FileReport, ReadOptions};
 use crate::limits::RECORD_LINES;
 
+/// Few records span more lines than this.
+const USUAL_LINES: usize = 8;
+
 pub trait RowSink {
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal>;
 
@@ -28,7 +31,7 @@ pub fn read(
     let fast_delimiter = layout.single_byte_delimiter();
     let mut starts = vec![0; width + SCAN_SLACK];
     let mut profiler = Profiler::new(&layout.names, options);
-    let mut careful = Careful { layout, realigner: Realigner::default() };
+    let mut careful = Careful { layout, realigner: Realigner::default(), searched_to: 0 };
     let mut has_rows = false;
     loop {
         let scanned = fast_delimiter.and_then(|delimiter| scan_line(stream.window(), delimiter, &mut starts));
@@ -100,6 +103,8 @@ enum Record {
 struct Careful<'a> {
     layout: &'a Layout,
     realigner: Realigner,
+    /// The line where a long search for the end of a record failed. Not searching again keeps junk cheap.
+    searched_to: u64,
 }
 
 fn text<'a>(stream: &'a Stream, from: usize, end: usize) -> &'a [u8] {
@@ -128,7 +133,10 @@ impl Careful<'_> {
                 quoted => quoted,
             },
         };
-        if let Some((cells, last)) = found {
+        if let Some((mut cells, last)) = found {
+            if self.layout.has_comma_padding {
+                cells.trim_end(b',');
+            }
             return Ok((Record::Cells(cells), last));
         }
         let Layout { shapes, delimiter, .. } = self.layout;
@@ -208,9 +216,14 @@ impl Careful<'_> {
             return Ok(Some((cells, end)));
         }
         let as_written = has_all_cells.then(|| (cells.clone(), end));
-        let spans_lines = layout.shapes.contains(&Shape::Free) && starts_well(cells.row(0), layout);
+        let spans_lines = stream.line >= self.searched_to
+            && layout.shapes.contains(&Shape::Free)
+            && starts_well(cells.row(0), layout);
         let mut without_blanks = self.trimmed(cells).filter(|_| !has_all_cells);
-        for _ in 0..RECORD_LINES {
+        for joined in 0..RECORD_LINES {
+            if joined > USUAL_LINES {
+                self.searched_to = stream.line + joined as u64;
+            }
             let whole = text(stream, 0, end);
             if let Some(fit) = self.realigner.fit(whole, layout) {
                 match fit.blanked {

@@ -63,11 +63,6 @@ impl Cells {
         self.end_cell();
     }
 
-    pub fn clear(&mut self) {
-        self.bytes.clear();
-        self.starts.truncate(1);
-    }
-
     pub fn row(&self, line: u64) -> Row<'_> {
         Row { bytes: &self.bytes, starts: &self.starts, line }
     }
@@ -78,6 +73,14 @@ impl Cells {
             self.end_cell();
         }
         self.starts.truncate(width + 1);
+    }
+
+    /// Takes a byte off the end of the last cell, as often as it stands there.
+    pub fn trim_end(&mut self, byte: u8) {
+        if let [.., start, end] = &mut self.starts[..] {
+            let last = &self.bytes[*start as usize..*end as usize - 1];
+            *end -= last.iter().rev().take_while(|&&other| other == byte).count() as u32;
+        }
     }
 
     pub fn strings(&self) -> Vec<String> {

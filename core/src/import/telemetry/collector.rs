@@ -29,6 +29,8 @@ pub struct Collector<'a> {
     chosen: Option<Measure>,
     names: Names,
     open: Vec<Series>,
+    /// Parts of open series that were on another clock: times with a zone among times without.
+    closed: Vec<Series>,
     exporters: Vec<(String, String)>,
     /// Held since the last batch.
     values: usize,
@@ -40,8 +42,8 @@ pub struct Collector<'a> {
 impl<'a> Collector<'a> {
     pub fn new(options: &ReadOptions, sink: Sink<'a>) -> Self {
         let chosen = options.metric.as_deref().and_then(Measure::named);
-        let (names, open, exporters, ignored) = Default::default();
-        Collector { sink, chosen, names, open, exporters, values: 0, rows: 0, has_nameless: false, ignored }
+        let (names, open, closed, exporters, ignored) = Default::default();
+        Collector { sink, chosen, names, open, closed, exporters, values: 0, rows: 0, has_nameless: false, ignored }
     }
 
     /// Opens a series of one metric, named by its labels. `None` if no analysis uses it.
@@ -75,6 +77,9 @@ impl<'a> Collector<'a> {
     #[inline]
     pub fn push(&mut self, slot: Slot, clock: Clock, millis: i64, values: impl Iterator<Item = (Measure, f32)>) {
         let series = &mut self.open[slot.0];
+        if series.clock != clock && series.times.count() > 0 {
+            self.closed.push(take_samples(series));
+        }
         series.clock = clock;
         series.times.push(millis);
         for (measure, value) in values {
@@ -110,9 +115,8 @@ impl<'a> Collector<'a> {
     fn flush(&mut self) {
         let mut batch = SeriesBatch { rows: std::mem::take(&mut self.rows), ..SeriesBatch::default() };
         let names = std::cell::RefCell::new(&mut batch.names);
-        for open in self.open.iter_mut().filter(|series| series.times.count() > 0) {
-            let emptied = Series { device: open.device, owner: open.owner, ..Series::default() };
-            let mut series = std::mem::replace(open, emptied);
+        let open = self.open.iter_mut().filter(|series| series.times.count() > 0).map(take_samples);
+        for mut series in self.closed.drain(..).chain(open) {
             series.compact();
             series.rename(|name| names.borrow_mut().intern(self.names.text(name)));
             batch.series.push(series);
@@ -123,6 +127,11 @@ impl<'a> Collector<'a> {
         self.values = 0;
         (self.sink)(Event::Series(batch));
     }
+}
+
+fn take_samples(open: &mut Series) -> Series {
+    let emptied = Series { device: open.device, owner: open.owner, ..Series::default() };
+    std::mem::replace(open, emptied)
 }
 
 /// A cell in the model's unit; NaN if it is blank, unreadable or out of range.

@@ -11,6 +11,8 @@ use crate::model::{Metric, Set};
 #[derive(Clone)]
 pub enum Role {
     Time,
+    /// The time of day, where the time column holds only the date.
+    TimeOfDay,
     Label(Label),
     /// A metric of the series that the row's labels name.
     Measure(Measure),
@@ -54,7 +56,7 @@ pub fn canonical(name: &str) -> Option<&'static str> {
         Role::Label(label) => Some(LABELS[label as usize].1),
         Role::Measure(measure) => Some(measure.metric.column()),
         Role::Value => Some("value"),
-        Role::Series(_) | Role::Unused => None,
+        Role::TimeOfDay | Role::Series(_) | Role::Unused => None,
     }
 }
 
@@ -79,6 +81,15 @@ impl SampleColumns {
     /// `None` if this is no table of samples.
     pub fn from_names(names: &[String], options: &ReadOptions) -> Result<Option<SampleColumns>, Refusal> {
         let mut roles: Vec<Role> = names.iter().map(|name| role(name)).collect();
+        let position = |wanted: &str| names.iter().position(|name| normalize(name) == wanted);
+        if let Some((_, time)) = position("date").zip(position("time")) {
+            roles[time] = Role::TimeOfDay;
+        }
+        // To pandas, `index` is the row's number; to nvidia-smi, the GPU's.
+        let names_gpu = roles.iter().skip(1).any(|role| matches!(role, Role::Label(Label::Uuid | Label::Index)));
+        if position("index") == Some(0) && names_gpu && !names.iter().any(|name| name.contains('.')) {
+            roles[0] = Role::Unused;
+        }
         let mut seen = Set::default();
         let mut repeated = None;
         for (role, name) in roles.iter_mut().zip(names) {
@@ -94,7 +105,9 @@ impl SampleColumns {
         let has = |roles: &[Role], test: fn(&Role) -> bool| roles.iter().any(test);
         let has_time = has(&roles, |role| matches!(role, Role::Time));
         let has_labels = has(&roles, |role| matches!(role, Role::Label(_)));
-        let is_grafana = names.iter().any(|name| name == "Time") && (!has_labels || names[0] == "Series");
+        let is_grafana = names.iter().any(|name| name == "Time")
+            && position("date").is_none()
+            && (!has_labels || names[0] == "Series");
         let has_bare_legends = is_grafana
             && !has(&roles, |role| matches!(role, Role::Series(_) | Role::Value))
             && (repeated.is_some() || !has(&roles, |role| matches!(role, Role::Measure(_))));
@@ -163,7 +176,7 @@ impl SampleColumns {
         let shape = |role: &Role| match role {
             Role::Time => Shape::Time,
             Role::Measure(_) | Role::Value | Role::Series(_) => Shape::Number,
-            Role::Label(_) | Role::Unused => Shape::Any,
+            Role::TimeOfDay | Role::Label(_) | Role::Unused => Shape::Any,
         };
         self.roles.iter().map(shape).collect()
     }

@@ -22,6 +22,7 @@ pub struct SampleReader<'a> {
     collector: Collector<'a>,
     notation: Notation,
     time: Option<usize>,
+    time_of_day: Option<usize>,
     labels: Vec<(usize, Label)>,
     /// Neighbouring label columns, as (first, one past the last).
     label_runs: Vec<(usize, usize)>,
@@ -49,6 +50,7 @@ impl<'a> SampleReader<'a> {
             collector,
             notation,
             time: None,
+            time_of_day: None,
             labels,
             label_runs,
             wide,
@@ -62,6 +64,7 @@ impl<'a> SampleReader<'a> {
         for (column, role) in columns.roles.iter().enumerate() {
             match role {
                 Role::Time => reader.time = Some(column),
+                Role::TimeOfDay => reader.time_of_day = Some(column),
                 Role::Label(label) => reader.labels.push((column, *label)),
                 Role::Measure(measure) => {
                     reader.wide[usize::from(!measure.metric.is_of_device())].push((column, *measure))
@@ -121,6 +124,8 @@ impl RowSink for SampleReader<'_> {
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
         let mut time = None;
         if let Some(cell) = self.time.map(|column| row.cell(column)) {
+            let joined = self.time_of_day.map(|column| [cell, row.cell(column)].join(&b' '));
+            let cell = joined.as_deref().unwrap_or(cell);
             if cell != self.last_time.0 {
                 cell.clone_into(&mut self.last_time.0);
                 self.last_time.1 = self.notation.timestamp(cell, row.line)?;

@@ -9,6 +9,9 @@ use crate::import::stream::Stream;
 use crate::import::{FileReport, Format, ReadOptions, Sink, cell};
 use crate::model::{Clock, Map};
 
+/// Where a series goes, and how many samples it has had.
+type Route = (Option<(Slot, Measure)>, i64);
+
 pub fn is_prometheus_text(head: &str) -> bool {
     let is_name = |name: &str| name.chars().all(|c| c.is_ascii_alphanumeric() || "_:".contains(c));
     let first = head.lines().find(|line| !line.starts_with('#') && !line.trim().is_empty()).unwrap_or_default();
@@ -21,8 +24,7 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
     report.format = Format::PrometheusText;
     let mut collector = Collector::new(options, sink);
     let mut profiler = Profiler::new(&[], options);
-    // For each series, where it goes and how many samples it has had.
-    let mut known: Map<Vec<u8>, (Option<(Slot, Measure)>, i64)> = Map::default();
+    let mut known: Map<Vec<u8>, Route> = Map::default();
     let mut current = Vec::new();
     stream.each_line(|line, number| {
         if line.is_empty() || line.starts_with(b"#") {
