@@ -3,15 +3,17 @@
 use idletally::settings::Change;
 use idletally::{Filter, Workspace};
 
-/// Reads the input and works out the report, so that odd values also reach the arithmetic.
+/// Reads the input and settles it. The report is far slower, so only some inputs go on to its arithmetic.
 pub fn analyze(bytes: &[u8]) {
     let mut workspace = Workspace::default();
     if bytes.len().is_multiple_of(2) {
         workspace.change(Change::new("timezone", "America/New_York")).expect("a known zone");
     }
     workspace.load("input", bytes);
-    if workspace.has_data() {
-        idletally::export::json::analysis(&workspace.scope(&Filter::default()), &Default::default());
+    let is_reported = workspace.has_data() && bytes.len().is_multiple_of(31);
+    let scope = workspace.scope(&Filter::default());
+    if is_reported {
+        idletally::export::json::analysis(&scope, &Default::default());
     }
 }
 

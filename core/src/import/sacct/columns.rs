@@ -1,11 +1,14 @@
 //! sacct's column names, old and new.
 
+use std::sync::LazyLock;
+
 use serde::{Deserialize, Serialize};
 
 use crate::diagnostic::Code;
 use crate::import::cell::normalize;
 use crate::import::table::Shape;
 use crate::import::{FileReport, Format};
+use crate::model::Map;
 
 macro_rules! fields {
     ($($field:ident $name:literal $shape:ident,)*) => {
@@ -131,10 +134,14 @@ fn field(name: &str) -> Option<Field> {
 }
 
 fn shape(name: &str) -> Option<Shape> {
-    field(name).map(Field::shape).or_else(|| {
-        let name = normalize(name);
-        Some(OTHERS.iter().find(|other| other.1.split_whitespace().any(|known| known.eq_ignore_ascii_case(&name)))?.0)
-    })
+    // Finding a header asks this for every cell under every delimiter.
+    static SHAPES: LazyLock<Map<String, Shape>> = LazyLock::new(|| {
+        let fields = Field::ALL.iter().map(|&field| (field.name(), field)).chain(SYNONYMS);
+        let others = OTHERS.iter().flat_map(|&(shape, names)| names.split_whitespace().map(move |name| (name, shape)));
+        let all = fields.map(|(name, field)| (name, field.shape())).chain(others);
+        all.map(|(name, shape)| (normalize(name), shape)).collect()
+    });
+    SHAPES.get(&normalize(name)).copied()
 }
 
 pub fn is_column(name: &str) -> bool {

@@ -70,7 +70,9 @@ impl Header {
 }
 
 fn is_known(name: &str) -> bool {
-    sacct::is_column(name) || telemetry::is_column(name)
+    // Most cells of a data row are blank or start with a digit, which spares them the search.
+    let may_be_name = name.starts_with(|c: char| !c.is_ascii_digit());
+    may_be_name && (sacct::is_column(name) || telemetry::is_column(name))
 }
 
 pub fn find(head: &[u8]) -> Option<Header> {
