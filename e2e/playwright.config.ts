@@ -10,5 +10,5 @@ export default defineConfig({
   forbidOnly: process.env.CI !== undefined,
   timeout: 120_000,
   expect: { timeout: 20_000 },
-  use: { launchOptions: chromiumOptions },
+  use: { launchOptions: chromiumOptions, actionTimeout: 30_000 },
 });

@@ -51,7 +51,7 @@ fn block(own: Memo<Option<Block>>, page: Memo<Option<Page>>) -> AnyView {
         }
         Some(Block::Split(parts)) => split(parts),
         Some(Block::Table(own)) => table::table(own, page.get_untracked()),
-        Some(Block::Chart(own)) => chart::chart(own),
+        Some(Block::Chart(own)) => chart::chart(*own),
         Some(Block::Notice(own)) => notice(store, own),
         Some(Block::Code(text)) => code(store, text),
         Some(Block::Buttons(all)) => buttons(store, all),

@@ -1,7 +1,7 @@
 //! What was used against what there was.
 
 use super::demand::{Demand, Pool};
-use super::gpus::Class;
+use super::gpus::{Class, Party};
 use super::tally::{Grouping, Sum, Tally};
 use super::usage::Usage;
 use super::{Dimension, Filter, Scope};
@@ -48,7 +48,7 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
                 mean_cards: None,
                 most_cards: None,
                 peak_in_use: Some(demand.peak_in_use()),
-                utilization: tally.map_or_else(|| scope.usage().utilization(), |tally| tally.1.gpu_utilization()),
+                utilization: tally.map_or_else(|| utilization_outside_jobs(scope), |tally| tally.1.gpu_utilization()),
                 basis: "unknown; peak use is a lower bound".to_owned(),
             };
             has_stated |= from_settings(scope, dimension, &mut row)
@@ -64,6 +64,11 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
         }
     }
     rows
+}
+
+fn utilization_outside_jobs(scope: &Scope) -> Option<f64> {
+    let usages = Usage::grouped(scope, |share| matches!(scope.party(share.party), Party::Labelled(_) | Party::Node(_)));
+    usages.iter().find(|usage| usage.0)?.1.utilization()
 }
 
 /// Whether the filter leaves out hardware, so that a figure for the whole cluster would be the wrong base.

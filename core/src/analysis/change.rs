@@ -80,7 +80,10 @@ impl Change {
         match (self.0[0].waste(), self.0[1].waste()) {
             (Some(0.0), Some(0.0)) => "no waste",
             (Some(0.0), Some(_)) => "new",
-            (Some(before), Some(after)) if after <= before * CLEARLY_LESS => "improved",
+            (Some(before), Some(after)) if after <= before * CLEARLY_LESS => {
+                let is_from_less_work = self.parts().is_some_and(|(amount, rate)| rate > amount / 4.0);
+                if is_from_less_work { "ran less" } else { "improved" }
+            }
             (Some(_), Some(_)) => "repeats",
             _ => "unmeasured",
         }

@@ -107,9 +107,7 @@ impl Finding {
                 .any(|word| name.contains(word));
         match self.class {
             _ if party == Party::Ambiguous => "Label the samples with hpc_job to learn whose GPU this is.".to_owned(),
-            Class::Ghost => {
-                "Look for a hung collective or a spin-wait: a kernel is resident and does next to nothing.".to_owned()
-            }
+            Class::Ghost => "Look for a hung collective or a spin-wait.".to_owned(),
             _ if worked >= (to - from) / 2.0 && !matches!(party, Party::Node(_)) => {
                 "Request fewer GPUs: its others worked while this did not.".to_owned()
             }

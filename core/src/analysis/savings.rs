@@ -31,10 +31,10 @@ impl Cause {
     pub fn action(self) -> &'static str {
         match self {
             Cause::Classed(Class::Ghost) => "Look for a hung collective",
-            Cause::Classed(Class::Parked) => "Release the GPU between uses",
-            Cause::Classed(_) | Cause::ZeroGpus => "Request only GPUs that are used",
+            Cause::Classed(Class::Parked) => "Release between uses",
+            Cause::Classed(_) | Cause::ZeroGpus => "Request fewer GPUs",
             Cause::Failed => "Test with a short run first",
-            Cause::TimedOut => "Checkpoint, or raise the limit",
+            Cause::TimedOut => "Add checkpoints",
             Cause::UnusedCores => "Request fewer cores",
         }
     }

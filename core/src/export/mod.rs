@@ -23,7 +23,8 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
     let (name, media_type, bytes) = match what {
         Download::Table { page, name } => {
             let sections = report::build(scope, page, options, Purpose::Screen);
-            let table = report::tables(&sections).find(|table| table.name == *name).ok_or("That table is no longer shown.")?;
+            let table =
+                report::tables(&sections).find(|table| table.name == *name).ok_or("That table is no longer shown.")?;
             (format!("{name}.csv"), CSV, csv::table(table))
         }
         Download::Jobs(query) => ("jobs.csv".to_owned(), CSV, csv::jobs(scope, query)),
@@ -32,8 +33,16 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
             let bytes = xlsx::workbook(&report::all_tables(scope, options), now).map_err(|error| error.to_string())?;
             ("gpu-tables.xlsx".to_owned(), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", bytes)
         }
-        Download::Json => ("gpu-report.json".to_owned(), "application/json", format!("{:#}\n", json::analysis(scope, options)).into_bytes()),
-        Download::Settings => ("idletally-settings.yaml".to_owned(), "application/yaml", settings::write_yaml(scope.settings()).into_bytes()),
+        Download::Json => (
+            "gpu-report.json".to_owned(),
+            "application/json",
+            format!("{:#}\n", json::analysis(scope, options)).into_bytes(),
+        ),
+        Download::Settings => (
+            "idletally-settings.yaml".to_owned(),
+            "application/yaml",
+            settings::write_yaml(scope.settings()).into_bytes(),
+        ),
         Download::Notice { alert, who } => return mail::notice(scope, alert, who, now),
         Download::AlertReport { alert } => return mail::alert_report(scope, alert, now),
         Download::AllNotices => return mail::all_notices(scope, now),

@@ -28,7 +28,7 @@ pub enum Block {
     /// One bar that splits a whole.
     Split(Vec<(Ink, Figure)>),
     Table(Table),
-    Chart(Chart),
+    Chart(Box<Chart>),
     Notice(Notice),
     /// Text to copy: a command, a draft.
     Code(String),

@@ -7,6 +7,9 @@ use crate::chart::Chart;
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::settings::{Change, FIELDS, ValueKind};
 
+/// Fills one part of a view.
+pub type Part = fn(&mut Builder);
+
 pub struct Builder<'a> {
     pub scope: &'a Scope<'a>,
     pub options: &'a Options,
@@ -62,7 +65,7 @@ impl<'a> Builder<'a> {
 
     pub fn chart(&mut self, chart: impl FnOnce() -> Option<Chart>) {
         if let Some(chart) = (self.purpose != Purpose::Data).then(chart).flatten() {
-            self.add(Block::Chart(chart));
+            self.add(Block::Chart(Box::new(chart)));
         }
     }
 
@@ -117,7 +120,8 @@ impl<'a> Builder<'a> {
     pub fn choose<T: Clone>(&mut self, key: &str, label: &str, choices: &[(T, &str, &str)]) -> Option<T> {
         let chosen = choices.iter().find(|choice| Some(choice.1) == self.option(key)).or(choices.first())?;
         let listed = choices.iter().map(|choice| (choice.1.to_owned(), choice.2.to_owned())).collect();
-        let fits_in_a_row = choices.iter().map(|choice| choice.2.len() + 4).sum::<usize>() <= 64;
+        let fits_in_a_row =
+            key.ends_with(".part") || choices.iter().map(|choice| choice.2.len() + 4).sum::<usize>() <= 96;
         if choices.len() > 1 {
             self.control(
                 key,
@@ -139,9 +143,14 @@ impl<'a> Builder<'a> {
     }
 
     /// Fills the chosen part of a view on the screen, and every part in an export.
-    pub fn parts(&mut self, key: &str, parts: &[(fn(&mut Builder), &str, &str)]) {
+    pub fn parts(&mut self, key: &str, parts: &[(Part, &str, &str)]) {
         match self.purpose {
-            Purpose::Screen => self.choose(key, "", parts).into_iter().for_each(|fill| fill(self)),
+            Purpose::Screen => {
+                let first = self.sections.len();
+                self.choose(key, "", parts).into_iter().for_each(|fill| fill(self));
+                // The chosen tab already says it.
+                self.sections.get_mut(first).into_iter().for_each(|section| section.title.clear());
+            }
             _ => parts.iter().for_each(|part| part.0(self)),
         }
     }

@@ -16,7 +16,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 pub use block::{Action, Block, Button, Control, Download, Figure, Input, Notice, Prepared, Section};
-pub(crate) use builder::Builder;
+pub(crate) use builder::{Builder, Part};
 pub use header::Header;
 pub(crate) use job_columns::job_table;
 pub use job_list::{JobList, JobQuery};

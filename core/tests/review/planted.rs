@@ -113,7 +113,7 @@ fn a_change_in_waste_splits_into_ran_less_and_ran_better() {
     ]);
     let report = report(&mut workspace);
     for (who, verdict, less, better) in [
-        ("less", "improved", -30.0, 0.0),
+        ("less", "ran less", -30.0, 0.0),
         ("better", "improved", 0.0, -20.0),
         ("both", "improved", -15.0, -15.0),
         ("same", "repeats", 0.0, 0.0),

@@ -83,7 +83,7 @@ pub fn view(page: &mut Builder) {
     }
     table
         .link(|owner| Some(super::show(View::Waste, owner.0.term(scope), &[])))
-        .note("The earlier period is scaled to the later one's length. The two parts add up to the change. Improved means at least a quarter less waste.");
+        .note("The earlier period is scaled to the later one's length. The two parts add up to the change. Improved means at least a quarter less waste, and not merely from running less.");
     page.table(table.done());
     if !is_measurable(scope) {
         page.lacks(Need::GpuUse);
@@ -141,6 +141,7 @@ fn answer(comparison: &Comparison, earlier: &str, later: &str) -> String {
             amount(after.used)
         );
     };
+    let subject = if comparison.is_coverage_suspect() { "Measured waste" } else { "Waste" };
     let verb = if after.wasted < before.wasted {
         "fell"
     } else if after.wasted > before.wasted {
@@ -159,7 +160,7 @@ fn answer(comparison: &Comparison, earlier: &str, later: &str) -> String {
     let (amount_part, rate_part) =
         (part(from_amount, "running less", "running more"), part(from_rate, "running better", "running worse"));
     format!(
-        "Waste {verb} from {} {noun} in {earlier} to {} in {later}: {amount_part} and {rate_part}{rest}.",
+        "{subject} {verb} from {} {noun} in {earlier} to {} in {later}: {amount_part} and {rate_part}{rest}.",
         amount(before.wasted),
         amount(after.wasted)
     )

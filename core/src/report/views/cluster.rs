@@ -83,7 +83,8 @@ fn outcomes(page: &mut Builder, dimension: Dimension) {
         .column("active_users", "Active", Unit::Count, |row| has_users.then_some(row.1.active_users.len() as f64))
         .column("submitted", "Submitted", Unit::Count, |row| row.1.submitted)
         .column("run", "Run", Unit::Count, |row| row.1.run);
-    let counts: [(&str, fn(&Outcomes) -> f64); 4] = [
+    type Count = fn(&Outcomes) -> f64;
+    let counts: [(&str, Count); 4] = [
         ("retried", |own| own.retried),
         ("succeeded", |own| own.succeeded),
         ("failed", |own| own.failed),

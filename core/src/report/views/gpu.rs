@@ -13,6 +13,9 @@ use crate::time::{Buckets, Period};
 
 const MOST_POINTS: i64 = 400;
 
+/// Its name, its metric and the number of its colour.
+type Curve = (&'static str, Metric, u8);
+
 fn points(scope: &Scope, device: &Device, period: Period) -> Vec<Point> {
     track(device, &scope.workspace.series, period, &mut Parties::default(), &mut Default::default())
 }
@@ -63,13 +66,13 @@ fn curves(page: &mut Builder, device: &Device, period: Period, marks: Vec<(Perio
         ("Tensor", Metric::Tensor, 2),
         ("GPU_UTIL", Metric::GpuUtil, 3),
     ];
-    let all: [(&str, Unit, f32, &[(&str, Metric, u8)]); 3] = [
+    let all: [(&str, Unit, f32, &[Curve]); 3] = [
         ("Activity", Unit::Ratio, 1.0, &activity),
         ("Memory (GiB)", Unit::Amount, 1024.0, &[("Memory used", Metric::MemoryUsed, 6)]),
         ("Power (W)", Unit::Amount, 1.0, &[("Power", Metric::Power, 7)]),
     ];
     for (title, unit, divisor, lines) in all {
-        let line = |&(name, metric, ink): &(&str, Metric, u8)| {
+        let line = |&(name, metric, ink): &Curve| {
             Series::new(
                 name,
                 Ink::Nth(ink),

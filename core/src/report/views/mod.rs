@@ -22,7 +22,7 @@ mod tracking;
 mod waits;
 mod waste;
 
-use super::{Action, Builder, Button, Page, Purpose, View};
+use super::{Action, Builder, Button, Page, Part, Purpose, View};
 use crate::{Dimension, Scope};
 
 pub fn fill(page: &mut Builder, what: &Page) {
@@ -46,7 +46,7 @@ pub fn fill(page: &mut Builder, what: &Page) {
         ),
         Page::View(View::Queue) if !page.scope.has_jobs() => reclaim::part(page),
         Page::View(View::Queue) => {
-            let mut parts: [(fn(&mut Builder), _, _); 2] =
+            let mut parts: [(Part, _, _); 2] =
                 [(reclaim::part, "reclaim", "Buy or reclaim"), (waits::part, "waits", "Waiting times")];
             if !crate::analysis::waste::is_measurable(page.scope) {
                 parts.reverse();

@@ -105,16 +105,12 @@ impl Headline<'_> {
     fn with_change(&self, figure: Option<Figure>, measure: Measure) -> Option<Figure> {
         let change = self.comparison.as_ref().and_then(|Comparison { scopes, scales, periods, .. }| {
             let growth = ratio(measure(&scopes[1])?, measure(&scopes[0])? * scales[0])? - 1.0;
-            let when = if self.scope.filter.period.is_some() {
-                String::new()
-            } else {
-                format!(" in {}", periods[1].label(self.scope.zone()))
+            let when = match (self.scope.filter.period, periods[1].seconds() > 2 * crate::time::WEEK) {
+                (Some(_), _) => " on the period before",
+                (None, true) => " in the last full month",
+                (None, false) => " in the last full week",
             };
-            Some(format!(
-                "{} {}{when} on the period before",
-                if growth < 0.0 { "▼" } else { "▲" },
-                percent(growth.abs())
-            ))
+            Some(format!("{} {}{when}", if growth < 0.0 { "▼" } else { "▲" }, percent(growth.abs())))
         });
         figure.map(|figure| Figure { change: change.unwrap_or_default(), ..figure })
     }

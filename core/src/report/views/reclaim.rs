@@ -79,7 +79,7 @@ fn verdict<'a>(scope: &Scope, pool: Pool, demand: &'a Demand, period: Period) ->
 fn answer(scope: &Scope, verdicts: &[Verdict]) -> String {
     let first = &verdicts[0];
     let covering = format!(
-        "{} GPUs would have covered the demand in {} 90% of the time; at most {} were in use.",
+        "{} GPUs would have covered the demand in {} for 90% of the time; at most {} were in use.",
         amount(first.covering[1]),
         first.name,
         amount(first.demand.peak_in_use())

@@ -1,7 +1,7 @@
 //! Every lens on waste. The lenses on jobs overlap, so they are never added together.
 
 use super::super::needs::Need;
-use super::super::{Action, Builder, Cell, Page, Table, Unit, View};
+use super::super::{Action, Builder, Cell, Page, Part, Table, Unit, View};
 use super::charts::{self, about};
 use super::{or_unnamed, show};
 use crate::analysis::findings::{Work, findings};
@@ -20,9 +20,8 @@ const LISTED_IDS: usize = 4;
 
 pub fn view(page: &mut Builder) {
     let (scope, fleet) = (page.scope, page.scope.fleet());
-    let mut parts: Vec<(fn(&mut Builder), &str, &str)> = Vec::new();
-    let mut offer =
-        |is_offered: bool, part: fn(&mut Builder), key, label| parts.extend(is_offered.then_some((part, key, label)));
+    let mut parts: Vec<(Part, &str, &str)> = Vec::new();
+    let mut offer = |is_offered: bool, part: Part, key, label| parts.extend(is_offered.then_some((part, key, label)));
     offer(fleet.has_allocation, findings_part, "findings", "Findings");
     offer(scope.has_samples(), classes_part, "classes", "By owner");
     offer(!fleet.requests.list.is_empty() && scope.has_samples(), requests_part, "requests", "Requests");

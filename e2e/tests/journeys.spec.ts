@@ -1,0 +1,133 @@
+import { readFileSync } from "node:fs";
+import AxeBuilder from "@axe-core/playwright";
+import { expect, test } from "@playwright/test";
+import { App, DAY, SLURM, file } from "../support/app";
+import { FIXTURES } from "../support/paths";
+
+const PRICES = file("pricing.yaml", "currency: USD\ngpu_hour: { A100: 2, H100: 4 }\n");
+
+test.use({ offline: true });
+
+test("from the headline to one finding's curves", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(DAY);
+  await expect(page.locator('[data-figure="telemetry.waste_cost"]')).toHaveCount(0);
+  await app.add(PRICES);
+  await expect(page.locator(".answer")).toHaveText("46 of 146 allocated GPU-hours (32%) did no work, about $104.");
+  expect(await app.figure("telemetry.waste_cost")).toBeCloseTo(104, 6);
+
+  await app.show("Waste");
+  await app.press("By owner");
+  await app.press("Pod");
+  const [header = [], ...rows] = (await app.download(/as CSV/, app.table("telemetry_by_pod"))).buffer.toString().trim().split("\n").map((line) => line.split(","));
+  const truth = JSON.parse(readFileSync(`${FIXTURES}/prometheus-day/truth.json`, "utf8"));
+  for (const [pod, classes] of Object.entries<Record<string, number>>(truth.by_pod)) {
+    for (const [name, hours] of Object.entries(classes)) expect(Number(rows.find((row) => row[0] === pod)?.[header.indexOf(name)])).toBeCloseTo(hours, 6);
+  }
+
+  await app.show("Overview");
+  await app.table("savings").getByRole("row", { name: /Ghost work/ }).click();
+  await app.table("findings").getByRole("row", { name: /spin-wait-0/ }).click();
+  const panel = page.getByRole("dialog");
+  await expect(panel).toContainText("held 1 GPU for 12 h without work: 12 GPU-hours, about $24");
+  await expect(panel).toContainText("hung collective");
+  await expect(panel.locator("canvas")).toHaveCount(3);
+});
+
+test("the heat map shows values on hover, zooms by dragging and opens a GPU", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(DAY);
+  await app.show("GPUs");
+  const map = page.locator('[data-chart="gpu_map"] canvas');
+  await map.hover({ position: { x: 500, y: 35 } });
+  await expect(page.locator(".tooltip")).toContainText(/gpu-node-a GPU-3b27dd58.*Unallocated/);
+  await map.dragTo(map, { sourcePosition: { x: 500, y: 35 }, targetPosition: { x: 800, y: 35 } });
+  await expect(page.getByRole("button", { name: "Zoom out" })).toBeVisible();
+  expect((await app.download("SVG")).buffer.toString()).toContain("Productive");
+  expect((await app.download("PNG")).buffer.subarray(1, 4).toString()).toBe("PNG");
+  await map.click({ position: { x: 500, y: 35 } });
+  await expect(app.table("gpu_owners")).toContainText("research/spin-wait-0");
+});
+
+test("settings apply at once, refuse wrong values, and come back from their file", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(DAY);
+  await app.press("Settings");
+  const minutes = page.getByLabel("Waste: runs of at least");
+  await minutes.fill("soon");
+  await minutes.press("Enter");
+  await expect(page.getByRole("status")).toContainText("must be a plain number");
+  await minutes.fill("420");
+  await minutes.press("Enter");
+  // The two six-hour runs are now brief.
+  await expect.poll(() => app.figure("telemetry.waste_gpu_hours")).toBeCloseTo(34, 6);
+  const saved = await app.download("Save settings");
+  const fresh = await App.open(await page.context().newPage());
+  await fresh.add(DAY);
+  await fresh.add(saved);
+  expect(await fresh.figure("telemetry.waste_gpu_hours")).toBeCloseTo(34, 6);
+});
+
+test("from a drop to a downloaded notice", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(["sacct.txt", "config.yaml"].map((name) => `${FIXTURES}/jobstats-week/${name}`));
+  await app.show("Alerts");
+  await page.getByRole("row", { name: /u13806.*605066/ }).click();
+  const notice = await app.download(/\.eml/, page.getByRole("dialog"));
+  expect(notice.name).toMatch(/u13806.*\.eml$/);
+  expect(notice.buffer.toString()).toContain("605182");
+  expect(notice.buffer.toString()).not.toContain("605073");
+});
+
+test("a bundle opens in a fresh page with the same figures, and its key brings the names back", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add([`${SLURM}/full_P_D.txt`, ...DAY]);
+  await app.show("Share");
+  await app.press("Prepare and check the bundle");
+  const [bundle, key] = [await app.download("Download the bundle"), await app.download("Download the key")];
+  const vendor = await App.open(await page.context().newPage());
+  await vendor.add(bundle);
+  expect((await vendor.figure("jobs.gpu_hours")) * 3600).toBeCloseTo(1_949_029, 2);
+  expect(await vendor.figure("telemetry.waste_gpu_hours")).toBeCloseTo(46, 6);
+  await expect(vendor.page.locator("body")).not.toContainText("carol");
+  await vendor.add(key);
+  await expect(vendor.page.locator("body")).toContainText("carol");
+});
+
+test("the report and the workbook download", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(`${SLURM}/full_P_D.txt`);
+  await app.press("Export");
+  const report = (await app.download("Export report")).buffer.toString();
+  expect(report).toContain("<svg");
+  expect(report).not.toContain("<script");
+  expect((await app.download("Workbook (xlsx)")).buffer.toString("latin1")).toContain("xl/workbook.xml");
+});
+
+for (const colorScheme of ["light", "dark"] as const) {
+  test(`every view of the sample data is accessible and fits 360 px, ${colorScheme}`, async ({ page }) => {
+    test.slow();
+    const errors: string[] = [];
+    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
+    page.on("pageerror", (error) => errors.push(error.message));
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width: colorScheme === "dark" ? 360 : 1280, height: 800 });
+    const app = await App.open(page);
+    const check = async (where: string) => {
+      const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
+      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+      expect.soft(serious.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`), where).toEqual([]);
+      expect.soft(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), where).toBe(true);
+    };
+    await check("welcome");
+    await app.press("Try sample data");
+    await expect(page.locator("header")).toContainText("Sample data");
+    for (const view of ["Overview", "Waste", "Top", "Jobs", "GPUs", "Usage", "Queue", "Change", "Alerts", "Share", "Data"]) {
+      await app.show(view);
+      await check(view);
+    }
+    await app.press("Settings");
+    await check("settings");
+    expect(errors).toEqual([]);
+  });
+}
