@@ -20,8 +20,8 @@ test("from the headline to one finding's curves", async ({ page }) => {
   await app.press("By owner");
   await app.press("Pod");
   const [header = [], ...rows] = (await app.download(/as CSV/, app.table("telemetry_by_pod"))).buffer.toString().trim().split("\n").map((line) => line.split(","));
-  const truth = JSON.parse(readFileSync(`${FIXTURES}/prometheus-day/truth.json`, "utf8"));
-  for (const [pod, classes] of Object.entries<Record<string, number>>(truth.by_pod)) {
+  const truth = JSON.parse(readFileSync(`${FIXTURES}/prometheus-day/truth.json`, "utf8")) as { by_pod: Record<string, Record<string, number>> };
+  for (const [pod, classes] of Object.entries(truth.by_pod)) {
     for (const [name, hours] of Object.entries(classes)) expect(Number(rows.find((row) => row[0] === pod)?.[header.indexOf(name)])).toBeCloseTo(hours, 6);
   }
 

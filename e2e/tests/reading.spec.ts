@@ -17,8 +17,10 @@ test("a sacct export gives sreport's totals: in all, for October and per user", 
   await expect.poll(async () => Math.round((await app.figure("jobs.cpu_hours")) * 3600)).toBe(8_660_020);
   expect((await app.figure("jobs.gpu_hours")) * 3600).toBeCloseTo(1_133_382, 2);
 
-  const truth = JSON.parse(readFileSync(`${SLURM}/truth.json`, "utf8"));
-  for (const [user, totals] of Object.entries<{ gpu_alloc_s: number }>(truth.totals.all_records.by_user)) {
+  const truth = JSON.parse(readFileSync(`${SLURM}/truth.json`, "utf8")) as {
+    totals: { all_records: { by_user: Record<string, { gpu_alloc_s: number }> } };
+  };
+  for (const [user, totals] of Object.entries(truth.totals.all_records.by_user)) {
     await app.press("Clear");
     await page.getByLabel("User", { exact: true }).selectOption(user);
     await expect.poll(async () => Math.round((await app.figure("jobs.gpu_hours")) * 3600)).toBe(totals.gpu_alloc_s);
