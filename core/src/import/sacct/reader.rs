@@ -96,7 +96,7 @@ impl<'a> JobReader<'a> {
 }
 
 impl RowSink for JobReader<'_> {
-    #[inline]
+    #[inline(never)]
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
         let id_field = if self.columns.fields.has(Field::JobId) { Field::JobId } else { Field::JobIdRaw };
         let mut id_cell = row.cell(self.columns.position(id_field));

@@ -13,6 +13,8 @@ use crate::limits::RECORD_LINES;
 /// Few records span more lines than this.
 const USUAL_LINES: usize = 8;
 
+/// Browsers optimize a WebAssembly function only for its next call, and [`read`] is called once for a whole file.
+/// So the work on each row must not be inlined into it.
 pub trait RowSink {
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal>;
 
@@ -76,7 +78,7 @@ pub fn read(
 }
 
 /// False for a blank row, and for the header again, as when exports are joined with `cat`.
-#[inline]
+#[inline(never)]
 fn is_data(row: Row, layout: &Layout, report: &mut FileReport) -> Result<bool, Refusal> {
     // A digit where the column is numeric settles it for nearly every row.
     if row.cell(layout.telling_column).first().is_some_and(u8::is_ascii_digit) {

@@ -120,7 +120,7 @@ fn matches(block: &[u8x16; 4], byte: u8) -> u64 {
 
 /// The fast path: finds a line's delimiters 64 bytes at a time and writes where its cells start.
 /// Gives up near the end of `bytes` and on a line with more cells than `starts` was sized for.
-#[inline]
+#[inline(never)]
 pub fn scan_line(bytes: &[u8], delimiter: u8, starts: &mut [u32]) -> Option<ScannedLine> {
     let (mut cells, mut quotes) = (1, 0);
     *starts.first_mut()? = 0;

@@ -120,7 +120,7 @@ impl<'a> SampleReader<'a> {
 }
 
 impl RowSink for SampleReader<'_> {
-    #[inline]
+    #[inline(never)]
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
         let mut time = None;
         if let Some(cell) = self.time.map(|column| row.cell(column)) {
