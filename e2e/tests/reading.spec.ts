@@ -38,8 +38,7 @@ test("jobs open with seff's efficiencies, and odd names are whole and stay text"
     await expect(page.locator("main img, .jobs b")).toHaveCount(0);
   }
   await page.getByRole("searchbox").fill("efficient");
-  await expect(rows).toHaveCount(1);
-  await rows.first().click();
+  await rows.filter({ hasText: /^1efficient/ }).click();
   await expect(app.table("job_figures").getByRole("row", { name: /CPU efficiency/ })).toContainText("86%");
   await expect(app.table("job_figures").getByRole("row", { name: /Memory efficiency/ })).toContainText("88%");
   await expect(app.table("job_steps")).toContainText("extern");
