@@ -17,6 +17,8 @@ use crate::store::Store;
 /// Smaller parts are not worth starting a worker for.
 const BYTES_PER_READER: f64 = 16e6;
 const MOST_READERS: f64 = 6.0;
+/// Drawing the progress bar takes time from the readers.
+const MILLIS_PER_DRAWING: f64 = 300.0;
 
 #[derive(Clone, Default, PartialEq)]
 pub struct Progress {
@@ -26,6 +28,7 @@ pub struct Progress {
     pub total_bytes: f64,
     pub rows: f64,
     pub began: f64,
+    pub drawn: f64,
 }
 
 #[derive(Default)]
@@ -65,10 +68,8 @@ pub fn read(store: Store, upload: u32, options: ReadOptions) {
 }
 
 pub fn cancel() {
-    LOADER.with_borrow_mut(|loader| {
-        (loader.queue, loader.is_cancelled) = (VecDeque::new(), true);
-        loader.readers.drain(..).for_each(|reader| reader.stop());
-    });
+    LOADER.with_borrow_mut(|loader| (loader.queue, loader.is_cancelled) = (VecDeque::new(), true));
+    stop_readers();
 }
 
 /// Workers that Cancel will end.
@@ -114,25 +115,17 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
     let (count, is_full) = (if is_cancelled() { 0 } else { ranges.len() }, Rc::new(Cell::new(false)));
     let start = |(index, (range, reader)): (usize, (_, Rc<Remote>))| {
         let is_full = is_full.clone();
-        let relay = move |(reply, event): remote::Answer| {
+        let relay = move |(reply, events): remote::Answer| {
             if let Reply::Progress { bytes, rows } = reply {
-                store.progress.update(|progress| {
-                    progress
-                        .iter_mut()
-                        .for_each(|own| (own.bytes, own.rows) = (own.bytes + bytes as f64, own.rows + rows as f64))
-                });
+                advance(store, bytes, rows);
             }
-            if !event.is_undefined() {
-                let (accepted, is_full) = (
-                    remote::model().ask(&Request::Accept { upload, range: index, ranges: count }, &event),
-                    is_full.clone(),
-                );
-                spawn_local(async move {
-                    if matches!(accepted.await, Some((Reply::Failed(_), _))) && !is_full.replace(true) {
-                        stop_readers();
-                    }
-                });
-            }
+            let accepted = remote::model().ask(&Request::Accept { upload, range: index, ranges: count }, &events);
+            let is_full = is_full.clone();
+            spawn_local(async move {
+                if matches!(accepted.await, Some((Reply::Failed(_), _))) && !is_full.replace(true) {
+                    stop_readers();
+                }
+            });
         };
         reader.call(&Request::Read { name: name.clone(), range, options: options.clone() }, &blob, Rc::new(relay))
     };
@@ -151,6 +144,16 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
         }
     };
     remote::model().ask(&last, &JsValue::UNDEFINED).await;
+}
+
+fn advance(store: Store, bytes: u64, rows: u64) {
+    store.progress.maybe_update(|progress| {
+        let (Some(own), now) = (progress, js_sys::Date::now()) else { return false };
+        (own.bytes, own.rows) = (own.bytes + bytes as f64, own.rows + rows as f64);
+        let is_due = now - own.drawn >= MILLIS_PER_DRAWING;
+        own.drawn = if is_due { now } else { own.drawn };
+        is_due
+    });
 }
 
 fn stop_readers() {

@@ -34,7 +34,7 @@ pub enum Request {
     Verify(Box<Claim>),
 
     // To the worker that holds the model.
-    /// With an import event attached.
+    /// With import events attached.
     Accept {
         upload: u32,
         range: usize,
@@ -73,7 +73,7 @@ pub enum Request {
 pub enum Reply {
     Done,
     Failed(String),
-    /// More follows. The event is attached, unless only `bytes` has moved on.
+    /// More follows. Import events are attached.
     Progress {
         bytes: u64,
         rows: u64,
@@ -99,12 +99,25 @@ pub struct Envelope<T> {
     pub memory_bytes: f64,
 }
 
-pub fn encode(value: &impl Serialize) -> Uint8Array {
+fn encode(value: &impl Serialize) -> Uint8Array {
     Uint8Array::from(&postcard::to_allocvec(value).expect("messages are plain data")[..])
 }
 
 fn decode<T: DeserializeOwned>(bytes: &JsValue) -> Option<T> {
     postcard::from_bytes(&bytes.dyn_ref::<Uint8Array>()?.to_vec()).ok()
+}
+
+/// Copies attached bytes and frees them at once, which spares the next message fresh memory.
+pub fn take_bytes(attachment: &JsValue, bytes: &mut Vec<u8>) {
+    let attached: &Uint8Array = attachment.unchecked_ref();
+    bytes.resize(attached.length() as usize, 0);
+    attached.copy_to(bytes);
+    let buffer = attached.buffer();
+    if let Ok(Ok(transfer)) =
+        js_sys::Reflect::get(&buffer, &"transfer".into()).map(JsCast::dyn_into::<js_sys::Function>)
+    {
+        let _ = transfer.call1(&buffer, &0.into());
+    }
 }
 
 pub fn memory_bytes() -> f64 {

@@ -14,6 +14,7 @@
 
 pub mod alerts;
 mod analysis;
+mod bytes;
 pub mod chart;
 pub mod diagnostic;
 pub mod export;

@@ -1,63 +1,127 @@
 //! Browser blobs as `Read`, `Seek` and `Write`. A worker may block, so the importers stay plain readers.
 
+use std::cell::RefCell;
 use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::rc::Rc;
 
+use idletally::import::WINDOW_BYTES;
 use js_sys::{Array, Uint8Array};
+use wasm_bindgen::JsValue;
 use web_sys::{Blob, FileReaderSync};
 
-/// Each fetch has a fixed cost, so they are large. They stay outside WebAssembly memory.
-const CHUNK_BYTES: u64 = 8 << 20;
-const FIRST_CHUNK_BYTES: u64 = 1 << 20;
+use super::byte_stream::ByteStream;
 
-pub struct BlobReader<F> {
+/// Each blocking fetch has a fixed cost, so they are large. They stay outside WebAssembly memory.
+const CHUNK_BYTES: u64 = 8 << 20;
+
+/// Clones share one position, so that one can [`fetch_ahead`](Self::fetch_ahead) while an importer holds another.
+#[derive(Clone)]
+pub struct BlobReader(Rc<RefCell<State>>);
+
+struct State {
     blob: Blob,
     position: u64,
     chunk: Uint8Array,
     chunk_start: u64,
-    on_fetch: F,
+    /// With the position of its next byte.
+    stream: Option<(ByteStream, u64)>,
+    bytes_read: u64,
+    bytes_read_in_order: u64,
 }
 
-impl<F: FnMut(u64)> BlobReader<F> {
-    /// `on_fetch` is told the size of each piece fetched.
-    pub fn new(blob: Blob, on_fetch: F) -> Self {
-        BlobReader { blob, position: 0, chunk: Uint8Array::new_with_length(0), chunk_start: 0, on_fetch }
+impl BlobReader {
+    pub fn new(blob: Blob) -> Self {
+        let chunk = Uint8Array::new_with_length(0);
+        BlobReader(Rc::new(RefCell::new(State {
+            blob,
+            position: 0,
+            chunk,
+            chunk_start: 0,
+            stream: None,
+            bytes_read: 0,
+            bytes_read_in_order: 0,
+        })))
     }
 
     pub fn size(&self) -> u64 {
-        self.blob.size() as u64
+        self.0.borrow().blob.size() as u64
+    }
+
+    /// Since the last call.
+    pub fn take_bytes_read(&self) -> u64 {
+        std::mem::take(&mut self.0.borrow_mut().bytes_read)
+    }
+
+    /// Gets the next window ready from a stream, at half the cost of a blocking read. If that fails, `read` blocks.
+    pub async fn fetch_ahead(&self, end: u64) -> Option<()> {
+        let (stream, unread, from) = {
+            let mut state = self.0.borrow_mut();
+            let unread = state.unread();
+            let from = state.position + u64::from(unread.length());
+            if unread.length() as usize >= WINDOW_BYTES || from >= end {
+                return None;
+            }
+            let stream = match state.stream.take() {
+                Some((stream, next)) if next == from => stream,
+                _ => ByteStream::open(&state.blob.slice_with_f64_and_f64(from as f64, end as f64).ok()?, WINDOW_BYTES)?,
+            };
+            // Filling detaches the buffer, which may be the chunk's.
+            state.chunk = Uint8Array::new_with_length(0);
+            (stream, unread, from)
+        };
+        let kept = unread.length();
+        let (stream, window) = stream.fill_after(&unread).await?;
+        let mut state = self.0.borrow_mut();
+        state.stream = Some((stream, from + u64::from(window.length() - kept)));
+        (state.chunk, state.chunk_start) = (window, state.position);
+        Some(())
     }
 }
 
-impl<F: FnMut(u64)> Read for BlobReader<F> {
+impl State {
+    fn unread(&self) -> Uint8Array {
+        let length = self.chunk.length();
+        let from = self.position.checked_sub(self.chunk_start).map_or(length, |from| from.min(length.into()) as u32);
+        self.chunk.subarray(from, length)
+    }
+
+    fn fetch(&mut self) -> Result<(), JsValue> {
+        // Reading on in order, as opposed to looking at the head or bridging a gap in the stream.
+        let is_reading_on = self.bytes_read_in_order > 2 * WINDOW_BYTES as u64 && self.stream.is_none();
+        let length = if is_reading_on { CHUNK_BYTES } else { WINDOW_BYTES as u64 };
+        let piece = self.blob.slice_with_f64_and_f64(self.position as f64, (self.position + length) as f64)?;
+        self.chunk = Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&piece)?.into());
+        self.chunk_start = self.position;
+        Ok(())
+    }
+}
+
+impl Read for BlobReader {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let chunk_end = self.chunk_start + u64::from(self.chunk.length());
-        if !(self.chunk_start..chunk_end).contains(&self.position) {
-            let length = if self.position == chunk_end && chunk_end > 0 { CHUNK_BYTES } else { FIRST_CHUNK_BYTES };
-            let piece = self.blob.slice_with_f64_and_f64(self.position as f64, (self.position + length) as f64);
-            let bytes = piece.and_then(|piece| FileReaderSync::new()?.read_as_array_buffer(&piece));
-            self.chunk = Uint8Array::new(
-                &bytes.map_err(|_| io::Error::other("the browser could not open it, or it has changed"))?.into(),
-            );
-            self.chunk_start = self.position;
-            (self.on_fetch)(self.chunk.length().into());
+        let mut state = self.0.borrow_mut();
+        if state.unread().length() == 0 {
+            state.fetch().map_err(|_| io::Error::other("the browser could not open it, or it has changed"))?;
         }
-        let from = (self.position - self.chunk_start) as u32;
-        let count = buffer.len().min((self.chunk.length() - from) as usize);
-        self.chunk.subarray(from, from + count as u32).copy_to(&mut buffer[..count]);
-        self.position += count as u64;
+        let piece = state.unread().subarray(0, buffer.len() as u32);
+        let count = piece.length() as usize;
+        piece.copy_to(&mut buffer[..count]);
+        state.position += count as u64;
+        state.bytes_read += count as u64;
+        state.bytes_read_in_order += count as u64;
         Ok(count)
     }
 }
 
-impl<F: FnMut(u64)> Seek for BlobReader<F> {
+impl Seek for BlobReader {
     fn seek(&mut self, target: SeekFrom) -> io::Result<u64> {
+        let (size, mut state) = (self.size(), self.0.borrow_mut());
         let position = match target {
             SeekFrom::Start(position) => Some(position),
-            SeekFrom::End(offset) => self.size().checked_add_signed(offset),
-            SeekFrom::Current(offset) => self.position.checked_add_signed(offset),
+            SeekFrom::End(offset) => size.checked_add_signed(offset),
+            SeekFrom::Current(offset) => state.position.checked_add_signed(offset),
         };
-        self.position = position.ok_or(io::ErrorKind::InvalidInput)?;
-        Ok(self.position)
+        (state.position, state.bytes_read_in_order) = (position.ok_or(io::ErrorKind::InvalidInput)?, 0);
+        Ok(state.position)
     }
 }
 

@@ -9,10 +9,11 @@ use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 
 use super::blob::BlobWriter;
-use crate::protocol::{Lens, Reply, Request};
+use crate::protocol::{self, Lens, Reply, Request};
 
 /// WebAssembly stops at 4 GiB, and the analyses need room too.
 const MEMORY_CEILING: usize = 2800 << 20;
+const GROWTH_BYTES: usize = 8 << 20;
 const SAMPLE_SEED: u64 = 1;
 const SAMPLE_UPLOAD: u32 = u32::MAX;
 
@@ -21,6 +22,7 @@ pub struct Model {
     workspace: Workspace,
     /// With the bytes that the workspace would hold with it.
     upload: Option<(Upload, usize)>,
+    inbox: Vec<u8>,
     /// The whole tables of the view and of the panel last shown.
     tables: Vec<(Page, Vec<Table>)>,
     jobs: Option<(JobQuery, Filter, JobList)>,
@@ -57,13 +59,24 @@ impl Model {
             Request::Accept { upload, range, ranges } => {
                 let (upload, bytes) =
                     self.upload.get_or_insert_with(|| (Upload::new(upload, ranges), self.workspace.bytes()));
-                let event = Uint8Array::from(attachment.clone()).to_vec();
-                *bytes += event.len();
+                protocol::take_bytes(attachment, &mut self.inbox);
+                *bytes += self.inbox.len();
                 if *bytes > MEMORY_CEILING {
                     *bytes = MEMORY_CEILING;
                     return Err("out of memory".to_owned());
                 }
-                self.workspace.accept(upload, range, postcard::from_bytes(&event).map_err(|error| error.to_string())?);
+                // Memory otherwise grows a few pages at a time, and each time has a fixed cost.
+                drop(std::hint::black_box(Vec::<u8>::with_capacity(if *bytes % GROWTH_BYTES < self.inbox.len() {
+                    GROWTH_BYTES
+                } else {
+                    0
+                })));
+                let mut rest = &self.inbox[..];
+                while !rest.is_empty() {
+                    let event;
+                    (event, rest) = postcard::take_from_bytes(rest).map_err(|error| error.to_string())?;
+                    self.workspace.accept(upload, range, event);
+                }
             }
             Request::Commit(id) => {
                 // Real files are never mixed with the sample; settings files may be tried on it.

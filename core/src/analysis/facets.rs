@@ -1,8 +1,11 @@
 //! What the loaded data holds as a whole: the values to filter by, its extent and its prices.
 
+use std::sync::Arc;
+
 use super::Dimension;
+use super::selection::Recent;
 use crate::Workspace;
-use crate::model::{Evidence, Flags, Map, Name, Set, State, hostlist};
+use crate::model::{Evidence, Flags, JobRef, Map, Name, Set, State, hostlist};
 use crate::time::Period;
 
 #[derive(Default)]
@@ -16,6 +19,10 @@ pub struct Facets {
     pub first_end: Option<i64>,
     /// The price of a GPU-hour by model; NaN if there is none.
     pub prices: Map<Name, f64>,
+    /// Every record but the duplicates.
+    pub counted: Arc<Vec<JobRef>>,
+    /// Here so that they go when the data or a setting changes.
+    pub recent: Recent,
     pub records: u64,
     pub undated: u64,
     pub has_gpu_jobs: bool,
@@ -31,7 +38,9 @@ impl Facets {
         let (names, mut facets) = (workspace.names(), Facets::default());
         let (mut seen, mut states) = (vec![0_u8; names.bound()], [false; State::ALL.len()]);
         let (mut from, mut to, mut first_end, mut models) = (i64::MAX, 0, i64::MAX, Set::default());
-        workspace.jobs.each(|_, job| {
+        let mut counted = Vec::with_capacity(workspace.jobs.pages.iter().map(|page| page.rows).sum());
+        workspace.jobs.each(|place, job| {
+            counted.push(place);
             for dimension in [
                 Dimension::Cluster,
                 Dimension::Partition,
@@ -60,6 +69,7 @@ impl Facets {
                 None => facets.undated += 1,
             }
         });
+        facets.counted = Arc::new(counted);
         facets.first_end = (first_end < i64::MAX).then_some(first_end);
         facets.extent = (from < to)
             .then_some(Period { from, to })

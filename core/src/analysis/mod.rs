@@ -11,6 +11,7 @@ pub(crate) mod holdings;
 pub(crate) mod outcomes;
 pub(crate) mod savings;
 mod scope;
+mod selection;
 pub(crate) mod sizing;
 pub(crate) mod stats;
 pub(crate) mod tally;

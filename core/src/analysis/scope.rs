@@ -1,29 +1,29 @@
 //! The jobs and the GPU time that a filter selects.
 
-use std::cell::OnceCell;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::gpus::{Device, Fleet, Party, Span};
+use super::selection::Selection;
 use super::tally::{Grouping, Tally};
 use super::usage::Usage;
 use super::{Dimension, Facets, Filter};
 use crate::Workspace;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Job, JobRef, JobTable, Name, Names, State};
+use crate::model::{Job, JobRef, JobTable, Name, Names, in_stretches};
 use crate::settings::Settings;
 use crate::time::{Period, Zone};
 
 pub struct Scope<'a> {
     pub(crate) workspace: &'a Workspace,
-    pub(crate) filter: Filter,
-    /// Jobs that match the filter's terms, whenever they ran.
-    pub(crate) matching: Rc<Vec<JobRef>>,
-    /// Those of them that are in the period.
-    pub(crate) selected: Rc<Vec<JobRef>>,
-    pub(crate) has_party: Rc<[bool]>,
-    pub(crate) has_device: Rc<[bool]>,
-    by_user: OnceCell<Vec<(u64, Tally)>>,
-    usage: OnceCell<Usage>,
+    selection: Arc<Selection>,
+}
+
+impl std::ops::Deref for Scope<'_> {
+    type Target = Selection;
+
+    fn deref(&self) -> &Selection {
+        &self.selection
+    }
 }
 
 /// One party's part of one span, within the period.
@@ -44,72 +44,16 @@ pub(crate) struct Share<'a> {
 
 impl<'a> Scope<'a> {
     pub(crate) fn new(workspace: &'a Workspace, filter: Filter) -> Self {
-        let (names, jobs, fleet) = (workspace.names(), &workspace.jobs, &workspace.fleet);
-        let admitted = |dimension: Dimension| {
-            let mut is_admitted = vec![false; names.bound()];
-            for &name in &workspace.facets.job_names[dimension as usize] {
-                is_admitted[name.index()] = filter.admits(dimension, names.text(name));
-            }
-            (dimension, is_admitted)
-        };
-        let by_name: Vec<_> = Dimension::ALL
-            .into_iter()
-            .filter(|&dimension| filter.uses(dimension) && dimension != Dimension::State)
-            .map(admitted)
-            .collect();
-        let states: Vec<bool> = State::ALL.iter().map(|state| filter.admits(Dimension::State, state.name())).collect();
-        let mut matching = Vec::with_capacity(workspace.facets.records as usize);
-        jobs.each(|place, job| {
-            if states[job.state as usize]
-                && by_name.iter().all(|(dimension, is_admitted)| is_admitted[jobs.name(place, *dimension).index()])
-            {
-                matching.push(place);
-            }
-        });
-
-        let is_of_jobs = |dimension: &Dimension| *dimension <= Dimension::State;
-        let has_party = fleet.parties.all.iter().map(|party| match *party {
-            Party::Job(place) => {
-                let job = jobs.get(place);
-                let mut named = by_name.iter().filter(|named| is_of_jobs(&named.0) || named.0 == Dimension::Namespace);
-                states[job.state as usize]
-                    && named.all(|(dimension, is_admitted)| is_admitted[dimension.of(&job).index()])
-            }
-            _ if filter.terms.iter().any(|term| is_of_jobs(&term.0)) => false,
-            Party::Labelled(owner) => filter.admits(Dimension::Namespace, names.text(owner.namespace)),
-            _ => !filter.uses(Dimension::Namespace),
-        });
-        let has_device = fleet.devices.iter().map(|device| {
-            filter.admits(Dimension::GpuModel, names.text(device.labels.model))
-                && filter.admits(Dimension::Node, names.text(device.labels.node))
-        });
-        let (has_party, has_device, matching) = (has_party.collect(), has_device.collect(), Rc::new(matching));
-        let period = filter.period;
-        let (by_user, usage) = Default::default();
-        Scope { workspace, filter, selected: matching.clone(), matching, has_party, has_device, by_user, usage }
-            .within(period)
+        let all_time = Filter { period: None, terms: filter.terms };
+        let selection = workspace.facets.recent.get(&all_time, || Selection::new(workspace, all_time.terms.clone()));
+        Scope { workspace, selection }.within(filter.period)
     }
 
     /// The same selection over another period.
     pub(crate) fn within(&self, period: Option<Period>) -> Scope<'a> {
-        let jobs = self.jobs();
-        let is_in = |period: Period, place: JobRef| {
-            jobs.get(place)
-                .place_in_time()
-                .is_some_and(|own| own.from < period.to && (own.to > period.from || own.from >= period.from))
-        };
-        let selected =
-            period.map(|period| Rc::new(self.matching.iter().copied().filter(|&place| is_in(period, place)).collect()));
-        Scope {
-            workspace: self.workspace,
-            filter: Filter { period, terms: self.filter.terms.clone() },
-            matching: self.matching.clone(),
-            selected: selected.unwrap_or_else(|| self.matching.clone()),
-            has_party: self.has_party.clone(),
-            has_device: self.has_device.clone(),
-            by_user: OnceCell::new(),
-            usage: OnceCell::new(),
-        }
+        let filter = Filter { period, terms: self.filter.terms.clone() };
+        let selection = self.facets().recent.get(&filter, || self.selection.within(period, self.jobs()));
+        Scope { workspace: self.workspace, selection }
     }
 
     pub fn workspace(&self) -> &'a Workspace {
@@ -189,10 +133,12 @@ impl<'a> Scope<'a> {
     #[inline(always)]
     pub(crate) fn each_job(&self, mut visit: impl FnMut(JobRef, &Job, f64)) {
         let jobs = self.jobs();
-        for &place in self.selected.iter() {
-            let job = jobs.get(place);
-            visit(place, &job, self.share(&job));
-        }
+        in_stretches(&self.selected, |places| {
+            for &place in places {
+                let job = jobs.get(place);
+                visit(place, &job, self.share(&job));
+            }
+        });
     }
 
     pub(crate) fn each_share(&self, visit: &mut dyn FnMut(&Share<'a>)) {
@@ -226,9 +172,13 @@ impl<'a> Scope<'a> {
         self.fleet().parties.all[party as usize]
     }
 
-    /// Nearly every view needs these, so they are worked out once.
+    /// Worked out once for a selection.
+    pub(crate) fn by(&self, dimension: Dimension) -> &[(u64, Tally)] {
+        self.tallies[dimension as usize].get_or_init(|| Tally::ranked(self, Grouping::By(dimension)))
+    }
+
     pub(crate) fn by_user(&self) -> &[(u64, Tally)] {
-        self.by_user.get_or_init(|| Tally::grouped(self, Grouping::By(Dimension::User)))
+        self.by(Dimension::User)
     }
 
     pub(crate) fn total(&self) -> Tally {

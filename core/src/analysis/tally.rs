@@ -3,7 +3,7 @@
 use std::ops::Index;
 
 use super::{Dimension, Scope, rank_by, ratio};
-use crate::model::{Evidence, Flags, Job, JobRef, Map, Name, State};
+use crate::model::{Evidence, Flags, Job, JobRef, Map, Name, State, in_stretches};
 
 /// Hours are clipped to the period. A cost is NaN if any of its hours has no price.
 #[derive(Clone, Copy)]
@@ -127,6 +127,13 @@ impl<K: Clone + Eq + std::hash::Hash, V: Default> Groups<K, V> {
 impl Tally {
     /// Largest GPU-hours first, then CPU-hours, then records.
     pub fn grouped(scope: &Scope, grouping: Grouping) -> Vec<(u64, Tally)> {
+        match grouping {
+            Grouping::By(dimension) => scope.by(dimension).to_vec(),
+            _ => Tally::ranked(scope, grouping),
+        }
+    }
+
+    pub(super) fn ranked(scope: &Scope, grouping: Grouping) -> Vec<(u64, Tally)> {
         let mut groups = Tally::of_places(scope, &scope.selected, grouping);
         [Sum::Records, Sum::CpuHours, Sum::GpuHours]
             .into_iter()
@@ -141,10 +148,12 @@ impl Tally {
     #[inline(never)]
     fn of_places(scope: &Scope, places: &[JobRef], grouping: Grouping) -> Vec<(u64, Tally)> {
         let mut groups = Groups::<u64, Tally>::default();
-        for &place in places {
-            let job = scope.jobs().get(place);
-            groups.entry(grouping.key(scope, place)).add(&job, scope);
-        }
+        in_stretches(places, |places| {
+            for &place in places {
+                let job = scope.jobs().get(place);
+                groups.entry(grouping.key(scope, place)).add(&job, scope);
+            }
+        });
         groups.list
     }
 

@@ -9,6 +9,7 @@ mod profile;
 mod ranges;
 mod report;
 pub(crate) mod sacct;
+mod steps;
 mod stream;
 mod table;
 pub(crate) mod telemetry;
@@ -21,9 +22,10 @@ use serde::{Deserialize, Serialize};
 pub use capacity::{NodeCapacity, ReportedCapacity};
 pub use cell::DateOrder;
 pub use profile::ColumnProfile;
-pub use ranges::{plan_ranges, read_range};
+pub use ranges::{plan_ranges, read_range, read_range_in_steps};
 pub use report::{Document, FileReport, Format, Preview};
 pub use sacct::JobBatch;
+pub use stream::WINDOW_BYTES;
 pub use telemetry::SeriesBatch;
 
 /// Answers to what a file cannot say for itself.

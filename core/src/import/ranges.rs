@@ -5,6 +5,7 @@ use std::ops::Range;
 
 use super::container::{Wrapping, wrapping};
 use super::detect::{Syntax, syntax};
+use super::steps::steps;
 use super::stream::{Stream, unreadable};
 use super::table::{self, Layout};
 use super::{FileReport, ReadOptions, Seekable, Sink};
@@ -29,21 +30,41 @@ pub fn plan_ranges(input: &mut dyn Seekable, size: u64, parts: usize, options: &
 
 /// Reads one of several ranges from [`plan_ranges`].
 pub fn read_range(name: &str, input: &mut dyn Seekable, range: Range<u64>, options: &ReadOptions, sink: Sink) {
-    let mut report = FileReport { name: name.to_owned(), ..FileReport::default() };
-    let mut read = || {
-        let mut head_report = FileReport::default();
-        let is_first = range.start == 0;
-        let layout = Layout::of(&look_at(input, 0)?, options, if is_first { &mut report } else { &mut head_report })?;
-        input.seek(SeekFrom::Start(range.start)).map_err(unreadable)?;
-        let mut part = input.take(range.end - range.start);
-        let mut stream = Stream::new(&mut part)?;
-        if is_first {
-            stream.consume(layout.data_offset, layout.lines_before_data);
-        }
-        table::read_rows(&mut stream, &layout, options, &mut report, sink)
-    };
-    let outcome = read();
-    sink(report.end(outcome));
+    read_range_in_steps(name, input, range, options, sink).for_each(drop);
+}
+
+/// Like [`read_range`], a step for each item. After the first, a step usually draws [`super::WINDOW_BYTES`] at most,
+/// which the caller can fetch beforehand.
+pub fn read_range_in_steps<'a>(
+    name: &'a str,
+    input: &'a mut dyn Seekable,
+    range: Range<u64>,
+    options: &'a ReadOptions,
+    sink: Sink<'a>,
+) -> impl Iterator<Item = ()> + 'a {
+    steps(async move {
+        let mut report = FileReport { name: name.to_owned(), ..FileReport::default() };
+        let outcome = read_rows(input, range, options, &mut report, sink).await;
+        sink(report.end(outcome));
+    })
+}
+
+async fn read_rows(
+    input: &mut dyn Seekable,
+    range: Range<u64>,
+    options: &ReadOptions,
+    report: &mut FileReport,
+    sink: Sink<'_>,
+) -> Result<(), Refusal> {
+    let (is_first, mut head_report) = (range.start == 0, FileReport::default());
+    let layout = Layout::of(&look_at(input, 0)?, options, if is_first { report } else { &mut head_report })?;
+    input.seek(SeekFrom::Start(range.start)).map_err(unreadable)?;
+    let mut part = input.take(range.end - range.start);
+    let mut stream = Stream::new(&mut part)?;
+    if is_first {
+        stream.consume(layout.data_offset, layout.lines_before_data);
+    }
+    table::read_rows(&mut stream, &layout, options, report, sink).await
 }
 
 fn divisible_layout(input: &mut dyn Seekable, options: &ReadOptions) -> Option<Layout> {
@@ -56,7 +77,7 @@ fn divisible_layout(input: &mut dyn Seekable, options: &ReadOptions) -> Option<L
 
 fn look_at(input: &mut dyn Seekable, offset: u64) -> Result<Vec<u8>, Refusal> {
     input.seek(SeekFrom::Start(offset)).map_err(unreadable)?;
-    let mut window = Vec::new();
-    input.take(super::stream::WINDOW_BYTES as u64).read_to_end(&mut window).map_err(unreadable)?;
+    let mut window = Vec::with_capacity(super::WINDOW_BYTES);
+    input.take(super::WINDOW_BYTES as u64).read_to_end(&mut window).map_err(unreadable)?;
     Ok(window)
 }

@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use crate::diagnostic::{Code, Refusal};
 use crate::limits::RECORD_BYTES;
 
-/// Also how much of a file detection looks at.
+/// How much of a file is read at a time, and how much detection looks at.
 pub const WINDOW_BYTES: usize = 512 << 10;
 
 pub struct Stream<'a> {
@@ -20,6 +20,7 @@ pub struct Stream<'a> {
     pub ends_abruptly: bool,
     /// The number of the line at offset 0.
     pub line: u64,
+    pub refills: u64,
 }
 
 pub fn unreadable(error: io::Error) -> Refusal {
@@ -42,6 +43,7 @@ impl<'a> Stream<'a> {
             has_bare_returns: false,
             ends_abruptly: false,
             line: 1,
+            refills: 0,
         };
         stream.refill()?;
         let written = &stream.data[..stream.end - usize::from(stream.ends_abruptly)];
@@ -94,6 +96,7 @@ impl<'a> Stream<'a> {
     }
 
     fn refill(&mut self) -> Result<(), Refusal> {
+        self.refills += 1;
         self.data.copy_within(self.start..self.end, 0);
         (self.start, self.end) = (0, self.end - self.start);
         if self.end >= RECORD_BYTES {

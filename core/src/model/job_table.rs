@@ -91,12 +91,14 @@ impl JobTable {
     #[inline(always)]
     pub fn each(&self, mut visit: impl FnMut(JobRef, &Job)) {
         for (number, page) in self.pages.iter().enumerate() {
-            for row in 0..page.rows {
-                let job = page.columns.get(row);
-                if !job.flags.has(Flags::DUPLICATE) {
-                    visit((number * PAGE_ROWS + row) as JobRef, &job);
+            apart(|| {
+                for row in 0..page.rows {
+                    let job = page.columns.get(row);
+                    if !job.flags.has(Flags::DUPLICATE) {
+                        visit((number * PAGE_ROWS + row) as JobRef, &job);
+                    }
                 }
-            }
+            });
         }
     }
 
@@ -107,4 +109,16 @@ impl JobTable {
     pub(crate) fn flag(&mut self, job: JobRef, flag: Flags) {
         self.pages[job as usize / PAGE_ROWS].columns.flags[job as usize % PAGE_ROWS].set(flag, true);
     }
+}
+
+/// Browsers optimize a WebAssembly function only for its next call. So a loop over all records is run in many calls.
+#[inline(never)]
+pub fn apart<T>(work: impl FnOnce() -> T) -> T {
+    work()
+}
+
+/// Visits a long list a stretch at a time, each [`apart`].
+#[inline(always)]
+pub fn in_stretches<T>(items: &[T], mut visit: impl FnMut(&[T])) {
+    items.chunks(PAGE_ROWS).for_each(|stretch| apart(|| visit(stretch)));
 }

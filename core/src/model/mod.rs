@@ -7,15 +7,17 @@ mod job_id;
 mod job_table;
 mod maybe;
 mod names;
+mod packed;
 mod series;
 mod state;
 
 pub use job::{Evidence, Flags, GpuReading, Job, Step};
 pub use job_id::{IdKind, JobId};
-pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS};
+pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS, apart, in_stretches};
 pub use maybe::Maybe;
-pub use names::{Name, Names};
-pub use series::{Clock, DeviceLabels, Metric, Owner, Series};
+pub use names::{Name, Names, NewNames};
+pub use packed::Packed;
+pub use series::{Clock, DeviceLabels, Metric, Owner, Series, Times};
 pub use state::State;
 
 pub(crate) type Map<K, V> = foldhash::HashMap<K, V>;

@@ -1,11 +1,10 @@
 //! Interned text: each distinct name is stored once and referred to by number.
 
-use std::hash::BuildHasher;
-
 use bytemuck::{Pod, Zeroable};
-use foldhash::fast::FixedState;
 use hashbrown::HashTable;
 use serde::{Deserialize, Serialize};
+
+use crate::bytes::{hash, same};
 
 /// An entry of [`Names`]. The default is the empty text, which means "not given".
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, Pod, Zeroable, Serialize, Deserialize)]
@@ -36,80 +35,104 @@ impl Name {
     }
 }
 
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug)]
 pub struct Names {
     text: String,
-    /// Where the text of name `i + 1` ends.
-    ends: Vec<usize>,
-    /// Not sent between workers: the receiver only reads the entries in order.
-    #[serde(skip)]
+    /// The text of name `i` runs from `edges[i]` to `edges[i + 1]`.
+    edges: Vec<usize>,
     lookup: HashTable<Name>,
 }
 
-fn hash(bytes: &[u8]) -> u64 {
-    FixedState::default().hash_one(bytes)
+impl Default for Names {
+    fn default() -> Self {
+        Names { text: String::new(), edges: vec![0, 0], lookup: HashTable::new() }
+    }
 }
 
-#[inline]
-fn range(ends: &[usize], name: Name) -> std::ops::Range<usize> {
-    match name.index() {
-        0 => 0..0,
-        1 => 0..ends[0],
-        index => ends[index - 2]..ends[index - 1],
-    }
+/// The entries that a reader's [`Names`] has gained since its last batch.
+#[derive(Default, Serialize, Deserialize)]
+pub struct NewNames {
+    /// The number of the first. Zero starts a new table.
+    first: usize,
+    text: String,
+    lengths: Vec<usize>,
+}
+
+#[inline(always)]
+fn range(edges: &[usize], name: Name) -> std::ops::Range<usize> {
+    edges[name.index()]..edges[name.index() + 1]
 }
 
 impl Names {
     #[inline]
     pub fn text(&self, name: Name) -> &str {
-        &self.text[range(&self.ends, name)]
+        &self.text[range(&self.edges, name)]
     }
 
     /// One more than the largest name, for tables indexed by name.
     pub fn bound(&self) -> usize {
-        self.ends.len() + 1
+        self.edges.len() - 1
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (Name, &str)> {
         (0..self.bound() as u32).map(|index| (Name(index), self.text(Name(index))))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn find(&self, text: impl AsRef<[u8]>) -> Option<Name> {
         let bytes = text.as_ref();
         if bytes.is_empty() {
             return Some(Name::NONE);
         }
-        self.lookup.find(hash(bytes), |&name| &self.text.as_bytes()[range(&self.ends, name)] == bytes).copied()
+        let mut candidates = self.lookup.iter_hash(hash(bytes)).copied();
+        loop {
+            let name = candidates.next()?;
+            if same(&self.text.as_bytes()[range(&self.edges, name)], bytes) {
+                return Some(name);
+            }
+        }
     }
 
     pub fn intern(&mut self, text: &str) -> Name {
         self.find(text).unwrap_or_else(|| {
-            self.text.push_str(text);
-            self.ends.push(self.text.len());
-            let name = Name(self.ends.len() as u32);
-            let rehash = |&name: &Name| hash(&self.text.as_bytes()[range(&self.ends, name)]);
+            let name = self.push(text);
+            let rehash = |&name: &Name| hash(&self.text.as_bytes()[range(&self.edges, name)]);
             self.lookup.insert_unique(hash(text.as_bytes()), name, rehash);
             name
         })
     }
 
+    fn push(&mut self, text: &str) -> Name {
+        self.text.push_str(text);
+        self.edges.push(self.text.len());
+        Name(self.bound() as u32 - 1)
+    }
+
     /// The same names with other texts, for display only.
     pub(crate) fn reworded(&self, reword: impl Fn(&str) -> std::borrow::Cow<str>) -> Names {
         let mut names = Names::default();
-        for (_, text) in self.iter().skip(1) {
-            names.text.push_str(&reword(text));
-            names.ends.push(names.text.len());
-        }
+        self.iter().skip(1).for_each(|(_, text)| _ = names.push(&reword(text)));
         names
     }
 
-    /// Takes in another table's entries; the result maps its names to ours.
-    pub fn absorb(&mut self, other: &Names) -> Vec<Name> {
-        other.iter().map(|(_, text)| self.intern(text)).collect()
+    /// The entries from number `sent` on, which is then moved past them.
+    pub(crate) fn unsent(&self, sent: &mut usize) -> NewNames {
+        let first = std::mem::replace(sent, self.bound());
+        let lengths = self.edges[first..].windows(2).map(|pair| pair[1] - pair[0]).collect();
+        NewNames { first, text: self.text[self.edges[first]..].to_owned(), lengths }
+    }
+
+    /// Takes in a reader's entries, and extends `renamed`, which maps its names to ours.
+    pub(crate) fn absorb(&mut self, new: &NewNames, renamed: &mut Vec<Name>) {
+        renamed.truncate(new.first);
+        let mut rest = new.text.as_str();
+        for &length in &new.lengths {
+            renamed.push(self.intern(&rest[..length]));
+            rest = &rest[length..];
+        }
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        self.text.capacity() + self.ends.capacity() * size_of::<usize>() + self.lookup.capacity() * 5
+        self.text.capacity() + self.edges.capacity() * size_of::<usize>() + self.lookup.capacity() * 5
     }
 }

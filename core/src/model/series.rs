@@ -126,7 +126,7 @@ impl Run {
 }
 
 impl Times {
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, time: i64) {
         self.count += 1;
         if let Some(run) = self.runs.last_mut() {
@@ -177,6 +177,8 @@ pub struct Series {
     pub clock: Clock,
     pub times: Times,
     /// By metric: no values if it is absent, one if it never changes, else one for each time. NaN is a blank.
+    /// A batch carries them apart.
+    #[serde(skip)]
     pub(crate) values: [Vec<f32>; Metric::COUNT],
     /// The times as written, if the clock is not absolute.
     pub(crate) written: Times,
@@ -208,16 +210,6 @@ impl Series {
         let values = &self.values[metric as usize];
         let weight = if values.len() == 1 { self.times.count() as u64 } else { 1 };
         values.iter().map(move |&value| (value, weight))
-    }
-
-    /// Gives back spare room, and stores a metric that never changes once.
-    pub(crate) fn compact(&mut self) {
-        for values in &mut self.values {
-            if values.windows(2).all(|pair| pair[0].to_bits() == pair[1].to_bits()) {
-                values.truncate(1);
-            }
-            values.shrink_to_fit();
-        }
     }
 
     pub(crate) fn rename(&mut self, map: impl Fn(Name) -> Name) {

@@ -2,6 +2,8 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit};
 
+use crate::bytes::same;
+
 macro_rules! states {
     ($($state:ident $long:literal $short:literal,)*) => {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, NoUninit, CheckedBitPattern)]
@@ -48,18 +50,14 @@ states! {
 
 impl State {
     /// Also reads `CANCELLED by 1000`, two-letter codes, and names that fixed-width output cut (`OUT_OF_ME+`).
-    #[inline]
     pub fn parse(text: &[u8]) -> Option<State> {
-        if text == b"COMPLETED" {
-            return Some(State::Completed);
-        }
         let word = text.split(|&byte| byte == b' ').next()?;
         let cut = word.strip_suffix(b"+").filter(|stem| stem.len() >= 4);
         State::ALL[1..].iter().copied().find(|state| {
             let name = state.name().as_bytes();
             match cut {
                 Some(stem) => name.starts_with(stem),
-                None => name.eq_ignore_ascii_case(word) || state.code().as_bytes() == word,
+                None => same(name, word) || name.eq_ignore_ascii_case(word) || same(state.code().as_bytes(), word),
             }
         })
     }

@@ -52,6 +52,16 @@ struct Marker<'a> {
 
 impl Marker<'_> {
     fn compare_groups(&mut self, id: impl Fn(&Job) -> Option<(u32, u32)>, marks_reruns: bool) {
+        // An export in the order of its IDs, with none twice, needs no sorting.
+        let (mut previous, mut is_ascending) = (None, true);
+        self.jobs.each(|_, job| {
+            if let Some(id) = id(job) {
+                is_ascending &= previous.replace(id) < Some(id);
+            }
+        });
+        if is_ascending {
+            return;
+        }
         let mut keys = Vec::with_capacity(self.jobs.pages.len() * PAGE_ROWS);
         self.jobs.each(|place, job| keys.extend(id(job).map(|(number, part)| [number, part, place])));
         keys.sort_unstable_by_key(|key| u64::from(key[0]) << 32 | u64::from(key[1]));

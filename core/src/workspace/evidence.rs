@@ -2,7 +2,7 @@
 
 use crate::analysis::gpus::Fleet;
 use crate::diagnostic::{Code, Diagnostics};
-use crate::model::{Evidence, Flags, Job, JobTable, Maybe, Name, Set};
+use crate::model::{Evidence, Flags, Job, JobTable, Maybe, Name, Set, apart};
 use crate::settings::Settings;
 
 /// Ten of Slurm's default sampling intervals.
@@ -38,32 +38,36 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::mod
         }
     });
     for page in &mut jobs.pages {
-        for row in 0..page.rows {
-            let columns = &page.columns;
-            let has_nothing = page.readings.is_empty()
-                && !columns.gpu_peak[row].is_known()
-                && columns.evidence[row] == Evidence::Unmeasured;
-            if (has_nothing && !columns.flags[row].has(Flags::MODEL_FROM_TELEMETRY))
-                || columns.gpus[row].get() == Some(0)
-            {
-                continue;
+        apart(|| {
+            for row in 0..page.rows {
+                let columns = &page.columns;
+                let has_nothing = page.readings.is_empty()
+                    && !columns.gpu_peak[row].is_known()
+                    && columns.evidence[row] == Evidence::Unmeasured;
+                if (has_nothing && !columns.flags[row].has(Flags::MODEL_FROM_TELEMETRY))
+                    || columns.gpus[row].get() == Some(0)
+                {
+                    continue;
+                }
+                let mut job = columns.get(row);
+                if job.flags.has(Flags::MODEL_FROM_TELEMETRY) {
+                    job.flags.set(Flags::MODEL_FROM_TELEMETRY, false);
+                    job.gpu_model = Name::NONE;
+                }
+                (job.evidence, job.measured_gpus, job.zero_gpus, job.low_gpus) = (Evidence::Unmeasured, 0, 0, 0);
+                (job.gpu_utilization_sum, job.gpu_peak_memory) = (0.0, Maybe::UNKNOWN);
+                let means = page
+                    .readings_of(row)
+                    .iter()
+                    .filter_map(|gpu| Some((gpu.utilization.get()? / 100.0, gpu.peak_memory)));
+                set_means(&mut job, Evidence::Jobstats, means, settings.thresholds.low as f32);
+                if job.evidence == Evidence::Unmeasured && !job.flags.has(Flags::DUPLICATE) {
+                    let is_responsive = responsive.contains(&kind(&job));
+                    from_peak(&mut job, is_responsive, names, notes);
+                }
+                page.columns.set(row, &job);
             }
-            let mut job = columns.get(row);
-            if job.flags.has(Flags::MODEL_FROM_TELEMETRY) {
-                job.flags.set(Flags::MODEL_FROM_TELEMETRY, false);
-                job.gpu_model = Name::NONE;
-            }
-            (job.evidence, job.measured_gpus, job.zero_gpus, job.low_gpus) = (Evidence::Unmeasured, 0, 0, 0);
-            (job.gpu_utilization_sum, job.gpu_peak_memory) = (0.0, Maybe::UNKNOWN);
-            let means =
-                page.readings_of(row).iter().filter_map(|gpu| Some((gpu.utilization.get()? / 100.0, gpu.peak_memory)));
-            set_means(&mut job, Evidence::Jobstats, means, settings.thresholds.low as f32);
-            if job.evidence == Evidence::Unmeasured && !job.flags.has(Flags::DUPLICATE) {
-                let is_responsive = responsive.contains(&kind(&job));
-                from_peak(&mut job, is_responsive, names, notes);
-            }
-            page.columns.set(row, &job);
-        }
+        });
     }
 }
 

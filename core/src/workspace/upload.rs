@@ -21,6 +21,8 @@ struct Staged {
     orphans: Vec<Orphan>,
     series: Vec<Series>,
     exporters: Vec<(Name, Name)>,
+    /// The reader's names in the workspace's.
+    renamed: Vec<Name>,
     report: Option<FileReport>,
 }
 
@@ -37,16 +39,19 @@ impl Workspace {
         let mut staged = files.pop_if(|last| last.report.is_none()).unwrap_or_default();
         match event {
             Event::Jobs(batch) => {
-                let (page, orphans) = batch.into_page(&mut self.names);
+                self.names.absorb(&batch.names, &mut staged.renamed);
+                let (page, orphans) = batch.into_page(&staged.renamed);
                 staged.pages.extend((page.rows > 0).then_some(page));
                 staged.orphans.extend(orphans);
             }
-            Event::Series(mut batch) => {
-                let renamed = self.names.absorb(&batch.names);
-                batch.series.iter_mut().for_each(|series| series.rename(|name| renamed[name.index()]));
-                staged.series.append(&mut batch.series);
-                staged.exporters =
-                    batch.exporters.iter().map(|pair| (renamed[pair.0.index()], renamed[pair.1.index()])).collect();
+            Event::Series(batch) => {
+                self.names.absorb(&batch.names, &mut staged.renamed);
+                let rename = |name: Name| staged.renamed[name.index()];
+                staged.exporters = batch.exporters.iter().map(|pair| (rename(pair.0), rename(pair.1))).collect();
+                for mut series in batch.into_series() {
+                    series.rename(rename);
+                    staged.series.push(series);
+                }
             }
             Event::End(report) => staged.report = Some(*report),
         }

@@ -2,7 +2,7 @@
 
 use super::{Source, source_mut};
 use crate::diagnostic::Code;
-use crate::model::{Flags, Job, JobPage, JobTable, Maybe};
+use crate::model::{Flags, Job, JobPage, JobTable, Maybe, apart};
 use crate::time::{DAY, HOUR, Zone};
 
 pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
@@ -15,21 +15,23 @@ pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
             if !zone.is_utc() || !page.written_times.is_empty() {
                 move_page(page, zone);
             }
-            for job in (0..page.rows).map(|row| page.columns.get(row)) {
-                has_wall_clock |= job.flags.has(Flags::WALL_CLOCK);
-                if unexplained_seconds(&job).is_some_and(|seconds| seconds.abs() == HOUR)
-                    && job.flags.has(Flags::WALL_CLOCK)
-                {
-                    source.notes.note(Code::ClockChange, "", page.lines_before + u64::from(job.line), "");
-                }
-                match (job.start.instant(), job.wait().is_some_and(|wait| wait > 0)) {
-                    (Some(start), has_waited) if start < earliest.0 => earliest = (start, 1, has_waited),
-                    (Some(start), has_waited) if start == earliest.0 => {
-                        earliest = (start, earliest.1 + 1, earliest.2 && has_waited)
+            apart(|| {
+                for job in (0..page.rows).map(|row| page.columns.get(row)) {
+                    has_wall_clock |= job.flags.has(Flags::WALL_CLOCK);
+                    if unexplained_seconds(&job).is_some_and(|seconds| seconds.abs() == HOUR)
+                        && job.flags.has(Flags::WALL_CLOCK)
+                    {
+                        source.notes.note(Code::ClockChange, "", page.lines_before + u64::from(job.line), "");
                     }
-                    _ => {}
+                    match (job.start.instant(), job.wait().is_some_and(|wait| wait > 0)) {
+                        (Some(start), has_waited) if start < earliest.0 => earliest = (start, 1, has_waited),
+                        (Some(start), has_waited) if start == earliest.0 => {
+                            earliest = (start, earliest.1 + 1, earliest.2 && has_waited)
+                        }
+                        _ => {}
+                    }
                 }
-            }
+            });
         }
         if has_wall_clock {
             source.notes.state(Code::ZoneAssumed, zone.name());
@@ -48,6 +50,7 @@ fn unexplained_seconds(job: &Job) -> Option<i64> {
         .filter(|_| !job.flags.has(Flags::WAS_SUSPENDED))
 }
 
+#[inline(never)]
 fn move_page(page: &mut JobPage, zone: &Zone) {
     if page.written_times.is_empty() {
         let jobs = (0..page.rows).map(|row| page.columns.get(row));

@@ -3,6 +3,7 @@
 mod number;
 mod slurm;
 mod timestamp;
+mod usual_time;
 
 use std::borrow::Cow;
 
@@ -11,6 +12,7 @@ use serde::{Deserialize, Serialize};
 pub use number::{CommaRole, comma_role, digits, number, quantity};
 pub use slurm::{WrittenId, count, duration, exit_code, job_id, size_mib};
 pub use timestamp::{Stamp, day_and_month, is_relative, is_serial_date, serial_date, timestamp, utc_offset};
+pub use usual_time::usual_time;
 
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::model::{Name, Names};
@@ -77,15 +79,18 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
         .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
 }
 
-#[inline]
+#[inline(never)]
 pub fn intern(names: &mut Names, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
-    names.find(cell).unwrap_or_else(|| {
-        let text = decode(cell);
-        if matches!(text, Cow::Owned(_)) {
-            diagnostics.note(Code::InvalidText, "", line, &*text);
-        }
-        names.intern(&text)
-    })
+    names.find(cell).unwrap_or_else(|| intern_new(names, cell, diagnostics, line))
+}
+
+#[inline(never)]
+fn intern_new(names: &mut Names, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
+    let text = decode(cell);
+    if matches!(text, Cow::Owned(_)) {
+        diagnostics.note(Code::InvalidText, "", line, &*text);
+    }
+    names.intern(&text)
 }
 
 /// A column name without case, spaces and punctuation: `Job ID` and `job_id` are `jobid`.

@@ -1,39 +1,48 @@
 //! Numbers, with the separators and units that spreadsheets and Grafana add.
 
-/// An unsigned integer of at most 19 digits and nothing else.
-#[inline]
-pub fn digits(cell: &[u8]) -> Option<u64> {
-    if cell.is_empty() || cell.len() > 19 {
-        return None;
+/// `value` continued by the digits that a cell starts with, and how many there are. Beyond 19 in all, it wraps.
+#[inline(always)]
+pub fn leading_digits(cell: &[u8], mut value: u64) -> (u64, usize) {
+    let mut length = 0;
+    while let Some(digit @ 0..10) = cell.get(length).map(|byte| byte.wrapping_sub(b'0')) {
+        value = value.wrapping_mul(10).wrapping_add(digit.into());
+        length += 1;
     }
-    cell.iter().try_fold(0, |sum: u64, byte| byte.is_ascii_digit().then(|| sum * 10 + u64::from(byte - b'0')))
+    (value, length)
 }
 
-#[inline]
+/// An unsigned integer of at most 19 digits and nothing else.
+#[inline(always)]
+pub fn digits(cell: &[u8]) -> Option<u64> {
+    let (value, length) = leading_digits(cell, 0);
+    (length == cell.len() && (1..20).contains(&length)).then_some(value)
+}
+
+#[inline(always)]
 pub fn number(cell: &[u8], decimal_comma: bool) -> Option<f64> {
     plain(cell, if decimal_comma { b',' } else { b'.' }).or_else(|| decorated(cell, decimal_comma))
 }
 
 /// Up to 15 digits around one mark. Both operands of the division are exact, so it rounds correctly.
-#[inline]
+#[inline(always)]
 fn plain(cell: &[u8], mark: u8) -> Option<f64> {
     const POWERS: [f64; 15] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14];
-    if cell.len() > 15 || !cell.last()?.is_ascii_digit() {
+    if !(1..16).contains(&cell.len()) {
         return None;
     }
-    let (mut mantissa, mut decimals) = (0_i64, 0);
-    for (position, &byte) in cell.iter().enumerate() {
-        match byte {
-            b'0'..=b'9' => mantissa = mantissa * 10 + i64::from(byte - b'0'),
-            _ if byte == mark && decimals == 0 => decimals = cell.len() - position - 1,
-            _ => return None,
-        }
-    }
-    Some(mantissa as f64 / POWERS[decimals])
+    let (whole, length) = leading_digits(cell, 0);
+    let Some((&after, fraction)) = cell[length..].split_first() else { return Some(whole as i64 as f64) };
+    let (mantissa, decimals) = leading_digits(fraction, whole);
+    (after == mark && decimals == fraction.len() && decimals > 0).then(|| mantissa as i64 as f64 / POWERS[decimals])
 }
 
 #[cold]
 fn decorated(cell: &[u8], decimal_comma: bool) -> Option<f64> {
+    // Prometheus writes 17 digits, and gaps are blank: neither is rare.
+    let is_bare = !decimal_comma && cell.iter().all(|byte| matches!(byte, b'0'..=b'9' | b'.' | b'e' | b'-'));
+    if is_bare || cell.is_empty() {
+        return str::from_utf8(cell).ok()?.parse().ok().filter(|value: &f64| value.is_finite());
+    }
     let text = super::decode(cell).replace('\u{2212}', "-");
     let text = text.trim().trim_start_matches('\'');
     let mark = match (text.rfind(','), text.rfind('.')) {
@@ -89,7 +98,20 @@ pub fn comma_role(cell: &[u8]) -> Option<CommaRole> {
 
 #[cfg(test)]
 mod tests {
-    use super::number;
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::{digits, number};
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn the_fast_paths_agree_with_the_standard_library(text in "[0-9]{0,19}|[0-9]{0,9}[.:/][0-9]{1,9}x?") {
+            prop_assert_eq!(number(text.as_bytes(), false), text.parse().ok());
+            prop_assert_eq!(digits(text.as_bytes()), text.parse().ok());
+        }
+    }
 
     #[test]
     fn reads_separators_by_the_files_convention() {

@@ -1,11 +1,13 @@
 //! Slurm's durations, sizes, counts, exit codes and job IDs.
 
+use super::number::leading_digits;
 use super::{digits, number};
 use crate::model::IdKind;
 
-#[inline]
+#[inline(always)]
 pub(super) fn two_digits(tens: u8, ones: u8) -> Option<u32> {
-    (tens.is_ascii_digit() && ones.is_ascii_digit()).then(|| u32::from(tens - b'0') * 10 + u32::from(ones - b'0'))
+    let (tens, ones) = (u32::from(tens ^ b'0'), u32::from(ones ^ b'0'));
+    (tens < 10 && ones < 10).then_some(tens * 10 + ones)
 }
 
 /// Seconds in `[D-]HH:MM:SS` or `MM:SS.mmm`, also as pandas and Excel rewrite them.
@@ -16,7 +18,8 @@ pub fn duration(cell: &[u8]) -> Option<f64> {
             Some(f64::from(two_digits(h1, h2)? * 3600 + two_digits(m1, m2)? * 60 + two_digits(s1, s2)?))
         }
         [m1, m2, b':', s1, s2, b'.', a, b, c] => {
-            let millis = (two_digits(m1, m2)? * 60 + two_digits(s1, s2)?) * 1000 + digits(&[a, b, c])? as u32;
+            let millis =
+                (two_digits(m1, m2)? * 60 + two_digits(s1, s2)?) * 1000 + two_digits(a, b)? * 10 + two_digits(b'0', c)?;
             Some(f64::from(millis) / 1000.0)
         }
         [ref days @ .., b'-', h1, h2, b':', m1, m2, b':', s1, s2] => {
@@ -28,6 +31,7 @@ pub fn duration(cell: &[u8]) -> Option<f64> {
     }
 }
 
+#[cold]
 fn any_duration(text: &str) -> Option<f64> {
     let whole = |part: &str| digits(part.trim().as_bytes()).map(|value| value as f64);
     let (days, clock) = match [" days", " day", "-"].iter().find_map(|mark| text.split_once(mark)) {
@@ -59,7 +63,7 @@ const KIB: f64 = 1024.0;
 pub fn size_mib(cell: &[u8], bare_mib: f64) -> Option<f64> {
     let (last, rest) = cell.split_last()?;
     let unit = match last {
-        b'0'..=b'9' => return number(cell, false).map(|size| size * bare_mib).filter(|size| *size >= 0.0),
+        b'0'..=b'9' => bare_mib,
         b'K' | b'k' => 1.0 / KIB,
         b'M' | b'm' => 1.0,
         b'G' | b'g' => KIB,
@@ -67,19 +71,24 @@ pub fn size_mib(cell: &[u8], bare_mib: f64) -> Option<f64> {
         b'P' | b'p' => KIB * KIB * KIB,
         _ => return None,
     };
-    number(rest, false).map(|size| size * unit).filter(|size| *size >= 0.0)
+    number(if last.is_ascii_digit() { cell } else { rest }, false).map(|size| size * unit).filter(|size| *size >= 0.0)
 }
 
 /// A whole number, also as `4.0` (pandas) or `1.50K` (old sacct, in units of 1024).
-#[inline]
+#[inline(always)]
 pub fn count(cell: &[u8], decimal_comma: bool) -> Option<u64> {
-    digits(cell).or_else(|| match cell {
+    digits(cell).or_else(|| unusual_count(cell, decimal_comma))
+}
+
+#[cold]
+fn unusual_count(cell: &[u8], decimal_comma: bool) -> Option<u64> {
+    match cell {
         [] => None,
         [.., b'K' | b'M'] => Some((size_mib(cell, 0.0)? * KIB * KIB).round() as u64),
         _ => {
             number(cell, decimal_comma).filter(|value| *value >= 0.0 && value.fract() == 0.0).map(|value| value as u64)
         }
-    })
+    }
 }
 
 /// `code:signal` as code times 256 plus signal.
@@ -103,32 +112,38 @@ pub struct WrittenId<'a> {
     pub step: Option<&'a [u8]>,
 }
 
-#[inline]
+#[inline(always)]
 fn leading_number(cell: &[u8]) -> Option<(u32, &[u8])> {
-    let length = cell.iter().position(|byte| !byte.is_ascii_digit()).unwrap_or(cell.len());
-    Some((u32::try_from(digits(&cell[..length])?).ok()?, &cell[length..]))
+    let (number, length) = leading_digits(cell, 0);
+    Some((u32::try_from(number).ok().filter(|_| (1..20).contains(&length))?, &cell[length..]))
 }
 
-#[inline]
+#[inline(always)]
 pub fn job_id(cell: &[u8]) -> WrittenId<'_> {
-    let native = || {
-        let (number, rest) = leading_number(cell)?;
-        let (kind, (part, rest)) = match rest {
-            [b'_', b'[', ..] => {
-                return Some(WrittenId { number, kind: IdKind::Range, text: &rest[1..], ..Default::default() });
-            }
-            [b'_', task @ ..] => (IdKind::Task, leading_number(task)?),
-            [b'+', component @ ..] => (IdKind::Component, leading_number(component)?),
-            _ => (IdKind::Plain, (0, rest)),
-        };
-        let step = if rest.is_empty() { None } else { Some(rest.strip_prefix(b".")?) };
-        Some(WrittenId { number, kind, part, text: &[], step })
-    };
-    native().unwrap_or_else(|| {
+    slurm_id(cell).unwrap_or_else(|| {
         let mut halves = cell.splitn(2, |&byte| byte == b'.');
         let kind = if cell.is_empty() { IdKind::Absent } else { IdKind::Text };
         WrittenId { kind, text: halves.next().unwrap_or(cell), step: halves.next(), ..Default::default() }
     })
+}
+
+#[inline(always)]
+fn slurm_id(cell: &[u8]) -> Option<WrittenId<'_>> {
+    let (number, rest) = leading_number(cell)?;
+    let (kind, (part, rest)) = match rest {
+        [b'_', b'[', ..] => {
+            return Some(WrittenId { number, kind: IdKind::Range, text: &rest[1..], ..Default::default() });
+        }
+        [b'_', task @ ..] => (IdKind::Task, leading_number(task)?),
+        [b'+', component @ ..] => (IdKind::Component, leading_number(component)?),
+        _ => (IdKind::Plain, (0, rest)),
+    };
+    let step = match rest {
+        [] => None,
+        [b'.', step @ ..] => Some(step),
+        _ => return None,
+    };
+    Some(WrittenId { number, kind, part, text: &[], step })
 }
 
 #[cfg(test)]

@@ -1,14 +1,14 @@
 //! Job records on their way from a reader to the model.
 
-use bytemuck::{CheckedBitPattern, NoUninit, checked};
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use bytemuck::{CheckedBitPattern, NoUninit};
+use serde::{Deserialize, Serialize};
 
-use crate::model::{GpuReading, Job, JobPage, Name, Names, PAGE_ROWS, Step};
+use crate::model::{GpuReading, Job, JobPage, Name, NewNames, PAGE_ROWS, Packed, Step};
 
-/// At most one page of records, with the names they use. It shares nothing, so it can cross threads and workers.
+/// At most one page of records, with the names that earlier batches lacked. It can cross threads and workers.
 #[derive(Default, Serialize, Deserialize)]
 pub struct JobBatch {
-    pub(crate) names: Names,
+    pub(crate) names: NewNames,
     pub(crate) jobs: Packed<Job>,
     pub(crate) steps: Packed<Step>,
     pub(crate) readings: Packed<GpuReading>,
@@ -33,9 +33,8 @@ impl JobBatch {
         self.jobs.0.len() == PAGE_ROWS || self.orphans.0.len() >= PAGE_ROWS
     }
 
-    /// Lays the records out in columns, with their names entered in `names`.
-    pub(crate) fn into_page(mut self, names: &mut Names) -> (JobPage, Vec<Orphan>) {
-        let renamed = names.absorb(&self.names);
+    /// Lays the records out in columns. `renamed` maps the reader's names to the model's.
+    pub(crate) fn into_page(mut self, renamed: &[Name]) -> (JobPage, Vec<Orphan>) {
         let rename = |name: Name| renamed[name.index()];
         let mut page = JobPage::new();
         for (row, job) in self.jobs.0.iter_mut().enumerate() {
@@ -51,31 +50,5 @@ impl JobBatch {
         page.steps.shrink_to_fit();
         page.readings.shrink_to_fit();
         (page, self.orphans.0)
-    }
-}
-
-/// Plain records, serialized as their bytes. Both ends are the same build.
-pub struct Packed<T>(pub Vec<T>);
-
-impl<T> Default for Packed<T> {
-    fn default() -> Self {
-        Packed(Vec::new())
-    }
-}
-
-impl<T: NoUninit> Serialize for Packed<T> {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        serializer.serialize_bytes(bytemuck::cast_slice(&self.0))
-    }
-}
-
-impl<'de, T: CheckedBitPattern> Deserialize<'de> for Packed<T> {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let bytes = <&[u8]>::deserialize(deserializer)?;
-        let mut records = Vec::with_capacity(bytes.len() / size_of::<T>());
-        for record in bytes.chunks(size_of::<T>()) {
-            records.push(checked::try_pod_read_unaligned(record).map_err(serde::de::Error::custom)?);
-        }
-        Ok(Packed(records))
     }
 }

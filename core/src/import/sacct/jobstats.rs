@@ -5,9 +5,9 @@ use std::marker::PhantomData;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use flate2::{Decompress, FlushDecompress, Status};
 use serde::de::{MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
+use zune_inflate::{DeflateDecoder, DeflateOptions};
 
 use crate::limits::JOBSTATS_BYTES;
 
@@ -99,12 +99,11 @@ pub fn payload(comment: &[u8]) -> Option<&[u8]> {
     comment.strip_prefix(b"JS1:").filter(|payload| !matches!(*payload, b"Short" | b"None"))
 }
 
-/// Keeps its buffers and its inflater from one summary to the next.
+/// Keeps its buffers from one summary to the next.
 #[derive(Default)]
 pub struct Decoder {
     packed: Vec<u8>,
     json: Vec<u8>,
-    inflater: Option<Decompress>,
 }
 
 impl Decoder {
@@ -115,27 +114,11 @@ impl Decoder {
     pub fn json(&mut self, payload: &[u8]) -> Option<&[u8]> {
         self.packed.clear();
         STANDARD.decode_vec(payload, &mut self.packed).ok()?;
-        let (deflated, trailer) = gzip_body(&self.packed)?.split_last_chunk::<8>()?;
-        let [checksum, size] = bytemuck::cast::<_, [u32; 2]>(*trailer).map(u32::from_le);
-        // The inflater's fast loop needs a few hundred bytes of room beyond the end.
-        self.json.resize(Some(size as usize).filter(|&size| size <= JOBSTATS_BYTES)? + 320, 0);
-        let inflater = self.inflater.get_or_insert_with(|| Decompress::new(false));
-        inflater.reset(false);
-        let status = inflater.decompress(deflated, &mut self.json, FlushDecompress::Finish).ok()?;
-        let json = &self.json[..inflater.total_out() as usize];
-        let mut crc = flate2::Crc::new();
-        crc.update(json);
-        (status == Status::StreamEnd && crc.sum() == checksum).then_some(json)
-    }
-}
-
-/// What follows the gzip header. A `GzDecoder` would build a new inflater for each of a million summaries.
-fn gzip_body(packed: &[u8]) -> Option<&[u8]> {
-    const HAS_NAME: u8 = 8;
-    match packed.split_first_chunk::<10>()? {
-        ([0x1f, 0x8b, 8, 0 | 1, ..], body) => Some(body),
-        ([0x1f, 0x8b, 8, HAS_NAME, ..], named) => Some(&named[memchr::memchr(0, named)? + 1..]),
-        _ => None,
+        let size = u32::from_le_bytes(*self.packed.last_chunk()?) as usize;
+        // For so short a text most of the work is building tables, which this inflater does in half of zlib's time.
+        let options = DeflateOptions::default().set_limit(JOBSTATS_BYTES).set_size_hint(size.min(4096) + 400);
+        self.json = DeflateDecoder::new_with_options(&self.packed, options).decode_gzip().ok()?;
+        Some(&self.json)
     }
 }
 

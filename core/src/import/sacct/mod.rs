@@ -8,6 +8,7 @@ mod reader;
 mod record;
 mod tres;
 mod values;
+mod vocabulary;
 
 pub use batch::{JobBatch, Orphan};
 pub use columns::{Field, FieldSet, JobColumns, completion, is_column, suggestion};

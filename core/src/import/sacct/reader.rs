@@ -3,6 +3,7 @@
 use super::jobstats;
 use super::record::{apply_summary, read_job, read_step};
 use super::values::{Values, is_unset};
+use super::vocabulary::Vocabulary;
 use super::{Field, JobBatch, JobColumns, Orphan};
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::cell::{self, Notation, WrittenId};
@@ -19,6 +20,7 @@ pub struct JobReader<'a> {
     sink: Sink<'a>,
     /// Its last job stays open for steps until the next one begins.
     batch: JobBatch,
+    vocabulary: Vocabulary,
     is_job_open: bool,
     is_last_row_job: bool,
     /// The open job's Jobstats summary, decoded once its steps show what is still lacking.
@@ -28,8 +30,18 @@ pub struct JobReader<'a> {
 
 impl<'a> JobReader<'a> {
     pub fn new(columns: JobColumns, notation: Notation, sink: Sink<'a>) -> Self {
-        let (batch, summary, decoder) = Default::default();
-        JobReader { columns, notation, sink, batch, is_job_open: false, is_last_row_job: false, summary, decoder }
+        let (batch, vocabulary, summary, decoder) = Default::default();
+        JobReader {
+            columns,
+            notation,
+            sink,
+            batch,
+            vocabulary,
+            is_job_open: false,
+            is_last_row_job: false,
+            summary,
+            decoder,
+        }
     }
 
     pub fn finish(mut self, report: &mut FileReport) {
@@ -39,12 +51,21 @@ impl<'a> JobReader<'a> {
             report.diagnostics.state(Code::StepsIndistinct, "");
         }
         if self.batch.rows() > 0 {
-            (self.sink)(Event::Jobs(self.batch));
+            self.send_batch();
         }
     }
 
+    #[inline(never)]
+    fn send_batch(&mut self) {
+        let mut next = JobBatch::default();
+        next.jobs.0.reserve(self.batch.jobs.0.len());
+        next.steps.0.reserve(self.batch.steps.0.len());
+        self.batch.names = self.vocabulary.end_batch();
+        (self.sink)(Event::Jobs(std::mem::replace(&mut self.batch, next)));
+    }
+
     fn close_job(&mut self, diagnostics: &mut Diagnostics) {
-        let JobBatch { jobs, readings, names, .. } = &mut self.batch;
+        let (JobBatch { jobs, readings, .. }, names) = (&mut self.batch, &mut self.vocabulary.names);
         let row = jobs.0.len().saturating_sub(1) as u16;
         if let Some(job) = jobs.0.last_mut().filter(|_| self.is_job_open) {
             let line = u64::from(job.line);
@@ -72,10 +93,11 @@ impl<'a> JobReader<'a> {
         self.is_job_open = false;
         self.summary.clear();
         if self.batch.is_full() {
-            (self.sink)(Event::Jobs(std::mem::take(&mut self.batch)));
+            self.send_batch();
         }
     }
 
+    #[inline(always)]
     fn is_step(&self, row: Row, id: &WrittenId) -> bool {
         let cell = |field: Field| row.cell(self.columns.position(field));
         let fields = self.columns.fields;
@@ -96,14 +118,13 @@ impl<'a> JobReader<'a> {
 }
 
 impl RowSink for JobReader<'_> {
-    #[inline(never)]
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
         let id_field = if self.columns.fields.has(Field::JobId) { Field::JobId } else { Field::JobIdRaw };
         let mut id_cell = row.cell(self.columns.position(id_field));
         let is_cut = |cell: &[u8]| self.columns.is_fixed_width && cell.ends_with(b"+") && !cell.contains(&b'.');
-        let raw_cell = row.cell(self.columns.position(Field::JobIdRaw));
-        if is_cut(id_cell) && raw_cell.contains(&b'.') {
-            id_cell = raw_cell;
+        let raw_cell = || row.cell(self.columns.position(Field::JobIdRaw));
+        if is_cut(id_cell) && raw_cell().contains(&b'.') {
+            id_cell = raw_cell();
         }
         let (id, is_id_cut) = (cell::job_id(id_cell), is_cut(id_cell));
         let is_step = self.is_step(row, &id);
@@ -130,17 +151,19 @@ impl RowSink for JobReader<'_> {
             diagnostics: &mut report.diagnostics,
             has_wall_clock: false,
         };
-        let JobBatch { names, jobs, steps, orphans, .. } = &mut self.batch;
+        let (JobBatch { jobs, steps, orphans, .. }, names) = (&mut self.batch, &mut self.vocabulary.names);
         let part =
             if id.text.is_empty() { id.part } else { cell::intern(names, id.text, values.diagnostics, row.line).0 };
         let job_id = JobId { number: id.number, kind: id.kind, part };
         if !is_step {
-            let mut job = read_job(&mut values, job_id, names)?;
+            let mut job = read_job(&mut values, job_id, &mut self.vocabulary)?;
             job.flags.set(Flags::LOOSE_ID, is_id_cut || !self.columns.is_native);
             if is_id_cut {
                 values.complain(id_field);
             }
-            self.summary.extend(jobstats::payload(values.cell(Field::AdminComment)).unwrap_or_default());
+            if let Some(payload) = jobstats::payload(values.cell(Field::AdminComment)) {
+                self.summary.extend(payload);
+            }
             jobs.0.push(job);
             self.is_job_open = true;
             return Ok(());
@@ -171,7 +194,7 @@ impl RowSink for JobReader<'_> {
 
     fn continue_cell(&mut self, column: usize, text: &[u8]) {
         const LONGEST_KEPT: usize = 4096;
-        let JobBatch { names, jobs, .. } = &mut self.batch;
+        let (jobs, names) = (&mut self.batch.jobs, &mut self.vocabulary.names);
         let name = match jobs.0.last_mut().filter(|_| self.is_last_row_job) {
             Some(job) if column == self.columns.position(Field::JobName) => &mut job.name,
             Some(job) if column == self.columns.position(Field::SubmitLine) => &mut job.submit_line,

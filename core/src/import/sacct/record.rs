@@ -2,8 +2,8 @@
 
 use super::Field;
 use super::jobstats::Summary;
-use super::tres::{Resources, Usage};
 use super::values::Values;
+use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Code, Refusal};
 use crate::import::cell;
 use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Name, Names, State, Step};
@@ -21,20 +21,22 @@ fn single(value: Option<f64>) -> Maybe<f32> {
 #[inline]
 pub fn read_step(values: &mut Values, id: &[u8], names: &mut Names) -> Step {
     let tasks = values.count(Field::Tasks);
-    let total = Usage::parse(values.cell(Field::UsageTotal));
+    let total = values.usage(Field::UsageTotal);
     let mut gpu_peak = total.gpu_percent;
     let mut task_peak = values.max_rss();
     for field in [Field::UsageMax, Field::UsageAverage] {
         if values.has(field) {
-            let usage = Usage::parse(values.cell(field));
+            let usage = values.usage(field);
             // Total and average were wrong before 23.02.3, so any sign of activity counts.
             gpu_peak = gpu_peak.into_iter().chain(usage.gpu_percent).reduce(f64::max);
             task_peak = task_peak.or(usage.memory_mib);
         }
     }
+    let is_named_by_id = crate::bytes::same(id, values.cell(Field::JobName));
+    let id = cell::intern(names, id, values.diagnostics, values.row.line);
     Step {
-        id: cell::intern(names, id, values.diagnostics, values.row.line),
-        name: values.name(Field::JobName, names),
+        id,
+        name: if is_named_by_id { id } else { values.name(Field::JobName, names) },
         state: values.state(),
         elapsed: narrow(values.seconds(Field::ElapsedRaw, Field::Elapsed)),
         tasks: narrow(tasks),
@@ -47,14 +49,15 @@ pub fn read_step(values: &mut Values, id: &[u8], names: &mut Names) -> Step {
 }
 
 #[inline]
-pub fn read_job(values: &mut Values, id: JobId, names: &mut Names) -> Result<Job, Refusal> {
-    let raw = cell::job_id(values.cell(Field::JobIdRaw));
+pub fn read_job(values: &mut Values, id: JobId, vocabulary: &mut Vocabulary) -> Result<Job, Refusal> {
+    let names = &mut vocabulary.names;
+    let raw = cell::job_id(if values.has(Field::JobId) { values.cell(Field::JobIdRaw) } else { b"" });
     let mut job = Job {
-        raw_id: [(raw.kind, raw.number), (id.kind, id.number)]
-            .iter()
-            .find(|id| id.0 == IdKind::Plain)
-            .map(|id| id.1)
-            .into(),
+        raw_id: match (raw.kind, id.kind) {
+            (IdKind::Plain, _) => Maybe::known(raw.number),
+            (_, IdKind::Plain) => Maybe::known(id.number),
+            _ => Maybe::UNKNOWN,
+        },
         line: values.row.line as u32,
         name: values.name(Field::JobName, names),
         user: values.name(Field::User, names).or(if values.has(Field::User) {
@@ -75,10 +78,10 @@ pub fn read_job(values: &mut Values, id: JobId, names: &mut Names) -> Result<Job
     };
     job.set_id(id);
     read_times(values, &mut job)?;
-    read_resources(values, &mut job, names);
+    read_resources(values, &mut job, vocabulary);
     // Tables made from sacct by other tools carry a job's usage in its own row.
     if !values.cell(Field::MaxRss).is_empty() || !values.cell(Field::UsageTotal).is_empty() {
-        let own = read_step(values, b"", names);
+        let own = read_step(values, b"", &mut vocabulary.names);
         (job.peak_memory, job.gpu_peak) = (own.peak_memory, own.gpu_peak);
     }
     Ok(job)
@@ -91,7 +94,10 @@ fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
     job.start = values.time(Field::Start)?.into();
     job.end = values.time(Field::End)?.into();
     job.flags.set(Flags::WALL_CLOCK, values.has_wall_clock);
-    job.flags.set(Flags::INELIGIBLE, values.has(Field::Eligible) && cell::is_blank(values.cell(Field::Eligible)));
+    job.flags.set(
+        Flags::INELIGIBLE,
+        values.has(Field::Eligible) && !job.eligible.is_known() && cell::is_blank(values.cell(Field::Eligible)),
+    );
     if !values.has(Field::Eligible) {
         let planned = values.duration(Field::Planned);
         job.eligible =
@@ -106,7 +112,7 @@ fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
     let is_in_minutes =
         |seconds: u64| between().is_some_and(|span| span > 120 && span.abs_diff(seconds.saturating_mul(60)) < 120);
     let has_lost_seconds =
-        values.cell(Field::Elapsed).len() < 6 && !values.has(Field::ElapsedRaw) && written.is_some_and(is_in_minutes);
+        !values.has(Field::ElapsedRaw) && values.cell(Field::Elapsed).len() < 6 && written.is_some_and(is_in_minutes);
     if has_lost_seconds {
         values.complain(Field::Elapsed);
     }
@@ -119,13 +125,15 @@ fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
 
     // Old exports, and -T, give a job that never started a Start equal to its End.
     let is_empty_run = job.elapsed.get().is_none_or(|elapsed| elapsed == 0);
-    let has_no_start = values.has(Field::Start) && cell::is_blank(values.cell(Field::Start));
-    let has_no_resources = values.cell(Field::NodeList) == b"None assigned"
-        || (job.state == State::Cancelled
-            && job.node_list.is_none()
-            && values.cell(Field::AllocTres).is_empty()
-            && job.elapsed.is_known());
-    if is_empty_run && (has_no_start || has_no_resources || job.state == State::Pending) {
+    let has_no_start = || values.has(Field::Start) && cell::is_blank(values.cell(Field::Start));
+    let has_no_resources = || {
+        values.cell(Field::NodeList) == b"None assigned"
+            || (job.state == State::Cancelled
+                && job.node_list.is_none()
+                && values.cell(Field::AllocTres).is_empty()
+                && job.elapsed.is_known())
+    };
+    if is_empty_run && (has_no_start() || has_no_resources() || job.state == State::Pending) {
         job.flags.set(Flags::NEVER_STARTED, true);
         (job.start, job.elapsed) = (Maybe::UNKNOWN, Maybe::known(0));
         job.end = job.end.get().filter(|_| job.state != State::Pending).into();
@@ -145,17 +153,17 @@ fn read_times(values: &mut Values, job: &mut Job) -> Result<(), Refusal> {
 }
 
 #[inline]
-fn read_resources(values: &mut Values, job: &mut Job, names: &mut Names) {
-    let allocated = values.resources(Field::AllocTres, Field::AllocGres);
-    let requested = values.resources(Field::ReqTres, Field::ReqGres);
+fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabulary) {
+    let allocated = values.amounts(Field::AllocTres, Field::AllocGres, vocabulary);
+    let requested = values.amounts(Field::ReqTres, Field::ReqGres, vocabulary);
     let mut cpus = allocated.cpus.or_else(|| values.count(Field::AllocCpus));
     if cpus.is_none() {
         let cpu_seconds = values.seconds(Field::CpuTimeRaw, Field::CpuTime);
         cpus = cpu_seconds.zip(job.elapsed.get()).and_then(|(seconds, elapsed)| seconds.checked_div(elapsed.into()));
     }
-    let mut gpus = allocated.gpus().or_else(|| values.count(Field::AllocGpus));
+    let mut gpus = allocated.gpus.or_else(|| values.count(Field::AllocGpus));
     let (requested_cpus, requested_gpus) =
-        (values.count(Field::ReqCpus).or(requested.cpus), requested.gpus().or(values.count(Field::ReqGpus)));
+        (values.count(Field::ReqCpus).or(requested.cpus), requested.gpus.or(values.count(Field::ReqGpus)));
     for (count, request, noun) in [(&mut cpus, requested_cpus, "CPU counts"), (&mut gpus, requested_gpus, "GPU counts")]
     {
         if count.is_none() && request.is_some() && job.has_started() {
@@ -173,8 +181,7 @@ fn read_resources(values: &mut Values, job: &mut Job, names: &mut Names) {
     (job.cpus, job.gpus, job.requested_gpus, job.nodes) =
         (narrow(cpus), narrow(gpus), narrow(requested_gpus), narrow(nodes));
     job.memory = single(memory.filter(|&mib| mib > 0.0));
-    let named: &Resources = if allocated.is_given { &allocated } else { &requested };
-    job.gpu_model = cell::intern(names, &named.gpu_model(), values.diagnostics, values.row.line);
+    job.gpu_model = if allocated.is_given { allocated.gpu_model } else { requested.gpu_model };
 }
 
 /// Before 21.08 ReqMem ends in `c` (for each CPU) or `n` (for each node).

@@ -118,7 +118,6 @@ pub struct Usage {
 }
 
 impl Usage {
-    #[inline]
     pub fn parse(list: &[u8]) -> Usage {
         let mut usage = Usage::default();
         for (key, value) in entries(uncut(list).0) {

@@ -1,6 +1,7 @@
 //! Typed access to the cells of one sacct row. What cannot be read is reported and becomes unknown.
 
-use super::tres::{self, Resources};
+use super::tres::{self, Resources, Usage};
+use super::vocabulary::{Amounts, Vocabulary};
 use super::{Field, JobColumns};
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::cell::{self, Notation};
@@ -27,7 +28,7 @@ impl<'a> Values<'a> {
         self.columns.fields.has(field)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn is_cut(&self, cell: &[u8]) -> bool {
         self.columns.is_fixed_width && cell.ends_with(b"+")
     }
@@ -71,32 +72,44 @@ impl<'a> Values<'a> {
         self.count(raw).or_else(|| self.duration(spelled).map(|seconds| seconds as u64))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn state(&mut self) -> State {
+        if crate::bytes::same(self.cell(Field::State), b"COMPLETED") {
+            return State::Completed;
+        }
         self.read(Field::State, State::parse).unwrap_or_default()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cpu_seconds_used(&mut self) -> Option<f64> {
         self.duration(Field::TotalCpu)
             .or_else(|| Some(self.duration(Field::UserCpu)? + self.duration(Field::SystemCpu)?))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn max_rss(&mut self) -> Option<f64> {
         self.read(Field::MaxRss, tres::usage_mib)
     }
 
-    #[inline]
-    pub fn resources(&mut self, tres: Field, gres: Field) -> Resources<'a> {
-        if !self.has(tres) && self.has(gres) {
-            return Resources::parse_gres(self.cell(gres));
+    #[inline(always)]
+    pub fn usage(&self, field: Field) -> Usage {
+        let list = self.cell(field);
+        if list.is_empty() { Usage::default() } else { Usage::parse(list) }
+    }
+
+    #[inline(always)]
+    pub fn amounts(&mut self, tres: Field, gres: Field, vocabulary: &mut Vocabulary) -> Amounts {
+        if self.has(tres) {
+            let amounts = vocabulary.amounts(self.cell(tres), self.diagnostics, self.row.line);
+            if amounts.is_damaged {
+                self.complain(tres);
+            }
+            amounts
+        } else if self.has(gres) {
+            Amounts::of(&Resources::parse_gres(self.cell(gres)), &mut vocabulary.names, self.diagnostics, self.row.line)
+        } else {
+            Amounts::default()
         }
-        let resources = Resources::parse(self.cell(tres));
-        if resources.is_cut || resources.is_malformed {
-            self.complain(tres);
-        }
-        resources
     }
 
     #[inline(always)]
@@ -111,12 +124,19 @@ impl<'a> Values<'a> {
         cell::intern(names, cell, self.diagnostics, self.row.line)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn time(&mut self, field: Field) -> Result<Option<u32>, Refusal> {
         let cell = self.cell(field);
         if cell.is_empty() {
             return Ok(None);
         }
+        let Some((seconds, is_wall_clock)) = cell::usual_time(cell) else { return self.unusual_time(field, cell) };
+        self.has_wall_clock |= is_wall_clock;
+        Ok(Some(seconds))
+    }
+
+    #[inline(never)]
+    fn unusual_time(&mut self, field: Field, cell: &[u8]) -> Result<Option<u32>, Refusal> {
         match self.notation.timestamp(cell, self.row.line)? {
             Some(stamp) if stamp.has_seconds || !cell::is_relative(cell) => {
                 if !stamp.has_seconds {
@@ -138,7 +158,7 @@ impl<'a> Values<'a> {
 }
 
 /// R and pandas write these for an empty cell.
-#[inline]
+#[inline(always)]
 pub fn is_unset(cell: &[u8]) -> bool {
     matches!(cell, b"" | b"NA" | b"NaN" | b"N/A" | b"None assigned" | b"(null)")
 }

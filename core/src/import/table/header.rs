@@ -21,10 +21,9 @@ pub struct Line<'a> {
 /// The complete lines of the head that are not blank.
 pub fn lines(head: &[u8]) -> impl Iterator<Item = Line<'_>> {
     let mut end = 0;
-    let lines = head.split_inclusive(|&byte| byte == b'\n').zip(1..).filter_map(move |(line, number)| {
-        end += line.len();
-        let text = line.strip_suffix(b"\n")?;
-        Some(Line { text: text.strip_suffix(b"\r").unwrap_or(text), end, number })
+    let lines = memchr::memchr_iter(b'\n', head).zip(1..).map(move |(feed, number)| {
+        let text = &head[std::mem::replace(&mut end, feed + 1)..feed];
+        Line { text: text.strip_suffix(b"\r").unwrap_or(text), end, number }
     });
     lines.filter(|line| !line.text.trim_ascii().is_empty())
 }

@@ -101,7 +101,7 @@ impl Layout {
     }
 
     /// A name with delimiters and then a line break can leave a first line with just the right number of cells.
-    #[inline]
+    #[inline(always)]
     pub fn is_whole(&self, row: Row) -> bool {
         self.guard_column.is_none_or(|column| {
             let cell = row.cell(column);
@@ -127,10 +127,10 @@ impl Layout {
             Content::Jobs(_) => self.shapes[self.telling_column] == Shape::JobId,
             Content::Samples(columns) => columns.is_divisible(),
         };
-        let irregular =
-            header::lines(data).filter(|line| split_plain(line.text, &self.delimiter).count() != self.shapes.len());
+        let Some(delimiter) = self.single_byte_delimiter() else { return false };
+        let cells = |text: &[u8]| memchr::memchr_iter(delimiter, text).count() + 1;
+        let irregular = header::lines(data).filter(|line| cells(line.text) != self.shapes.len());
         is_self_contained
-            && self.single_byte_delimiter().is_some()
             && !(self.has_quoting && data.contains(&b'"'))
             && irregular.count() * 10 < header::lines(data).count()
     }

@@ -1,11 +1,13 @@
 //! Tables in text: delimited, quoted or fixed-width. `sacct -P` has no quoting, so rows may need realigning.
 
+mod careful;
 mod fixed;
 mod guess;
 mod header;
 mod layout;
 mod realign;
 mod records;
+mod scan;
 mod shape;
 mod split;
 
@@ -15,6 +17,7 @@ pub use shape::Shape;
 pub use split::{Cells, Row};
 
 use super::sacct::JobReader;
+use super::steps::without_pauses;
 use super::stream::Stream;
 use super::telemetry::SampleReader;
 use super::{FileReport, ReadOptions, Sink};
@@ -28,25 +31,25 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
     }
     let layout = Layout::of(stream.window(), options, report)?;
     stream.consume(layout.data_offset, layout.lines_before_data);
-    read_rows(stream, &layout, options, report, sink)
+    without_pauses(read_rows(stream, &layout, options, report, sink))
 }
 
-pub fn read_rows(
-    stream: &mut Stream,
+pub async fn read_rows(
+    stream: &mut Stream<'_>,
     layout: &Layout,
     options: &ReadOptions,
     report: &mut FileReport,
-    sink: Sink,
+    sink: Sink<'_>,
 ) -> Result<(), Refusal> {
     match &layout.content {
         Content::Jobs(columns) => {
             let mut reader = JobReader::new(columns.clone(), layout.notation, sink);
-            records::read(stream, layout, options, report, &mut reader)?;
+            records::read(stream, layout, options, report, &mut reader).await?;
             reader.finish(report);
         }
         Content::Samples(columns) => {
-            let mut reader = SampleReader::new(columns, layout.notation, options, report, sink);
-            records::read(stream, layout, options, report, &mut reader)?;
+            let mut reader = SampleReader::new(columns, layout.notation, options, sink);
+            records::read(stream, layout, options, report, &mut reader).await?;
             reader.finish(report)?;
         }
     }

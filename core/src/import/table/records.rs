@@ -1,20 +1,15 @@
 //! Turns a table's lines into rows: quickly where a line is one row, carefully where it is not.
 
-use super::realign::Realigner;
-use super::split::{Cells, Quoted, Row, SCAN_SLACK, scan_line, split_either, split_plain, split_quoted};
-use super::{Layout, Shape, fixed, header};
+use super::careful::{Careful, Record};
+use super::scan::{SCAN_SLACK, scan_line};
+use super::{Layout, Row, header};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::container::UTF8_BOM;
 use crate::import::profile::Profiler;
+use crate::import::steps::pause;
 use crate::import::stream::Stream;
 use crate::import::{FileReport, ReadOptions};
-use crate::limits::RECORD_LINES;
 
-/// Few records span more lines than this.
-const USUAL_LINES: usize = 8;
-
-/// Browsers optimize a WebAssembly function only for its next call, and [`read`] is called once for a whole file.
-/// So the work on each row must not be inlined into it.
 pub trait RowSink {
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal>;
 
@@ -22,68 +17,83 @@ pub trait RowSink {
     fn continue_cell(&mut self, _column: usize, _text: &[u8]) {}
 }
 
-pub fn read(
-    stream: &mut Stream,
+/// Pauses each time that it has drawn on the stream's reader.
+pub async fn read(
+    stream: &mut Stream<'_>,
     layout: &Layout,
     options: &ReadOptions,
     report: &mut FileReport,
-    sink: &mut impl RowSink,
+    sink: &mut dyn RowSink,
 ) -> Result<(), Refusal> {
-    let width = layout.shapes.len();
-    let fast_delimiter = layout.single_byte_delimiter();
-    let mut starts = vec![0; width + SCAN_SLACK];
-    let mut profiler = Profiler::new(&layout.names, options);
-    let mut careful = Careful { layout, realigner: Realigner::default(), searched_to: 0 };
-    let mut has_rows = false;
+    let mut rows = Rows { layout, report, sink, profiler: Profiler::new(&layout.names, options), has_any: false };
+    let mut starts = vec![0; layout.shapes.len() + SCAN_SLACK];
+    let mut careful = Careful::new(layout);
+    let mut refills = 0;
     loop {
-        let scanned = fast_delimiter.and_then(|delimiter| scan_line(stream.window(), delimiter, &mut starts));
-        let (record, length, lines);
-        let scanned = scanned.filter(|line| line.cells == width && !(line.has_quote && layout.has_quoting));
-        let row = match scanned
-            .filter(|_| layout.is_whole(Row { bytes: stream.window(), starts: &starts[..=width], line: 0 }))
-        {
-            Some(line) => {
-                (length, lines) = (line.length, 1);
-                Some(Row { bytes: stream.window(), starts: &starts[..=width], line: stream.line })
-            }
-            None => {
-                let Some(end) = stream.line_end(0)? else { break };
-                let last;
-                (record, last) = careful.record(stream, end, has_rows, report)?;
-                length = last + 1;
-                lines = memchr::memchr_iter(b'\n', &stream.window()[..length]).count() as u64;
-                match &record {
-                    Record::Cells(cells) => Some(cells.row(stream.line)),
-                    Record::Continuation => {
-                        sink.continue_cell(width - 1, &stream.window()[..last]);
-                        None
-                    }
-                    Record::Nothing => None,
-                }
-            }
-        };
-        if let Some(row) = row
-            && is_data(row, layout, report)?
-        {
-            has_rows = true;
-            if profiler.takes_row() {
-                row.cells().enumerate().for_each(|(column, cell)| profiler.see(column, cell));
-            }
-            sink.row(row, report)?;
+        if std::mem::replace(&mut refills, stream.refills) != refills {
+            pause().await;
         }
-        stream.consume(length, lines);
+        rows.take_plain(stream, &mut starts)?;
+        let Some(end) = stream.line_end(0)? else { break };
+        let (record, last) = careful.record(stream, end, rows.has_any, rows.report)?;
+        match record {
+            Record::Cells(cells) => rows.take(cells.row(stream.line))?,
+            Record::Continuation => rows.sink.continue_cell(layout.shapes.len() - 1, &stream.window()[..last]),
+            Record::Nothing => {}
+        }
+        stream.consume(last + 1, memchr::memchr_iter(b'\n', &stream.window()[..=last]).count() as u64);
     }
-    profiler.finish(report);
+    rows.profiler.finish(rows.report);
     Ok(())
+}
+
+struct Rows<'a> {
+    layout: &'a Layout,
+    report: &'a mut FileReport,
+    sink: &'a mut dyn RowSink,
+    profiler: Profiler,
+    has_any: bool,
+}
+
+impl Rows<'_> {
+    /// Takes lines for as long as each is simply a row, and lies in the stream's window.
+    #[inline(never)]
+    fn take_plain(&mut self, stream: &mut Stream, starts: &mut [u32]) -> Result<(), Refusal> {
+        let (layout, width) = (self.layout, self.layout.shapes.len());
+        let Some(delimiter) = layout.single_byte_delimiter() else { return Ok(()) };
+        loop {
+            let bytes = stream.window();
+            let cells = match layout.has_quoting {
+                true => scan_line::<true>(bytes, delimiter, starts),
+                false => scan_line::<false>(bytes, delimiter, starts),
+            };
+            let row = Row { bytes, starts: &starts[..=width], line: stream.line };
+            if cells != Some(width) || !layout.is_whole(row) {
+                return Ok(());
+            }
+            self.take(row)?;
+            stream.consume(starts[width] as usize, 1);
+        }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, row: Row) -> Result<(), Refusal> {
+        // A digit where the column is numeric settles it for nearly every row.
+        let has_digit = row.cell(self.layout.telling_column).first().is_some_and(u8::is_ascii_digit);
+        if !has_digit && !is_data(row, self.layout, self.report)? {
+            return Ok(());
+        }
+        self.has_any = true;
+        if self.profiler.takes_row() {
+            row.cells().enumerate().for_each(|(column, cell)| self.profiler.see(column, cell));
+        }
+        self.sink.row(row, self.report)
+    }
 }
 
 /// False for a blank row, and for the header again, as when exports are joined with `cat`.
 #[inline(never)]
 fn is_data(row: Row, layout: &Layout, report: &mut FileReport) -> Result<bool, Refusal> {
-    // A digit where the column is numeric settles it for nearly every row.
-    if row.cell(layout.telling_column).first().is_some_and(u8::is_ascii_digit) {
-        return Ok(true);
-    }
     let cells = row.cells().map(|cell| cell.strip_prefix(UTF8_BOM).unwrap_or(cell));
     let is_header = cells.zip(&layout.names).all(|(cell, name)| cell.eq_ignore_ascii_case(name.as_bytes()));
     if is_header || row.cells().all(|cell| cell.starts_with(b"---")) {
@@ -94,193 +104,4 @@ fn is_data(row: Row, layout: &Layout, report: &mut FileReport) -> Result<bool, R
         return Err(Code::HeaderChanges.refuse_at(row.line, ""));
     }
     Ok(row.cells().any(|cell| !cell.is_empty()))
-}
-
-enum Record {
-    Cells(Cells),
-    Continuation,
-    Nothing,
-}
-
-struct Careful<'a> {
-    layout: &'a Layout,
-    realigner: Realigner,
-    /// The line where a long search for the end of a record failed. Not searching again keeps junk cheap.
-    searched_to: u64,
-}
-
-fn text<'a>(stream: &'a Stream, from: usize, end: usize) -> &'a [u8] {
-    let text = &stream.window()[from..end];
-    text.strip_suffix(b"\r").unwrap_or(text)
-}
-
-impl Careful<'_> {
-    /// The record that starts with the line ending at `end`, and where its last line ends.
-    fn record(
-        &mut self,
-        stream: &mut Stream,
-        end: usize,
-        has_rows: bool,
-        report: &mut FileReport,
-    ) -> Result<(Record, usize), Refusal> {
-        let first = text(stream, 0, end);
-        if first.iter().all(|byte| byte.is_ascii_whitespace() || *byte == 0x1a) {
-            return Ok((Record::Nothing, end));
-        }
-        let is_comment = first.starts_with(b"#");
-        let found = match &self.layout.fixed_columns {
-            Some(columns) => fixed_record(stream, end, columns)?,
-            None => match self.quoted_record(stream, end)? {
-                None => self.plain_record(stream, end, report)?,
-                quoted => quoted,
-            },
-        };
-        if let Some((mut cells, last)) = found {
-            if self.layout.has_comma_padding {
-                cells.trim_end(b',');
-            }
-            return Ok((Record::Cells(cells), last));
-        }
-        let Layout { shapes, delimiter, .. } = self.layout;
-        let line = text(stream, 0, end);
-        let mut cells = split_either(line, delimiter);
-        let row = cells.row(stream.line);
-        let is_cut = stream.ends_abruptly && end + 1 == stream.window().len();
-        let starts_like_row = row.width() > 1 && row.cells().zip(shapes).all(|(cell, shape)| shape.fits(cell));
-        if header::is_other_header(row) {
-            return Err(Code::HeaderChanges.refuse_at(stream.line, ""));
-        } else if starts_like_row
-            && self.layout.has_quoting
-            && !is_cut
-            && (shapes.len() / 2..shapes.len()).contains(&row.width())
-        {
-            report.diagnostics.note(Code::ShortRow, "", stream.line, line);
-            cells.resize(shapes.len());
-            return Ok((Record::Cells(cells), end));
-        } else if is_comment {
-            report.diagnostics.note(Code::LinesIgnored, "a comment", stream.line, line);
-        } else if has_rows
-            && self.layout.ends_in_free_text()
-            && !starts_like_row
-            && !is_cut
-            && row.width() < shapes.len()
-        {
-            report.diagnostics.note(Code::RowRealigned, "", stream.line, line);
-            return Ok((Record::Continuation, end));
-        } else {
-            let why = if is_cut { "the file ends in the middle of it" } else { "its cells do not fit the columns" };
-            report.skip_row(why, stream.line, line);
-        }
-        Ok((Record::Nothing, end))
-    }
-
-    fn quoted_record(&self, stream: &mut Stream, mut end: usize) -> Result<Option<(Cells, usize)>, Refusal> {
-        let Layout { shapes, delimiter, has_quoting, .. } = self.layout;
-        let first = text(stream, 0, end);
-        let is_literal = !has_quoting && split_plain(first, delimiter).count() == shapes.len();
-        if is_literal || !first.contains(&b'"') {
-            return Ok(None);
-        }
-        for _ in 0..RECORD_LINES {
-            match split_quoted(text(stream, 0, end), delimiter) {
-                Quoted::Cells(cells) => return Ok(self.trimmed(cells).map(|cells| (cells, end))),
-                Quoted::Malformed => break,
-                Quoted::Open => match stream.line_end(end + 1)? {
-                    Some(next) => end = next,
-                    None => break,
-                },
-            }
-        }
-        Ok(None)
-    }
-
-    /// The cells if there is one for each column, not counting blank ones at the end.
-    fn trimmed(&self, mut cells: Cells) -> Option<Cells> {
-        let (width, row) = (self.layout.shapes.len(), cells.row(0));
-        let fits = || row.cells().zip(&self.layout.shapes).all(|(cell, shape)| shape.fits(cell));
-        let is_right =
-            row.width() == width || (row.width() > width && row.cells().skip(width).all(<[u8]>::is_empty) && fits());
-        cells.resize(width);
-        is_right.then_some(cells)
-    }
-
-    fn plain_record(
-        &mut self,
-        stream: &mut Stream,
-        mut end: usize,
-        report: &mut FileReport,
-    ) -> Result<Option<(Cells, usize)>, Refusal> {
-        let layout = self.layout;
-        let cells: Cells = split_plain(text(stream, 0, end), &layout.delimiter).collect();
-        let is_lone_cell = cells.row(0).width() == 1;
-        let has_all_cells = cells.row(0).width() == layout.shapes.len();
-        if has_all_cells && layout.is_whole(cells.row(0)) {
-            return Ok(Some((cells, end)));
-        }
-        let as_written = has_all_cells.then(|| (cells.clone(), end));
-        let spans_lines = stream.line >= self.searched_to
-            && layout.shapes.contains(&Shape::Free)
-            && starts_well(cells.row(0), layout);
-        let mut without_blanks = self.trimmed(cells).filter(|_| !has_all_cells);
-        for joined in 0..RECORD_LINES {
-            if joined > USUAL_LINES {
-                self.searched_to = stream.line + joined as u64;
-            }
-            let whole = text(stream, 0, end);
-            if let Some(fit) = self.realigner.fit(whole, layout) {
-                match fit.blanked {
-                    Some(column) => {
-                        report.diagnostics.note(Code::AmbiguousRow, &layout.names[column], stream.line, whole)
-                    }
-                    None => report.diagnostics.note(Code::RowRealigned, "", stream.line, whole),
-                }
-                return Ok(Some((fit.cells, end)));
-            }
-            if let Some(cells) = without_blanks.take() {
-                return Ok(Some((cells, end)));
-            }
-            let Some(next) = stream.line_end(end + 1)?.filter(|_| spans_lines) else { break };
-            // A whole row below belongs to no other, unless its first cell can be the end of this text.
-            let may_lead_in = is_lone_cell && layout.shapes[0] == Shape::Free && !layout.ends_in_free_text();
-            if !may_lead_in && self.realigner.fit(text(stream, end + 1, next), layout).is_some() {
-                break;
-            }
-            end = next;
-        }
-        Ok(as_written)
-    }
-}
-
-/// Whether the cells before the first free-text column fit, which spares junk the search for its continuation.
-fn starts_well(row: Row, layout: &Layout) -> bool {
-    let mut leading = row.cells().zip(&layout.shapes).take_while(|(_, shape)| !shape.may_hold(&layout.delimiter));
-    leading.all(|(cell, shape)| shape.fits(cell))
-}
-
-fn fixed_record(
-    stream: &mut Stream,
-    end: usize,
-    columns: &[std::ops::Range<usize>],
-) -> Result<Option<(Cells, usize)>, Refusal> {
-    // A line break in a name leaves the record its full width, over several lines.
-    let width = fixed::full_width(columns);
-    let mut last = end;
-    while last < width
-        && let Some(next) = stream.line_end(last + 1)?
-    {
-        last = next;
-    }
-    let slice = |end: usize| {
-        let joined: Vec<u8> = text(stream, 0, end).iter().copied().filter(|&byte| byte != b'\r').collect();
-        let is_one_record = |cells: &Cells| {
-            cells.row(0).cells().filter(|cell| cell.contains(&b'\n')).count() > 0 || !joined.contains(&b'\n')
-        };
-        fixed::slice(&joined, columns).filter(is_one_record).map(|cells| (cells, end))
-    };
-    let has_full_width = (width..=width + 1).contains(
-        &text(stream, 0, last)
-            .len()
-            .saturating_sub(usize::from(stream.window()[..last].contains(&b'\r') && last > end)),
-    );
-    Ok(has_full_width.then(|| slice(last)).flatten().or_else(|| slice(end)))
 }

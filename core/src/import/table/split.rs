@@ -1,7 +1,5 @@
 //! Cuts one line into cells.
 
-use wide::u8x16;
-
 /// One record. Cell `i` runs from `starts[i]` to one byte before `starts[i + 1]`.
 #[derive(Clone, Copy)]
 pub struct Row<'a> {
@@ -20,9 +18,9 @@ impl<'a> Row<'a> {
     #[inline(always)]
     pub fn cell(&self, column: usize) -> &'a [u8] {
         let cell = self.raw(column, column + 1);
-        match cell {
-            [first, .., last] if *first > b' ' && *last > b' ' => cell,
-            _ => cell.trim_ascii(),
+        match cell.first().zip(cell.last()) {
+            Some((&first, &last)) if first <= b' ' || last <= b' ' => trimmed(cell),
+            _ => cell,
         }
     }
 
@@ -42,6 +40,11 @@ impl<'a> Row<'a> {
     pub fn text(&self) -> &'a [u8] {
         self.raw(0, self.width())
     }
+}
+
+#[inline(never)]
+fn trimmed(cell: &[u8]) -> &[u8] {
+    cell.trim_ascii()
 }
 
 /// A record that was put together, not found as it is in the input.
@@ -101,64 +104,23 @@ impl<T: AsRef<[u8]>> FromIterator<T> for Cells {
     }
 }
 
-const BLOCK: usize = 64;
-/// Room that [`scan_line`] needs in `starts` beyond the expected cells.
-pub const SCAN_SLACK: usize = BLOCK + 10;
-
-pub struct ScannedLine {
-    pub cells: usize,
-    /// With the line feed.
-    pub length: usize,
-    pub has_quote: bool,
-}
-
-#[inline(always)]
-fn matches(block: &[u8x16; 4], byte: u8) -> u64 {
-    let mask = |lane: usize| u64::from(block[lane].simd_eq(u8x16::splat(byte)).to_bitmask()) << (16 * lane);
-    mask(0) | mask(1) | mask(2) | mask(3)
-}
-
-/// The fast path: finds a line's delimiters 64 bytes at a time and writes where its cells start.
-/// Gives up near the end of `bytes` and on a line with more cells than `starts` was sized for.
-#[inline(never)]
-pub fn scan_line(bytes: &[u8], delimiter: u8, starts: &mut [u32]) -> Option<ScannedLine> {
-    let (mut cells, mut quotes) = (1, 0);
-    *starts.first_mut()? = 0;
-    for (index, block) in bytes.as_chunks::<BLOCK>().0.iter().enumerate() {
-        let block: [u8x16; 4] = bytemuck::cast(*block);
-        let offset = (index * BLOCK) as u32;
-        let feeds = matches(&block, b'\n');
-        // Every bit up to and including the first line feed.
-        let in_line = feeds ^ feeds.wrapping_sub(1);
-        let mut ends = (matches(&block, delimiter) | feeds) & in_line;
-        quotes |= matches(&block, b'"') & in_line;
-        let found = ends.count_ones() as usize;
-        // Eight at a time, needed or not: a loop that stops exactly mispredicts on every block.
-        for slots in starts.get_mut(cells..cells + BLOCK)?.as_chunks_mut::<8>().0 {
-            for slot in slots {
-                *slot = offset + ends.trailing_zeros() + 1;
-                ends &= ends.wrapping_sub(1);
-            }
-            if ends == 0 {
-                break;
-            }
-        }
-        cells += found;
-        if feeds != 0 {
-            return Some(ScannedLine { cells: cells - 1, length: starts[cells - 1] as usize, has_quote: quotes != 0 });
-        }
-    }
-    None
-}
-
 /// The simple way: every delimiter ends a cell.
 pub fn split_plain<'a>(text: &'a [u8], delimiter: &'a [u8]) -> impl Iterator<Item = &'a [u8]> {
-    let mut start = 0;
-    memchr::memmem::find_iter(text, delimiter).chain([text.len()]).map(move |end| {
-        let cell = &text[start..end];
-        start = end + delimiter.len();
-        cell
+    let mut rest = Some(text);
+    std::iter::from_fn(move || {
+        let text = rest?;
+        let end = find(text, delimiter);
+        rest = end.map(|end| &text[end + delimiter.len()..]);
+        Some(&text[..end.unwrap_or(text.len())])
     })
+}
+
+#[inline]
+fn find(text: &[u8], delimiter: &[u8]) -> Option<usize> {
+    match delimiter {
+        [byte] => text.iter().position(|other| other == byte),
+        _ => memchr::memmem::find(text, delimiter),
+    }
 }
 
 pub enum Quoted {
@@ -172,6 +134,7 @@ pub enum Quoted {
 /// Strict CSV. The csv crate accepts any quotes, and here a job name that starts with one must be noticed.
 pub fn split_quoted(mut text: &[u8], delimiter: &[u8]) -> Quoted {
     let mut cells = Cells::default();
+    cells.bytes.reserve(text.len() + 1);
     let is_padding = |byte: &&u8| **byte == b' ' && delimiter != b" ";
     loop {
         let padding = text.iter().take_while(is_padding).count();
@@ -189,7 +152,7 @@ pub fn split_quoted(mut text: &[u8], delimiter: &[u8]) -> Quoted {
             text = &text[text.iter().take_while(is_padding).count()..];
             0
         } else {
-            memchr::memmem::find(text, delimiter).unwrap_or(text.len())
+            find(text, delimiter).unwrap_or(text.len())
         };
         cells.push(&text[..length]);
         match text[length..].strip_prefix(delimiter) {
@@ -217,16 +180,6 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
-
-        #[test]
-        fn the_fast_scan_finds_the_cells_of_a_plain_split(line in "[ab|\"é]{0,300}", after in "[a|\"\n]{64,80}") {
-            let bytes = format!("{line}\n{after}").into_bytes();
-            let mut starts = vec![0; 301 + SCAN_SLACK];
-            let scanned = scan_line(&bytes, b'|', &mut starts).unwrap();
-            let row = Row { bytes: &bytes, starts: &starts[..=scanned.cells], line: 1 };
-            prop_assert_eq!(row.cells().collect::<Vec<_>>(), line.split('|').map(str::as_bytes).collect::<Vec<_>>());
-            prop_assert_eq!((scanned.length, scanned.has_quote), (line.len() + 1, line.contains('"')));
-        }
 
         #[test]
         fn quoted_cells_come_back_as_the_csv_crate_wrote_them(cells in prop::collection::vec("[ab,\"\n]{0,6}", 2..6)) {

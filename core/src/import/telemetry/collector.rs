@@ -1,40 +1,49 @@
 //! Gathers samples into series, and sends them on in batches.
 
-use serde::{Deserialize, Serialize};
-
+use super::SeriesBatch;
 use super::labels::{Label, Labels};
 use super::metrics::Measure;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::{Event, FileReport, ReadOptions, Sink, cell};
-use crate::model::{Clock, Name, Names, Series};
+use crate::model::{Clock, DeviceLabels, Metric, Names, Owner, Series, Times};
 
 /// Bounds what a reader holds, to about 10 MB.
 const VALUES_PER_BATCH: usize = 1_500_000;
-
-#[derive(Default, Serialize, Deserialize)]
-pub struct SeriesBatch {
-    pub(crate) names: Names,
-    pub(crate) series: Vec<Series>,
-    /// The namespace and container of exporters that other series of the file may be labelled with.
-    pub(crate) exporters: Vec<(Name, Name)>,
-    pub(crate) rows: u64,
-}
 
 /// An open series.
 #[derive(Clone, Copy)]
 pub struct Slot(usize);
 
+/// The samples of a series since the last batch.
+#[derive(Default)]
+struct Gathered {
+    device: DeviceLabels,
+    owner: Owner,
+    clock: Clock,
+    times: Times,
+    metrics: Vec<Metric>,
+    /// Sample by sample, so that one sample is one write, however many series take turns.
+    values: Vec<f32>,
+}
+
+impl Gathered {
+    fn move_to(&mut self, batch: &mut SeriesBatch) {
+        let Gathered { device, owner, clock, .. } = *self;
+        let series = Series { device, owner, clock, times: std::mem::take(&mut self.times), ..Series::default() };
+        batch.push(series, &self.metrics, &std::mem::take(&mut self.values));
+    }
+}
+
 pub struct Collector<'a> {
     sink: Sink<'a>,
     chosen: Option<Measure>,
     names: Names,
-    open: Vec<Series>,
-    /// Parts of open series that were on another clock: times with a zone among times without.
-    closed: Vec<Series>,
+    names_sent: usize,
+    open: Vec<Gathered>,
+    batch: SeriesBatch,
     exporters: Vec<(String, String)>,
     /// Held since the last batch.
     values: usize,
-    rows: u64,
     has_nameless: bool,
     ignored: Vec<String>,
 }
@@ -42,8 +51,19 @@ pub struct Collector<'a> {
 impl<'a> Collector<'a> {
     pub fn new(options: &ReadOptions, sink: Sink<'a>) -> Self {
         let chosen = options.metric.as_deref().and_then(Measure::named);
-        let (names, open, closed, exporters, ignored) = Default::default();
-        Collector { sink, chosen, names, open, closed, exporters, values: 0, rows: 0, has_nameless: false, ignored }
+        let (names, open, batch, exporters, ignored) = Default::default();
+        Collector {
+            sink,
+            chosen,
+            names,
+            names_sent: 0,
+            open,
+            batch,
+            exporters,
+            values: 0,
+            has_nameless: false,
+            ignored,
+        }
     }
 
     /// Opens a series of one metric, named by its labels. `None` if no analysis uses it.
@@ -69,23 +89,28 @@ impl<'a> Collector<'a> {
             self.exporters.push(exporter);
         }
         let (device, owner) = (labels.device(first.metric, &mut self.names), labels.owner(&mut self.names));
-        self.open.push(Series { device, owner, ..Series::default() });
+        self.open.push(Gathered { device, owner, ..Gathered::default() });
         Slot(self.open.len() - 1)
     }
 
     /// Adds one sample. Every sample of a series must give the same metrics.
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, slot: Slot, clock: Clock, millis: i64, values: impl Iterator<Item = (Measure, f32)>) {
         let series = &mut self.open[slot.0];
+        // Times with a zone among times without become a series of their own.
         if series.clock != clock && series.times.count() > 0 {
-            self.closed.push(take_samples(series));
+            series.move_to(&mut self.batch);
         }
+        let is_first = series.metrics.is_empty();
         series.clock = clock;
         series.times.push(millis);
         for (measure, value) in values {
-            series.values[measure.metric as usize].push(value);
-            self.values += 1;
+            if is_first {
+                series.metrics.push(measure.metric);
+            }
+            series.values.push(value);
         }
+        self.values += series.metrics.len();
         if self.values >= VALUES_PER_BATCH {
             self.flush();
         }
@@ -93,7 +118,7 @@ impl<'a> Collector<'a> {
 
     #[inline]
     pub fn count_rows(&mut self, rows: u64, report: &mut FileReport) {
-        self.rows += rows;
+        self.batch.rows += rows;
         report.rows_read += rows;
     }
 
@@ -112,30 +137,21 @@ impl<'a> Collector<'a> {
         Ok(())
     }
 
+    #[inline(never)]
     fn flush(&mut self) {
-        let mut batch = SeriesBatch { rows: std::mem::take(&mut self.rows), ..SeriesBatch::default() };
-        let names = std::cell::RefCell::new(&mut batch.names);
-        let open = self.open.iter_mut().filter(|series| series.times.count() > 0).map(take_samples);
-        for mut series in self.closed.drain(..).chain(open) {
-            series.compact();
-            series.rename(|name| names.borrow_mut().intern(self.names.text(name)));
-            batch.series.push(series);
-        }
+        let mut batch = std::mem::take(&mut self.batch);
+        batch.reserve(std::mem::take(&mut self.values));
+        self.open.iter_mut().filter(|series| series.times.count() > 0).for_each(|series| series.move_to(&mut batch));
         for (namespace, container) in &self.exporters {
-            batch.exporters.push((batch.names.intern(namespace), batch.names.intern(container)));
+            batch.exporters.push((self.names.intern(namespace), self.names.intern(container)));
         }
-        self.values = 0;
+        batch.names = self.names.unsent(&mut self.names_sent);
         (self.sink)(Event::Series(batch));
     }
 }
 
-fn take_samples(open: &mut Series) -> Series {
-    let emptied = Series { device: open.device, owner: open.owner, ..Series::default() };
-    std::mem::replace(open, emptied)
-}
-
 /// A cell in the model's unit; NaN if it is blank, unreadable or out of range.
-#[inline]
+#[inline(always)]
 pub fn value(cell: &[u8], measure: Measure, decimal_comma: bool, line: u64, diagnostics: &mut Diagnostics) -> f32 {
     match cell::number(cell, decimal_comma) {
         Some(number) => in_range(number * measure.factor, measure, line, diagnostics),
@@ -143,6 +159,7 @@ pub fn value(cell: &[u8], measure: Measure, decimal_comma: bool, line: u64, diag
     }
 }
 
+#[inline(never)]
 fn value_with_unit(
     cell: &[u8],
     measure: Measure,
@@ -166,11 +183,17 @@ fn value_with_unit(
     }
 }
 
-#[inline]
+#[inline(always)]
 pub fn in_range(value: f64, measure: Measure, line: u64, diagnostics: &mut Diagnostics) -> f32 {
     if (0.0..=measure.ceiling()).contains(&value) {
-        return value as f32;
+        value as f32
+    } else {
+        out_of_range(value, measure, line, diagnostics)
     }
+}
+
+#[cold]
+fn out_of_range(value: f64, measure: Measure, line: u64, diagnostics: &mut Diagnostics) -> f32 {
     if !value.is_nan() {
         diagnostics.note(Code::OutOfRange, measure.metric.column(), line, (value / measure.factor).to_string());
     }

@@ -4,11 +4,13 @@ use super::collector::{Collector, Slot, value};
 use super::columns::{Role, SampleColumns, legend_labels};
 use super::labels::{Label, Labels, parse_series};
 use super::metrics::Measure;
+use super::routes::Routes;
+use crate::bytes::same;
 use crate::diagnostic::{Code, Refusal};
 use crate::import::cell::{self, Notation, Stamp};
 use crate::import::table::{Row, RowSink};
 use crate::import::{FileReport, Format, ReadOptions, Sink};
-use crate::model::{Clock, Map};
+use crate::model::Clock;
 
 /// Where the rows with one set of labels go.
 struct Route {
@@ -18,75 +20,56 @@ struct Route {
     rows: i64,
 }
 
-pub struct SampleReader<'a> {
-    collector: Collector<'a>,
-    notation: Notation,
+/// What the columns are for.
+#[derive(Default)]
+struct Plan {
     time: Option<usize>,
     time_of_day: Option<usize>,
     labels: Vec<(usize, Label)>,
-    /// Neighbouring label columns, as (first, one past the last).
-    label_runs: Vec<(usize, usize)>,
     wide: [Vec<(usize, Measure)>; 2],
     long: Option<usize>,
     whole_series: Vec<(usize, Slot, Measure)>,
-    routes: Map<Box<[u8]>, Route>,
-    key: Vec<u8>,
+}
+
+pub struct SampleReader<'a> {
+    collector: Collector<'a>,
+    notation: Notation,
+    plan: Plan,
+    routes: Routes<Route>,
     /// Rows of one moment stand together, so most times need not be parsed.
     last_time: (Vec<u8>, Option<Stamp>),
-    file: String,
 }
 
 impl<'a> SampleReader<'a> {
-    pub fn new(
-        columns: &SampleColumns,
-        notation: Notation,
-        options: &ReadOptions,
-        report: &FileReport,
-        sink: Sink<'a>,
-    ) -> Self {
-        let (labels, label_runs, wide, whole_series, routes, key, last_time) = Default::default();
-        let (collector, file) = (Collector::new(options, sink), report.name.clone());
-        let mut reader = SampleReader {
-            collector,
-            notation,
-            time: None,
-            time_of_day: None,
-            labels,
-            label_runs,
-            wide,
-            long: None,
-            whole_series,
-            routes,
-            key,
-            last_time,
-            file,
-        };
+    pub fn new(columns: &SampleColumns, notation: Notation, options: &ReadOptions, sink: Sink<'a>) -> Self {
+        let (mut collector, mut plan) = (Collector::new(options, sink), Plan::default());
         for (column, role) in columns.roles.iter().enumerate() {
             match role {
-                Role::Time => reader.time = Some(column),
-                Role::TimeOfDay => reader.time_of_day = Some(column),
-                Role::Label(label) => reader.labels.push((column, *label)),
+                Role::Time => plan.time = Some(column),
+                Role::TimeOfDay => plan.time_of_day = Some(column),
+                Role::Label(label) => plan.labels.push((column, *label)),
                 Role::Measure(measure) => {
-                    reader.wide[usize::from(!measure.metric.is_of_device())].push((column, *measure))
+                    plan.wide[usize::from(!measure.metric.is_of_device())].push((column, *measure))
                 }
-                Role::Value => reader.long = Some(column),
-                Role::Series(labels) => reader
+                Role::Value => plan.long = Some(column),
+                Role::Series(labels) => plan
                     .whole_series
-                    .extend(reader.collector.open_named(labels).map(|(slot, measure)| (column, slot, measure))),
+                    .extend(collector.open_named(labels).map(|(slot, measure)| (column, slot, measure))),
                 Role::Unused => {}
             }
         }
-        reader.label_runs =
-            reader.labels.chunk_by(|a, b| a.0 + 1 == b.0).map(|run| (run[0].0, run[0].0 + run.len())).collect();
-        reader
+        let routes = Routes::new(&plan.labels.iter().map(|label| label.0).collect::<Vec<_>>());
+        SampleReader { collector, notation, plan, routes, last_time: Default::default() }
     }
 
     pub fn finish(self, report: &mut FileReport) -> Result<(), Refusal> {
         self.collector.finish(report)
     }
+}
 
+impl Plan {
     #[cold]
-    fn open_route(&mut self, row: Row, format: Format) -> Route {
+    fn open_route(&self, row: Row, file: &str, format: Format, collector: &mut Collector) -> Route {
         let mut labels = Labels::default();
         for &(column, label) in &self.labels {
             let text = cell::decode(row.cell(column));
@@ -112,21 +95,20 @@ impl<'a> SampleReader<'a> {
                 .iter()
                 .all(|&label| labels.get(label).is_empty())
         {
-            labels.set(Label::Hostname, &self.file);
+            labels.set(Label::Hostname, file);
         }
-        let wide = [0, 1].map(|kind| self.wide[kind].first().map(|first| self.collector.open(&labels, first.1)));
-        Route { wide, long: self.long.and_then(|_| self.collector.open_named(&labels)), rows: 0 }
+        let wide = [0, 1].map(|kind| self.wide[kind].first().map(|first| collector.open(&labels, first.1)));
+        Route { wide, long: self.long.and_then(|_| collector.open_named(&labels)), rows: 0 }
     }
 }
 
 impl RowSink for SampleReader<'_> {
-    #[inline(never)]
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
         let mut time = None;
-        if let Some(cell) = self.time.map(|column| row.cell(column)) {
-            let joined = self.time_of_day.map(|column| [cell, row.cell(column)].join(&b' '));
+        if let Some(cell) = self.plan.time.map(|column| row.cell(column)) {
+            let joined = self.plan.time_of_day.map(|column| [cell, row.cell(column)].join(&b' '));
             let cell = joined.as_deref().unwrap_or(cell);
-            if cell != self.last_time.0 {
+            if !same(cell, &self.last_time.0) {
                 cell.clone_into(&mut self.last_time.0);
                 self.last_time.1 = self.notation.timestamp(cell, row.line)?;
             }
@@ -145,8 +127,8 @@ impl RowSink for SampleReader<'_> {
             (measure, value(row.cell(column), measure, decimal_comma, row.line, &mut report.diagnostics))
         };
 
-        if let (Some((clock, millis)), false) = (time, self.whole_series.is_empty()) {
-            for &(column, slot, measure) in &self.whole_series {
+        if let (Some((clock, millis)), false) = (time, self.plan.whole_series.is_empty()) {
+            for &(column, slot, measure) in &self.plan.whole_series {
                 // A gap in a joined frame means that the series did not exist then.
                 if !matches!(row.cell(column), b"" | b"undefined" | b"null" | b"NA") {
                     self.collector.push(slot, clock, millis, [read(column, measure)].into_iter());
@@ -154,21 +136,10 @@ impl RowSink for SampleReader<'_> {
             }
             return Ok(());
         }
-        self.key.clear();
-        for &(from, to) in &self.label_runs {
-            self.key.extend_from_slice(row.raw(from, to));
-            self.key.push(0);
-        }
-        let route = match self.routes.get_mut(&self.key[..]) {
-            Some(route) => route,
-            None => {
-                let route = self.open_route(row, format);
-                self.routes.entry(self.key[..].into()).or_insert(route)
-            }
-        };
+        let route = self.routes.of(row, || self.plan.open_route(row, &report.name, format, &mut self.collector));
         let (clock, millis) = time.unwrap_or((Clock::Ticks, route.rows));
         route.rows += 1;
-        for (slot, measures) in route.wide.iter().zip(&self.wide) {
+        for (slot, measures) in route.wide.iter().zip(&self.plan.wide) {
             if let Some(slot) = *slot {
                 self.collector.push(
                     slot,
@@ -178,7 +149,7 @@ impl RowSink for SampleReader<'_> {
                 );
             }
         }
-        if let Some(((slot, measure), column)) = route.long.zip(self.long) {
+        if let Some(((slot, measure), column)) = route.long.zip(self.plan.long) {
             self.collector.push(slot, clock, millis, [read(column, measure)].into_iter());
         }
         Ok(())
