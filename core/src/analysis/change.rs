@@ -53,8 +53,29 @@ impl Side {
     }
 
     pub fn coverage(self) -> Option<f64> {
-        ratio(self.measured, self.used)
+        ratio(self.measured, self.held())
     }
+
+    /// Of the measured hours, since the others could have shown no waste.
+    pub fn wasted_share(self) -> Option<f64> {
+        ratio(self.wasted, self.measured)
+    }
+
+    /// Time on a shared node is measured, though it is in no job's record.
+    fn held(self) -> f64 {
+        self.used.max(self.measured)
+    }
+}
+
+/// What a change in waste is due to. They add up to it.
+#[derive(Clone, Copy, Default)]
+pub struct Parts {
+    pub amount: f64,
+    pub rate: f64,
+    /// Measuring more or less of what ran.
+    pub coverage: f64,
+    /// Owners who ran nothing in the earlier period. Only for the whole.
+    pub new_owners: f64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -65,29 +86,41 @@ impl Change {
         Some(self.0[1].waste()? - self.0[0].waste()?)
     }
 
-    /// The parts due to the amount run and to the share wasted, each taken at the mean of the other.
-    pub fn parts(self) -> Option<(f64, f64)> {
-        let ([before, after], difference) = (self.0, self.difference()?);
-        let Some((was, is)) = ratio(before.wasted, before.used).zip(ratio(after.wasted, after.used)) else {
-            return Some((difference, 0.0));
+    /// Whether one period was measured less than half as well as the other, so that they cannot be compared.
+    pub fn has_collapsed(self) -> bool {
+        self.0[0].coverage().zip(self.0[1].coverage()).is_some_and(|(was, is)| was.min(is) < was.max(is) / 2.0)
+    }
+
+    /// Waste is hours × coverage × the wasted share. Each factor's change is taken at the mean of the rest.
+    pub fn parts(self) -> Option<Parts> {
+        let ([before, after], difference) = (self.0, self.difference().filter(|_| !self.has_collapsed())?);
+        let Some((was, is)) = before.wasted_share().zip(after.wasted_share()) else {
+            return Some(Parts { amount: difference, ..Parts::default() });
         };
-        let from_amount = (after.used - before.used) * (was + is) / 2.0;
-        Some((from_amount, difference - from_amount))
+        let (share, covered) = ((was + is) / 2.0, [before.coverage()?, after.coverage()?]);
+        Some(Parts {
+            amount: (after.held() - before.held()) * (covered[0] + covered[1]) / 2.0 * share,
+            rate: (is - was) * (before.measured + after.measured) / 2.0,
+            coverage: without_dust((covered[1] - covered[0]) * (before.held() + after.held()) / 2.0 * share),
+            new_owners: 0.0,
+        })
     }
 
     pub fn verdict(self) -> &'static str {
-        const CLEARLY_LESS: f64 = 0.75;
-        match (self.0[0].waste(), self.0[1].waste()) {
-            (Some(0.0), Some(0.0)) => "no waste",
-            (Some(0.0), Some(_)) => "new",
-            (Some(before), Some(after)) if after <= before * CLEARLY_LESS => {
-                let is_from_less_work = self.parts().is_some_and(|(amount, rate)| rate > amount / 4.0);
-                if is_from_less_work { "ran less" } else { "improved" }
-            }
-            (Some(_), Some(_)) => "repeats",
-            _ => "unmeasured",
+        const CLEARLY_LESS: f64 = 0.25;
+        let Some(Parts { amount, rate, .. }) = self.parts() else { return "unmeasured" };
+        match self.0.map(|side| side.wasted) {
+            [0.0, 0.0] => "no waste",
+            [0.0, _] => "new",
+            [before, _] if without_dust(amount + rate + before * CLEARLY_LESS) > 0.0 => "repeats",
+            _ if without_dust(rate - amount) <= 0.0 => "improved",
+            _ => "ran less",
         }
     }
+}
+
+fn without_dust(hours: f64) -> f64 {
+    if hours.abs() < 1e-6 { 0.0 } else { hours }
 }
 
 pub struct Comparison<'a> {
@@ -152,15 +185,15 @@ impl<'a> Comparison<'a> {
         Comparison { periods, scopes, scales, is_of_gpus, owners, overall }
     }
 
-    /// The owners' parts added up, and what is left to owners who were measured in one period only.
-    pub fn parts(&self) -> Option<(f64, f64, f64)> {
-        let (amount, rate) = self
-            .owners
-            .iter()
-            .filter_map(|owner| owner.1.parts())
-            .fold((0.0, 0.0), |sum, parts| (sum.0 + parts.0, sum.1 + parts.1));
-        let rest = self.overall.difference()? - amount - rate;
-        Some((amount, rate, if rest.abs() < 1e-6 { 0.0 } else { rest }))
+    /// The owners' parts added up. Those who cannot be compared count towards coverage.
+    pub fn parts(&self) -> Option<Parts> {
+        let difference = self.overall.difference().filter(|_| !self.overall.has_collapsed())?;
+        let mut sum = Parts::default();
+        for (change, parts) in self.owners.iter().filter_map(|owner| Some((owner.1, owner.1.parts()?))) {
+            *if change.0[0].held() == 0.0 { &mut sum.new_owners } else { &mut sum.amount } += parts.amount;
+            sum.rate += parts.rate;
+        }
+        Some(Parts { coverage: without_dust(difference - sum.amount - sum.rate - sum.new_owners), ..sum })
     }
 
     /// Whether measuring more or less could account for half the change or more.
@@ -171,7 +204,9 @@ impl<'a> Comparison<'a> {
         // The period that was measured better says more about the hours that the other one missed.
         let better = if was > is { before } else { after };
         let missed = (is - was).abs() * after.used * ratio(better.wasted, better.measured).unwrap_or(0.0);
-        (is - was).abs() >= 0.05 && missed >= half || self.parts().is_some_and(|parts| parts.2.abs() > half)
+        self.overall.has_collapsed()
+            || (is - was).abs() >= 0.05 && missed >= half
+            || self.parts().is_some_and(|parts| parts.coverage.abs() > half)
     }
 
     pub fn noun(&self) -> &'static str {

@@ -7,7 +7,7 @@ use crate::common::*;
 use crate::{HOUR, Job, MONDAY, assert_cells, assert_says, between, cluster, export, job, row, sum, words};
 
 /// Ten hours. Ann leaves two GPUs unused for eight, and Bo waits for four GPUs during the last four of those.
-fn queue() -> Vec<Job> {
+pub fn queue() -> Vec<Job> {
     vec![job("ann", 0, 8, &[90, 90, 0, 0]), job("bo", 8, 10, &[90; 4]).waiting_from(4)]
 }
 
@@ -90,10 +90,10 @@ fn right_sizing_needs_both_memory_and_activity_to_fit() {
     assert_cells(sizing, &[("fits_3g", 0.25), ("needs_whole", 0.25), ("fits_24gb", 0.375)]);
 }
 
-const WEEK: i64 = 168;
+pub const WEEK: i64 = 168;
 
 /// Two whole weeks, in which one GPU always works.
-fn fortnight(jobs: &[Job]) -> idletally::Workspace {
+pub fn fortnight(jobs: &[Job]) -> idletally::Workspace {
     cluster(&[&[job("base", 0, WEEK, &[90]), job("base", WEEK, 2 * WEEK, &[90])], jobs].concat())
 }
 
@@ -126,7 +126,7 @@ fn a_change_in_waste_splits_into_ran_less_and_ran_better() {
     }
     assert_cells(
         row(&report, "change", "waste"),
-        &[("earlier", 110.0), ("later", 35.0), ("ran_less", -40.0), ("ran_better", -35.0)],
+        &[("earlier", 110.0), ("later", 35.0), ("ran_less", -45.0), ("ran_better", -35.0), ("new_owners", 5.0)],
     );
     let said = words(&mut workspace, &Filter::default(), View::Change);
     assert!(said.starts_with("Waste fell from 110") && !said.contains("may explain"), "{said}");

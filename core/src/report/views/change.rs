@@ -4,11 +4,11 @@ use super::super::needs::Need;
 use super::super::{Block, Builder, Input, Table, Unit, View};
 use super::charts::known;
 use crate::Scope;
-use crate::analysis::change::{Comparison, default_periods, last_whole};
+use crate::analysis::change::{Change, Comparison, default_periods, last_whole};
 use crate::analysis::waste::is_measurable;
 use crate::diagnostic::Severity;
 use crate::format::{self, amount, percent};
-use crate::time::{Grain, Period};
+use crate::time::{DAY, Grain, Period};
 
 pub fn view(page: &mut Builder) {
     let scope = page.scope;
@@ -20,7 +20,7 @@ pub fn view(page: &mut Builder) {
         return page.answer("Choose two periods that each hold some time.");
     };
     let comparison = Comparison::of(scope, periods);
-    let [earlier, later] = periods.map(|period| period.label(scope.zone()));
+    let [earlier, later] = labels(scope, periods);
     page.answer(answer(&comparison, &earlier, &later));
     if comparison.is_coverage_suspect() {
         let [was, is] = comparison.overall.0.map(|side| percent(side.coverage().unwrap_or(f64::NAN)));
@@ -28,6 +28,9 @@ pub fn view(page: &mut Builder) {
     }
     let rows = measures(&comparison);
     let figure = |row: &Measure| {
+        if row.key == "waste" && comparison.overall.has_collapsed() {
+            return known(&row.label, row.values[1], |value| row.unit.show(value), "not comparable");
+        }
         let difference = row.values[0].zip(row.values[1]).map(|(was, is)| {
             format!(
                 "was {}{}",
@@ -45,17 +48,15 @@ pub fn view(page: &mut Builder) {
     };
     page.add(Block::Figures(rows.iter().filter_map(figure).collect()));
     if page.purpose == super::Purpose::Data {
-        let (amount, rate, _) = comparison.parts().unwrap_or((f64::NAN, f64::NAN, 0.0));
+        let parts = |row: &Measure| comparison.parts().filter(|_| row.key == "waste");
         let table = Table::of("change", &format!("{earlier} and {later}"), &rows)
             .column("measure", "Measure", Unit::Text, |row| row.key)
             .column("earlier", "Earlier", Unit::Amount, |row| row.values[0])
             .column("later", "Later", Unit::Amount, |row| row.values[1])
-            .column("ran_less", "From running more or less", Unit::Difference, |row| {
-                (row.key == "waste").then_some(amount)
-            })
-            .column("ran_better", "From running better or worse", Unit::Difference, |row| {
-                (row.key == "waste").then_some(rate)
-            })
+            .column("ran_less", "From running more or less", Unit::Difference, |row| Some(parts(row)?.amount))
+            .column("ran_better", "From running better or worse", Unit::Difference, |row| Some(parts(row)?.rate))
+            .column("new_owners", "From new owners", Unit::Difference, |row| Some(parts(row)?.new_owners))
+            .column("measured_less", "From measuring more or less", Unit::Difference, |row| Some(parts(row)?.coverage))
             .note(answer(&comparison, &earlier, &later))
             .done();
         page.table(table);
@@ -65,17 +66,27 @@ pub fn view(page: &mut Builder) {
     table
         .column("who", "Who", Unit::Text, |owner| owner.0.name(scope))
         .column("verdict", "Verdict", Unit::Text, |owner| owner.1.verdict())
-        .column("waste_earlier", "Waste before", Unit::Amount, |owner| owner.1.0[0].waste())
-        .column("waste_later", "Waste after", Unit::Amount, |owner| owner.1.0[1].waste())
+        .column("waste_earlier", "Wasted hours before", Unit::Amount, |owner| owner.1.0[0].waste())
+        .column("waste_later", "Wasted hours after", Unit::Amount, |owner| owner.1.0[1].waste())
         .column("change", "Change", Unit::Difference, |owner| owner.1.difference())
-        .column("ran_less", "Ran less (−) or more", Unit::Difference, |owner| owner.1.parts().map(|parts| parts.0))
+        .column("ran_less", "Ran less (−) or more", Unit::Difference, |owner| {
+            owner.1.parts().map(|parts| parts.amount)
+        })
         .column("ran_better", "Ran better (−) or worse", Unit::Difference, |owner| {
-            owner.1.parts().map(|parts| parts.1)
+            owner.1.parts().map(|parts| parts.rate)
         });
+    let coverage_part = |owner: &(_, Change)| owner.1.parts().map(|parts| parts.coverage);
+    if page.purpose == super::Purpose::Data
+        || comparison.owners.iter().filter_map(coverage_part).any(|part| part != 0.0)
+    {
+        table.column("measured_less", "Measured less (−) or more", Unit::Difference, coverage_part);
+    }
     for (side, key, when) in [(0, "earlier", "before"), (1, "later", "after")] {
-        table.column(&format!("use_{key}"), &format!("Use {when}"), Unit::Amount, |owner| owner.1.0[side].used);
-        table.column(&format!("waste_share_{key}"), &format!("Wasted {when}"), Unit::Ratio, |owner| {
-            owner.1.0[side].waste().and_then(|waste| crate::analysis::ratio(waste, owner.1.0[side].used))
+        table.column(&format!("use_{key}"), &format!("Allocated hours {when}"), Unit::Amount, |owner| {
+            owner.1.0[side].used
+        });
+        table.column(&format!("waste_share_{key}"), &format!("Wasted share {when}"), Unit::Ratio, |owner| {
+            owner.1.0[side].wasted_share()
         });
         table.column(&format!("mean_wait_{key}"), &format!("Mean wait {when}"), Unit::Seconds, |owner| {
             waits[side].get(&owner.0).copied().flatten()
@@ -83,11 +94,24 @@ pub fn view(page: &mut Builder) {
     }
     table
         .link(|owner| Some(super::show(View::Waste, owner.0.term(scope), &[])))
-        .note("The earlier period is scaled to the later one's length. The two parts add up to the change. Improved means at least a quarter less waste, and not merely from running less.");
+        .note("The earlier period is scaled to the later one's length. The parts add up to the change, and shares are of the measured hours. Improved means at least a quarter less waste, of which half or more came from running better.");
     page.table(table.done());
     if !is_measurable(scope) {
         page.lacks(Need::GpuUse);
     }
+}
+
+/// With the time of day where dates alone would not tell the periods apart.
+fn labels(scope: &Scope, periods: [Period; 2]) -> [String; 2] {
+    let zone = scope.zone();
+    let is_midnight = |instant: i64| Grain::Day.around(instant, zone).from == instant;
+    let needs_times =
+        periods.iter().any(|own| own.seconds() < 2 * DAY && !(is_midnight(own.from) && is_midnight(own.to)));
+    periods.map(|period| {
+        let is_one_day = zone.date(period.from) == zone.date(period.to);
+        let end = zone.format(period.to, if is_one_day { "–%H:%M" } else { " – %-d %b %H:%M" });
+        if needs_times { zone.format(period.from, "%-d %b %Y %H:%M") + &end } else { period.label(zone) }
+    })
 }
 
 fn mean_waits(scope: &Scope) -> crate::model::Map<crate::analysis::waste::Who, Option<f64>> {
@@ -133,10 +157,13 @@ fn choose_periods(page: &mut Builder) -> Option<[Period; 2]> {
 
 fn answer(comparison: &Comparison, earlier: &str, later: &str) -> String {
     let ([before, after], noun) = (comparison.overall.0, comparison.noun());
-    let Some((from_amount, from_rate, rest)) = comparison.parts().filter(|_| before.measured + after.measured > 0.0)
-    else {
+    let Some(parts) = comparison.parts().filter(|_| before.measured + after.measured > 0.0) else {
+        let reason = match before.measured > 0.0 && after.measured > 0.0 {
+            true => "Waste cannot be compared: too little of one period is measured.",
+            false => "Waste is not measured in both.",
+        };
         return format!(
-            "Use went from {} {noun} in {earlier} to {} in {later}. Waste is not measured in both.",
+            "Use went from {} {noun} in {earlier} to {} in {later}. {reason}",
             amount(before.used),
             amount(after.used)
         );
@@ -152,17 +179,19 @@ fn answer(comparison: &Comparison, earlier: &str, later: &str) -> String {
     let part = |hours: f64, less: &str, more: &str| {
         format!("{} from {}", format::signed(amount(hours), hours), if hours <= 0.0 { less } else { more })
     };
-    let rest = if rest == 0.0 {
-        String::new()
-    } else {
-        format!(", and {} from owners measured in one period only", format::signed(amount(rest), rest))
-    };
-    let (amount_part, rate_part) =
-        (part(from_amount, "running less", "running more"), part(from_rate, "running better", "running worse"));
+    let mut terms =
+        vec![part(parts.amount, "running less", "running more"), part(parts.rate, "running better", "running worse")];
+    terms.extend((parts.new_owners > 0.0).then(|| part(parts.new_owners, "", "new owners")));
+    terms.extend(
+        (parts.coverage != 0.0)
+            .then(|| part(parts.coverage, "a change in what is measured", "a change in what is measured")),
+    );
+    let last = terms.pop().unwrap_or_default();
     format!(
-        "{subject} {verb} from {} {noun} in {earlier} to {} in {later}: {amount_part} and {rate_part}{rest}.",
+        "{subject} {verb} from {} {noun} in {earlier} to {} in {later}: {} and {last}.",
         amount(before.wasted),
-        amount(after.wasted)
+        amount(after.wasted),
+        terms.join(", ")
     )
 }
 
