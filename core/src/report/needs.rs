@@ -81,9 +81,34 @@ impl Need {
         }
     }
 
+    /// What to export, without the columns that are loaded already.
+    pub fn missing(self, scope: &Scope) -> String {
+        use Field::*;
+        let (fields, has_elapsed) = (scope.workspace.fields(), scope.facets().has_elapsed);
+        let has = |field: Field| fields.has(field);
+        let columns: &[(&str, bool)] = match self {
+            Need::CpuHours => &[("Elapsed", has_elapsed), ("AllocCPUS", has(AllocCpus))],
+            Need::GpuHours => &[("Elapsed", has_elapsed), ("AllocTRES", has(AllocTres))],
+            Need::Times => &[("Start", has(Start)), ("End", has(End))],
+            Need::Waits => &[("Submit", has(Submit)), ("Start", has(Start))],
+            Need::Eligible => &[("Eligible", has(Eligible) || has(Planned)), ("ReqTRES", has(ReqTres))],
+            Need::Limits if has_elapsed => &[("Timelimit", false)],
+            Need::Join => {
+                &[("JobIDRaw", has(JobIdRaw)), ("NodeList", has(NodeList)), ("Start", has(Start)), ("End", has(End))]
+            }
+            _ => &[],
+        };
+        let missing: Vec<&str> = columns.iter().filter(|column| !column.1).map(|column| column.0).collect();
+        match missing[..] {
+            [] => self.describe().1.to_owned(),
+            [only] => only.to_owned(),
+            [ref first @ .., last] => format!("{} and {last}", first.join(", ")),
+        }
+    }
+
     /// A sentence, and the command that exports everything for the loaded period.
     pub fn explain(self, scope: &Scope) -> (String, String) {
-        let (analysis, columns) = self.describe();
+        let (analysis, columns) = (self.describe().0, self.missing(scope));
         let dates = scope.extent().map(|extent| {
             [extent.from, extent.to + crate::time::DAY].map(|instant| scope.zone().format(instant, "%F"))
         });

@@ -195,7 +195,7 @@ fn a_view_says_what_to_export() {
         (export("full_P_D.txt"), View::Change, "AdminComment with Jobstats"),
         (untimed.clone(), View::Change, "Start and End"),
         (untimed, View::Usage, "Start and End"),
-        (unsubmitted, View::Queue, "Submit and Start"),
+        (unsubmitted, View::Queue, "That needs Submit."),
     ] {
         let said = words(&mut load(&[text]), &Filter::default(), view);
         assert_says(&said, columns);

@@ -2,11 +2,15 @@
 
 use super::super::needs::Need;
 use super::super::{Action, Block, Builder, Button, Input, Page, Purpose, Table, Unit};
-use crate::diagnostic::Code;
+use crate::analysis::gpus::Party;
+use crate::analysis::tally::Groups;
+use crate::diagnostic::{Code, Diagnostic};
 use crate::format::plural;
 use crate::import::{self, DateOrder, Preview, ReadOptions};
 use crate::model::Metric;
 use crate::{Scope, Source};
+
+const NAMED_FILES: usize = 3;
 
 pub fn view(page: &mut Builder) {
     match page.purpose {
@@ -56,21 +60,50 @@ fn files(page: &mut Builder) {
         .iter()
         .filter(|diagnostic| diagnostic.file.is_none())
         .for_each(|diagnostic| page.diagnostic(diagnostic));
-    let mut sources: Vec<&Source> = sources.iter().collect();
-    sources.sort_by_key(|source| source.report.refusal.is_none());
-    for source in sources {
+    let shared = shared_notes(sources);
+    shared.iter().for_each(|note| page.diagnostic(note));
+    let own_notes = |source: &Source| -> Vec<Diagnostic> {
+        let is_shared =
+            |own: &Diagnostic| shared.iter().any(|note| (note.code, &note.message) == (own.code, &own.message));
+        source.diagnostics().filter(|own| source.report.refusal.is_some() || !is_shared(own)).collect()
+    };
+    let (plain, mut noted): (Vec<&Source>, Vec<&Source>) =
+        sources.iter().partition(|source| own_notes(source).is_empty());
+    if !plain.is_empty() {
+        page.buttons(
+            plain
+                .iter()
+                .map(|source| Button::new(&format!("Remove {}", source.report.name), Action::Remove(source.id))),
+        );
+    }
+    noted.sort_by_key(|source| source.report.refusal.is_none());
+    for source in noted {
         page.section(&format!("file{}", source.id), &source.report.name);
-        for diagnostic in source.diagnostics() {
-            page.diagnostic(&crate::diagnostic::Diagnostic {
-                file: diagnostic.line.map(|_| "First seen".to_owned()),
-                ..diagnostic
-            });
+        for diagnostic in own_notes(source) {
+            page.diagnostic(&Diagnostic { file: diagnostic.line.map(|_| "First seen".to_owned()), ..diagnostic });
         }
         let again = (page.purpose == Purpose::Screen).then(|| question(page, source)).flatten();
         let again =
             again.map(|options| Button::primary("Read again", Action::Reread { upload: source.upload, options }));
         page.buttons(again.into_iter().chain([Button::new("Remove", Action::Remove(source.id))]));
     }
+}
+
+/// Each note that several loaded files have alike, once. One that points to a line stays with its file.
+fn shared_notes(sources: &[Source]) -> Vec<Diagnostic> {
+    let mut alike = Groups::<String, Vec<Diagnostic>>::default();
+    for note in sources.iter().filter(|source| source.report.refusal.is_none()).flat_map(Source::diagnostics) {
+        alike.entry(note.message.clone()).push(note);
+    }
+    let merge = |notes: &Vec<Diagnostic>| {
+        let files: Vec<&str> = notes.iter().filter_map(|note| note.file.as_deref()).collect();
+        let more =
+            if files.len() > NAMED_FILES { format!(" and {} more", files.len() - NAMED_FILES) } else { String::new() };
+        let file = Some(files[..files.len().min(NAMED_FILES)].join(", ") + &more);
+        Diagnostic { file, count: notes.iter().map(|note| note.count).sum(), ..notes[0].clone() }
+    };
+    let groups = alike.list.iter().map(|group| &group.1);
+    groups.filter(|notes| notes.len() > 1 && notes.iter().all(|note| note.line.is_none())).map(merge).collect()
 }
 
 /// Asks what the file could not say, and gives the answers so far.
@@ -123,13 +156,20 @@ fn analyses(page: &mut Builder) {
         .into_iter()
         .filter(|need| scope.has_jobs() || matches!(need, Need::GpuUse | Need::GpuMemory | Need::Times))
         .collect();
+    let is_joined = scope.fleet().parties.all.iter().any(|party| matches!(party, Party::Job(_) | Party::Ambiguous));
     let table = Table::of("analyses", "", &needs)
         .column("analysis", "Analysis", Unit::Text, |need| need.describe().0)
-        .column("available", "Available", Unit::Text, |need| if need.is_met(scope) { "yes" } else { "no" })
+        .column("available", "Available", Unit::Text, |&need| match need.is_met(scope) {
+            true if need == Need::Join && !scope.has_samples() => "ready; add telemetry",
+            true if need == Need::Join && !is_joined => "no job matches the samples",
+            true => "yes",
+            false => "no",
+        })
         .column("export", "To get it, export", Unit::Prose, |need| match need.is_met(scope) {
-            true => "",
-            false if scope.has_jobs() => need.describe().1,
-            false => "DCGM range queries with FB_USED and FB_FREE, and allocation.csv or the kube-state-metrics series",
+            true => String::new(),
+            false if scope.has_jobs() => need.missing(scope),
+            false => "DCGM range queries with FB_USED and FB_FREE, and allocation.csv or the kube-state-metrics series"
+                .to_owned(),
         })
         .done();
     page.table(table);
@@ -147,7 +187,7 @@ pub fn readings(scope: &Scope) -> Table {
         zeros: f64,
         sum: f64,
     }
-    let mut groups = crate::analysis::tally::Groups::<(crate::SourceId, Metric), Reading>::default();
+    let mut groups = Groups::<(crate::SourceId, Metric), Reading>::default();
     for (source, series) in &scope.workspace.series {
         for metric in series.metrics() {
             let reading = groups.entry((*source, metric));
