@@ -9,6 +9,7 @@ use crate::import::{Document, NodeCapacity, ReportedCapacity};
 use crate::model::{Map, hardware::contains_words};
 use crate::time::Period;
 
+#[derive(Default)]
 pub struct Occupancy {
     pub name: String,
     pub used_hours: f64,
@@ -20,6 +21,35 @@ pub struct Occupancy {
     pub peak_in_use: Option<f64>,
     pub utilization: Option<f64>,
     pub basis: String,
+    /// Whether use is counted from the samples, and not from the job records.
+    pub is_sampled: bool,
+}
+
+impl Occupancy {
+    pub fn rate(&self) -> Option<f64> {
+        super::ratio(self.used_hours, self.provided_hours?)
+    }
+}
+
+/// The whole cluster's capacity over the covered period, from the settings or sinfo.
+pub fn entered(scope: &Scope) -> Option<Occupancy> {
+    let mut row = Occupancy::default();
+    (from_settings(scope, None, &mut row) || from_sinfo(scope, None, &mut row)).then_some(row)
+}
+
+/// The capacity of one pool, where it is known.
+pub fn of_pool(scope: &Scope, dimension: Dimension, pool: Pool, demand: &Demand) -> Option<Occupancy> {
+    let mut row = Occupancy { name: pool.name(scope), used_hours: demand.priced.0, ..Occupancy::default() };
+    // Without jobs, the pods have every GPU to themselves.
+    let dimension = scope.has_jobs().then_some(dimension);
+    if from_statements(scope, dimension, &mut row) {
+        return Some(row);
+    }
+    dimension.is_none().then(|| from_telemetry(scope, false).pop()).flatten()
+}
+
+fn from_statements(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy) -> bool {
+    from_settings(scope, dimension, row) || from_sreport(scope, dimension, row) || from_sinfo(scope, dimension, row)
 }
 
 /// Overall, and then for each partition, account or GPU model.
@@ -43,17 +73,12 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
             let mut row = Occupancy {
                 name: pool.name(scope),
                 used_hours: demand.priced.0,
-                provided_hours: None,
-                capacity_hours: None,
-                mean_cards: None,
-                most_cards: None,
                 peak_in_use: Some(demand.peak_in_use()),
                 utilization: tally.map_or_else(|| utilization_outside_jobs(scope), |tally| tally.1.gpu_utilization()),
                 basis: "unknown; peak use is a lower bound".to_owned(),
+                ..Occupancy::default()
             };
-            has_stated |= from_settings(scope, dimension, &mut row)
-                || from_sreport(scope, dimension, &mut row)
-                || from_sinfo(scope, dimension, &mut row);
+            has_stated |= from_statements(scope, dimension, &mut row);
             own.push(row);
         }
         if has_stated || measured.is_empty() {
@@ -200,6 +225,7 @@ fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<Occupancy> {
             peak_in_use: None,
             utilization: own.and_then(Usage::utilization),
             basis: format!("telemetry, {}", period.label(scope.zone())),
+            is_sampled: true,
         }
     };
     Usage::grouped(&hardware, key).into_iter().map(row).collect()

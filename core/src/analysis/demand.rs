@@ -1,11 +1,13 @@
 //! GPUs in use, wasted and waited for, moment by moment.
 
+use std::rc::Rc;
+
 use super::gpus::{Class, Party, Standing};
 use super::holdings::selects_request;
 use super::tally::Groups;
 use super::waste::{Who, each_waste};
-use super::{Dimension, Scope, rank_by};
-use crate::model::{Evidence, Flags, Job, Name, State};
+use super::{Dimension, Filter, Scope, rank_by};
+use crate::model::{Evidence, Flags, Job, JobRef, Name, State};
 use crate::time::Period;
 
 /// GPUs that can stand in for each other.
@@ -44,6 +46,29 @@ pub struct Demand {
     pub priced: (f64, f64),
     /// Whether any of its GPUs could have shown waste.
     pub is_measured: bool,
+    /// In seconds, of the pool's GPU jobs that ran in the period.
+    pub waits: Vec<f64>,
+    /// Whether the selection itself held or waited for any of it.
+    is_selected: bool,
+}
+
+/// Whether a filter on this picks holders within a pool. It must not hide the others who waited for that pool.
+fn picks_holders(dimension: Dimension) -> bool {
+    !matches!(dimension, Dimension::Cluster | Dimension::Partition | Dimension::GpuModel)
+}
+
+/// Whether what is in use is only a part of the pools, while what is waited for is the whole.
+pub fn is_of_some_holders(scope: &Scope) -> bool {
+    scope.filter.terms.iter().any(|term| picks_holders(term.0))
+}
+
+/// All jobs of the selected pools, in the order of the selection.
+fn jobs_of_pools(scope: &Scope) -> Rc<Vec<JobRef>> {
+    if !is_of_some_holders(scope) {
+        return scope.matching.clone();
+    }
+    let terms = scope.filter.terms.iter().filter(|term| !picks_holders(term.0)).cloned().collect();
+    Scope::new(scope.workspace, Filter { period: None, terms }).matching
 }
 
 /// From Eligible where it is exported, so that held and dependent jobs are no demand.
@@ -63,8 +88,17 @@ fn wait(job: &Job, now: i64) -> Option<Period> {
 }
 
 impl Demand {
-    /// By partition, account or GPU model; with `None`, all as one pool. Largest first.
+    /// Only what is in use. By partition, account or GPU model; with `None`, all as one pool. Largest first.
     pub fn by_pool(scope: &Scope, dimension: Option<Dimension>) -> Vec<(Pool, Demand)> {
+        Demand::gather(scope, dimension, false)
+    }
+
+    /// With the selection's waste, and with everything that waited in its pools.
+    pub fn with_queue(scope: &Scope, dimension: Dimension) -> Vec<(Pool, Demand)> {
+        Demand::gather(scope, Some(dimension), true)
+    }
+
+    fn gather(scope: &Scope, dimension: Option<Dimension>, has_queue: bool) -> Vec<(Pool, Demand)> {
         let Some(covered) = scope.covered() else { return Vec::new() };
         let pool_of = |party: Party| match (dimension, party) {
             (None, _) => Pool::All,
@@ -73,26 +107,37 @@ impl Demand {
         };
         let mut pools = Groups::<Pool, Demand>::default();
         let now = scope.extent().map_or(covered.to, |extent| extent.to);
-        for &place in scope.matching.iter() {
-            let job = scope.jobs().get(place);
+        let places = if has_queue { jobs_of_pools(scope) } else { scope.matching.clone() };
+        let mut matching = scope.matching.iter().peekable();
+        for &place in places.iter() {
+            let (job, is_selected) = (scope.jobs().get(place), matching.next_if_eq(&&place).is_some());
             let Some(gpus) =
                 job.gpus.real().filter(|&gpus| gpus > 0.0).or(job.requested_gpus.real()).filter(|&gpus| gpus > 0.0)
             else {
                 continue;
             };
             let demand = pools.entry(pool_of(Party::Job(place)));
-            if let Some((run, hours)) = job.run().zip(job.gpu_hours()).filter(|run| run.0.seconds() > 0) {
+            if let Some((run, hours)) = job.run().zip(job.gpu_hours()).filter(|run| is_selected && run.0.seconds() > 0)
+            {
                 let hours = demand.add(Level::InUse, run.intersect(covered), hours * 3600.0 / run.seconds() as f64);
                 demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * scope.price(job.gpu_model));
                 demand.is_measured |= hours > 0.0 && job.evidence != Evidence::Unmeasured;
+                demand.is_selected |= hours > 0.0;
+            }
+            if !has_queue {
+                continue;
+            }
+            if job.run().is_some_and(|run| run.intersect(covered).seconds() > 0) {
+                demand.waits.extend(job.wait().map(f64::from));
             }
             if let Some(wait) = wait(&job, now) {
-                demand.add(
+                let hours = demand.add(
                     Level::Waiting,
                     wait.intersect(covered),
                     job.requested_gpus.real().filter(|&asked| asked > 0.0).unwrap_or(gpus)
                         * job.id().tasks(scope.names()).1 as f64,
                 );
+                demand.is_selected |= is_selected && hours > 0.0;
             }
         }
         let is_pod = |party: Party| {
@@ -107,6 +152,7 @@ impl Demand {
                     demand.add(Level::InUse, whole(share.from, share.to), share.device.weight / share.sharers as f64);
                 demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * share.price);
                 demand.is_measured |= share.span.class != Class::NoData;
+                demand.is_selected = true;
             }
         });
         let unscheduled = scope
@@ -115,26 +161,26 @@ impl Demand {
             .list
             .iter()
             .filter(|request| request.is_unscheduled && !request.is_finished && request.requested > 0.0);
-        for request in unscheduled.filter(|request| selects_request(scope, request.owner, request.node)) {
+        for request in unscheduled.filter(|_| has_queue) {
             let period = Period { from: request.start / 1000, to: request.end / 1000 };
-            pools.entry(pool_of(Party::Nobody)).add(
-                Level::Waiting,
-                period.intersect(covered),
-                request.requested.into(),
-            );
+            let demand = pools.entry(pool_of(Party::Nobody));
+            let hours = demand.add(Level::Waiting, period.intersect(covered), request.requested.into());
+            demand.is_selected |= hours > 0.0 && selects_request(scope, request.owner, request.node);
         }
-        each_waste(scope, &mut |waste| {
-            if let Some((from, to)) = waste
-                .when
-                .filter(|when| when.1 > when.0 && (is_pod(waste.party) || matches!(waste.party, Party::Job(_))))
-            {
-                let (demand, gpus) = (pools.entry(pool_of(waste.party)), waste.hours * 3600.0 / (to - from));
-                demand.is_measured = true;
-                demand.add(Level::Wasted, whole(from, to), gpus);
-                demand.wasters.push((Who::of(scope, waste.party), whole(from, to), gpus, waste.cost / waste.hours));
-            }
-        });
-        pools.list.retain(|pool| !pool.1.changes.is_empty());
+        if has_queue {
+            each_waste(scope, &mut |waste| {
+                if let Some((from, to)) = waste
+                    .when
+                    .filter(|when| when.1 > when.0 && (is_pod(waste.party) || matches!(waste.party, Party::Job(_))))
+                {
+                    let (demand, gpus) = (pools.entry(pool_of(waste.party)), waste.hours * 3600.0 / (to - from));
+                    demand.is_measured = true;
+                    demand.add(Level::Wasted, whole(from, to), gpus);
+                    demand.wasters.push((Who::of(scope, waste.party), whole(from, to), gpus, waste.cost / waste.hours));
+                }
+            });
+        }
+        pools.list.retain(|pool| pool.1.is_selected);
         pools.list.iter_mut().for_each(|pool| pool.1.sweep(covered));
         rank_by(&mut pools.list, |pool| pool.1.priced.0);
         pools.list

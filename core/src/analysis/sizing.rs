@@ -21,6 +21,12 @@ pub fn smaller_than(model: &str, peak_mib: f64) -> Option<String> {
     slice.or_else(|| (needed <= SMALL_CARD_GIB && card > SMALL_CARD_GIB).then(|| format!("a {SMALL_CARD_GIB} GB card")))
 }
 
+/// A name that says nothing of the hardware leaves it open.
+pub fn may_have_mig(model: &str) -> bool {
+    let is_unknown = |model: &str| !hardware::words(model).iter().any(|word| hardware::is_hardware_word(word));
+    hardware::mix_parts(model).iter().all(|part| hardware::has_mig(part.0) || is_unknown(part.0))
+}
+
 /// GPU-hours of one model. `unused`, `slices` and `whole` add up to `measured`.
 #[derive(Clone, Default)]
 pub struct Sizing {
@@ -76,15 +82,6 @@ pub fn by_model(scope: &Scope) -> Vec<(Name, Sizing)> {
         }
     });
     let mut models = Groups::<Name, Sizing>::default();
-    for ((_, device), stay) in stays.list {
-        let activity = super::ratio(stay.working.0, stay.working.1).unwrap_or(0.0);
-        models.entry(scope.fleet().devices[device as usize].labels.model).add(
-            stay.hours,
-            activity,
-            stay.peak.0.into(),
-            stay.peak.1.into(),
-        );
-    }
     scope.each_job(|place, job, share| {
         if job.evidence != Evidence::Jobstats {
             return;
@@ -98,7 +95,21 @@ pub fn by_model(scope: &Scope) -> Vec<(Name, Sizing)> {
             }
         }
     });
+    // Slurm says h100 where DCGM says NVIDIA H100 80GB HBM3. The shorter name is true of both.
+    let of_slurm: Vec<Name> = models.list.iter().map(|model| model.0).collect();
+    let common_name = |model: Name| {
+        let fitting = of_slurm.iter().filter(|&&name| hardware::contains_words(scope.text(model), scope.text(name)));
+        fitting.max_by_key(|&&name| scope.text(name).len()).copied().unwrap_or(model)
+    };
+    let names: Vec<Name> = scope.fleet().devices.iter().map(|device| common_name(device.labels.model)).collect();
+    for ((_, device), stay) in stays.list {
+        let activity = super::ratio(stay.working.0, stay.working.1).unwrap_or(0.0);
+        models.entry(names[device as usize]).add(stay.hours, activity, stay.peak.0.into(), stay.peak.1.into());
+    }
     models.list.retain(|model| model.1.measured > 0.0);
+    for (_, sizing) in models.list.iter_mut().filter(|model| !may_have_mig(scope.text(model.0))) {
+        sizing.whole += std::mem::take(&mut sizing.slices).iter().sum::<f64>();
+    }
     rank_by(&mut models.list, |model| model.1.measured);
     models.list
 }

@@ -16,6 +16,7 @@ mod overview;
 mod reclaim;
 mod settings;
 mod share;
+mod sizing;
 mod statistics;
 mod top;
 mod tracking;

@@ -2,15 +2,16 @@
 
 use super::super::needs::Need;
 use super::super::{Builder, Table, Unit, View};
-use super::charts::{self, about};
-use super::{dimensions, or_unnamed, show};
-use crate::analysis::demand::{Demand, Moment, Pool};
-use crate::analysis::sizing::{self, SLICES, Sizing};
+use super::charts;
+use super::{dimensions, show};
+use crate::analysis::capacity::{self, Occupancy};
+use crate::analysis::demand::{Demand, Moment, Pool, is_of_some_holders};
+use crate::analysis::stats::quantile;
 use crate::analysis::tally::Groups;
 use crate::analysis::waste::Who;
 use crate::analysis::{rank_by, ratio};
 use crate::chart::{Chart, Ink, Mark, Series};
-use crate::format::{amount, percent, plural};
+use crate::format::{amount, duration, money, percent, plural};
 use crate::time::{Buckets, Period};
 use crate::{Dimension, Scope};
 
@@ -23,7 +24,11 @@ struct Verdict<'a> {
     wasted: Option<f64>,
     gpus: Option<f64>,
     worth: Option<f64>,
-    covering: [f64; 3],
+    /// Unknown for some holders only, whose use and the whole pool's queue make no sum.
+    covering: Option<[f64; 3]>,
+    capacity: Option<Occupancy>,
+    /// The median and the 90th percentile.
+    waits: [Option<f64>; 2],
 }
 
 pub fn part(page: &mut Builder) {
@@ -38,14 +43,14 @@ pub fn part(page: &mut Builder) {
         choices = vec![(Dimension::Partition, "partition", "Partition")];
     }
     for dimension in page.groupings("reclaim.by", "Per", &choices) {
-        let pools = Demand::by_pool(scope, Some(dimension));
+        let mut pools = Demand::with_queue(scope, dimension);
         if pools.is_empty() {
             return page.answer("No GPU was used or waited for in this selection.");
         }
         page.setting("reclaim.percent");
         page.setting("reclaim.gpu_year_price");
         let mut verdicts: Vec<Verdict> =
-            pools.iter().map(|(pool, demand)| verdict(scope, *pool, demand, period)).collect();
+            pools.iter_mut().map(|(pool, demand)| verdict(scope, dimension, *pool, demand, period)).collect();
         rank_by(&mut verdicts, |verdict| verdict.wasted.unwrap_or(0.0));
         page.answer(answer(scope, &verdicts));
         page.table(pool_table(scope, dimension, &verdicts));
@@ -62,51 +67,55 @@ pub fn part(page: &mut Builder) {
     }
     page.half_section("sizing", "");
     if !page.lacks(Need::GpuUse) && !page.lacks(Need::GpuMemory) {
-        page.table(sizing_table(scope));
+        page.table(super::sizing::table(scope));
     }
 }
 
-fn verdict<'a>(scope: &Scope, pool: Pool, demand: &'a Demand, period: Period) -> Verdict<'a> {
+fn verdict<'a>(scope: &Scope, dimension: Dimension, pool: Pool, demand: &'a mut Demand, period: Period) -> Verdict<'a> {
     let settings = scope.settings();
     let wasted = demand.is_measured.then(|| demand.wasted_while_waiting());
     let gpus = wasted.map(|hours| hours * settings.reclaim_percent / 100.0 / (period.seconds() as f64 / 3600.0));
     let price =
         settings.gpu_year_price.or(ratio(demand.priced.1, demand.priced.0).map(|hourly| hourly * HOURS_IN_A_YEAR));
     let worth = gpus.zip(price).map(|(gpus, price)| gpus * price).filter(|worth| !worth.is_nan());
-    Verdict { name: pool.name(scope), demand, wasted, gpus, worth, covering: demand.covering([0.5, 0.9, 0.99]) }
+    let waits = [0.5, 0.9].map(|share| quantile(&mut demand.waits, share));
+    let covering = (!is_of_some_holders(scope)).then(|| demand.covering([0.5, 0.9, 0.99]));
+    let capacity = capacity::of_pool(scope, dimension, pool, demand);
+    Verdict { name: pool.name(scope), demand, wasted, gpus, worth, covering, capacity, waits }
+}
+
+/// How full a pool was, and how long its jobs waited.
+fn pressure(scope: &Scope, pool: &Verdict) -> String {
+    let (name, peak) = (&pool.name, plural(pool.demand.peak_in_use(), "GPU"));
+    let held = match pool.capacity.as_ref().and_then(Occupancy::rate) {
+        _ if is_of_some_holders(scope) => format!("In {name}, this selection held at most {peak}"),
+        Some(rate) => format!("In {name}, {} of the capacity was allocated", percent(rate)),
+        None => format!("In {name}, use peaked at {peak}"),
+    };
+    match pool.waits[1] {
+        Some(wait) => format!("{held}, and nine in ten of the pool's GPU jobs started within {}.", duration(wait)),
+        None => held + ".",
+    }
 }
 
 fn answer(scope: &Scope, verdicts: &[Verdict]) -> String {
-    let first = &verdicts[0];
-    let covering = format!(
-        "{} GPUs would have covered the demand in {} for 90% of the time; at most {} were in use.",
-        amount(first.covering[1]),
-        first.name,
-        amount(first.demand.peak_in_use())
-    );
+    let (pressure, pricing) = (pressure(scope, &verdicts[0]), &scope.settings().pricing);
     match verdicts.iter().filter_map(|verdict| verdict.wasted).reduce(|sum, hours| sum + hours) {
-        None => format!("{covering} Waste is unmeasured."),
+        None => format!("{pressure} Waste is unmeasured."),
         Some(0.0) => format!(
-            "No GPU was wasted while others waited, so reclaiming would not have shortened the queue. {covering}"
+            "No measured GPU was wasted while others waited, so reclaiming would not have shortened the queue. {pressure}"
         ),
         Some(wasted) => {
-            let worth = verdicts
-                .iter()
-                .filter(|verdict| verdict.gpus > Some(0.0))
-                .map(|verdict| verdict.worth)
-                .sum::<Option<f64>>();
-            let worth = about(scope, worth).strip_prefix(", about ").map(|worth| {
-                format!(
-                    ", worth {} a year{}",
-                    worth.trim_end_matches(" at example prices"),
-                    if worth.ends_with("prices") { " at example prices" } else { "" }
-                )
-            });
-            let gpus = plural(verdicts.iter().filter_map(|verdict| verdict.gpus).sum(), "more GPU");
+            let reclaimable = || verdicts.iter().filter(|verdict| verdict.gpus > Some(0.0));
+            let worth = reclaimable().map(|verdict| verdict.worth).sum::<Option<f64>>().filter(|&worth| worth > 0.0);
+            let caveat = if pricing.is_example { " at example prices" } else { "" };
+            let worth = worth.map(|worth| format!(", worth {} a year{caveat}", money(worth, &pricing.currency)));
             format!(
-                "{} GPU-hours were wasted while others waited. Reclaiming {}% of that equals {gpus}{}. {covering}",
-                amount(wasted),
+                "{} {} wasted while others waited. Reclaiming {}% of that equals {}{}. {pressure}",
+                plural(wasted, "GPU-hour"),
+                if amount(wasted) == "1" { "was" } else { "were" },
                 amount(scope.settings().reclaim_percent),
+                plural(reclaimable().filter_map(|verdict| verdict.gpus).sum(), "more GPU"),
                 worth.unwrap_or_default()
             )
         }
@@ -125,20 +134,33 @@ fn pool_table(scope: &Scope, dimension: Dimension, verdicts: &[Verdict]) -> Tabl
         .column("wasted_while_waiting_gpu_hours", "Wasted while others waited", Unit::Amount, |own| own.wasted)
         .column("reclaimable_gpus", "Equals GPUs", Unit::Amount, |own| own.gpus)
         .column("reclaimable_per_year", &scope.settings().pricing.title("A year"), Unit::Money, |own| own.worth)
-        .column("peak_in_use", "Peak in use", Unit::Count, |own| own.demand.peak_in_use());
+        .column("capacity_gpus", "GPUs available", Unit::Amount, |own| own.capacity.as_ref()?.mean_cards)
+        .column("occupied_rate", "Occupied", Unit::Ratio, |own| own.capacity.as_ref()?.rate())
+        .column("peak_in_use", "Peak in use", Unit::Count, |own| own.demand.peak_in_use())
+        .column("median_wait_seconds", "Median wait", Unit::Seconds, |own| own.waits[0])
+        .column("p90_wait_seconds", "90th percentile wait", Unit::Seconds, |own| own.waits[1]);
     for (index, share) in [50, 90, 99].into_iter().enumerate() {
-        table.column(&format!("gpus_for_p{share}"), &format!("GPUs for {share}% of the time"), Unit::Count, |own| {
-            own.covering[index]
+        table.column(&format!("gpus_for_p{share}"), &format!("In use + backlog, p{share}"), Unit::Count, |own| {
+            own.covering.map(|covering| covering[index])
         });
     }
-    let from = if !scope.has_jobs() {
-        "Waiting is the requests of unscheduled pods."
-    } else if Need::Eligible.is_met(scope) {
-        "Waiting counts from Eligible."
-    } else {
-        "Export Eligible and ReqTRES too, or held and dependent jobs count as waiting."
+    let from = match () {
+        _ if !scope.has_jobs() => "Waiting is the requests of unscheduled pods.".to_owned(),
+        _ if Need::Eligible.is_met(scope) => {
+            "Waiting counts from Eligible; the two waits count from Submit.".to_owned()
+        }
+        _ => format!("Export {} too, or held and dependent jobs may count as waiting.", Need::Eligible.missing(scope)),
     };
-    table.note(format!("This is arithmetic on the past and promises no future wait. Demand is GPUs in use plus GPUs waited for. {from}")).done()
+    let is_capacity_lacking = verdicts.iter().all(|own| own.capacity.is_none());
+    table
+        .note(format!("This is arithmetic on the past and promises no future wait. {from}"))
+        .note(if is_of_some_holders(scope) {
+            "Use and waste are those of this selection. Waiting is that of everybody in the pool."
+        } else {
+            "In use + backlog is the level not exceeded for 50, 90 or 99% of the time. A job is in the backlog for as long as it waits, so this is not a number of GPUs to buy."
+        })
+        .note(if is_capacity_lacking { "For capacity and occupancy, enter GPU counts in Settings, or drop the output of sinfo -N -o '%N|%P|%G'." } else { "" })
+        .done()
 }
 
 fn chart(scope: &Scope, verdict: &Verdict, period: Period) -> Option<Chart> {
@@ -192,30 +214,5 @@ fn blame_table(scope: &Scope, dimension: Dimension, verdicts: &[Verdict]) -> Tab
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |holder| holder.1.1)
         .link(|holder| Some(show(View::Waste, holder.0.term(scope), &[])))
         .first_rows(8)
-        .done()
-}
-
-fn sizing_table(scope: &Scope) -> Table {
-    let models = sizing::by_model(scope);
-    let sum = |hours: fn(&Sizing) -> f64| models.iter().map(|model| hours(&model.1)).sum::<f64>();
-    let share = ratio(sum(|own| own.slices.iter().sum()), sum(|own| own.measured));
-    let title = format!(
-        "Right-sizing{}",
-        share.map(|share| format!(": {} of GPU-hours would fit a MIG slice", percent(share))).unwrap_or_default()
-    );
-    let mut table = Table::of("right_sizing", &title, &models);
-    table
-        .column("gpu_model", "GPU model", Unit::Text, |model| or_unnamed(scope.text(model.0)))
-        .column("gpu_hours", "GPU-hours", Unit::Amount, |model| model.1.measured)
-        .column("unused", "Never used", Unit::Ratio, |model| model.1.unused / model.1.measured);
-    for (index, (slices, _)) in SLICES.into_iter().enumerate() {
-        table.column(&format!("fits_{slices}g"), &format!("{slices}g slice"), Unit::Ratio, |model| {
-            model.1.slices[index] / model.1.measured
-        });
-    }
-    table
-        .column("needs_whole", "Whole card", Unit::Ratio, |model| model.1.whole / model.1.measured)
-        .column("fits_24gb", "24 GB card", Unit::Ratio, |model| model.1.small_card / model.1.measured)
-        .note("By peak memory with 20% headroom, and mean activity while working. The last column overlaps the others. Not every model offers MIG.")
         .done()
 }
