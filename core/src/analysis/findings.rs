@@ -14,6 +14,7 @@ pub struct Finding {
     /// The class with the most hours.
     pub class: Class,
     pub hours: f64,
+    pub by_class: [f64; Class::COUNT],
     /// NaN without a price.
     pub cost: f64,
     /// Of any one GPU during the run, in MiB.
@@ -22,8 +23,8 @@ pub struct Finding {
 
 /// Runs of one owner over the same time on several GPUs are one finding.
 pub fn findings(scope: &Scope) -> Vec<Finding> {
-    // The run that each party has open, with its hours by class and its last span.
-    let mut runs: Vec<(Finding, [f64; Class::COUNT])> = Vec::new();
+    // The run that each party has open, with its last span.
+    let mut runs: Vec<Finding> = Vec::new();
     let mut open: crate::model::Map<u32, (usize, &Span)> = Default::default();
     scope.each_share(&mut |share| {
         if share.span.standing != Standing::Waste {
@@ -38,27 +39,29 @@ pub fn findings(scope: &Scope) -> Vec<Finding> {
                 devices: vec![share.span.device],
                 class: Class::Idle,
                 hours: 0.0,
+                by_class: [0.0; Class::COUNT],
                 cost: 0.0,
                 peak_memory: f32::NAN,
             };
-            runs.push((finding, [0.0; Class::COUNT]));
+            runs.push(finding);
         }
         open.insert(share.party, (place, share.span));
-        let (finding, by_class) = &mut runs[place];
-        by_class[share.span.class as usize] += share.hours;
+        let finding = &mut runs[place];
+        finding.by_class[share.span.class as usize] += share.hours;
         (finding.period.to, finding.hours) = (share.to.ceil() as i64, finding.hours + share.hours);
         (finding.cost, finding.peak_memory) =
             (finding.cost + share.hours * share.price, finding.peak_memory.max(share.span.peak_memory));
     });
     let mut merged = Groups::<_, Option<Finding>>::default();
-    for (run, by_class) in runs {
+    for run in runs {
         let class = Class::WASTEFUL
             .into_iter()
-            .max_by(|&a, &b| by_class[a as usize].total_cmp(&by_class[b as usize]))
+            .max_by(|&a, &b| run.by_class[a as usize].total_cmp(&run.by_class[b as usize]))
             .unwrap_or(run.class);
         match merged.entry((run.party, run.period, class)) {
             Some(finding) => {
                 finding.devices.extend(run.devices);
+                finding.by_class.iter_mut().zip(run.by_class).for_each(|(sum, hours)| *sum += hours);
                 (finding.hours, finding.cost, finding.peak_memory) =
                     (finding.hours + run.hours, finding.cost + run.cost, finding.peak_memory.max(run.peak_memory));
             }
@@ -83,8 +86,45 @@ impl Work {
     }
 }
 
+/// `9 ghost + 3 idle`, most hours first.
+pub fn mix(by_class: &[f64; Class::COUNT]) -> String {
+    let mut classes: Vec<Class> = Class::WASTEFUL.into_iter().filter(|&class| by_class[class as usize] > 0.0).collect();
+    super::rank_by(&mut classes, |&class| by_class[class as usize]);
+    let part = |class: Class| format!("{} {}", crate::format::amount(by_class[class as usize]), class.key());
+    classes.into_iter().map(part).collect::<Vec<_>>().join(" + ")
+}
+
+#[derive(Clone, Copy)]
+pub enum Remedy {
+    Label,
+    FindHang,
+    FewerGpus,
+    IdleTimeout,
+    Unload,
+    Release,
+}
+
+impl Remedy {
+    /// [`Finding::advice`] in a few words.
+    pub fn brief(self) -> &'static str {
+        match self {
+            Remedy::Label => "Label the samples with hpc_job",
+            Remedy::FindHang => "Look for a hung collective",
+            Remedy::FewerGpus => "Request fewer GPUs",
+            Remedy::IdleTimeout => "Give it an idle timeout",
+            Remedy::Unload => "Unload the model between uses",
+            Remedy::Release => "Request a GPU only for work that uses it",
+        }
+    }
+}
+
 impl Finding {
-    pub fn advice(&self, scope: &Scope, work: &Work) -> String {
+    /// Its hours by class, unless they are all of one.
+    pub fn mix(&self) -> Option<String> {
+        (self.by_class.iter().filter(|&&hours| hours > 0.0).count() > 1).then(|| mix(&self.by_class))
+    }
+
+    pub fn remedy(&self, scope: &Scope, work: &Work) -> Remedy {
         let (from, to) = (self.period.from as f64, self.period.to as f64);
         let worked: f64 = work
             .0
@@ -106,13 +146,22 @@ impl Finding {
                 .iter()
                 .any(|word| name.contains(word));
         match self.class {
-            _ if party == Party::Ambiguous => "Label the samples with hpc_job to learn whose GPU this is.".to_owned(),
-            Class::Ghost => "Look for a hung collective or a spin-wait.".to_owned(),
-            _ if worked >= (to - from) / 2.0 && !matches!(party, Party::Node(_)) => {
-                "Request fewer GPUs: its others worked while this did not.".to_owned()
-            }
-            _ if is_interactive => "Release the notebook when it is not in use, or give it an idle timeout.".to_owned(),
-            Class::Parked => {
+            _ if party == Party::Ambiguous => Remedy::Label,
+            Class::Ghost => Remedy::FindHang,
+            _ if worked >= (to - from) / 2.0 && !matches!(party, Party::Node(_)) => Remedy::FewerGpus,
+            _ if is_interactive => Remedy::IdleTimeout,
+            Class::Parked => Remedy::Unload,
+            _ => Remedy::Release,
+        }
+    }
+
+    pub fn advice(&self, scope: &Scope, work: &Work) -> String {
+        match self.remedy(scope, work) {
+            Remedy::Label => "Label the samples with hpc_job to learn whose GPU this is.".to_owned(),
+            Remedy::FindHang => "Look for a hung collective or a spin-wait.".to_owned(),
+            Remedy::FewerGpus => "Request fewer GPUs: its others worked while this did not.".to_owned(),
+            Remedy::IdleTimeout => "Release the notebook when it is not in use, or give it an idle timeout.".to_owned(),
+            Remedy::Unload => {
                 let device = &scope.fleet().devices[self.devices[0] as usize];
                 let smaller = sizing::smaller_than(scope.text(device.labels.model), self.peak_memory.into())
                     .filter(|_| device.weight == 1.0);
@@ -121,7 +170,7 @@ impl Finding {
                 });
                 format!("Unload the model or scale to zero between uses{}.", smaller.unwrap_or_default())
             }
-            _ => "Release the GPU, or request it only for the part that uses it.".to_owned(),
+            Remedy::Release => "Release the GPU, or request it only for the part that uses it.".to_owned(),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! One ranked list across all kinds of waste. Each GPU-hour and each core-hour is in it at most once.
 
+use super::findings::{Finding, Remedy, Work, findings};
 use super::gpus::{Class, Party, workload};
 use super::tally::Groups;
 use super::waste::{Who, each_waste};
@@ -27,17 +28,6 @@ impl Cause {
             Cause::UnusedCores => "Unused cores",
         }
     }
-
-    pub fn action(self) -> &'static str {
-        match self {
-            Cause::Classed(Class::Ghost) => "Look for a hung collective",
-            Cause::Classed(Class::Parked) => "Release between uses",
-            Cause::Classed(_) | Cause::ZeroGpus => "Request fewer GPUs",
-            Cause::Failed => "Test with a short run first",
-            Cause::TimedOut => "Add checkpoints",
-            Cause::UnusedCores => "Request fewer cores",
-        }
-    }
 }
 
 pub struct Saving<'a> {
@@ -48,27 +38,53 @@ pub struct Saving<'a> {
     pub hours: f64,
     /// NaN without a price.
     pub cost: f64,
+    pub action: &'static str,
+}
+
+/// The owner, its workload and the cause.
+type Key<'a> = (Who, &'a str, Cause);
+
+fn key<'a>(scope: &Scope<'a>, party: Party, cause: Cause) -> Key<'a> {
+    let workload = if let Party::Labelled(owner) = party { workload(scope.text(owner.pod)) } else { "" };
+    (Who::of(scope, party), workload, cause)
+}
+
+/// For classed waste, the remedy of the finding that holds most of it, so that the two views agree.
+fn remedies<'a>(scope: &Scope<'a>) -> Map<Key<'a>, Remedy> {
+    let (findings, work) = (findings(scope), Work::of(scope));
+    let mut largest = Map::<Key, (f64, &Finding)>::default();
+    for finding in &findings {
+        for class in Class::WASTEFUL.into_iter().filter(|&class| finding.by_class[class as usize] > 0.0) {
+            let own = (finding.by_class[class as usize], finding);
+            let best = largest.entry(key(scope, scope.party(finding.party), Cause::Classed(class))).or_insert(own);
+            if own.0 > best.0 {
+                *best = own;
+            }
+        }
+    }
+    largest.into_iter().map(|(key, (_, finding))| (key, finding.remedy(scope, &work))).collect()
 }
 
 pub fn savings<'a>(scope: &Scope<'a>) -> Vec<Saving<'a>> {
-    let mut sums = Groups::<(Who, &str, Cause), (f64, f64)>::default();
+    let mut sums = Groups::<Key, (f64, f64)>::default();
     let mut add = |key, hours: f64, cost: f64| {
         let sum = sums.entry(key);
         *sum = (sum.0 + hours, sum.1 + cost);
     };
     let has_ended_badly = |state: State| state.is_failure() || state == State::Timeout;
     let mut counted = Map::default();
+    // Hours at 0% in jobs that used another of their GPUs.
+    let mut beside_work = Map::<Key, f64>::default();
     each_waste(scope, &mut |waste| {
-        let workload = if let Party::Labelled(owner) = waste.party { workload(scope.text(owner.pod)) } else { "" };
-        add(
-            (Who::of(scope, waste.party), workload, waste.class.map_or(Cause::ZeroGpus, Cause::Classed)),
-            waste.hours,
-            waste.cost,
-        );
-        if let Party::Job(place) = waste.party
-            && has_ended_badly(scope.jobs().get(place).state)
-        {
+        let key = key(scope, waste.party, waste.class.map_or(Cause::ZeroGpus, Cause::Classed));
+        add(key, waste.hours, waste.cost);
+        let Party::Job(place) = waste.party else { return };
+        let job = scope.jobs().get(place);
+        if has_ended_badly(job.state) {
             *counted.entry(place).or_insert(0.0) += waste.hours;
+        }
+        if waste.class.is_none() && job.zero_gpus < job.measured_gpus {
+            *beside_work.entry(key).or_insert(0.0) += waste.hours;
         }
     });
     scope.each_job(|place, job, share| {
@@ -89,10 +105,28 @@ pub fn savings<'a>(scope: &Scope<'a>) -> Vec<Saving<'a>> {
             );
         }
     }
+    let remedies = remedies(scope);
+    let action = |key: Key<'a>, hours: f64| match key.2 {
+        Cause::Classed(_) => remedies.get(&key).unwrap_or(&Remedy::Release).brief(),
+        Cause::ZeroGpus if beside_work.get(&key).is_some_and(|&beside| beside >= hours / 2.0) => {
+            Remedy::FewerGpus.brief()
+        }
+        Cause::ZeroGpus => Remedy::Release.brief(),
+        Cause::Failed => "Test with a short run first",
+        Cause::TimedOut => "Add checkpoints",
+        Cause::UnusedCores => "Request fewer cores",
+    };
     let mut savings: Vec<_> = sums
         .list
         .into_iter()
-        .map(|((who, workload, cause), (hours, cost))| Saving { who, workload, cause, hours, cost })
+        .map(|(key, (hours, cost))| Saving {
+            who: key.0,
+            workload: key.1,
+            cause: key.2,
+            hours,
+            cost,
+            action: action(key, hours),
+        })
         .collect();
     rank_by(&mut savings, |saving| saving.hours);
     // Without prices for all of it, GPU-hours come before core-hours.

@@ -2,7 +2,8 @@
 
 use super::gpus::{Class, Party, Standing};
 use super::tally::Groups;
-use super::{Scope, Share, ratio};
+use super::{Dimension, Scope, Share, ratio};
+use crate::model::Metric;
 
 /// Costs are NaN if any of their hours has no price.
 #[derive(Clone, Default)]
@@ -93,6 +94,23 @@ impl Usage {
         self.wasted.iter().sum()
     }
 
+    pub fn held_measured_hours(&self) -> f64 {
+        self.held_hours - self.held_unmeasured_hours
+    }
+
+    /// A figure of waste, which is unknown where GPUs were held and none of that time has a usable sample.
+    pub fn if_measured(&self, value: f64) -> Option<f64> {
+        (self.held_hours == 0.0 || self.held_measured_hours() > 0.0).then_some(value)
+    }
+
+    pub fn known_waste_hours(&self) -> Option<f64> {
+        self.if_measured(self.waste_hours())
+    }
+
+    pub fn known_waste_cost(&self) -> Option<f64> {
+        self.if_measured(self.waste_cost)
+    }
+
     /// The share of all time that has a usable sample.
     pub fn coverage(&self) -> Option<f64> {
         ratio(self.total_hours() - self.hours[Class::NoData as usize], self.total_hours())
@@ -124,7 +142,7 @@ impl Usage {
     }
 
     pub fn waste_kwh(&self) -> Option<f64> {
-        self.energy_kwh().map(|_| self.waste_kwh)
+        self.energy_kwh().and(self.if_measured(self.waste_kwh))
     }
 }
 
@@ -135,7 +153,27 @@ impl Scope<'_> {
     }
 
     /// A cost of GPU time, which also needs prices.
-    pub(crate) fn if_priced(&self, cost: f64) -> Option<f64> {
+    pub(crate) fn if_priced(&self, cost: impl Into<Option<f64>>) -> Option<f64> {
         self.if_allocated(cost).filter(|_| !self.settings().pricing.gpu_hour.is_empty())
+    }
+
+    /// Whether time without an owner is selected. A filter on anything but the hardware leaves it out.
+    pub(crate) fn has_ownerless_time(&self) -> bool {
+        self.filter.terms.iter().all(|term| matches!(term.0, Dimension::GpuModel | Dimension::Node))
+    }
+
+    /// Whether the evidence could put any selected time in this class. If not, its hours are unknown.
+    pub(crate) fn can_show(&self, class: Class) -> bool {
+        let mut devices = self.fleet().devices.iter().zip(self.has_device.iter()).filter(|own| *own.1).map(|own| own.0);
+        match class {
+            Class::Unallocated | Class::Unattributed => self.fleet().has_allocation,
+            Class::Productive | Class::Low => devices.any(|device| device.has_prof()),
+            Class::Ghost => devices.any(|device| device.has(Metric::Sm) && device.has(Metric::Graphics)),
+            Class::Parked => devices.any(|device| {
+                let has_size = device.has(Metric::MemoryTotal) || device.has(Metric::MemoryFree);
+                device.has_prof() && device.has(Metric::MemoryUsed) && has_size
+            }),
+            Class::Unknown | Class::Idle | Class::NoData => true,
+        }
     }
 }

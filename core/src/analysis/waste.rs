@@ -1,6 +1,7 @@
 //! Wasted GPU time from every kind of evidence, with no hour twice.
 
-use super::gpus::{Class, Party, Standing};
+use super::gpus::{Class, Party, Span, Standing};
+use super::tally::Groups;
 use super::{Dimension, Scope};
 use crate::model::{Evidence, JobRef, Name};
 
@@ -86,4 +87,38 @@ pub fn each_waste(scope: &Scope, visit: &mut dyn FnMut(&Waste)) {
             });
         }
     });
+}
+
+/// The wasted hours and their cost, for each job that has any.
+pub fn by_job(scope: &Scope) -> Vec<(JobRef, (f64, f64))> {
+    let mut jobs = Groups::<JobRef, (f64, f64)>::default();
+    each_waste(scope, &mut |waste| {
+        if let Party::Job(place) = waste.party {
+            let sum = jobs.entry(place);
+            *sum = (sum.0 + waste.hours, sum.1 + waste.cost);
+        }
+    });
+    jobs.list
+}
+
+/// What telemetry saw of one whole job, whatever the filter.
+#[derive(Default)]
+pub struct Sampled {
+    pub wasted: [f64; Class::COUNT],
+    pub has_sm: bool,
+}
+
+/// `None` if no usable sample is the job's.
+pub fn sampled(scope: &Scope, place: JobRef) -> Option<Sampled> {
+    let (fleet, mut all) = (scope.fleet(), None::<Sampled>);
+    let is_own = |span: &&Span| fleet.parties.of(span.holder).any(|party| party == Party::Job(place));
+    for span in fleet.spans.iter().filter(|span| span.class != Class::NoData).filter(is_own) {
+        let all = all.get_or_insert_default();
+        all.has_sm |= span.has_sm;
+        if span.standing == Standing::Waste {
+            let sharers = fleet.parties.members(span.holder).len() as f64;
+            all.wasted[span.class as usize] += span.hours() * fleet.devices[span.device as usize].weight / sharers;
+        }
+    }
+    all
 }

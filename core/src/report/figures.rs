@@ -7,7 +7,7 @@ use crate::analysis::gpus::Class;
 use crate::analysis::holdings::asked_in_all;
 use crate::analysis::ratio;
 use crate::analysis::tally::Sum;
-use crate::model::{Evidence, State};
+use crate::model::{Evidence, Name, State};
 
 /// An empty sum is -0.0, which nobody wants to read.
 fn number(value: impl Into<Option<f64>>) -> Value {
@@ -27,6 +27,7 @@ pub fn jobs(scope: &Scope) -> Value {
     let or_none_selected = |value: Option<f64>, need: super::needs::Need| {
         value.or_else(|| (scope.selected.is_empty() && need.is_met(scope)).then_some(0.0))
     };
+    let named_users = || scope.by_user().iter().filter(|user| Name(user.0 as u32).is_some()).count();
     let by_evidence = Evidence::ALL.map(|evidence| (evidence.key(), number(total.gpu_hours_by(evidence))));
     object([
         ("records", json!(total[Sum::Records] as u64)),
@@ -47,10 +48,7 @@ pub fn jobs(scope: &Scope) -> Value {
         ("cpu_cost", number(total.cpu_cost(scope))),
         ("gpu_cost", number(total.gpu_cost(scope))),
         ("zero_gpu_cost", number(total.zero_gpu_cost(scope))),
-        (
-            "users",
-            (!scope.facets().choices[crate::Dimension::User as usize].is_empty()).then(|| scope.by_user().len()).into(),
-        ),
+        ("users", (!scope.facets().choices[crate::Dimension::User as usize].is_empty()).then(named_users).into()),
         ("pending_tasks", (total[Sum::WithState] > 0.0).then(|| pending_tasks(scope)).into()),
     ])
 }
@@ -74,14 +72,10 @@ pub fn telemetry(scope: &Scope) -> Value {
     let mut is_seen = vec![!scope.has_samples(); fleet.devices.len()];
     scope.each_share(&mut |share| is_seen[share.span.device as usize] = true);
     let if_sampled = |value: Value| if scope.has_samples() { value } else { Value::Null };
-    let is_ownerless = |class: Class| matches!(class, Class::Unallocated | Class::Unattributed);
-    let hours = Class::ALL.map(|class| {
-        (
-            class.key(),
-            number(Some(usage.hours[class as usize]).filter(|_| fleet.has_allocation || !is_ownerless(class))),
-        )
-    });
-    let costs = Class::ALL.map(|class| (class.key(), number(scope.if_priced(usage.costs[class as usize]))));
+    let hours =
+        Class::ALL.map(|class| (class.key(), number(scope.can_show(class).then_some(usage.hours[class as usize]))));
+    let cost = |class: Class| scope.if_priced(usage.costs[class as usize]).filter(|_| scope.can_show(class));
+    let costs = Class::ALL.map(|class| (class.key(), number(cost(class))));
     let energy_cost = |kwh: Option<f64>| {
         number(scope.if_allocated(kwh.zip(scope.settings().pricing.kwh).map(|(kwh, price)| kwh * price)))
     };
@@ -100,18 +94,18 @@ pub fn telemetry(scope: &Scope) -> Value {
             ),
         ),
         ("gpu_hours", if_sampled(object(hours))),
-        ("waste_gpu_hours", number(scope.if_allocated(usage.waste_hours()))),
-        ("waste_cost", number(scope.if_priced(usage.waste_cost))),
+        ("waste_gpu_hours", number(scope.if_allocated(usage.known_waste_hours()))),
+        ("waste_cost", number(scope.if_priced(usage.known_waste_cost()))),
         ("energy_kwh", number(usage.energy_kwh())),
         ("capacity_gpu_hours", if_sampled(number(usage.total_hours()))),
         ("coverage", number(usage.coverage())),
-        ("brief_gpu_hours", number(scope.if_allocated(usage.brief_hours))),
+        ("brief_gpu_hours", number(scope.if_allocated(usage.if_measured(usage.brief_hours)))),
         ("requested_gpu_hours", number(asked.as_ref().map(|asked| asked.hours))),
         ("held_gpu_hours", number(scope.if_allocated(usage.held_hours))),
         ("used_gpu_hours", number(usage.used_hours())),
         ("held_cost", number(scope.if_priced(usage.held_cost))),
         ("used_cost", number(usage.used_hours().and(scope.if_priced(usage.used_cost)))),
-        ("unallocated_cost", number(scope.if_priced(usage.costs[Class::Unallocated as usize]))),
+        ("unallocated_cost", number(cost(Class::Unallocated).filter(|_| scope.has_ownerless_time()))),
         ("cost", scope.if_priced(0.0).map_or(Value::Null, |_| object(costs))),
         ("utilization", number(usage.utilization())),
         ("sm_weighted_gpu_hours", number(usage.sm_weighted_hours())),

@@ -227,6 +227,13 @@ impl<'a, T> TableBuilder<'a, T> {
         self
     }
 
+    /// Moves the newest column to an earlier place.
+    pub fn at(&mut self, place: usize) -> &mut Self {
+        self.table.columns[place..].rotate_right(1);
+        self.table.rows.iter_mut().for_each(|row| row.cells[place..].rotate_right(1));
+        self
+    }
+
     pub fn link(&mut self, action: impl Fn(&'a T) -> Option<Action>) -> &mut Self {
         self.table.rows.iter_mut().zip(self.items).for_each(|(row, item)| row.action = action(item));
         self

@@ -33,12 +33,19 @@ fn owned_hours(test: impl Fn(&dyn Fn(usize) -> f64) -> bool) -> f64 {
     samples()[1..].iter().filter(passes).count() as f64 / 12.0
 }
 
+fn plan_without_prof(idle: f64) -> Value {
+    json!({
+        "productive": null, "low": null, "ghost": null, "parked": null,
+        "idle": idle, "unknown": 145.0 - idle, "unallocated": 46, "no_data": 1,
+    })
+}
+
 #[test]
 fn without_prof_metrics_only_empty_memory_is_idle() {
     let report = with_allocation(without(&samples(), &["sm_active", "gr_engine_active", "tensor_active"]));
     noted(&report, "no_prof_metrics");
     let idle = owned_hours(|value| value(MEMORY_USED) < 0.01 * value(MEMORY_TOTAL));
-    let plan = json!({ "idle": idle, "unknown": 145.0 - idle, "unallocated": 46, "no_data": 1 });
+    let plan = plan_without_prof(idle);
     assert_classes(&report["telemetry"]["gpu_hours"], &plan);
 }
 
@@ -52,7 +59,7 @@ fn gpu_util_shows_idleness_and_never_work() {
     let report = with_allocation(without(&samples, &["sm_active", "tensor_active"]));
     noted(&report, "no_prof_metrics");
     let idle = owned_hours(|value| value(GRAPHICS) < 0.005);
-    let plan = json!({ "idle": idle, "unknown": 145.0 - idle, "unallocated": 46, "no_data": 1 });
+    let plan = plan_without_prof(idle);
     assert_classes(&report["telemetry"]["gpu_hours"], &plan);
 }
 
@@ -61,8 +68,9 @@ fn without_sm_active_ghost_work_is_suppressed() {
     let report = with_allocation(without(&samples(), &["sm_active"]));
     noted(&report, "no_sm_active");
     let low = owned_hours(|value| (0.05..0.2).contains(&value(GRAPHICS)));
-    let plan =
-        json!({ "productive": 108.0 - low, "low": low, "parked": 20, "idle": 17, "unallocated": 46, "no_data": 1 });
+    let plan = json!({
+        "productive": 108.0 - low, "low": low, "ghost": null, "parked": 20, "idle": 17, "unallocated": 46, "no_data": 1,
+    });
     assert_classes(&report["telemetry"]["gpu_hours"], &plan);
     assert!(report["telemetry"]["sm_weighted_gpu_hours"].is_null());
 }

@@ -36,10 +36,14 @@ fn row<'a>(report: &'a Value, table: &str, name: &str) -> &'a Value {
     rows.iter().find(|row| row["name"] == name).unwrap_or_else(|| panic!("no {name} in {rows:#?}"))
 }
 
-/// A class that the plan leaves out has no hours.
+/// A class that the plan leaves out has no hours, and one that it gives as null is unknown.
 #[track_caller]
 fn assert_classes(actual: &Value, plan: &Value) {
     for class in CLASSES {
+        if plan.get(class).is_some_and(Value::is_null) {
+            assert!(actual[class].is_null(), "{class}: {actual} is not {plan}");
+            continue;
+        }
         let hours = plan[class].as_f64().unwrap_or(0.0);
         assert!(common::is_close(&actual[class], hours), "{class}: {actual} is not {plan}");
     }

@@ -7,7 +7,7 @@ use crate::analysis::findings::{Work, findings};
 use crate::analysis::gpus::{Device, Parties, Party, Point, Span, reading, track};
 use crate::analysis::holdings::party_name;
 use crate::chart::{Chart, Ink, Mark, Series};
-use crate::format::{self, amount};
+use crate::format;
 use crate::model::{JobRef, Metric};
 use crate::time::{Buckets, Period};
 
@@ -132,10 +132,11 @@ pub fn finding_panel(page: &mut Builder, party: u32, device: u32, period: Period
     page.section("finding", &format!("{}: {owner}", finding.class.label()));
     let gpus = format::plural(finding.devices.len() as f64, "GPU");
     page.answer(format!(
-        "{owner} held {gpus} for {} without work: {} GPU-hours{}.",
+        "{owner} held {gpus} for {} without work: {}{}{}.",
         format::duration(period.seconds() as f64),
-        amount(finding.hours),
-        about(scope, finding.cost)
+        format::plural(finding.hours, "GPU-hour"),
+        about(scope, finding.cost),
+        finding.mix().map(|mix| format!(" ({mix})")).unwrap_or_default()
     ));
     page.text(format!("{}. {}", super::waste::meaning(finding.class), finding.advice(scope, &Work::of(scope))));
     let (shown, time) =

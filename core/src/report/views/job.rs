@@ -4,7 +4,9 @@ use super::super::job_columns::JobColumn;
 use super::super::{Block, Builder, Button, Cell, Table, Unit, View, job_table};
 use super::charts::figure;
 use crate::Scope;
+use crate::analysis::findings::mix;
 use crate::analysis::stats::quantile;
+use crate::analysis::waste::{self, Sampled};
 use crate::format::{self, amount, duration, memory, percent, plural};
 use crate::model::{Evidence, Flags, IdKind, Job, JobRef};
 
@@ -44,7 +46,9 @@ pub fn panel(page: &mut Builder, place: JobRef) {
     }
     let file = scope.workspace.source(scope.jobs().page(place).source).map_or("", |source| &source.report.name);
     let line = Some(scope.jobs().line(place)).filter(|&line| line > 0).map(|line| format!(", line {line}"));
-    let rows = formulas(scope, place, &job);
+    let sampled = waste::sampled(scope, place);
+    let mut rows = formulas(scope, place, &job);
+    rows.extend(sampled.as_ref().map(|sampled| wasted(scope, place, sampled)));
     let table = Table::of("job_figures", "How it was computed", &rows)
         .column("figure", "Figure", Unit::Text, |row| row.0)
         .column("value", "Value", Unit::Text, |row| row.1.as_ref().map(|known| &*known.0))
@@ -73,9 +77,14 @@ pub fn panel(page: &mut Builder, place: JobRef) {
     let readings = Table::of("job_gpus", "GPUs, by Jobstats", scope.jobs().readings(place))
         .column("node", "Node", Unit::Text, |gpu| scope.text(gpu.node))
         .column("gpu", "GPU", Unit::Ordinal, |gpu| f64::from(gpu.index))
-        .column("utilization", "Mean use", Unit::Ratio, |gpu| gpu.utilization.real().map(|percent| percent / 100.0))
+        .column("utilization", "Time with a kernel", Unit::Ratio, |gpu| gpu.utilization.real().map(|percent| percent / 100.0))
         .column("peak_memory_mib", "Peak memory", Unit::Mib, |gpu| gpu.peak_memory.real())
         .column("total_memory_mib", "Of", Unit::Mib, |gpu| gpu.total_memory.real())
+        .note(if sampled.is_some_and(|sampled| sampled.has_sm) {
+            "Jobstats counts the time in which a kernel was resident. Telemetry's figure is SM activity, the work that the kernel did. A hung job is high by the first and low by the second."
+        } else {
+            ""
+        })
         .done();
     page.table(readings);
     page.chart(|| super::gpu::job_timeline(scope, place));
@@ -83,6 +92,21 @@ pub fn panel(page: &mut Builder, place: JobRef) {
 
 /// A figure's name; its value and formula if it is known; and why it may not be.
 type Formula = (&'static str, Option<(String, String)>, &'static str);
+
+fn wasted(scope: &Scope, place: JobRef, sampled: &Sampled) -> Formula {
+    let hours: f64 = sampled.wasted.iter().sum();
+    let runs =
+        format!("{} minutes or more without work, by telemetry", amount(scope.settings().thresholds.min_run_minutes));
+    let mut how = if hours > 0.0 {
+        format!("{}, in runs of {runs}.", mix(&sampled.wasted))
+    } else {
+        format!("No run of {runs}.")
+    };
+    if waste::is_judged_by_record(scope, place) {
+        how += " Telemetry saw only part of this job, so rankings use its GPU-hours at 0%.";
+    }
+    ("Wasted GPU-hours", Some((amount(hours), how)), "")
+}
 
 fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
     let real = |value: Option<f64>| value.unwrap_or(f64::NAN);
@@ -182,7 +206,13 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
         rows.push((
             "GPU-hours at 0%",
             zero.map(|hours| {
-                (amount(hours), format!("{} at 0% × {elapsed}, by {source}.", plural(job.zero_gpus.into(), "GPU")))
+                (
+                    amount(hours),
+                    format!(
+                        "{} at 0% for the whole run × {elapsed}, by {source}.",
+                        plural(job.zero_gpus.into(), "GPU")
+                    ),
+                )
             }),
             "Unmeasured.",
         ));
@@ -207,7 +237,13 @@ pub fn array_panel(page: &mut Builder, place: JobRef) {
     page.add(Block::Figures(
         states
             .into_iter()
-            .map(|(state, count)| figure(super::or_unnamed(state.name()), format::count(count as f64), "tasks"))
+            .map(|(state, count)| {
+                figure(
+                    super::or_unnamed(state.name()),
+                    format::count(count as f64),
+                    if count == 1 { "task" } else { "tasks" },
+                )
+            })
             .collect(),
     ));
     let spread = |column: &'static JobColumn| {

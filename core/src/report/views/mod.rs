@@ -1,6 +1,8 @@
 //! One module for each view and panel.
 
 mod alerts;
+mod answers;
+mod bars;
 mod change;
 mod charts;
 mod cluster;
@@ -14,6 +16,7 @@ mod job;
 mod jobs;
 mod overview;
 mod reclaim;
+mod requests;
 mod settings;
 mod share;
 mod sizing;

@@ -1,16 +1,18 @@
 //! The largest users, accounts, jobs, namespaces or pods, by use or by waste.
 
+use std::cell::LazyCell;
+
 use super::super::needs::Need;
 use super::super::{Action, Builder, Input, Page, Table, Unit, job_table};
 use super::{charts, dimensions, filter_by, or_unnamed};
-use crate::Dimension;
 use crate::analysis::holdings::{Rollup, holdings};
 use crate::analysis::outcomes::Outcomes;
-use crate::analysis::rank_by;
-use crate::analysis::tally::{Grouping, Sum, Tally, key_text};
+use crate::analysis::tally::{Grouping, Groups, Sum, Tally, key_text};
+use crate::analysis::{rank_by, waste};
 use crate::chart::{Ink, Mark, Series};
 use crate::format::{amount, percent};
 use crate::model::{JobRef, Map};
+use crate::{Dimension, Scope};
 
 const MOST_BARS: usize = 40;
 
@@ -31,6 +33,17 @@ enum Measure {
     UnusedCores,
     EndedBadly,
 }
+
+/// Each job's wasted hours and their cost, as the Overview counts them.
+type Wasted = [(JobRef, (f64, f64))];
+
+#[derive(Clone, Copy)]
+enum Rank<'a> {
+    By(Measure),
+    Waste(&'a Wasted),
+}
+
+const WASTED_NOTE: &str = "Waste is telemetry's runs of ghost, parked and idle time. For a job that is judged by its own record, it is the GPUs at 0%.";
 
 pub fn view(page: &mut Builder) {
     let scope = page.scope;
@@ -65,6 +78,10 @@ pub fn view(page: &mut Builder) {
     };
     let ranks = page.groupings("top.by", "By", &[(false, "use", "Use"), (true, "waste", "Waste")]);
     let count = page.input("top.count", "How many", "10", Input::Number).parse().unwrap_or(10).clamp(1, 100_000);
+    // Telemetry shows waste that a job's mean hides. Without it, the tallies hold all there is.
+    let wasted = LazyCell::new(|| {
+        if scope.has_samples() && scope.fleet().has_allocation { waste::by_job(scope) } else { Vec::new() }
+    });
     for (subject, plural) in subjects {
         for &by_waste in &ranks {
             let by = if by_waste { "waste" } else { "use" };
@@ -72,9 +89,15 @@ pub fn view(page: &mut Builder) {
             page.section(&name, &format!("Top {plural} by {by}"));
             match subject {
                 Subject::Holders(rollup) => holders_top(page, &name, rollup, by_waste, count),
+                Subject::Group(dimension) if by_waste && !wasted.is_empty() => {
+                    groups_top(page, &name, dimension, Rank::Waste(&wasted), count)
+                }
+                Subject::Jobs if by_waste && !wasted.is_empty() => jobs_top(page, &name, Rank::Waste(&wasted), count),
                 _ => match (measure(page, by_waste), subject) {
-                    (Some(measure), Subject::Group(dimension)) => groups_top(page, &name, dimension, measure, count),
-                    (Some(measure), _) => jobs_top(page, &name, measure, count),
+                    (Some(measure), Subject::Group(dimension)) => {
+                        groups_top(page, &name, dimension, Rank::By(measure), count)
+                    }
+                    (Some(measure), _) => jobs_top(page, &name, Rank::By(measure), count),
                     (None, _) => _ = page.lacks(Need::GpuUse),
                 },
             }
@@ -120,8 +143,34 @@ impl Measure {
         }
     }
 
+    /// Of the waste that it measures, where the tally can price that.
+    fn cost(self, scope: &Scope, tally: &Tally) -> Option<f64> {
+        match self {
+            Measure::ZeroGpuHours => tally.zero_gpu_cost(scope),
+            Measure::UnusedCores => Some(tally.unused_cpu_hours()? * scope.settings().pricing.cpu_hour?),
+            _ => None,
+        }
+    }
+
     fn is_waste(self) -> bool {
         self as u8 > Measure::Jobs as u8
+    }
+}
+
+impl Rank<'_> {
+    fn lead(self, page: &mut Builder, name: &str, bars: Vec<(String, Option<Action>, f64)>) {
+        match self {
+            Rank::By(measure) => {
+                lead(page, name, measure.noun(), measure.is_waste(), measure.of(&page.scope.total()), bars)
+            }
+            Rank::Waste(jobs) => {
+                lead(page, name, "GPU-hours that jobs wasted", true, jobs.iter().map(|job| job.1.0).sum(), bars)
+            }
+        }
+    }
+
+    fn is_waste(self) -> bool {
+        !matches!(self, Rank::By(measure) if !measure.is_waste())
     }
 }
 
@@ -157,29 +206,55 @@ fn lead(
     });
 }
 
-fn groups_top(page: &mut Builder, name: &str, dimension: Dimension, measure: Measure, count: usize) {
+fn groups_top(page: &mut Builder, name: &str, dimension: Dimension, rank: Rank, count: usize) {
     let scope = page.scope;
     let mut groups = if dimension == Dimension::User {
         scope.by_user().to_vec()
     } else {
         Tally::grouped(scope, Grouping::By(dimension))
     };
-    groups.retain(|group| !measure.is_waste() || measure.of(&group.1) > 0.0);
-    rank_by(&mut groups, |group| measure.of(&group.1));
+    let mut wasted = Groups::<u64, (f64, f64)>::default();
+    if let Rank::Waste(jobs) = rank {
+        for &(place, (hours, cost)) in jobs {
+            let sum = wasted.entry(Grouping::By(dimension).key(scope, place));
+            *sum = (sum.0 + hours, sum.1 + cost);
+        }
+    }
+    let wasted: Map<u64, (f64, f64)> = wasted.list.into_iter().collect();
+    let value = |group: &(u64, Tally)| match rank {
+        Rank::By(measure) => measure.of(&group.1),
+        Rank::Waste(_) => wasted.get(&group.0).map_or(0.0, |sum| sum.0),
+    };
+    groups.retain(|group| !rank.is_waste() || value(group) > 0.0);
+    rank_by(&mut groups, value);
     groups.truncate(count);
     let text = |key: u64| key_text(scope, dimension, key);
     let bars = groups
         .iter()
-        .map(|group| (or_unnamed(text(group.0)).to_owned(), filter_by(dimension, text(group.0)), measure.of(&group.1)))
+        .map(|group| (or_unnamed(text(group.0)).to_owned(), filter_by(dimension, text(group.0)), value(group)))
         .collect();
-    lead(page, name, measure.noun(), measure.is_waste(), measure.of(&scope.total()), bars);
+    rank.lead(page, name, bars);
     let counts: Map<u64, (f64, f64)> = Outcomes::counts(scope, Grouping::By(dimension)).into_iter().collect();
-    let table = Table::of(name, "", &groups)
-        .column(dimension.key(), dimension.label(), Unit::Text, |group| or_unnamed(text(group.0)))
+    let cost_title = scope.settings().pricing.title("Cost of waste");
+    let mut table = Table::of(name, "", &groups);
+    table.column(dimension.key(), dimension.label(), Unit::Text, |group| or_unnamed(text(group.0)));
+    match rank {
+        Rank::Waste(_) => table
+            .column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, value)
+            .column("waste_cost", &cost_title, Unit::Money, |group| scope.if_priced(wasted[&group.0].1))
+            .note(WASTED_NOTE),
+        Rank::By(measure) if measure.is_waste() => {
+            table.column("waste_cost", &cost_title, Unit::Money, |group| measure.cost(scope, &group.1))
+        }
+        Rank::By(_) => &mut table,
+    };
+    let table = table
         .column("gpu_hours", "GPU-hours", Unit::Amount, |group| group.1.gpu_hours())
         .column("gpu_utilization", "GPU use", Unit::Ratio, |group| group.1.gpu_utilization())
         .column("zero_gpu_hours", "GPU-hours at 0%", Unit::Amount, |group| group.1.zero_gpu_hours())
-        .column("gpu_cost", &scope.settings().pricing.title("GPU cost"), Unit::Money, |group| group.1.gpu_cost(scope))
+        .column("gpu_cost", &scope.settings().pricing.title("Cost of all GPU-hours"), Unit::Money, |group| {
+            group.1.gpu_cost(scope)
+        })
         .column("cpu_hours", "CPU-hours", Unit::Amount, |group| group.1.cpu_hours())
         .column("unused_cpu_hours", "Unused core-hours", Unit::Amount, |group| group.1.unused_cpu_hours())
         .column("jobs_submitted", "Jobs submitted", Unit::Count, |group| counts.get(&group.0).map(|counts| counts.0))
@@ -190,11 +265,8 @@ fn groups_top(page: &mut Builder, name: &str, dimension: Dimension, measure: Mea
     page.table(table);
 }
 
-fn jobs_top(page: &mut Builder, name: &str, measure: Measure, count: usize) {
-    let scope = page.scope;
-    if measure == Measure::Jobs && page.lacks(Need::CpuHours) {
-        return;
-    }
+/// The largest jobs among a few others, in no order.
+fn candidates(scope: &Scope, measure: Measure, count: usize) -> Vec<(f64, JobRef)> {
     let (mut best, mut floor): (Vec<(f64, JobRef)>, f64) = (Vec::new(), 0.0);
     scope.each_job(|place, job, share| {
         let whole = match measure {
@@ -213,6 +285,16 @@ fn jobs_top(page: &mut Builder, name: &str, measure: Measure, count: usize) {
             floor = best[count - 1].0;
         }
     });
+    best
+}
+
+fn jobs_top(page: &mut Builder, name: &str, rank: Rank, count: usize) {
+    let scope = page.scope;
+    let mut best = match rank {
+        Rank::By(Measure::Jobs) if page.lacks(Need::CpuHours) => return,
+        Rank::By(measure) => candidates(scope, measure, count),
+        Rank::Waste(jobs) => jobs.iter().map(|job| (job.1.0, job.0)).collect(),
+    };
     rank_by(&mut best, |entry| entry.0);
     best.truncate(count);
     let label = |place: JobRef| {
@@ -224,7 +306,7 @@ fn jobs_top(page: &mut Builder, name: &str, measure: Measure, count: usize) {
         .iter()
         .map(|&(value, place)| (label(place).trim().to_owned(), Some(Action::Open(Page::Job(place))), value))
         .collect();
-    lead(page, name, measure.noun(), measure.is_waste(), measure.of(&scope.total()), bars);
+    rank.lead(page, name, bars);
     let places: Vec<JobRef> = best.iter().map(|entry| entry.1).collect();
     let columns = [
         "job_id",
@@ -239,12 +321,29 @@ fn jobs_top(page: &mut Builder, name: &str, measure: Measure, count: usize) {
         "start",
         "state",
     ];
-    let note = if scope.filter.period.is_some() {
-        "Ranked by the part within the period; the table shows whole jobs."
-    } else {
-        ""
+    let note = match scope.filter.period {
+        Some(_) if rank.is_waste() => {
+            "The rank, the waste and its cost are of the period; the other columns show whole jobs."
+        }
+        Some(_) => "Ranked by the part within the period; the table shows whole jobs.",
+        None => "",
     };
-    page.table(job_table(scope, name, "", &places, &columns).first_rows(count).note(note).done());
+    let cost_title = scope.settings().pricing.title("Cost of waste");
+    let mut table = job_table(scope, name, "", &places, &columns);
+    match rank {
+        Rank::Waste(jobs) => {
+            let wasted: Map<JobRef, (f64, f64)> = jobs.iter().copied().collect();
+            table.column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, |place| wasted[place].0).at(3);
+            table.column("waste_cost", &cost_title, Unit::Money, |place| scope.if_priced(wasted[place].1)).at(4);
+            table.note(WASTED_NOTE);
+        }
+        Rank::By(measure) if measure.is_waste() => {
+            let cost = |&place: &JobRef| measure.cost(scope, &Tally::of(scope, &[place]));
+            table.column("waste_cost", &cost_title, Unit::Money, cost).at(3);
+        }
+        Rank::By(_) => {}
+    }
+    page.table(table.first_rows(count).note(note).done());
 }
 
 fn holders_top(page: &mut Builder, name: &str, rollup: Rollup, by_waste: bool, count: usize) {
@@ -252,6 +351,9 @@ fn holders_top(page: &mut Builder, name: &str, rollup: Rollup, by_waste: bool, c
     let is_allocated = scope.fleet().has_allocation;
     if by_waste && !is_allocated {
         return page.answer("There is no waste to rank without allocation evidence.");
+    }
+    if by_waste && scope.usage().known_waste_hours().is_none() {
+        return page.answer("There is no waste to rank: GPU activity is unmeasured.");
     }
     let value = |usage: &crate::analysis::usage::Usage| {
         if by_waste {
@@ -282,10 +384,10 @@ fn holders_top(page: &mut Builder, name: &str, rollup: Rollup, by_waste: bool, c
         })
         .column("gpu_utilization", "GPU use", Unit::Ratio, |row| row.1.usage.utilization())
         .column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, |row| {
-            scope.if_allocated(row.1.usage.waste_hours())
+            scope.if_allocated(row.1.usage.known_waste_hours())
         })
         .column("waste_cost", &scope.settings().pricing.title("Waste"), Unit::Money, |row| {
-            scope.if_priced(row.1.usage.waste_cost)
+            scope.if_priced(row.1.usage.known_waste_cost())
         })
         .link(|row| link(&row.0))
         .first_rows(count)

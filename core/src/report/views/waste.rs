@@ -6,7 +6,7 @@ use super::charts::{self, about};
 use super::{or_unnamed, show};
 use crate::analysis::findings::{Work, findings};
 use crate::analysis::gpus::{Class, Party};
-use crate::analysis::holdings::{Rollup, asked_in_all, holdings, party_name};
+use crate::analysis::holdings::{Rollup, holdings, party_name};
 use crate::analysis::tally::{Groups, Sum, Tally, key_text};
 use crate::analysis::{rank_by, ratio};
 use crate::chart::{Ink, Mark, Series};
@@ -24,7 +24,7 @@ pub fn view(page: &mut Builder) {
     let mut offer = |is_offered: bool, part: Part, key, label| parts.extend(is_offered.then_some((part, key, label)));
     offer(fleet.has_allocation, findings_part, "findings", "Findings");
     offer(scope.has_samples(), classes_part, "classes", "By owner");
-    offer(!fleet.requests.list.is_empty() && scope.has_samples(), requests_part, "requests", "Requests");
+    offer(!fleet.requests.list.is_empty() && scope.has_samples(), super::requests::part, "requests", "Requests");
     offer(scope.facets().has_gpu_evidence, zero_part, "zero", "GPUs at 0%");
     offer(scope.has_jobs(), failed_part, "failed", "Failed jobs");
     offer(scope.has_jobs(), unused_part, "unused", "CPU, memory, time");
@@ -36,26 +36,40 @@ fn findings_part(page: &mut Builder) {
     let scope = page.scope;
     page.section("findings", "Findings");
     let mut all = findings(scope);
-    let cost = scope.if_priced(scope.usage().waste_cost);
-    page.answer(format!(
-        "{} of waste add up to {} GPU-hours{}.",
-        plural(all.len() as f64, "run"),
-        amount(scope.usage().waste_hours()),
-        about(scope, cost)
-    ));
+    let usage = scope.usage();
+    let cost = scope.if_priced(usage.known_waste_cost());
+    let unmeasured = match usage.held_unmeasured_hours > 0.1 * usage.held_hours {
+        true => format!(" Another {} allocated GPU-hours are unmeasured.", amount(usage.held_unmeasured_hours)),
+        false => String::new(),
+    };
+    page.answer(match usage.known_waste_hours() {
+        None => format!(
+            "GPU activity is unmeasured for all {} allocated GPU-hours, so waste is unknown.",
+            amount(usage.held_hours)
+        ),
+        Some(hours) => format!(
+            "{} of waste {} up to {}{}.{unmeasured}",
+            plural(all.len() as f64, "run"),
+            if all.len() == 1 { "adds" } else { "add" },
+            plural(hours, "GPU-hour"),
+            about(scope, cost)
+        ),
+    });
     let ranks = [(true, "cost", "Cost"), (false, "hours", "Hours")];
     let by_cost = page.choose("findings.rank", "Rank by", &ranks[usize::from(cost.is_none())..]) == Some(true);
     rank_by(&mut all, |finding| if by_cost { finding.cost } else { finding.hours });
     let is_cut = all.len() > MOST_FINDINGS;
     all.truncate(MOST_FINDINGS);
     let work = Work::of(scope);
-    let table = Table::of("findings", "", &all)
+    let mut table = Table::of("findings", "", &all);
+    table
         .column("owner", "Owner", Unit::Text, |finding| party_name(scope, scope.party(finding.party)))
+        .column("gpu_hours", "GPU-hours", Unit::Amount, |finding| finding.hours)
         .column("class", "Class", Unit::Text, |finding| finding.class.key())
+        .column("mix", "Made up of", Unit::Text, |finding| finding.mix())
         .column("gpus", "GPUs", Unit::Count, |finding| finding.devices.len() as f64)
         .column("start", "Start", Unit::Time, |finding| Cell::time(finding.period.from, scope.zone()))
         .column("seconds", "Length", Unit::Seconds, |finding| finding.period.seconds() as f64)
-        .column("gpu_hours", "GPU-hours", Unit::Amount, |finding| finding.hours)
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |finding| finding.cost)
         .column("advice", "What to do", Unit::Prose, |finding| finding.advice(scope, &work))
         .link(|finding| {
@@ -69,9 +83,14 @@ fn findings_part(page: &mut Builder) {
             "A run is {} minutes or more of ghost, parked or idle time under one owner. A row opens its curves.",
             amount(scope.settings().thresholds.min_run_minutes)
         ))
-        .note(if is_cut { "Only the largest 2,000 are listed; narrow the filter to see the others." } else { "" })
-        .done();
-    page.table(table);
+        .note(if is_cut { "Only the largest 2,000 are listed; narrow the filter to see the others." } else { "" });
+    for class in Class::WASTEFUL.into_iter().filter(|_| page.purpose == super::Purpose::Data) {
+        let is_known = scope.can_show(class);
+        table.column(class.key(), class.label(), Unit::Amount, |finding| {
+            is_known.then_some(finding.by_class[class as usize])
+        });
+    }
+    page.table(table.done());
 }
 
 pub fn rollups(scope: &Scope) -> Vec<(Rollup, &'static str, &'static str)> {
@@ -92,19 +111,29 @@ fn classes_part(page: &mut Builder) {
         table
             .column("name", rollup.label(), Unit::Text, |row| or_unnamed(&row.0))
             .column("waste_gpu_hours", "Wasted GPU-hours", Unit::Amount, |row| {
-                scope.if_allocated(row.1.usage.waste_hours())
+                scope.if_allocated(row.1.usage.known_waste_hours())
             })
-            .column("waste_cost", &pricing.title("Waste"), Unit::Money, |row| scope.if_priced(row.1.usage.waste_cost))
+            .column("waste_cost", &pricing.title("Waste"), Unit::Money, |row| {
+                scope.if_priced(row.1.usage.known_waste_cost())
+            })
             .column("requested_gpu_hours", "Requested", Unit::Amount, |row| {
                 row.1.asked.as_ref().map(|asked| asked.hours)
-            })
-            .column("held_gpu_hours", "Held", Unit::Amount, |row| scope.if_allocated(row.1.usage.held_hours))
-            .column("used_gpu_hours", "Used", Unit::Amount, |row| row.1.usage.used_hours());
+            });
+        super::requests::add_unheld(&mut table, scope);
+        table.column("held_gpu_hours", "Held", Unit::Amount, |row| scope.if_allocated(row.1.usage.held_hours)).column(
+            "used_gpu_hours",
+            "Used",
+            Unit::Amount,
+            |row| row.1.usage.used_hours(),
+        );
         for class in Class::ALL
             .into_iter()
             .filter(|&class| usage.hours[class as usize] > 0.0 || page.purpose == super::Purpose::Data)
         {
-            table.column(class.key(), class.label(), Unit::Amount, |row| row.1.usage.hours[class as usize]);
+            let is_known = scope.can_show(class);
+            table.column(class.key(), class.label(), Unit::Amount, |row| {
+                is_known.then_some(row.1.usage.hours[class as usize])
+            });
         }
         table
             .column("tensor_activity", "Tensor use", Unit::Ratio, |row| row.1.usage.tensor_activity())
@@ -112,13 +141,14 @@ fn classes_part(page: &mut Builder) {
             .column("waste_energy_kwh", "kWh wasted", Unit::Amount, |row| scope.if_allocated(row.1.usage.waste_kwh()))
             .column("restarts", "Restarts", Unit::Count, |row| row.1.asked.as_ref().and_then(|asked| asked.restarts))
             .link(|row| super::filter_by(rollup.dimension()?, &row.0))
-            .note("In GPU-hours. Used is held time weighted by activity. The classes include brief runs, which are not waste.");
+            .note("In GPU-hours. Requested includes pods that were pending or finished. Used is held time weighted by activity. The classes include brief runs, which are not waste.");
         page.table(table.done());
     }
     page.section("classes", "By class");
     let classes: Vec<Class> = Class::ALL.into_iter().filter(|&class| usage.hours[class as usize] > 0.0).collect();
+    let is_for_programs = page.purpose == super::Purpose::Data;
     let table = Table::of("telemetry_by_class", "", &classes)
-        .column("class", "Class", Unit::Text, |class| class.key())
+        .column("class", "Class", Unit::Text, |class| if is_for_programs { class.key() } else { class.label() })
         .column("gpu_hours", "GPU-hours", Unit::Amount, |&class| usage.hours[class as usize])
         .column("share", "Share", Unit::Ratio, |&class| ratio(usage.hours[class as usize], usage.total_hours()))
         .column("cost", &pricing.title("Cost"), Unit::Money, |&class| scope.if_priced(usage.costs[class as usize]))
@@ -142,53 +172,6 @@ pub fn meaning(class: Class) -> &'static str {
         Class::Unallocated => "Nobody held it; priced beside waste, not in it",
         Class::NoData => "No usable sample",
     }
-}
-
-fn requests_part(page: &mut Builder) {
-    let (scope, usage) = (page.scope, page.scope.usage());
-    page.section("requests", "Requested, held and used");
-    let Some(asked) = asked_in_all(scope) else { return page.text("No GPU request matches this filter.") };
-    let has_pods = Rollup::available(scope).contains(&Rollup::Pod);
-    let mut rows = holdings(scope, if has_pods { Rollup::Pod } else { Rollup::Node });
-    rows.retain(|row| row.1.asked.is_some());
-    rank_by(&mut rows, |row| row.1.asked.as_ref().map_or(0.0, |asked| asked.hours));
-    let held: f64 = rows.iter().map(|row| row.1.usage.held_hours).sum();
-    let used = usage
-        .used_hours()
-        .map(|_| format!(" and used {}", amount(rows.iter().filter_map(|row| row.1.usage.used_hours()).sum())));
-    page.answer(format!(
-        "Pods requested {} GPU-hours, held {}{}.",
-        amount(asked.hours),
-        amount(held),
-        used.unwrap_or_default()
-    ));
-    let table = Table::of("requests", "", &rows)
-        .column("name", if has_pods { "Pod" } else { "Node" }, Unit::Text, |row| &*row.0)
-        .column("requested_gpu_hours", "Requested", Unit::Amount, |row| row.1.asked.as_ref().map(|asked| asked.hours))
-        .column("limit_gpu_hours", "Limit", Unit::Amount, |row| {
-            row.1.asked.as_ref().and_then(|asked| asked.limit_hours)
-        })
-        .column("held_gpu_hours", "Held", Unit::Amount, |row| row.1.usage.held_hours)
-        .column("used_gpu_hours", "Used", Unit::Amount, |row| row.1.usage.used_hours())
-        .column("unmatched_gpu_hours", "On no GPU", Unit::Amount, |row| row.1.unmatched_hours())
-        .column("restarts", "Restarts", Unit::Count, |row| row.1.asked.as_ref().and_then(|asked| asked.restarts))
-        .column("remark", "Remark", Unit::Prose, |row| {
-            row.1.asked.as_ref().map(|asked| match () {
-                _ if asked.restarts.is_some_and(|restarts| restarts >= 3.0) => "Restart loop",
-                _ if asked.unscheduled_hours > 0.0 => "Pending: not scheduled on a node",
-                _ if asked.finished_hours > 0.0 => "Finished, and not yet deleted",
-                _ if row.1.unmatched_hours() > Some(0.0) => "Finished, or sharing a GPU without a label",
-                _ if asked.limit_hours.is_some_and(|limit| (limit - asked.hours).abs() > 1e-6) => {
-                    "Its limit differs from its request"
-                }
-                _ => "",
-            })
-        })
-        .note(
-            "In GPU-hours. Requests that no GPU carries are not priced. Restarts are the counter's rise in the period.",
-        )
-        .done();
-    page.table(table);
 }
 
 /// The users with any of a value, most first.
@@ -215,9 +198,9 @@ fn zero_part(page: &mut Builder) {
     };
     let users = users_by(scope, |tally| tally[Sum::ZeroGpuHours]);
     page.answer(format!(
-        "{} left GPUs at 0% for {} GPU-hours{}.",
+        "{} left GPUs at 0% for {}{}.",
         plural(users.len() as f64, "user"),
-        amount(zero),
+        plural(zero, "GPU-hour"),
         about(scope, total.zero_gpu_cost(scope))
     ));
     let mut places = Groups::<u64, Vec<JobRef>>::default();
