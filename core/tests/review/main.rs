@@ -1,9 +1,11 @@
 //! The cluster review, buy or reclaim, did it help, and handing them over.
 
+mod agreement;
 #[cfg(feature = "cli")]
 mod command;
 #[path = "../common/mod.rs"]
 mod common;
+mod coverage;
 mod handover;
 mod planted;
 mod properties;
