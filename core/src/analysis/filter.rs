@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::{Job, Name};
-use crate::time::Period;
+use crate::time::{Grain, Period, Zone};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Dimension {
@@ -62,6 +62,27 @@ impl Filter {
         self.values(dimension).next().is_some()
     }
 
+    /// The same filter with no terms of some dimensions.
+    pub fn without(&self, dimensions: &[Dimension]) -> Filter {
+        let terms = self.terms.iter().filter(|term| !dimensions.contains(&term.0));
+        Filter { period: self.period, terms: terms.cloned().collect() }
+    }
+
+    /// `Period: 3 Mar 2026; User: ann, bo`, or `None` if it selects everything.
+    pub fn describe(&self, zone: &Zone) -> Option<String> {
+        let period = self.period.and_then(|period| describe_period(period, zone));
+        let terms = Dimension::ALL.into_iter().filter(|&dimension| self.uses(dimension)).map(|dimension| {
+            format!("{}: {}", dimension.label(), self.values(dimension).collect::<Vec<_>>().join(", "))
+        });
+        let parts: Vec<_> = period.map(|period| format!("Period: {period}")).into_iter().chain(terms).collect();
+        (!parts.is_empty()).then(|| crate::format::printable(&parts.join("; ")))
+    }
+
+    /// The start and the end of the period, where it is not open.
+    pub fn bounds(&self) -> [Option<i64>; 2] {
+        self.period.map_or([None; 2], bounds)
+    }
+
     /// Whether a name passes the filter's values for a dimension.
     pub(crate) fn admits(&self, dimension: Dimension, name: &str) -> bool {
         use crate::model::{hardware::contains_words, hostlist};
@@ -78,4 +99,20 @@ impl Filter {
         };
         !self.uses(dimension) || self.values(dimension).any(|value| value == name || matches(value))
     }
+}
+
+fn bounds(Period { from, to }: Period) -> [Option<i64>; 2] {
+    [(from > Period::ALL.from).then_some(from), (to < Period::ALL.to).then_some(to)]
+}
+
+fn describe_period(period: Period, zone: &Zone) -> Option<String> {
+    let is_in_days = bounds(period).into_iter().flatten().all(|end| Grain::Day.around(end, zone).from == end);
+    let layout = if is_in_days { "%-d %b %Y" } else { "%-d %b %Y %H:%M" };
+    Some(match bounds(period).map(|end| end.map(|end| zone.format(end, layout))) {
+        [Some(_), Some(_)] if is_in_days => period.label(zone),
+        [Some(from), Some(to)] => format!("{from} to {to}"),
+        [Some(from), None] => format!("from {from}"),
+        [None, Some(to)] => format!("before {to}"),
+        [None, None] => return None,
+    })
 }

@@ -113,9 +113,7 @@ pub fn document(title: &str, content: &[Section]) -> String {
 
 /// The chosen views under the current filter, with the settings and caveats that they rest on.
 pub fn report(scope: &Scope, options: &Options) -> String {
-    let terms: Vec<_> =
-        scope.filter.terms.iter().map(|(dimension, value)| format!("{}: {value}", dimension.label())).collect();
-    let filter = if terms.is_empty() { "none".to_owned() } else { terms.join("; ") };
+    let filter = scope.filter.describe(scope.zone()).unwrap_or("none".to_owned());
     let header = report::Header::of(scope);
     let sample = if header.is_sample { "Sample data. " } else { "" };
     let mut body = element(

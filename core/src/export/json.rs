@@ -2,26 +2,42 @@
 
 use serde_json::{Map, Value, json};
 
-use crate::Scope;
 use crate::report::{self, Cell, Options, Table, Unit, figures};
+use crate::{Dimension, Scope};
 
 pub const SCHEMA: u32 = 1;
 
-pub fn table(table: &Table) -> Value {
-    let value = |cell: &Cell, unit: Unit| match cell {
+pub(crate) fn cell(cell: &Cell, unit: Unit) -> Value {
+    match cell {
         Cell::Missing => Value::Null,
         Cell::Number(number) if matches!(unit, Unit::Count | Unit::Ordinal) && number.fract() == 0.0 => {
             json!(*number as i64)
         }
         Cell::Number(number) => json!(number),
         _ => cell.raw().into(),
-    };
+    }
+}
+
+/// Null if the report covers all of the loaded data.
+pub(crate) fn filter(scope: &Scope) -> Value {
+    let (filter, zone) = (&scope.filter, scope.zone());
+    let Some(description) = filter.describe(zone) else { return Value::Null };
+    let [from, to] = filter.bounds().map(|end| end.map(|end| Cell::time(end, zone).raw()));
+    let terms: Map<_, _> = Dimension::ALL
+        .into_iter()
+        .filter(|&dimension| filter.uses(dimension))
+        .map(|dimension| (dimension.key().to_owned(), Value::from_iter(filter.values(dimension))))
+        .collect();
+    json!({ "description": description, "from": from, "to": to, "terms": terms })
+}
+
+pub fn table(table: &Table) -> Value {
     let rows = table.rows.iter().map(|row| {
         table
             .columns
             .iter()
             .zip(&row.cells)
-            .map(|(column, cell)| (column.key.clone(), value(cell, column.unit)))
+            .map(|(column, own)| (column.key.clone(), cell(own, column.unit)))
             .collect::<Map<_, _>>()
     });
     json!({ "title": table.title, "columns": table.columns, "rows": rows.collect::<Vec<_>>(), "notes": table.notes })
@@ -39,6 +55,7 @@ pub fn analysis(scope: &Scope, options: &Options) -> Value {
     json!({
         "schema": SCHEMA,
         "period": scope.covered().map(|period| json!({ "from": Cell::time(period.from, zone).raw(), "to": Cell::time(period.to, zone).raw() })),
+        "filter": filter(scope),
         "timezone": zone.name(),
         "currency": pricing.currency,
         "example_prices": pricing.is_example,

@@ -65,5 +65,9 @@ pub fn report(scope: &Scope, options: &Options) -> String {
     let views = [View::Overview, View::Waste, View::Top].into_iter().filter(|view| view.applies(scope));
     let body: String =
         views.map(|view| sections(&report::build(scope, &Page::View(view), options, Purpose::Report))).collect();
-    format!("idletally: {}\n\n{body}", report::Header::of(scope).summary)
+    let summary = report::Header::of(scope).summary;
+    match scope.filter.describe(scope.zone()) {
+        Some(filter) => format!("idletally: part of {summary}\nFilter: {filter}\n\n{body}"),
+        None => format!("idletally: {summary}\n\n{body}"),
+    }
 }
