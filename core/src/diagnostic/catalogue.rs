@@ -51,6 +51,9 @@ catalogue! {
         "Check the period and the metric name. PROF metrics must be enabled in dcgm-exporter's counters file.";
     InvalidJson, Error, "The JSON is broken: {}.", "The file may be cut short; export it again.";
     InvalidSettings, Error, "{}. Nothing was changed.", "Correct that line and load the file again.";
+    MixedSettings, Error, "The file mixes two formats: {}. Nothing was changed.",
+        "Make two files of it, or put the alerts under alerts, and the sender and domain under mail as from and \
+         domain.";
     NewerFormat, Error, "This {} was written by a newer idletally.", "Open it with that version or a later one.";
     LimitExceeded, Error, "The input is past a safety limit: {}.",
         "Check that it is the right file; unpack or split it.";
@@ -85,6 +88,10 @@ catalogue! {
     DuplicateColumn, Warning, "The column {} appears more than once; the first was used.",
         "Remove the one that is not meant.";
     DuplicateFile, Info, "The same content is loaded as {} and counts once.", "";
+    MixedBundle, Warning,
+        "A bundle is loaded together with other records ({}). Its names and job IDs are replaced, so whatever is in \
+         both counts twice, and every total may be doubled.",
+        "Load the bundle alone or with its key file, unless the others cover another period or cluster.";
 
     // Jobs.
     RelativeTime, Warning,
@@ -213,5 +220,9 @@ catalogue! {
     Unpriced, Warning, "There is no price for {}, so totals that include it have no cost.",
         "Add it or a default under gpu_hour, in Settings or pricing.yaml.";
     UnsupportedAlert, Warning, "These alerts are not available and were passed over: {}.", "";
+    UnknownAlert, Warning, "{} is not the name of an alert, and nothing under it was read.",
+        "Check its spelling against the alerts in docs/alerts.md.";
+    UnknownPlaceholder, Warning, "Notices would go out with placeholders that nothing fills: {}.",
+        "Remove them from the subject or the template, or use those in docs/alerts.md.";
     UnsupportedParameter, Warning, "The alert parameter {} is not used here.", "";
 }

@@ -13,6 +13,8 @@ pub enum ValueKind {
     LongText,
     List,
     Addresses,
+    /// A list of `name=address`.
+    NamedAddresses,
 }
 
 impl ValueKind {
@@ -33,6 +35,9 @@ impl ValueKind {
             ValueKind::Addresses if !Self::items(text).all(crate::export::mail::is_address) => {
                 Err("mail addresses".to_owned())
             }
+            ValueKind::NamedAddresses if !Self::items(text).all(is_named_address) => {
+                Err("pairs such as team-a=ops@example.org".to_owned())
+            }
             _ => Ok(()),
         }
     }
@@ -40,6 +45,11 @@ impl ValueKind {
     pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
         list.split(',').map(str::trim).filter(|item| !item.is_empty())
     }
+}
+
+fn is_named_address(pair: &str) -> bool {
+    pair.split_once('=')
+        .is_some_and(|(name, address)| !name.trim().is_empty() && crate::export::mail::is_address(address.trim()))
 }
 
 pub(crate) fn switch(text: &str) -> Result<bool, String> {

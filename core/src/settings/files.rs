@@ -4,6 +4,7 @@ use super::yaml::{self, Node, Value};
 use super::{ALERT_PREFIX, CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, Settings};
 use crate::alerts;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
+use crate::format::shorten;
 use crate::import::Format;
 use crate::model::Set;
 
@@ -13,10 +14,13 @@ const PRICING_KEYS: [&str; 5] = ["currency", "gpu_hour", "cpu_hour", "kwh", "exa
 const SHIELD_KEYS: [(&str, &str); 3] =
     [("email-domain-name", "mail.domain"), ("email-domain", "mail.domain"), ("sender", "mail.from")];
 
+fn is_of_server(key: &str) -> bool {
+    ["smtp-", "ldap-"].iter().any(|prefix| key.starts_with(prefix))
+}
+
 fn is_shield_key(key: &str) -> bool {
-    // A file that is not recognized has its first line quoted, and these may be passwords.
-    let is_of_server = ["smtp-", "ldap-"].iter().any(|prefix| key.starts_with(prefix));
-    is_of_server
+    // A file that is not recognized has its first line quoted, and a server's keys may be passwords.
+    is_of_server(key)
         || alerts::is_alert_name(key)
         || SHIELD_KEYS.iter().any(|known| known.0 == key)
         || key == "jobstats-module-path"
@@ -24,6 +28,24 @@ fn is_shield_key(key: &str) -> bool {
 
 fn is_settings_key(key: &str) -> bool {
     ["alerts", "capacity"].contains(&key) || FIELDS.iter().any(|field| field.key.split('.').next() == Some(key))
+}
+
+/// Whether a top-level entry of a Job Defense Shield file was meant as an alert. Its site-wide keys hold plain values.
+fn looks_like_alert(key: &str, node: &Node) -> bool {
+    let starts_like_one =
+        || alerts::KINDS.iter().any(|kind| kind.name.split('-').next() == key.split(['-', '_']).next());
+    match node.text() {
+        None => !is_of_server(key) && key != "partition-renamings",
+        Some(text) => text.is_empty() && starts_like_one(),
+    }
+}
+
+/// Keys of ours would be passed over among Job Defense Shield's.
+fn refuse_mixture(root: &Node, shield_key: &str) -> Result<(), Refusal> {
+    let is_ours = |key: &str| is_settings_key(key) || PRICING_KEYS.contains(&key);
+    let Some((key, node)) = root.entries().iter().find(|entry| is_ours(&entry.0.to_lowercase())) else { return Ok(()) };
+    let keys = format!("{key} is a key of idletally's, and {} of Job Defense Shield's", shorten(shield_key, 40));
+    Err(Code::MixedSettings.refuse_at(node.line, &keys))
 }
 
 /// Whether the text has a key of one of the three files, and nothing but keys before it.
@@ -49,7 +71,8 @@ pub fn read_yaml(text: &str, diagnostics: &mut Diagnostics) -> Result<(Format, V
     let mut reader = Reader { trial: Settings::default(), changes: Vec::new(), seen: Set::default() };
     if root.entries().is_empty() {
         return Err(Code::InvalidSettings.refuse_at(root.line, "Lines of the form “key: value” are expected"));
-    } else if has(&is_shield_key) {
+    } else if let Some((key, _)) = root.entries().iter().find(|entry| is_shield_key(&entry.0)) {
+        refuse_mixture(&root, key)?;
         reader.shield(&root, diagnostics)?;
         return Ok((Format::AlertConfig, reader.changes));
     }
@@ -114,7 +137,9 @@ impl Reader {
     }
 
     fn shield(&mut self, root: &Node, diagnostics: &mut Diagnostics) -> Result<(), Refusal> {
-        self.change("alerts", "", 0)?;
+        if root.entries().iter().any(|entry| alerts::is_alert_name(&entry.0)) {
+            self.change("alerts", "", 0)?;
+        }
         let mut lacking = Vec::new();
         let site_recipients = root.entries().iter().find(|entry| entry.0 == "report-emails");
         for (key, node) in root.entries() {
@@ -132,20 +157,17 @@ impl Reader {
                 for (name, child) in node.entries() {
                     match kind.parameter(name).zip(child.text()) {
                         Some((_, text)) => self.change(&format!("{rule}.{name}"), &text, child.line)?,
-                        None => diagnostics.note(
-                            Code::UnsupportedParameter,
-                            &crate::format::shorten(name, 40),
-                            child.line,
-                            "",
-                        ),
+                        None => diagnostics.note(Code::UnsupportedParameter, &shorten(name, 40), child.line, ""),
                     }
                 }
                 let has_recipients = node.entries().iter().any(|entry| entry.0 == "report_emails");
                 if let Some((_, list)) = site_recipients.filter(|_| !has_recipients) {
                     self.change(&format!("{rule}.report_emails"), &list.text().unwrap_or_default(), list.line)?;
                 }
-            } else if alerts::is_alert_name(key) || node.entries().iter().any(|entry| entry.0.starts_with("cluster")) {
+            } else if alerts::is_alert_name(key) {
                 lacking.push(key.as_str());
+            } else if looks_like_alert(key, node) {
+                diagnostics.note(Code::UnknownAlert, &shorten(key, 60), node.line, "");
             }
         }
         if !lacking.is_empty() {
