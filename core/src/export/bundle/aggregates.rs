@@ -8,9 +8,7 @@ use super::{Category, Policy};
 use crate::analysis::gpus::{Party, workload};
 use crate::analysis::tally::{Grouping, Sum, Tally};
 use crate::analysis::usage::Usage;
-use crate::diagnostic::{Code, Refusal};
 use crate::model::{Map, Name, Set};
-use crate::report::{Cell, Table, Unit};
 use crate::{Dimension, Scope};
 
 pub const LABELS: [&str; 2] = ["grouped_by", "group"];
@@ -29,7 +27,7 @@ pub const SUMS: [(&str, &str); 9] = [
 pub const TOTAL: &str = "total";
 pub const OTHER: &str = "other";
 
-type Sums = [Option<f64>; SUMS.len()];
+pub type Sums = [Option<f64>; SUMS.len()];
 
 fn of_jobs(tally: &Tally) -> Sums {
     let measured = tally.gpu_hours().map(|_| tally.measured_gpu_hours());
@@ -136,40 +134,4 @@ pub fn write(scope: &Scope, policy: &Policy, aliases: &mut Aliases, out: &mut dy
         }
     }
     Ok(())
-}
-
-pub fn is_aggregates(head: &str) -> bool {
-    head.strip_prefix(LABELS[0]).is_some_and(|rest| rest.starts_with(",group,"))
-}
-
-pub fn read_aggregates(text: &str) -> Result<Table, Refusal> {
-    let broken = |line: usize| {
-        Code::UnknownFormat.refuse_at(line as u64, "it is a bundle's aggregates, but this line is damaged")
-    };
-    let mut reader = csv::Reader::from_reader(text.trim_start().as_bytes());
-    let header = reader.headers().map_err(|_| broken(1))?.clone();
-    let positions = SUMS.map(|sum| header.iter().position(|name| name == sum.0));
-    let mut rows: Vec<(csv::StringRecord, Sums)> = Vec::new();
-    for (record, line) in reader.records().zip(2..) {
-        let (record, mut sums) = (record.map_err(|_| broken(line))?, Sums::default());
-        for (sum, position) in sums.iter_mut().zip(positions) {
-            let cell = position.and_then(|position| record.get(position)).filter(|cell| !cell.is_empty());
-            *sum = cell.map(str::parse).transpose().map_err(|_| broken(line))?;
-        }
-        rows.push((record, sums));
-    }
-    if rows.is_empty() {
-        return Err(Code::HeaderOnly.refuse(""));
-    }
-    let mut table = Table::of("aggregates", "Aggregates", &rows);
-    table.column(LABELS[0], "Grouped by", Unit::Text, |row| row.0.get(0)).column(
-        LABELS[1],
-        "Group",
-        Unit::Text,
-        |row| row.0.get(1),
-    );
-    for (index, (key, title)) in SUMS.into_iter().enumerate() {
-        table.column(key, title, if index == 0 { Unit::Count } else { Unit::Amount }, |row| Cell::from(row.1[index]));
-    }
-    Ok(table.note("Each grouping adds up to the total. Small groups are merged into “other”.").first_rows(50).done())
 }

@@ -189,8 +189,7 @@ impl<'a> Aliases<'a> {
         let mut table = String::from("kind,alias,original\n");
         for (alias, original) in &self.file.aliases {
             let category = Category::ALL.iter().find(|category| alias.starts_with(category.prefix()));
-            let guard = if original.starts_with(['=', '+', '-', '@', '\t', '\r']) { "'" } else { "" };
-            let original = super::writer::quoted(&format!("{guard}{original}"));
+            let original = super::writer::quoted(&crate::export::csv::neutral(original));
             table += &format!(
                 "{},{},{original}\n",
                 category.map_or("", |category| category.key()),

@@ -76,6 +76,12 @@ impl KeyFile {
     }
 }
 
+/// Whether a file that starts with these bytes is a key file.
+pub fn is_key_file(head: &[u8]) -> bool {
+    let head: String = String::from_utf8_lossy(head).split_whitespace().collect();
+    head.contains(&format!("\"format\":\"{KEY_FORMAT}\""))
+}
+
 fn parse_key(text: &str) -> Option<[u8; 32]> {
     let digits: Vec<u32> = text.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
     (digits.len() == 64).then(|| std::array::from_fn(|index| (digits[2 * index] * 16 + digits[2 * index + 1]) as u8))

@@ -4,12 +4,15 @@
 //! claim on the written bytes alone.
 
 mod aggregates;
+mod aggregates_reader;
 mod aliases;
 mod claim;
 pub(crate) mod columns;
 mod documents;
 mod jobs;
 mod key;
+mod labels;
+pub(crate) mod loaded;
 mod policy;
 mod receipt;
 mod requests;
@@ -20,10 +23,11 @@ mod totals;
 mod vocabulary;
 mod writer;
 
-pub use aggregates::{is_aggregates, read_aggregates};
+pub use aggregates_reader::{is_aggregates, read_aggregates};
 pub use claim::Claim;
 pub(crate) use documents::reveal;
-pub use documents::{KeyFile, Manifest, read_document};
+pub use documents::{KeyFile, Manifest, is_key_file, read_document};
+pub(crate) use key::hex;
 pub use policy::{Category, Policy};
 pub use receipt::{Receipt, verify};
 pub use writer::{Written, write};

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::key::hex;
+use super::labels::label;
 use super::scan::{Scan, scan};
 use super::totals::{Compared, compare};
 use super::{Claim, STATEMENT};
@@ -138,7 +139,10 @@ fn totals_section(compared: Result<Vec<Compared>, String>) -> Section {
         Err(why) => return section("totals", TITLE, vec![notice(Severity::Error, why)]),
     };
     rows.sort_by_key(|row| (row.is_equal, row.may_differ && !row.is_equal));
-    let show = |value: Option<f64>| value.map_or(format::MISSING.to_owned(), |value| format::decimal(value, 3));
+    let show = |value: Option<f64>| {
+        let text = format::nonzero(value.unwrap_or(f64::NAN), 3);
+        text.strip_suffix(".000").unwrap_or(&text).to_owned()
+    };
     let faults: Vec<_> = rows.iter().filter(|row| !row.is_equal && !row.may_differ).collect();
     let equal = rows.iter().filter(|row| row.is_equal).count();
     let verdict = if faults.is_empty() { "Passed" } else { "Failed" };
@@ -148,14 +152,17 @@ fn totals_section(compared: Result<Vec<Compared>, String>) -> Section {
     ))];
     blocks.extend(faults.iter().take(5).map(|row| {
         let (original, bundle) = (show(Some(row.original)), show(row.bundle));
-        notice(Severity::Error, format!("{} is {original} in the original and {bundle} in the bundle.", row.path))
+        notice(
+            Severity::Error,
+            format!("{} is {original} in the original and {bundle} in the bundle.", label(&row.path)),
+        )
     }));
     if equal + faults.len() < rows.len() {
         let text = "The figures marked “differs” rest on records that the filter leaves out. Clear the filter to share them exactly.";
         blocks.push(notice(Severity::Warning, text));
     }
     let table = Table::of("bundle_totals", "Figures compared", &rows)
-        .column("figure", "Figure", Unit::Text, |row| row.path.as_str())
+        .column("figure", "Figure", Unit::Text, |row| label(&row.path))
         .column("original", "Original", Unit::Text, |row| show(Some(row.original)))
         .column("bundle", "Bundle", Unit::Text, |row| show(row.bundle))
         .column("result", "Result", Unit::Text, |row| match (row.is_equal, row.may_differ) {

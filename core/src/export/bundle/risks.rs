@@ -79,6 +79,13 @@ pub fn remaining(scope: &Scope, policy: &Policy) -> Vec<String> {
             risks.push("Jobs that overlap the period go whole, and samples reach past it to cover them.".to_owned());
         }
     }
+    if scope.filter.period.is_some() && !scope.zone().is_utc() {
+        risks.push(
+            "The manifest states the period in UTC. If it starts or ends at your midnight, that shows your time \
+             zone's offset, even with shifted times."
+                .to_owned(),
+        );
+    }
     if policy.reuses_key {
         risks.push("The key is reused, so this bundle can be linked with the earlier ones.".to_owned());
     }

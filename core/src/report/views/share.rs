@@ -8,7 +8,7 @@ use crate::report::{Action, Builder, Button, Input};
 pub fn view(page: &mut Builder) {
     let (scope, policy) = (page.scope, Policy::from_options(page.options));
     page.answer(
-        "Write the selected data as one zip with the names replaced. It opens here and gives the same figures.",
+        "Write the selected data as one zip with the names replaced. It opens here and gives the same hours and efficiencies.",
     );
     page.text(STATEMENT);
 
