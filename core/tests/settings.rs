@@ -77,6 +77,7 @@ fn a_mistake_names_its_line_and_changes_nothing() {
         ("alert_days: 3\nmail:\n  from: \"a@b.org\\nBcc: c@d.org\"\n", 3, "mail.from"),
         ("alert_days: 3\nalerts:\n  most-gpus:\n", 3, "most-gpus"),
         ("alerts:\n  excess-cpu-memory:\n    ratio: 1\n", 3, "ratio"),
+        ("alerts:\n  idle-gpu-namespaces:\n    namespace_emails: ops@example.org\n", 3, "team-a=ops"),
         ("currency: EUR\ncpu_hour: -1\n", 2, "cpu_hour"),
         ("zero-util-gpu-hours:\n  cluster: a\n  min_run_time: soon\n", 3, "min_run_time"),
         ("zero-util-gpu-hours:\n  admin_emails:\n    - nobody\n", 2, "admin_emails"),
@@ -174,4 +175,39 @@ fn passwords_are_neither_shown_nor_saved() {
         );
         assert!(!shown.contains("hunter2"), "{shown}");
     }
+}
+
+#[test]
+fn a_file_of_both_formats_is_refused_and_loses_nothing_in_silence() {
+    for (text, line) in [
+        ("timezone: Europe/Helsinki\nalert_days: 1\nzero-util-gpu-hours:\n  min_run_time: 1\n", 1),
+        ("sender: a@example.org\ntimezone: Europe/Helsinki\n", 2),
+        ("sender: a@example.org\ncpu_hour: 1\n", 2),
+    ] {
+        let mut workspace = loaded(text.as_bytes());
+        let found = diagnostics(&mut workspace);
+        assert_eq!((found[0].code, found[0].line), (Code::MixedSettings, Some(line)), "{text}");
+        assert_eq!(workspace.settings(), &Settings::default(), "{text}");
+    }
+}
+
+#[test]
+fn a_site_config_without_alerts_keeps_the_built_in_ones() {
+    let workspace = loaded(b"sender: a@example.org\n");
+    assert_eq!(workspace.settings().mail_from, "a@example.org");
+    assert_eq!(workspace.settings().alerts, Settings::default().alerts);
+}
+
+#[test]
+fn misspelt_alerts_and_unknown_placeholders_are_named() {
+    let text = "zero-util-gpu-hours:\n  email_template: <NAME> <HOURS> <GPU-HOURS> <RANK> <a@example.org>\n\
+        low-gpu-eficiency:\n  eff_thres_pct: 30\nexcess-cpu-memroy:\npartition-renamings:\n  a: b\nreply-to:\n";
+    let found = diagnostics(&mut loaded(text.as_bytes()));
+    let places = found.iter().map(|found| (found.code, found.line));
+    assert_eq!(
+        Vec::from_iter(places),
+        [(Code::UnknownPlaceholder, None), (Code::UnknownAlert, Some(3)), (Code::UnknownAlert, Some(5))]
+    );
+    assert!(found[0].message.contains(": <HOURS>, <RANK> in zero-util-gpu-hours"), "{found:?}");
+    assert_eq!(diagnostics(&mut Workspace::default()), []);
 }

@@ -1,9 +1,11 @@
 //! The words and the recipients of a notice or a report.
 
 use super::kind::Audience;
+use super::placeholders::fill;
 use super::{Case, Outcome, running};
-use crate::export::{mail::is_address, text};
-use crate::format::{count, printable, shell_word};
+use crate::Dimension;
+use crate::export::text;
+use crate::format::{count, printable};
 use crate::model::{Job, JobRef, Name};
 use crate::report::Table;
 use crate::time::DAY;
@@ -28,7 +30,7 @@ impl Draft {
         }
         let subject = printable(&fill(rule.text("email_subject"), &tags));
         Draft {
-            to: outcome.addresses(case),
+            to: outcome.recipients(case).unwrap_or_default(),
             bcc: owned(rule.list("user_emails_bcc")),
             subject,
             body: body.trim().to_owned() + "\n",
@@ -45,18 +47,6 @@ impl Draft {
 
 fn owned(texts: Vec<&str>) -> Vec<String> {
     texts.into_iter().map(str::to_owned).collect()
-}
-
-/// One pass, so that a name which looks like a placeholder stays a name. Unknown ones stay as they are.
-fn fill(template: &str, tags: &[(&str, String)]) -> String {
-    let mut parts = template.split('<');
-    let mut text = parts.next().unwrap_or_default().to_owned();
-    for part in parts {
-        let known =
-            part.split_once('>').and_then(|(name, rest)| Some([&tags.iter().find(|tag| tag.0 == name)?.1, rest]));
-        text.extend(known.unwrap_or(["<", part]));
-    }
-    text
 }
 
 fn indented(text: &str) -> String {
@@ -85,11 +75,10 @@ impl Outcome<'_> {
         let (pool, zone) = (&self.run.pool, self.run.scope.zone());
         let mut lines = Vec::new();
         if self.rule().kind.audience == Audience::Users {
-            let partitions =
-                Some(self.rule().list("partitions").join(", ")).filter(|list| !["", "*"].contains(&list.as_str()));
             lines.push(("Cluster", self.cluster(pool).unwrap_or("all".to_owned())));
-            lines.push(("Partitions", printable(partitions.as_deref().unwrap_or("all"))));
+            lines.push(("Partitions", self.partitions()));
         }
+        lines.extend(self.run.scope.filter.describe(zone).map(|filter| ("Filter", filter)));
         let time = |instant| format!("{} {}", zone.format(instant, TIME_LAYOUT), zone.name());
         lines.extend(
             self.run.window.into_iter().flat_map(|window| [("Start", time(window.from)), ("End", time(window.to))]),
@@ -109,19 +98,28 @@ impl Outcome<'_> {
             .or_else(|| self.names(jobs, |job| job.cluster))
     }
 
-    fn addresses(&self, case: &Case) -> Vec<String> {
-        let domain = self.run.scope.settings().mail_domain.trim_start_matches('@');
-        let mut addresses = match self.rule().kind.audience {
-            Audience::Users if case.who.contains('@') => vec![case.who.clone()],
-            Audience::Users => vec![format!("{}@{domain}", case.who)],
-            // A namespace is no mailbox, so its address is never guessed.
-            Audience::Namespaces => {
-                let pairs = self.rule().list("namespace_emails").into_iter().filter_map(|pair| pair.split_once('='));
-                pairs.filter(|pair| pair.0.trim() == case.who).map(|pair| pair.1.trim().to_owned()).collect()
-            }
+    /// Those that both the rule and the filter let through.
+    fn partitions(&self) -> String {
+        let (filter, listed) = (&self.run.scope.filter, self.rule().list("partitions"));
+        let excluded = self.rule().list("excluded_partitions");
+        let mut names = match listed.is_empty() || listed.contains(&"*") {
+            true if filter.uses(Dimension::Partition) => filter.values(Dimension::Partition).collect(),
+            true if excluded.is_empty() => return "all".to_owned(),
+            true => return printable(&format!("all except {}", excluded.join(", "))),
+            false => listed,
         };
-        addresses.retain(|address| is_address(address));
-        addresses
+        names.retain(|name| filter.admits(Dimension::Partition, name) && !excluded.contains(name));
+        if names.is_empty() { "none".to_owned() } else { printable(&names.join(", ")) }
+    }
+
+    /// What the reader of a notice must know of its table.
+    fn caveats(&self, case: &Case) -> Vec<String> {
+        let scope = &self.run.scope;
+        // Other people's names stay out of a notice, and its own is no news.
+        let filter = scope.filter.without(&[Dimension::User, Dimension::Namespace]).describe(scope.zone());
+        let filter = filter.map(|filter| format!("Only part of your work was looked at ({filter})."));
+        let renumbered = running::caveat(scope).filter(|_| !case.jobs.is_empty());
+        filter.into_iter().chain(renumbered.map(str::to_owned)).collect()
     }
 
     /// Every placeholder with its value.
@@ -134,9 +132,9 @@ impl Outcome<'_> {
         };
         let days = run.window.map(|window| count((window.seconds() as f64 / DAY as f64).round().max(1.0)));
         let period = run.window.map_or("the period we looked at".to_owned(), |window| window.label(run.scope.zone()));
-        let worst = details.jobs.first().map(|&place| shell_word(&run.id(place)));
+        let worst = details.jobs.first().and_then(|&place| running::command_id(&run.scope, &run.job(place)));
         let cancel = running::scancel(&run.scope, &running::at_zero(&run.scope, &case.jobs));
-        let table = text::table(&Table { row_count: all, ..details.table.excerpt(shown) });
+        let table = text::table(&Table { row_count: all, notes: self.caveats(case), ..details.table.excerpt(shown) });
         let mut tags = case.tags.clone();
         tags.extend([
             ("GREETING", format!("Hello {who},")),
@@ -164,16 +162,5 @@ impl Outcome<'_> {
             ),
         ]);
         tags
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::fill;
-
-    #[test]
-    fn values_are_not_read_as_placeholders() {
-        let tags = [("A", "<B>".to_owned()), ("B", "b".to_owned())];
-        assert_eq!(fill("<A> <<B>> 1 < 2 <C>", &tags), "<B> <b> 1 < 2 <C>");
     }
 }

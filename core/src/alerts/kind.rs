@@ -5,7 +5,7 @@ use super::outcome::{Case, Details, Found};
 use super::run::Run;
 use crate::Scope;
 use crate::report::Need;
-use crate::settings::ValueKind::{self, Addresses, Amount, List, LongText, Switch, Text};
+use crate::settings::ValueKind::{self, Addresses, Amount, List, LongText, NamedAddresses, Switch, Text};
 
 pub struct Kind {
     pub name: &'static str,
@@ -14,6 +14,8 @@ pub struct Kind {
     pub purpose: &'static str,
     pub(crate) subject: &'static str,
     pub(crate) template: &'static str,
+    /// Those it fills beside the shared ones.
+    pub(crate) placeholders: &'static [&'static str],
     /// Its own parameters.
     pub(crate) thresholds: &'static [Parameter],
     /// Where the built-in rule departs from the defaults, which are Job Defense Shield's.
@@ -80,7 +82,7 @@ const TO_USERS: &[Parameter] = &[Parameter::new("excluded_users", "No notice to 
 
 const TO_NAMESPACES: &[Parameter] = &[
     Parameter::new("excluded_namespaces", "No notice to these namespaces", List, ""),
-    Parameter::new("namespace_emails", "Recipients (namespace=address)", List, ""),
+    Parameter::new("namespace_emails", "Recipients (namespace=address)", NamedAddresses, ""),
 ];
 
 const MAIL: &[Parameter] = &[

@@ -7,6 +7,8 @@ mod draft;
 mod kind;
 mod kinds;
 mod outcome;
+pub(crate) mod placeholders;
+mod recipients;
 mod rule;
 mod run;
 pub(crate) mod running;

@@ -1,12 +1,12 @@
 //! A rule applied to the data.
 
-use super::Rule;
 use super::kind::Audience;
 use super::run::{Run, window};
-use crate::Scope;
+use super::{Rule, running};
 use crate::format::{count, plural};
 use crate::model::{Job, JobRef, Name};
 use crate::report::{Action, Column, Need, Page, Table, Unit};
+use crate::{Dimension, Scope};
 
 /// One user or namespace that an alert found.
 #[derive(Default)]
@@ -17,6 +17,8 @@ pub struct Case {
     pub is_reported: bool,
     /// Past the thresholds for a notice.
     pub is_over: bool,
+    /// Held and not used, where the kind is about that. It ranks people across alerts.
+    pub unused_gpu_hours: Option<f64>,
     /// Values for the kind's own placeholders.
     pub tags: Vec<(&'static str, String)>,
 }
@@ -47,6 +49,19 @@ pub struct Outcome<'a> {
     pub cases: Vec<Case>,
 }
 
+/// Choosing a user must not make them one of the largest users, so they are ranked among everyone.
+fn find(run: &Run) -> Found {
+    let kind = run.rule.kind;
+    let mut found = (kind.find)(run);
+    if let Some(everyone) = kind.parameter("num_top_users").and_then(|_| run.without(&[Dimension::User])) {
+        let Found { table, cases, .. } = (kind.find)(&everyone);
+        let chosen =
+            table.rows.into_iter().zip(cases).filter(|row| run.scope.filter.admits(Dimension::User, &row.1.who));
+        (found.table.rows, found.cases) = chosen.unzip();
+    }
+    found
+}
+
 impl<'a> Outcome<'a> {
     /// Of the rules that are enabled and have to do with this kind of data.
     pub fn all(scope: &Scope<'a>) -> Vec<Outcome<'a>> {
@@ -71,8 +86,7 @@ impl<'a> Outcome<'a> {
         let (rule, is_of_jobs) = (run.rule, run.rule.kind.audience == Audience::Users);
         let mut needs = rule.kind.needs.iter().copied().chain(is_of_jobs.then_some(Need::Users));
         let lacks = needs.find(|need| !need.is_met(&run.scope));
-        let Found { mut table, cases, has_evidence } =
-            if lacks.is_none() { (rule.kind.find)(&run) } else { Found::default() };
+        let Found { mut table, cases, has_evidence } = if lacks.is_none() { find(&run) } else { Found::default() };
         (table.name, table.title, table.first_rows) =
             (format!("alert_{}", rule.name.replace('-', "_")), rule.title(), 10);
         let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases };
@@ -82,6 +96,8 @@ impl<'a> Outcome<'a> {
             row.cells.push(
                 if outcome.is_due(case) {
                     "due"
+                } else if case.who.is_empty() {
+                    "no user"
                 } else if case.is_over {
                     "excluded"
                 } else {
@@ -120,6 +136,7 @@ impl<'a> Outcome<'a> {
             unnamed("cluster", "cluster", |job| job.cluster),
             unnamed("partitions", "partition", |job| job.partition),
             undated,
+            running::caveat(&self.run.scope).map(str::to_owned),
         ]
         .into_iter()
         .flatten()

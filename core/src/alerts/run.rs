@@ -2,12 +2,12 @@
 
 use super::Rule;
 use super::outcome::Case;
-use crate::Scope;
 use crate::analysis::tally::{Groups, Sum, Tally};
 use crate::format::{amount, count, percent, plural};
 use crate::model::{Evidence, Flags, IdKind, Job, JobRef, Map, Name, Set, hostlist};
 use crate::report::{Table, job_table};
 use crate::time::{DAY, Period};
+use crate::{Dimension, Filter, Scope};
 
 /// The filter's period, or else the last days of the data. None if the data has no dates.
 pub fn window(scope: &Scope) -> Option<Period> {
@@ -31,6 +31,8 @@ pub struct Run<'a> {
     pub window: Option<Period>,
     /// The jobs of the rule's cluster and partitions, however briefly they ran.
     pub pool: Vec<JobRef>,
+    /// What `pool` was selected by.
+    period: Option<Period>,
 }
 
 impl<'a> Run<'a> {
@@ -63,7 +65,14 @@ impl<'a> Run<'a> {
                 pool.push(place);
             }
         });
-        Run { scope: scope.within(None), rule, window, pool }
+        Run { scope: scope.within(None), rule, window, pool, period: scope.filter.period }
+    }
+
+    /// The same run without the filter's terms of some dimensions, if it has any.
+    pub fn without(&self, dimensions: &[Dimension]) -> Option<Run<'a>> {
+        let filter = Filter { period: self.period, ..self.scope.filter.without(dimensions) };
+        (filter.terms != self.scope.filter.terms)
+            .then(|| Run::new(&Scope::new(self.scope.workspace, filter), self.rule, self.window))
     }
 
     pub fn job(&self, place: JobRef) -> Job {

@@ -1,7 +1,8 @@
 //! Jobs that were still running on unused GPUs when the export was taken. Nothing here cancels them.
 
+use crate::export::bundle::loaded::has_renumbered_jobs;
 use crate::format::shell_word;
-use crate::model::{Flags, IdKind, JobRef, Name, State};
+use crate::model::{Flags, IdKind, Job, JobRef, Name, State};
 use crate::{Dimension, Scope};
 
 /// Only those with every GPU at 0%: a job that uses one of four is still doing its work.
@@ -17,12 +18,25 @@ pub fn at_zero(scope: &Scope, jobs: &[JobRef]) -> Vec<JobRef> {
     jobs.iter().copied().filter(is_unused).collect()
 }
 
-/// A line for each cluster. An ID that may have been cut short could name another job, and is left out.
+/// Why the job IDs cannot be used on the cluster.
+pub fn caveat(scope: &Scope) -> Option<&'static str> {
+    has_renumbered_jobs(scope.workspace)
+        .then_some("The job IDs are the bundle's, not the cluster's. Its alias table has the real ones.")
+}
+
+/// The ID for a command. One that was renumbered or may have been cut short could name another job.
+pub fn command_id(scope: &Scope, job: &Job) -> Option<String> {
+    let is_whole =
+        matches!(job.id_kind, IdKind::Plain | IdKind::Task | IdKind::Component) && !job.flags.has(Flags::LOOSE_ID);
+    (is_whole && !has_renumbered_jobs(scope.workspace)).then(|| job.id().text(scope.names()))
+}
+
+/// A line for each cluster.
 pub fn scancel(scope: &Scope, jobs: &[JobRef]) -> String {
     let mut clusters = crate::analysis::tally::Groups::<Name, Vec<String>>::default();
     for job in jobs.iter().map(|&place| scope.jobs().get(place)) {
-        if matches!(job.id_kind, IdKind::Plain | IdKind::Task | IdKind::Component) && !job.flags.has(Flags::LOOSE_ID) {
-            clusters.entry(job.cluster).push(job.id().text(scope.names()));
+        if let Some(id) = command_id(scope, &job) {
+            clusters.entry(job.cluster).push(id);
         }
     }
     let has_several =

@@ -1,23 +1,37 @@
 //! All alerts together, as the command prints them.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Map, Value, json};
 
 use super::kind::Audience;
 use super::{Outcome, running, window};
-use crate::Scope;
+use crate::analysis::rank_by;
+use crate::analysis::tally::Groups;
 use crate::format::{plural, printable};
-use crate::model::{JobRef, Set};
+use crate::model::JobRef;
 use crate::report::Cell;
+use crate::{Scope, export};
 
 const NAMES_SHOWN: usize = 3;
 
+/// Everyone who is due, as (noun, name), by the most unused GPU-hours that any one alert found. Alerts overlap, so
+/// their hours cannot be added.
+fn worst_first<'a>(outcomes: &'a [Outcome]) -> Vec<(&'static str, &'a str)> {
+    let mut due = Groups::<_, Option<f64>>::default();
+    for outcome in outcomes {
+        for case in outcome.due() {
+            let most = due.entry((outcome.rule().kind.audience.noun(), case.who.as_str()));
+            *most = most.iter().copied().chain(case.unused_gpu_hours).reduce(f64::max);
+        }
+    }
+    rank_by(&mut due.list, |who| who.1.unwrap_or(f64::NAN));
+    due.list.into_iter().map(|who| who.0).collect()
+}
+
 /// Whom to contact, in one sentence.
 pub(crate) fn answer(outcomes: &[Outcome]) -> String {
-    let mut seen = Set::default();
-    let due = outcomes
-        .iter()
-        .flat_map(|outcome| outcome.due().map(|case| (outcome.rule().kind.audience.noun(), case.who.as_str())));
-    let due: Vec<_> = due.filter(|&who| seen.insert(who)).collect();
+    let due = worst_first(outcomes);
     let unchecked = outcomes.iter().filter(|outcome| !outcome.has_evidence).count();
     if due.is_empty() {
         return match unchecked {
@@ -47,7 +61,9 @@ pub(crate) fn running_jobs(scope: &Scope) -> Vec<JobRef> {
 
 pub fn text(scope: &Scope) -> String {
     let outcomes = Outcome::all(scope);
-    let mut parts = vec![answer(&outcomes) + "\n"];
+    let filter = scope.filter.describe(scope.zone()).map(|filter| format!("Filter: {filter}\n"));
+    let mut parts = vec![answer(&outcomes) + "\n" + &filter.unwrap_or_default()];
+    parts.extend(export::bundle::loaded::mixture(scope.workspace).map(|warning| format!("{warning}\n")));
     parts.extend(outcomes.iter().map(Outcome::report));
     let cancel = running::scancel(scope, &running_jobs(scope));
     if !cancel.is_empty() {
@@ -58,12 +74,31 @@ pub fn text(scope: &Scope) -> String {
     parts.join("\n")
 }
 
+/// A sentence for each reason that leaves due notices without a recipient.
+pub fn unaddressed(scope: &Scope) -> Vec<String> {
+    let mut reasons = Groups::<&str, BTreeSet<String>>::default();
+    for outcome in Outcome::all(scope) {
+        for (case, why) in outcome.due().filter_map(|case| Some((case, outcome.recipients(case).err()?))) {
+            reasons.entry(why).insert(printable(&case.who));
+        }
+    }
+    let sentence = |(why, names): (&str, BTreeSet<String>)| {
+        let more = Some(names.len().saturating_sub(NAMES_SHOWN)).filter(|&more| more > 0);
+        let shown = names.into_iter().take(NAMES_SHOWN).collect::<Vec<_>>().join(", ");
+        let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
+        format!("The notices to {shown}{more} have no recipient. {why}")
+    };
+    reasons.list.into_iter().map(sentence).collect()
+}
+
 pub fn json(scope: &Scope) -> Value {
     let time = |instant| Cell::time(instant, scope.zone()).raw();
     let running = running_jobs(scope).into_iter().map(|place| scope.jobs().get(place).id().text(scope.names()));
     json!({
         "schema": 1,
         "window": window(scope).map(|window| json!({ "from": time(window.from), "to": time(window.to) })),
+        "filter": export::json::filter(scope),
+        "job_ids_renumbered": running::caveat(scope).is_some(),
         "alerts": Outcome::all(scope).iter().map(alert).collect::<Vec<_>>(),
         "running_at_zero": running.collect::<Vec<_>>(),
     })
@@ -76,13 +111,7 @@ fn alert(outcome: &Outcome) -> Value {
         let mut fields: Map<_, _> =
             ["user", "gpu_hours", "jobs", "job_ids"].map(|key| (key.to_owned(), Value::Null)).into_iter().collect();
         for (column, cell) in table.columns.iter().zip(&row.cells) {
-            let value = match *cell {
-                Cell::Missing => Value::Null,
-                Cell::Number(number) if column.unit == crate::report::Unit::Count => json!(number as u64),
-                Cell::Number(number) => json!(number),
-                _ => json!(cell.raw()),
-            };
-            fields.insert(column.key.clone(), value);
+            fields.insert(column.key.clone(), export::json::cell(cell, column.unit));
         }
         fields["job_ids"] = json!(outcome.run.ids(&case.jobs));
         fields

@@ -8,10 +8,12 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
 use super::File;
+use super::bundle::hex;
 use crate::Scope;
 use crate::alerts::{Case, Draft, Outcome};
 use crate::format::file_name;
 use crate::model::Set;
+use crate::report::Options;
 
 const UNRESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
@@ -27,8 +29,25 @@ pub fn is_address(text: &str) -> bool {
 
 /// The notice for one user or namespace. `now` is in epoch seconds.
 pub fn notice(scope: &Scope, alert: &str, who: &str, now: i64) -> Result<File, String> {
+    edited_notice(scope, alert, who, &Options::new(), now)
+}
+
+/// Like [`notice`], with the text that was typed over it on the page.
+pub(super) fn edited_notice(
+    scope: &Scope,
+    alert: &str,
+    who: &str,
+    options: &Options,
+    now: i64,
+) -> Result<File, String> {
     let outcome = Outcome::named(scope, alert)?;
-    notice_file(&outcome, outcome.case(who)?, now)
+    notice_file(&outcome, outcome.case(who)?, options, now)
+}
+
+/// The option that holds the edited body of a draft. An edit lapses when the draft under it changes, so that it
+/// cannot carry old figures into another window or filter.
+pub(crate) fn edit_key(alert: &str, who: &str, body: &str) -> String {
+    format!("notice.{}", hex(&Sha256::digest(format!("{alert}\0{who}\0{body}"))[..16]))
 }
 
 /// The administrators' report of one alert.
@@ -38,10 +57,14 @@ pub fn alert_report(scope: &Scope, alert: &str, now: i64) -> Result<File, String
 
 /// Every notice that is due and every report that has rows, under names that differ even where case is ignored.
 pub fn messages(scope: &Scope, now: i64) -> Result<Vec<File>, String> {
+    edited_messages(scope, &Options::new(), now)
+}
+
+fn edited_messages(scope: &Scope, options: &Options, now: i64) -> Result<Vec<File>, String> {
     let mut files = Vec::new();
     for outcome in Outcome::all(scope) {
         for case in outcome.due() {
-            files.push(notice_file(&outcome, case, now)?);
+            files.push(notice_file(&outcome, case, options, now)?);
         }
         if !outcome.table.rows.is_empty() {
             files.push(report_file(&outcome, now)?);
@@ -60,7 +83,11 @@ pub fn messages(scope: &Scope, now: i64) -> Result<Vec<File>, String> {
 
 /// The [`messages`] as a zip.
 pub fn all_notices(scope: &Scope, now: i64) -> Result<File, String> {
-    let files = messages(scope, now)?;
+    edited_notices(scope, &Options::new(), now)
+}
+
+pub(super) fn edited_notices(scope: &Scope, options: &Options, now: i64) -> Result<File, String> {
+    let files = edited_messages(scope, options, now)?;
     if files.is_empty() {
         return Err("No notice is due.".to_owned());
     }
@@ -93,9 +120,14 @@ pub(crate) fn mailto(draft: &Draft) -> String {
     )
 }
 
-fn notice_file(outcome: &Outcome, case: &Case, now: i64) -> Result<File, String> {
+fn notice_file(outcome: &Outcome, case: &Case, options: &Options, now: i64) -> Result<File, String> {
     let name = format!("notice-{}-{}.eml", file_name(&case.who), file_name(&outcome.rule().name));
-    message(name, Draft::notice(outcome, case), &outcome.run.scope.settings().mail_from, now)
+    let mut draft = Draft::notice(outcome, case);
+    let edited = options.get(&edit_key(&outcome.rule().name, &case.who, &draft.body));
+    if let Some(body) = edited.filter(|body| !body.is_empty()) {
+        draft.body.clone_from(body);
+    }
+    message(name, draft, &outcome.run.scope.settings().mail_from, now)
 }
 
 fn report_file(outcome: &Outcome, now: i64) -> Result<File, String> {
@@ -106,7 +138,7 @@ fn report_file(outcome: &Outcome, now: i64) -> Result<File, String> {
 fn message(name: String, draft: Draft, from: &str, now: i64) -> Result<File, String> {
     // Left to itself, the builder would take the date and the ID from the system's clock.
     let digest = Sha256::digest(format!("{now} {name} {:?} {}", draft.to, draft.body));
-    let id: String = digest.iter().take(16).map(|byte| format!("{byte:02x}")).collect();
+    let id = hex(&digest[..16]);
     let mut message = MessageBuilder::new().date(now).message_id(format!("{id}@idletally.invalid"));
     if !from.is_empty() {
         message = message.from(from);

@@ -43,9 +43,9 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
             "application/yaml",
             settings::write_yaml(scope.settings()).into_bytes(),
         ),
-        Download::Notice { alert, who } => return mail::notice(scope, alert, who, now),
+        Download::Notice { alert, who } => return mail::edited_notice(scope, alert, who, options, now),
         Download::AlertReport { alert } => return mail::alert_report(scope, alert, now),
-        Download::AllNotices => return mail::all_notices(scope, now),
+        Download::AllNotices => return mail::edited_notices(scope, options, now),
         Download::Text { name, content } => (name.clone(), "application/octet-stream", content.clone().into_bytes()),
         Download::Prepared(_) => return Err("Prepare the bundle first.".to_owned()),
     };

@@ -47,7 +47,7 @@ impl Header {
             has_data: scope.workspace.has_data(),
             summary: counts.chain(scope.extent().map(|extent| extent.label(zone))).collect::<Vec<_>>().join(" · "),
             files: sources.len(),
-            is_sample: sources.iter().any(|source| source.report.name.starts_with(crate::sample::FOLDER)),
+            is_sample: sources.iter().any(|source| source.upload == crate::Source::SAMPLE_UPLOAD),
             views: View::ALL.iter().copied().filter(|view| view.applies(scope)).collect(),
             warnings: scope.diagnostics().iter().filter(|diagnostic| diagnostic.severity > Severity::Info).count(),
             refusals: sources.iter().filter_map(refusal).collect(),

@@ -35,6 +35,9 @@ pub struct Source {
 }
 
 impl Source {
+    /// The upload that the page gives the built-in sample. A file's name alone proves nothing.
+    pub const SAMPLE_UPLOAD: u32 = u32::MAX;
+
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let all = self.report.refusal.iter().chain(self.report.diagnostics.iter()).chain(self.notes.iter());
         all.map(|diagnostic| diagnostic.clone().in_file(&self.report.name))
@@ -157,7 +160,10 @@ impl Workspace {
 
     pub(crate) fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let about_all = self.notes.iter().chain(self.fleet.notes.iter()).cloned();
-        self.sources.iter().flat_map(Source::diagnostics).chain(about_all)
+        let wording = self.settings.alerts.iter().filter_map(crate::alerts::placeholders::unknown);
+        // The Overview shows the last warnings first.
+        let mixture = crate::export::bundle::loaded::mixture(self);
+        wording.chain(self.sources.iter().flat_map(Source::diagnostics)).chain(about_all).chain(mixture)
     }
 
     fn refresh(&mut self, cuts: Vec<i64>) {

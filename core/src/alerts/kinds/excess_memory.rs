@@ -26,6 +26,7 @@ pub const KIND: Kind = Kind {
         "Other jobs cannot use memory that is held, and smaller requests start sooner.",
         "\n<SBATCH>",
     ],
+    placeholders: &["PERCENT", "OVERALL", "UNUSED", "NUM-WASTED-NODES"],
     thresholds: &[
         Parameter::new("tb_hours_threshold", "Unused TB-hours above", Amount, "10"),
         Parameter::new("ratio_threshold", "Share used at most", Ratio, "0.35"),

@@ -29,6 +29,7 @@ pub const GPU: Kind = Kind {
         "A closer limit lets the scheduler fit a job into gaps, so it tends to start sooner.",
         "\n<SBATCH>",
     ],
+    placeholders: &["MODE-UPPER", "AVERAGE", "OVERALL", "UNUSED-HOURS"],
     thresholds: &[
         Parameter::new("absolute_thres_hours", "Unused GPU-hours above", Amount, "1000"),
         OVERALL,

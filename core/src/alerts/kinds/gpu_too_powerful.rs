@@ -4,9 +4,9 @@ use super::{JOBS_SHOWN, ids_shown, letter};
 use crate::alerts::kind::Audience;
 use crate::alerts::outcome::{Case, Details, Found};
 use crate::alerts::run::{Run, coverage, has_gpus};
-use crate::alerts::{Kind, Parameter};
-use crate::analysis::{rank_by, sizing};
-use crate::format::{MISSING, amount, memory};
+use crate::alerts::{Kind, Parameter, advice};
+use crate::analysis::rank_by;
+use crate::format::{MISSING, amount};
 use crate::model::{Job, State, hardware};
 use crate::report::{Need, Table, Unit};
 use crate::settings::ValueKind::{Amount, Percent};
@@ -23,6 +23,7 @@ pub const KIND: Kind = Kind {
         "that need them.",
         "\n<SBATCH>",
     ],
+    placeholders: &["GPU-UTIL", "GPU-MEM", "NUM-GPUS", "CORES-PER-GPU", "CPU-MEM", "CPU-UTIL", "TARGET", "GPU-HOURS"],
     thresholds: &[
         Parameter::new("gpu_util_threshold", "GPU utilization at most (%)", Percent, "15"),
         Parameter::new("gpu_util_target", "Target (%)", Percent, "50"),
@@ -77,6 +78,8 @@ fn find(run: &Run) -> Found {
     for (hours, case) in &mut users {
         case.is_over = *hours > run.rule.number("gpu_hours_threshold");
         case.is_reported = case.is_over;
+        case.unused_gpu_hours =
+            Some(run.sum(&case.jobs, |job| Some(job.gpu_hours()? * (1.0 - job.gpu_utilization()?))));
         case.tags =
             CAPS.iter().zip(limits).map(|(cap, limit)| (cap.1, limit.map_or(MISSING.to_owned(), amount))).collect();
         case.tags.extend([("TARGET", amount(run.rule.number("gpu_util_target"))), ("GPU-HOURS", amount(*hours))]);
@@ -95,12 +98,5 @@ fn find(run: &Run) -> Found {
 fn details(run: &Run, case: &Case) -> Details {
     let jobs = run.worst_first(case, Job::gpu_hours);
     let table = run.job_table(&jobs, &["job_id", "gpus", "gpu_hours", "gpu_utilization", "gpu_peak_memory_mib"]);
-    // What a site calls its slices is not in the data, so there is no line to copy.
-    let advice = || {
-        let peak =
-            jobs.iter().try_fold(0.0, |most: f64, &place| Some(most.max(run.job(place).gpu_peak_memory.real()?)))?;
-        let smaller = sizing::smaller_than(run.scope.text(run.job(*jobs.first()?).gpu_model), peak)?;
-        Some(format!("They held {} of GPU memory at most, which fits {smaller}.", memory(peak)))
-    };
-    Details { table, advice: advice(), jobs }
+    Details { table, advice: advice::smaller_gpu(run, &jobs), jobs }
 }

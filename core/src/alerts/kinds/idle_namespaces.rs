@@ -25,6 +25,7 @@ pub const KIND: Kind = Kind {
         "<GPU-HOURS> GPU-hours in all. The largest runs:",
         "\n<TABLE>\n\n<SBATCH>",
     ],
+    placeholders: &["GPU-HOURS"],
     thresholds: &[
         Parameter::new("gpu_hours_threshold_user", "Notice from (GPU-hours)", Amount, "8"),
         Parameter::new("gpu_hours_threshold_admin", "Report from (GPU-hours)", Amount, "0"),
@@ -53,7 +54,14 @@ fn find(run: &Run) -> Found {
         let hours = holding.usage.waste_hours();
         let reaches = |key| hours + 1e-9 >= run.rule.number(key);
         let (is_reported, is_over) = (reaches("gpu_hours_threshold_admin"), reaches("gpu_hours_threshold_user"));
-        Case { who: name.clone(), jobs: Vec::new(), is_reported, is_over, tags: vec![("GPU-HOURS", amount(hours))] }
+        Case {
+            who: name.clone(),
+            jobs: Vec::new(),
+            is_reported,
+            is_over,
+            unused_gpu_hours: Some(hours),
+            tags: vec![("GPU-HOURS", amount(hours))],
+        }
     });
     let table = Table::of("", "", &namespaces)
         .column("namespace", "Namespace", Unit::Text, |row| row.0.as_str())

@@ -1,6 +1,7 @@
 //! `low-gpu-efficiency` and `low-cpu-efficiency`: large users who use little of what they hold.
 
 use super::{CPU_JOBS_ONLY, JOBS_SHOWN, SHOW_ALL, letter, top_users};
+use crate::Dimension;
 use crate::alerts::kind::Audience;
 use crate::alerts::outcome::{Case, Details, Found};
 use crate::alerts::run::{Run, coverage, has_gpus, hours};
@@ -23,9 +24,10 @@ pub const GPU: Kind = Kind {
         "<TARGET> or more is a good aim. These jobs left the most unused:",
         "\n<TABLE>\n",
         "This comes from <EVIDENCE>.",
-        "\nA GPU often waits for its data: more loader workers or larger batches can help.",
+        "\n<HINT>",
         "\n<SBATCH>",
     ],
+    placeholders: &["EFFICIENCY", "TARGET", "RANK", "EVIDENCE", "GPU-MEM-PCT", "HINT"],
     thresholds: &[
         Parameter::new("eff_thres_pct", "Efficiency at most (%)", Percent, "15"),
         Parameter::new("eff_target_pct", "Target (%)", Percent, "50"),
@@ -48,14 +50,17 @@ pub const GPU: Kind = Kind {
         }
         let mut found = find(run, &jobs, Job::gpu_hours, gpu_use, ("gpu_hours", "GPU-hours"));
         found.table.notes = vec![note, run.gpu_evidence(&all)];
+        let mut is_session = Map::<Name, bool>::default();
         for case in &mut found.cases {
+            case.unused_gpu_hours = Some(run.sum(&case.jobs, unused_gpu_hours));
+            case.tags.push(("HINT", hint(run, case, &mut is_session).to_owned()));
             case.tags.push(("EVIDENCE", run.gpu_sources(&case.jobs)));
             case.tags.push(("GPU-MEM-PCT", format!("{}%", run.rule.limit("gpu_mem_eff_pct").unwrap_or(100.0))));
         }
         found
     },
     details: |run, case| {
-        let jobs = run.worst_first(case, |job| gpu_use(job).map(|(used, given)| given - used));
+        let jobs = run.worst_first(case, unused_gpu_hours);
         let table = run.job_table(&jobs, &["job_id", "gpus", "gpu_hours", "gpu_utilization"]);
         Details { table, advice: advice::gpus(run, &jobs), jobs }
     },
@@ -73,6 +78,7 @@ pub const CPU: Kind = Kind {
         "More cores only help a program that is set up to use them, and smaller jobs start sooner.",
         "\n<SBATCH>",
     ],
+    placeholders: &["EFFICIENCY", "TARGET", "RANK"],
     thresholds: &[
         Parameter::new("eff_thres_pct", "Efficiency at most (%)", Percent, "40"),
         Parameter::new("eff_target_pct", "Target (%)", Percent, "90"),
@@ -107,6 +113,23 @@ fn gpu_use(job: &Job) -> Option<(f64, f64)> {
     Some((job.gpu_utilization()? * measured, measured))
 }
 
+fn unused_gpu_hours(job: &Job) -> Option<f64> {
+    gpu_use(job).map(|(used, given)| given - used)
+}
+
+/// For the kind of job that left the most unused.
+fn hint(run: &Run, case: &Case, is_session: &mut Map<Name, bool>) -> &'static str {
+    let (sessions, batch): (Vec<JobRef>, Vec<JobRef>) = case.jobs.iter().partition(|&&place| {
+        let name = run.job(place).name;
+        *is_session.entry(name).or_insert_with(|| advice::is_interactive(run.scope.text(name)))
+    });
+    if run.sum(&sessions, unused_gpu_hours) > run.sum(&batch, unused_gpu_hours) {
+        "A notebook or other session holds its GPU while it waits for you: release it when it is\nnot in use, or give it an idle timeout."
+    } else {
+        "A GPU often waits for its data: more loader workers or larger batches can help."
+    }
+}
+
 fn cpu_use(job: &Job) -> Option<(f64, f64)> {
     Some((job.cpu_seconds_used.real()? / 3600.0, job.cpu_hours()?)).filter(|_| job.flags.has(Flags::CPU_MEASURED))
 }
@@ -125,7 +148,9 @@ struct User {
 }
 
 fn find(run: &Run, jobs: &[JobRef], allocated: fn(&Job) -> Option<f64>, used: Use, unit: (&str, &str)) -> Found {
-    let (rule, total) = (run.rule, run.sum(&run.pool, allocated));
+    // A share of one's own hours would always be all of them.
+    let everyone = run.without(&[Dimension::User, Dimension::Account]);
+    let (rule, total) = (run.rule, run.sum(&everyone.as_ref().unwrap_or(run).pool, allocated));
     let mut held = Map::<Name, f64>::default();
     run.pool
         .iter()

@@ -25,6 +25,7 @@ pub const KIND: Kind = Kind {
         "of several. Work that needs no GPU usually starts sooner without one.",
         "\n<SBATCH>\n\n<SCANCEL>",
     ],
+    placeholders: &["GPU-HOURS", "EVIDENCE"],
     thresholds: &[
         Parameter::new("gpu_hours_threshold_user", "Notice from (GPU-hours)", Amount, "24"),
         Parameter::new("gpu_hours_threshold_admin", "Report from (GPU-hours)", Amount, "0"),
@@ -47,6 +48,7 @@ fn find(run: &Run) -> Found {
         // A sum of thirds of an hour must not fall a hair short of the threshold that it equals.
         let reaches = |key| *hours + 1e-9 >= run.rule.number(key);
         (case.is_reported, case.is_over) = (reaches("gpu_hours_threshold_admin"), reaches("gpu_hours_threshold_user"));
+        case.unused_gpu_hours = Some(*hours);
         case.tags = vec![("GPU-HOURS", amount(*hours)), ("EVIDENCE", run.gpu_sources(&case.jobs))];
     }
     let table = Table::of("", "", &users)
@@ -63,5 +65,6 @@ fn find(run: &Run) -> Found {
 fn details(run: &Run, case: &Case) -> Details {
     let jobs = run.worst_first(case, Job::zero_gpu_hours);
     let table = run.job_table(&jobs, &["job_id", "gpus", "zero_gpus", "elapsed_seconds", "zero_gpu_hours"]);
-    Details { table, advice: advice::gpus(run, &jobs), jobs }
+    let advice = advice::gpus(run, &jobs).or_else(|| advice::unused_gpus(run, *jobs.first()?));
+    Details { table, advice, jobs }
 }

@@ -1,9 +1,9 @@
 //! The Alerts view, the form of an alert, and the preview of a notice.
 
-use crate::alerts::{Draft, KINDS, MOST_RULES, Outcome, Rule, free_name, running, summary, window};
+use crate::alerts::{Draft, KINDS, MOST_RULES, Outcome, Rule, free_name, placeholders, running, summary, window};
 use crate::diagnostic::Severity;
-use crate::export::mail;
-use crate::report::{Action, Block, Builder, Button, Download, Page, Purpose, Table, Unit, job_table};
+use crate::export::{bundle, mail};
+use crate::report::{Action, Block, Builder, Button, Download, Input, Page, Purpose, Table, Unit, job_table};
 use crate::settings::{ALERT_PREFIX, Change};
 
 fn edit(label: &str, alert: &str) -> Button {
@@ -19,6 +19,7 @@ pub fn view(page: &mut Builder) {
     let outcomes = Outcome::all(scope);
     page.section("alerts", "");
     page.answer(summary::answer(&outcomes));
+    bundle::loaded::mixture(scope.workspace).iter().for_each(|warning| page.diagnostic(warning));
     let span = window(scope)
         .map_or("The data has no dates, so all of it counts".to_owned(), |window| window.label(scope.zone()));
     page.text(format!(
@@ -63,9 +64,8 @@ fn still_running(page: &mut Builder) {
         &jobs,
         &["job_id", "user", "name", "gpus", "elapsed_seconds", "zero_gpu_hours"],
     );
-    page.table(
-        table.first_rows(5).note("As of the export. Check that they are still idle before you cancel them.").done(),
-    );
+    table.first_rows(5).note("As of the export. Check that they are still idle before you cancel them.");
+    page.table(table.note(running::caveat(scope).unwrap_or_default()).done());
     let command = running::scancel(scope, &jobs);
     if !command.is_empty() {
         page.add(Block::Code(command));
@@ -109,6 +109,7 @@ pub fn form(page: &mut Builder, alert: &str) {
         }
     }
     page.text("Job Defense Shield's placeholders work in the subject and the template, such as <GREETING>, <DAYS>, <CLUSTER>, <TABLE> and <JOBSTATS>. Clear a field to restore its default.");
+    placeholders::unknown(rule).iter().for_each(|warning| page.diagnostic(warning));
     let remove = Action::Set(Change::new(format!("{ALERT_PREFIX}{alert}"), ""));
     page.buttons([edit("All alerts", ""), Button::new("Remove this alert", remove)]);
 }
@@ -140,7 +141,7 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
         Err(why) => return page.text(why),
     };
     let draft = Draft::notice(&outcome, case);
-    if !outcome.is_due(case) {
+    if !outcome.is_due(case) && !who.is_empty() {
         let why = if case.is_over {
             "is excluded from this alert's notices"
         } else {
@@ -153,30 +154,31 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
             Vec::new(),
         );
     }
-    let is_of_user = outcome.rule().kind.parameter("excluded_users").is_some();
-    if draft.to.is_empty() {
-        let remedy = match () {
-            _ if !is_of_user => "Give the namespace a recipient in the alert.",
-            _ if page.scope.settings().mail_domain.is_empty() => "Set the mail domain.",
-            _ => "This name makes no mail address; add one in your mail program.",
-        };
+    if let Err(remedy) = outcome.recipients(case) {
         page.notice(Severity::Info, "The draft has no recipient.", remedy, Vec::new());
     }
-    if is_of_user {
+    if let Some(warning) = placeholders::unknown(outcome.rule()) {
+        page.diagnostic(&warning);
+    }
+    if outcome.rule().kind.parameter("excluded_users").is_some() {
         page.setting("mail.domain");
     }
-    page.buttons([
-        Button::primary(
-            "Download .eml",
-            Action::Download(Download::Notice { alert: alert.to_owned(), who: who.to_owned() }),
-        ),
-        Button::new("Open in mail program", Action::Mail(mail::mailto(&draft))),
-        edit("Edit template", alert),
-    ]);
-    let headers = [("To", draft.to.join(", ")), ("Bcc", draft.bcc.join(", ")), ("Subject", draft.subject)];
+    let headers = [("To", draft.to.join(", ")), ("Bcc", draft.bcc.join(", ")), ("Subject", draft.subject.clone())];
     headers
         .iter()
         .filter(|header| !header.1.is_empty())
         .for_each(|(name, value)| page.text(format!("{name}: {value}")));
-    page.add(Block::Code(draft.body));
+    let key = mail::edit_key(alert, who, &draft.body);
+    let body = page.input(&key, "Message", &draft.body, Input::LongText);
+    let restore =
+        (body != draft.body).then(|| Button::new("Undo my edits", Action::Choose(vec![(key, String::new())])));
+    let draft = Draft { body, ..draft };
+    let download = Action::Download(Download::Notice { alert: alert.to_owned(), who: who.to_owned() });
+    let buttons = [
+        Button::primary("Download .eml", download),
+        Button::new("Copy", Action::Copy(draft.body.clone())),
+        Button::new("Open in mail program", Action::Mail(mail::mailto(&draft))),
+        edit("Edit template", alert),
+    ];
+    page.buttons(buttons.into_iter().chain(restore));
 }
