@@ -9,6 +9,7 @@ use idletally::export::mail;
 
 use crate::Failure;
 use crate::input::Input;
+use crate::output::emit;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -17,12 +18,13 @@ pub struct Arguments {
     /// A Job Defense Shield config.yaml; without one, the built-in alerts run
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// The form of the report
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Write the report to a file
+    /// Write the report to a file, or - for standard output
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
-    /// Write each due notice and each report into this folder as an .eml file; nothing is sent
+    /// Write each due notice and each report as an .eml file into this folder, which must hold none yet; nothing is sent
     #[arg(long, value_name = "DIR")]
     emails: Option<PathBuf>,
 }
@@ -34,9 +36,11 @@ enum Format {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let (mut workspace, filter) = arguments.input.load(arguments.config.as_slice())?;
+    arguments.emails.as_deref().map_or(Ok(()), check_folder)?;
+    let (mut workspace, filter, files) = arguments.input.load(arguments.config.as_slice())?;
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
+    files.spare(arguments.out.as_deref())?;
     if let Some(folder) = &arguments.emails {
         write_messages(&scope, folder)?;
     }
@@ -44,7 +48,23 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         Format::Text => summary::text(&scope),
         Format::Json => format!("{:#}\n", summary::json(&scope)),
     };
-    crate::emit(arguments.out.as_deref(), report.as_bytes())
+    emit(arguments.out.as_deref(), report.as_bytes())?;
+    files.were_all_read()
+}
+
+/// A loop that sends the folder's messages would send an earlier run's again.
+fn check_folder(folder: &Path) -> Result<(), Failure> {
+    let is_message =
+        |name: &String| ["notice-", "report-"].iter().any(|kind| name.starts_with(kind)) && name.ends_with(".eml");
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    match entries.map(|entry| entry.file_name().to_string_lossy().into_owned()).find(is_message) {
+        None => Ok(()),
+        Some(name) => Err(Failure::Usage(format!(
+            "{} holds messages of an earlier run, such as {name}, which could be sent again. Remove them, or give \
+             --emails a new folder.",
+            folder.display()
+        ))),
+    }
 }
 
 fn write_messages(scope: &Scope, folder: &Path) -> Result<(), Failure> {
@@ -52,13 +72,8 @@ fn write_messages(scope: &Scope, folder: &Path) -> Result<(), Failure> {
     let files = mail::messages(scope, now).map_err(Failure::Unusable)?;
     std::fs::create_dir_all(folder).map_err(|error| Failure::Unusable(format!("{}: {error}", folder.display())))?;
     for file in &files {
-        crate::emit(Some(&folder.join(&file.name)), &file.bytes)?;
+        emit(Some(&folder.join(&file.name)), &file.bytes)?;
     }
-    let has_notices = files.iter().any(|file| file.name.starts_with("notice-"));
-    if has_notices && scope.workspace().settings().mail_domain.is_empty() {
-        eprintln!(
-            "warning: no mail domain is set (email-domain-name, or mail.domain in the settings), so notices may lack a recipient"
-        );
-    }
+    summary::unaddressed(scope).iter().for_each(|warning| eprintln!("warning: {warning}"));
     Ok(())
 }

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use idletally::export;
 use idletally::report::{self, Download, Options};
+use idletally::{Scope, export};
 
 use crate::Failure;
-use crate::input::Input;
+use crate::input::{Files, Input};
+use crate::output::emit;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -21,9 +22,10 @@ enum Format {
 pub struct Arguments {
     #[command(flatten)]
     input: Input,
+    /// The form of the report
     #[arg(long, value_enum, default_value = "text")]
     format: Format,
-    /// Write to this file; for csv, a folder gets one file for each table
+    /// Write to this file, or - for standard output; for csv, a folder gets one file for each table
     #[arg(long)]
     out: Option<PathBuf>,
     /// Only this table, by its name in the JSON report
@@ -35,22 +37,28 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
-    let (mut workspace, filter) = arguments.input.load(&[])?;
+    let (mut workspace, filter, files) = arguments.input.load(&[])?;
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
+    files.spare(arguments.out.as_deref())?;
+    write(&scope, &arguments, &files)?;
+    files.were_all_read()
+}
+
+fn write(scope: &Scope, arguments: &Arguments, files: &Files) -> Result<(), Failure> {
     let options: Options = arguments.top.map(|count| ("top.count".to_owned(), count.to_string())).into_iter().collect();
     let out = arguments.out.as_deref();
     if let Some(name) = &arguments.table {
-        let tables = report::all_tables(&scope, &options);
+        let tables = report::all_tables(scope, &options);
         let names = || tables.iter().map(|table| &*table.name).collect::<Vec<_>>().join(", ");
         let table = tables
             .iter()
             .find(|table| table.name == *name)
             .ok_or_else(|| Failure::Usage(format!("there is no table {name}; this data gives {}", names())))?;
         return match arguments.format {
-            Format::Text => crate::emit(out, export::text::table(table).as_bytes()),
-            Format::Json => crate::emit(out, format!("{:#}\n", export::json::table(table)).as_bytes()),
-            Format::Csv => crate::emit(out, &export::csv::table(table)),
+            Format::Text => emit(out, export::text::table(table).as_bytes()),
+            Format::Json => emit(out, format!("{:#}\n", export::json::table(table)).as_bytes()),
+            Format::Csv => emit(out, &export::csv::table(table)),
             _ => Err(Failure::Usage("--table goes with --format text, json or csv".to_owned())),
         };
     }
@@ -59,24 +67,21 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     {
         std::fs::create_dir_all(folder)
             .map_err(|error| Failure::Unusable(format!("cannot make {}: {error}", folder.display())))?;
-        let write = |table: &report::Table| {
-            crate::emit(
-                Some(&folder.join(idletally::format::file_name(&table.name) + ".csv")),
-                &export::csv::table(table),
-            )
-        };
-        return report::all_tables(&scope, &options).iter().try_for_each(write);
+        let tables = report::all_tables(scope, &options);
+        let path = |table: &report::Table| folder.join(idletally::format::file_name(&table.name) + ".csv");
+        tables.iter().try_for_each(|table| files.spare(Some(&path(table))))?;
+        return tables.iter().try_for_each(|table| emit(Some(&path(table)), &export::csv::table(table)));
     }
     let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
     let file = |what: Download| {
-        export::download(&scope, &what, &options, now).map(|file| file.bytes).map_err(Failure::Unusable)
+        export::download(scope, &what, &options, now).map(|file| file.bytes).map_err(Failure::Unusable)
     };
     let bytes = match arguments.format {
-        Format::Text => export::text::report(&scope, &options).into_bytes(),
-        Format::Csv => export::csv::all(&scope, &options),
+        Format::Text => export::text::report(scope, &options).into_bytes(),
+        Format::Csv => export::csv::all(scope, &options),
         Format::Json => file(Download::Json)?,
         Format::Html => file(Download::Html)?,
         Format::Xlsx => file(Download::Workbook)?,
     };
-    crate::emit(out, &bytes)
+    emit(out, &bytes)
 }

@@ -9,7 +9,7 @@ use idletally::settings::Change;
 use idletally::time::{DAY, Period};
 use idletally::{Dimension, Filter, Upload, Workspace};
 
-use crate::Failure;
+use crate::{Failure, output};
 
 /// Smaller parts are not worth a thread.
 const BYTES_PER_THREAD: u64 = 8 << 20;
@@ -25,6 +25,7 @@ pub struct Input {
     /// A settings file, as the page saves it
     #[arg(long, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// A pricing.yaml with the prices of GPU-hours, CPU-hours and energy
     #[arg(long, value_name = "FILE")]
     pricing: Option<PathBuf>,
     /// What one sample stands for [default: the median gap]
@@ -36,6 +37,9 @@ pub struct Input {
     /// Column names in order, for a file with no header or unknown names; - skips one
     #[arg(long, value_name = "A,B,..", value_delimiter = ',', allow_hyphen_values = true)]
     columns: Option<Vec<String>>,
+    /// Let --columns replace a header that is understood too
+    #[arg(long, requires = "columns")]
+    override_header: bool,
     /// The metric of series that carry no name
     #[arg(long, value_name = "NAME")]
     metric: Option<String>,
@@ -54,30 +58,76 @@ pub struct Input {
     /// Length of the period; alone, it ends where the data ends
     #[arg(long, value_name = "N", help_heading = "Filters")]
     pub days: Option<f64>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only these clusters
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     cluster: Vec<String>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only these partitions
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     partition: Vec<String>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only these accounts
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     account: Vec<String>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only these users
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     user: Vec<String>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only jobs in these states, such as FAILED
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     state: Vec<String>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only these GPU models, by words of their names, such as A100
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     gpu_model: Vec<String>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only these Kubernetes namespaces
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     namespace: Vec<String>,
-    #[arg(long, value_delimiter = ',', help_heading = "Filters")]
+    /// Only these nodes
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', help_heading = "Filters")]
     node: Vec<String>,
     /// Profile every row of every column.
     #[arg(skip)]
     pub inspect: bool,
 }
 
+/// What the command was given to read.
+pub struct Files {
+    inputs: Vec<PathBuf>,
+    unreadable: Vec<String>,
+}
+
+impl Files {
+    /// What a folder holds besides data, such as the last run's report, is no input.
+    fn of<'a>(workspace: &Workspace, named: impl Iterator<Item = &'a PathBuf>) -> Files {
+        let reports = || workspace.sources().iter().map(|source| &source.report);
+        // A member of an archive is named as if the archive were a folder.
+        let loaded = reports()
+            .filter(|report| report.refusal.is_none())
+            .filter_map(|report| Path::new(&report.name).ancestors().find(|path| path.is_file()));
+        let named = named.map(|path| if output::is_dash(path) { Path::new("/dev/stdin") } else { path });
+        let unreadable =
+            reports().filter(|report| report.refusal.as_ref().is_some_and(|refusal| refusal.code == Code::Unreadable));
+        Files {
+            inputs: named.map(Path::to_owned).chain(loaded.map(Path::to_owned)).collect(),
+            unreadable: unreadable.map(|report| report.name.clone()).collect(),
+        }
+    }
+
+    /// Refuses an output that would destroy something.
+    pub fn spare(&self, out: Option<&Path>) -> Result<(), Failure> {
+        out.map_or(Ok(()), |out| output::check(out, &self.inputs))
+    }
+
+    /// For after the output is written, so that a script does not take part of the totals for the whole.
+    pub fn were_all_read(&self) -> Result<(), Failure> {
+        if self.unreadable.is_empty() {
+            return Ok(());
+        }
+        let names = self.unreadable.join(", ");
+        Err(Failure::Incomplete(format!("the output leaves out what could not be read: {names}. Check the paths.")))
+    }
+}
+
 impl Input {
     /// Named settings files override those among the data, and flags override both.
-    pub fn load(&self, config_files: &[PathBuf]) -> Result<(Workspace, Filter), Failure> {
+    pub fn load(&self, config_files: &[PathBuf]) -> Result<(Workspace, Filter, Files), Failure> {
         let labels = self.labels_as_allocation.then(|| "true".to_owned());
         let flags = [("step_seconds", &self.step), ("timezone", &self.timezone), ("labels_as_allocation", &labels)];
         let changes: Vec<Change> =
@@ -94,19 +144,14 @@ impl Input {
             .map(|order| if order == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst });
         let options = ReadOptions {
             columns: self.columns.clone(),
-            override_header: false,
+            override_header: self.override_header,
             metric: self.metric.clone(),
             date_order,
             inspect: self.inspect,
         };
         self.paths.iter().chain(&self.data).for_each(|path| read_path(&mut workspace, path, &options));
         for path in self.settings.iter().chain(&self.pricing).chain(config_files) {
-            read_path(&mut workspace, path, &ReadOptions::default());
-            let Some(report) = workspace.sources().last().map(|source| &source.report) else { continue };
-            if !matches!(report.document, Some(Document::Settings(_) | Document::Key(_))) {
-                let refusal = report.refusal.clone().map(|refusal| refusal.in_file(&report.name).to_string());
-                return Err(Failure::Usage(refusal.unwrap_or_else(|| format!("{} holds no settings", path.display()))));
-            }
+            read_settings(&mut workspace, path)?;
         }
         apply(&mut workspace)?;
         let filter = self.filter(&mut workspace)?;
@@ -114,7 +159,9 @@ impl Input {
             crate::report_diagnostics(&workspace.scope(&filter));
             return Err(Failure::Unusable("nothing usable was read".to_owned()));
         }
-        Ok((workspace, filter))
+        let named = self.paths.iter().chain(&self.data).chain(&self.settings).chain(&self.pricing).chain(config_files);
+        let files = Files::of(&workspace, named);
+        Ok((workspace, filter, files))
     }
 
     fn filter(&self, workspace: &mut Workspace) -> Result<Filter, Failure> {
@@ -163,6 +210,20 @@ impl Input {
             .zip(values)
             .flat_map(|(dimension, values)| values.iter().map(move |value| (dimension, value.clone())));
         Ok(Filter { period, terms: terms.collect() })
+    }
+}
+
+fn read_settings(workspace: &mut Workspace, path: &Path) -> Result<(), Failure> {
+    let earlier = workspace.sources().len();
+    read_path(workspace, path, &ReadOptions::default());
+    let read = &workspace.sources()[earlier..];
+    let mut reports = read.iter().map(|source| &source.report);
+    match reports.find(|report| !matches!(report.document, Some(Document::Settings(_) | Document::Key(_)))) {
+        None if !read.is_empty() => Ok(()),
+        Some(FileReport { refusal: Some(refusal), name, .. }) => {
+            Err(Failure::Usage(refusal.clone().in_file(name).to_string()))
+        }
+        _ => Err(Failure::Usage(format!("{} holds no settings; name a YAML file", path.display()))),
     }
 }
 

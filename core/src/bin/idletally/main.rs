@@ -3,10 +3,9 @@
 mod alerts;
 mod analyze;
 mod input;
+mod output;
 mod sharing;
 
-use std::io::Write;
-use std::path::Path;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -28,6 +27,8 @@ enum Command {
 pub enum Failure {
     Usage(String),
     Unusable(String),
+    /// The output was written, without some of the input.
+    Incomplete(String),
 }
 
 fn main() -> ExitCode {
@@ -41,21 +42,10 @@ fn main() -> ExitCode {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Unusable(message)) => (1, message),
         Err(Failure::Usage(message)) => (2, message),
+        Err(Failure::Incomplete(message)) => (3, message),
     };
     eprintln!("idletally: {}", idletally::format::printable(&message));
     ExitCode::from(code)
-}
-
-/// Writes to a file, or to standard output.
-pub fn emit(out: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
-    let written = out.map_or_else(|| std::io::stdout().write_all(bytes), |path| std::fs::write(path, bytes));
-    match written {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(Failure::Unusable(format!(
-            "cannot write {}: {error}",
-            out.unwrap_or(Path::new("the output")).display()
-        ))),
-        _ => Ok(()),
-    }
 }
 
 pub fn report_diagnostics(scope: &idletally::Scope) {

@@ -1,7 +1,7 @@
 //! `idletally anonymize` and `idletally inspect`.
 
-use std::fs::{self, File, OpenOptions};
-use std::io::{self, BufReader, BufWriter, Write};
+use std::fs::{self, File};
+use std::io::{self, BufReader, BufWriter};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
@@ -12,6 +12,7 @@ use idletally::{Scope, Workspace, export, report};
 
 use crate::Failure;
 use crate::input::Input;
+use crate::output::{self, Provisional, emit};
 
 #[derive(Args)]
 pub struct Anonymize {
@@ -38,7 +39,7 @@ pub struct Anonymize {
     /// Reuse the key file of an earlier bundle, for the same aliases
     #[arg(long, value_name = "FILE")]
     key: Option<PathBuf>,
-    /// Save the key file, which turns aliases back into names
+    /// Save the key file, which turns aliases back into names; it must be new, or the file of --key
     #[arg(long, value_name = "FILE")]
     key_out: Option<PathBuf>,
     /// Save every alias with its original, as CSV
@@ -53,6 +54,7 @@ pub struct Anonymize {
 pub struct Inspect {
     #[command(flatten)]
     input: Input,
+    /// The form of the report
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// Write to a file and not to standard output
@@ -79,18 +81,10 @@ fn failed(path: &Path) -> impl Fn(io::Error) -> Failure {
     move |error| Failure::Unusable(format!("{}: {error}", path.display()))
 }
 
-/// A bundle that has not passed yet. It is removed unless it gets its real name.
-struct Unchecked(PathBuf);
-
-impl Drop for Unchecked {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.0);
-    }
-}
-
 pub fn anonymize(arguments: Anonymize) -> Result<(), Failure> {
     check_outputs(&arguments)?;
-    let (mut workspace, filter) = arguments.input.load(&[])?;
+    let (mut workspace, filter, files) = arguments.input.load(&[])?;
+    arguments.outputs().try_for_each(|path| files.spare(Some(path)))?;
     if let Some(path) = &arguments.key {
         load_key(&mut workspace, path)?;
     }
@@ -103,7 +97,7 @@ pub fn anonymize(arguments: Anonymize) -> Result<(), Failure> {
         reuses_key: arguments.key.is_some(),
     };
     let out = &arguments.out;
-    let unchecked = Unchecked(out.with_added_extension(format!("{}.unchecked", std::process::id())));
+    let unchecked = Provisional::beside(out);
     let written = write(&workspace.scope(&filter), &policy, File::create_new(&unchecked.0).map_err(failed(out))?)?;
     // The check reads everything again, and should not need room for both.
     drop(workspace);
@@ -117,29 +111,47 @@ pub fn anonymize(arguments: Anonymize) -> Result<(), Failure> {
     if arguments.key.is_none() && arguments.key_out.is_none() {
         eprintln!("note: The key was not saved. Use --key-out to turn aliases back into names, or to reuse them.");
     }
-    crate::emit(None, export::text::sections(&receipt.sections).as_bytes())
+    emit(None, export::text::sections(&receipt.sections).as_bytes())?;
+    files.were_all_read()
 }
 
-/// One path for two outputs could put the key in the bundle's place.
+impl Anonymize {
+    /// Whether `--key-out` is the reused key file, which keeps its key and only gains aliases.
+    fn updates_key(&self) -> bool {
+        self.key.as_ref().zip(self.key_out.as_ref()).is_some_and(|(key, out)| output::is_same_file(key, out))
+    }
+
+    /// Those that hold real names, and can be made again only from the key of their own bundle.
+    fn secrets(&self) -> impl Iterator<Item = &PathBuf> {
+        self.key_out.iter().filter(|_| !self.updates_key()).chain(&self.aliases_out)
+    }
+
+    fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.secrets().chain(&self.receipt).chain([&self.out])
+    }
+}
+
 fn check_outputs(arguments: &Anonymize) -> Result<(), Failure> {
-    let optional = [
-        arguments.key_out.as_ref().or(arguments.key.as_ref()),
-        arguments.aliases_out.as_ref(),
-        arguments.receipt.as_ref(),
-    ];
-    let paths = optional.into_iter().flatten().chain([&arguments.out]);
-    let paths: Vec<_> = paths.map(|path| std::path::absolute(path).unwrap_or_else(|_| path.clone())).collect();
-    if (1..paths.len()).any(|index| paths[..index].contains(&paths[index])) {
-        return Err(Failure::Usage(
-            "The bundle, the key, the alias table and the receipt each need a file of their own.".to_owned(),
-        ));
+    let wrong = |why: &str| Err(Failure::Usage(why.to_owned()));
+    // One path for two could put the key in the bundle's place.
+    let paths: Vec<_> = arguments.outputs().chain(&arguments.key).collect();
+    if (1..paths.len()).any(|index| paths[..index].iter().any(|other| output::is_same_file(other, paths[index]))) {
+        return wrong("The bundle, the key, the alias table and the receipt each need a file of their own.");
     }
-    if arguments.out == Path::new("-") || fs::metadata(&arguments.out).is_ok_and(|found| !found.is_file()) {
-        return Err(Failure::Usage(
-            "--out must be a regular file, as the bundle is checked before it is released.".to_owned(),
-        ));
+    if output::is_dash(&arguments.out) || fs::metadata(&arguments.out).is_ok_and(|found| !found.is_file()) {
+        return wrong("--out must be a regular file, as the bundle is checked before it is released.");
     }
-    Ok(())
+    if arguments.outputs().any(|path| output::is_dash(path)) {
+        return wrong("--key-out, --aliases-out and --receipt take a file, as standard output has the receipt.");
+    }
+    match arguments.secrets().find(|path| fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)) {
+        None => Ok(()),
+        Some(path) => wrong(&format!(
+            "{} exists, and may be the only way back to the names in an earlier bundle. Choose another name, or \
+             remove it. To use a key again, pass it as --key.",
+            path.display()
+        )),
+    }
 }
 
 fn load_key(workspace: &mut Workspace, path: &Path) -> Result<(), Failure> {
@@ -161,26 +173,23 @@ fn write(scope: &Scope, policy: &Policy, file: File) -> Result<Written, Failure>
 }
 
 fn save_companions(arguments: &Anonymize, written: &Written, receipt: &Receipt) -> Result<(), Failure> {
-    let mut private = OpenOptions::new();
-    private.write(true).create(true).truncate(true);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut private, 0o600);
     for (path, content) in [(&arguments.key_out, &written.key_file), (&arguments.aliases_out, &written.alias_table)] {
         if let Some(path) = path {
-            private.open(path).and_then(|mut file| file.write_all(content.as_bytes())).map_err(failed(path))?;
+            output::write_private(path, content.as_bytes()).map_err(failed(path))?;
         }
     }
     match arguments.receipt.as_deref().zip(receipt.printable()) {
-        Some((path, html)) => crate::emit(Some(path), html.as_bytes()),
+        Some((path, html)) => emit(Some(path), html.as_bytes()),
         None => Ok(()),
     }
 }
 
 pub fn inspect(mut arguments: Inspect) -> Result<(), Failure> {
     arguments.input.inspect = true;
-    let (mut workspace, filter) = arguments.input.load(&[])?;
+    let (mut workspace, filter, files) = arguments.input.load(&[])?;
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
+    files.spare(arguments.out.as_deref())?;
     let sections = report::inspect(&scope);
     let bytes = match arguments.format {
         Format::Text => export::text::sections(&sections).into_bytes(),
@@ -195,5 +204,6 @@ pub fn inspect(mut arguments: Inspect) -> Result<(), Failure> {
             format!("{:#}\n", serde_json::json!({ "schema": 1, "tables": tables })).into_bytes()
         }
     };
-    crate::emit(arguments.out.as_deref(), &bytes)
+    emit(arguments.out.as_deref(), &bytes)?;
+    files.were_all_read()
 }
