@@ -3,13 +3,23 @@ name: Release
 
 on:
   push:
-    tags: ["v*"]
+    tags: ["v[0-9]+.[0-9]+.[0-9]+"]
 
 permissions:
   contents: read
 
+concurrency: release
+
 jobs:
+  version:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v4
+      - name: The tag is the version that the page shows
+        run: grep --fixed-strings --line-regexp "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
+
   test:
+    needs: version
     uses: ./.github/workflows/ci.yml
 
   pages:
@@ -37,10 +47,17 @@ jobs:
     runs-on: ubuntu-latest
     permissions:
       contents: write
+      id-token: write
+      attestations: write
     steps:
       - uses: actions/download-artifact@v4
         with:
           name: page
+      # GitHub attests for free only in public repositories.
+      - if: ${{ !github.event.repository.private }}
+        uses: actions/attest-build-provenance@v2
+        with:
+          subject-path: index.html
       - run: gh release create "$GITHUB_REF_NAME" index.html index.html.sha256 --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

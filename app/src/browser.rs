@@ -8,23 +8,25 @@ use js_sys::{Array, Promise};
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{
-    Blob, DataTransfer, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry, HtmlAnchorElement,
-    Url,
+    Blob, DataTransfer, Element, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
+    HtmlAnchorElement, Url,
 };
 
 thread_local! {
-    static PRISTINE_PAGE: RefCell<String> = const { RefCell::new(String::new()) };
+    static PRISTINE_PAGE: RefCell<Option<Element>> = const { RefCell::new(None) };
 }
 
 pub type NamedFile = (String, Blob);
 
-pub fn remember_page(html: String) {
-    PRISTINE_PAGE.set(html);
+pub fn remember_page(root: Element) {
+    PRISTINE_PAGE.set(Some(root));
 }
 
 /// The page as it was before any data was loaded.
 pub fn save_page() {
-    PRISTINE_PAGE.with_borrow(|html| save("idletally.html", &html.into()));
+    if let Some(html) = PRISTINE_PAGE.with_borrow(|root| root.as_ref().map(Element::outer_html)) {
+        save("idletally.html", &format!("<!DOCTYPE html>{html}").into());
+    }
 }
 
 pub fn follow_link(url: &str, download_as: Option<&str>) {

@@ -12,11 +12,13 @@ use wasm_bindgen::prelude::*;
 
 fn main() {}
 
-/// `script` starts a worker, and `html` is the page as it was served.
+/// `script` starts a worker, and `pristine` is a copy of the page as it was served.
 #[wasm_bindgen]
-pub fn start_page(module: JsValue, script: String, html: String) {
+pub fn start_page(module: JsValue, script: String, pristine: web_sys::Element) {
     remote::prepare(module, &script);
-    browser::remember_page(html);
+    // It starts while the page is drawn.
+    remote::model();
+    browser::remember_page(pristine);
     leptos::mount::mount_to_body(ui::App);
 }
 

@@ -169,7 +169,6 @@ impl Store {
                 loading::resume(self);
             }),
             Action::SaveApp => browser::save_page(),
-            Action::Print => _ = gloo::utils::window().print(),
         }
     }
 

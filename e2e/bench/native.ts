@@ -5,16 +5,20 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { BINARIES, checkTotals, type Input, type Totals } from "./inputs";
 import { queries } from "./sql";
 
-/** Seconds for the whole process, with its full JSON report. */
-export function command(input: Input): number {
+/** Seconds for the whole process. The text report has three views, and the JSON every table of every view. */
+export function command(input: Input, format: "text" | "json"): number {
   const start = performance.now();
-  const output = execFileSync(path.join(BINARIES, "idletally"), ["analyze", ...input.files, "--format", "json"], {
+  const output = execFileSync(path.join(BINARIES, "idletally"), ["analyze", ...input.files, "--format", format], {
     encoding: "utf8",
     maxBuffer: 2 ** 28,
     stdio: "pipe",
   });
   const seconds = (performance.now() - start) / 1000;
-  checkTotals("idletally analyze", (JSON.parse(output) as Record<string, Totals>)[input.section], input);
+  const headline = () => ({ gpu_hours: Number(/of ([\d,]+) allocated GPU-hours/.exec(output)?.[1].replaceAll(",", "")) });
+  const totals = format === "text" ? headline() : (JSON.parse(output) as Record<string, Totals>)[input.section];
+  // The headline is in whole hours, which a small input would show.
+  const truth = format === "text" ? { gpu_hours: Math.round(input.truth.gpu_hours) } : input.truth;
+  checkTotals("idletally analyze", totals, { ...input, truth });
   return seconds;
 }
 

@@ -1,13 +1,15 @@
 // Measures the release page. Clocks run inside it, so the driver's round trips are not counted.
-import type { Locator, Page } from "@playwright/test";
+import { expect, type Locator, type Page } from "@playwright/test";
 import { FILE_URL } from "../support/paths";
 import { checkTotals, type Input } from "./inputs";
 
 export interface Opening {
   seconds: number;
   wasmBytes: number;
-  /** Zero if no task reached 50 ms, below which the browser does not report them. */
-  longestTaskMs: number;
+  /** The longest task while reading. Zero if none reached 50 ms, below which the browser does not report them. */
+  readingTaskMs: number;
+  /** The same, from then until the overview is drawn. */
+  drawingTaskMs: number;
 }
 
 interface Probe {
@@ -49,15 +51,17 @@ export async function start(page: Page): Promise<number> {
 export async function open(page: Page, input: Input): Promise<Opening> {
   await start(page);
   const finished = page.evaluate(async () => {
+    await probe.drawn(".progress");
+    const readAt = probe.drawn("main:not(:has(.progress))");
     const end = await probe.drawn("html[data-state=ready], html[data-state=error]");
-    return (end - probe.chosenAt) / 1000;
+    return { seconds: (end - probe.chosenAt) / 1000, readAt: await readAt };
   });
   await page.locator("input[type=file]").first().setInputFiles(input.files);
-  const seconds = await finished;
-  const { state, figures, ...rest } = await page.evaluate(() => ({
+  const { seconds, readAt } = await finished;
+  const { state, figures, wasmBytes, tasks } = await page.evaluate(() => ({
     state: document.documentElement.dataset.state,
     wasmBytes: Number(document.documentElement.dataset.wasmBytes),
-    longestTaskMs: Math.max(0, ...probe.longTasks.flatMap((task) => (task.startTime < probe.chosenAt ? [] : task.duration))),
+    tasks: probe.longTasks.filter((task) => task.startTime >= probe.chosenAt).map(({ startTime, duration }) => ({ startTime, duration })),
     figures: [...document.querySelectorAll<HTMLElement>("[data-figure][data-value]")].map(
       ({ dataset }) => [dataset.figure ?? "", Number(dataset.value)] as const,
     ),
@@ -65,7 +69,20 @@ export async function open(page: Page, input: Input): Promise<Opening> {
   if (state !== "ready") throw new Error(`The page refused the input: ${await page.locator("body").innerText()}`);
   const own = figures.map(([name, value]) => [name.replace(`${input.section}.`, ""), value] as const);
   checkTotals("idletally", Object.fromEntries(own), input);
-  return { seconds, ...rest };
+  const longest = (isReading: boolean) =>
+    Math.max(0, ...tasks.filter((task) => task.startTime < readAt === isReading).map((task) => task.duration));
+  return { seconds, wasmBytes, readingTaskMs: longest(true), drawingTaskMs: longest(false) };
+}
+
+/** Adds the input to a page that already holds it, which must not fit. Gives the bytes of wasm memory. */
+export async function overfill(page: Page, input: Input): Promise<number> {
+  await page.locator("input[type=file]").first().setInputFiles(input.files);
+  await expect(page.getByRole("alert")).toContainText("idletally analyze", { timeout: 600_000 });
+  const records = await page.locator('[data-figure="jobs.records"]').getAttribute("data-value");
+  expect(Number(records)).toBe(input.truth.records);
+  await clickEach(page.locator("nav.tabs button"), 1);
+  await expect(page.getByRole("status")).toBeEmpty();
+  return Number(await page.locator("html").getAttribute("data-wasm-bytes"));
 }
 
 /** Milliseconds from a click, or from choosing an option, until the view is drawn. */

@@ -68,8 +68,9 @@ class Bench {
     const runs = this.openings.get(input.files[0]) ?? (await repeat(() => this.inNewPage((page) => app.open(page, input))));
     this.openings.set(input.files[0], runs);
     const memory = megabytes(Math.max(...runs.map((run) => run.wasmBytes)));
-    const longest = Math.max(...runs.map((run) => run.longestTaskMs));
-    const tasks = longest > 0 ? `longest task ${count(longest)} ms` : "no task over 50 ms";
+    const longest = (times: number[]) => (Math.max(...times) > 0 ? `${count(Math.max(...times))} ms` : "under 50 ms");
+    const [reading, drawing] = [runs.map((run) => run.readingTaskMs), runs.map((run) => run.drawingTaskMs)].map(longest);
+    const tasks = `longest task ${reading} reading, ${drawing} drawing`;
     return { seconds: runs.map((run) => run.seconds), notes: `${memory} of wasm memory; ${tasks}` };
   }
 
@@ -100,6 +101,17 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
 
   scale: (bench) => bench.againstPlainJobs(`${count(JOBS * 10)} jobs`, input("jobs", SEED, JOBS * 10)),
 
+  async ceiling(bench) {
+    const jobs = input("jobs", SEED, JOBS * 10);
+    // Ten million jobs fit once and not twice.
+    if (JOBS !== 1_000_000) return;
+    const bytes = await bench.inNewPage((page) => app.open(page, jobs).then(() => app.overfill(page, jobs)));
+    bench.row(`${count(JOBS * 10)} jobs, then as many again`, {
+      own: "refused",
+      notes: `the first stay, and every view opens; ${megabytes(bytes)} of wasm memory`,
+    });
+  },
+
   telemetry: (bench) => bench.againstDuckDb(`${count(GPUS)} GPUs × ${DAYS} days`, input("telemetry", SEED, GPUS, DAYS)),
 
   jobstats: (bench) => bench.againstPlainJobs(`${count(JOBS)} jobs with Jobstats`, input("jobstats", SEED, JOBS)),
@@ -118,9 +130,12 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
   async native(bench) {
     const jobs = input("jobs", SEED, JOBS);
     const duckDb = await repeat(() => native.duckDb(jobs));
-    const own = await repeat(() => native.command(jobs));
-    const notes = `${ratio(duckDb, own)} native DuckDB's speed`;
-    bench.row(`\`idletally analyze\`, ${count(JOBS)} jobs`, { own: time(own), duckDb: time(duckDb), notes });
+    for (const format of ["text", "json"] as const) {
+      const own = await repeat(() => native.command(jobs, format));
+      const notes = `${ratio(duckDb, own)} native DuckDB's speed`;
+      const command = `\`idletally analyze${format === "json" ? " --format json" : ""}\``;
+      bench.row(`${command}, ${count(JOBS)} jobs`, { own: time(own), duckDb: time(duckDb), notes });
+    }
   },
 
   async startup(bench) {

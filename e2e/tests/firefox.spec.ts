@@ -1,33 +1,25 @@
 // Playwright drives only its own patched Firefox, so the stock one is driven by Puppeteer.
+import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import os from "node:os";
 import path from "node:path";
 import { expect, test } from "@playwright/test";
 import puppeteer, { type Browser, type Page } from "puppeteer-core";
+import { DAY, SLURM } from "../support/app";
 import { firefoxPath } from "../support/browsers";
-import { FILE_URL, FIXTURES } from "../support/paths";
+import { LARGE_JOBS, writeLargeExport } from "../support/large";
+import { DIST, FILE_URL, FIXTURES } from "../support/paths";
 import { serve, type StaticServer } from "../support/server";
 
-const EXPORTS = [
-  { name: "sacct", files: ["slurm-22.05/full_P_D.txt"], figure: "jobs.gpu_hours", value: 1_949_029 / 3600 },
-  {
-    name: "telemetry",
-    files: ["prometheus-day/clean/utilization.csv", "prometheus-day/clean/allocation.csv"],
-    figure: "telemetry.waste_gpu_hours",
-    value: 46,
-  },
-];
+const FULL = `${SLURM}/full_P_D.txt`;
 
-let browser: Browser;
-let server: StaticServer;
+async function press(page: Page, name: string): Promise<void> {
+  await page.locator(`::-p-xpath(//button[contains(., "${name}")])`).click();
+  await page.waitForSelector("main[aria-busy=false]");
+}
 
-test.beforeAll(async () => {
-  server = await serve();
-  browser = await puppeteer.launch({ browser: "firefox", executablePath: firefoxPath() });
-});
-
-test.afterAll(async () => {
-  await server.close();
-  await browser.close();
-});
+async function figure(page: Page, jsonPath: string): Promise<number> {
+  return Number(await page.$eval(`[data-figure="${jsonPath}"]`, (element) => element.getAttribute("data-value")));
+}
 
 async function visitEveryTab(page: Page): Promise<void> {
   const count = (await page.$$("nav.tabs button")).length;
@@ -42,25 +34,85 @@ async function visitEveryTab(page: Page): Promise<void> {
   expect(views.size, "each tab draws a view of its own").toBe(count);
 }
 
-for (const origin of ["file://", "a sub-path"]) {
-  for (const { name, files, figure, value } of EXPORTS) {
-    test(`Firefox reads ${name} and draws every view from ${origin}`, async () => {
+for (const isOffline of [true, false]) {
+  test.describe(`Firefox, ${isOffline ? "from file:// with the network off" : "from a sub-path"}`, () => {
+    let browser: Browser;
+    let server: StaticServer;
+    let folder: string;
+    const errors: unknown[] = [];
+
+    test.beforeAll(async () => {
+      server = await serve();
+      folder = mkdtempSync(path.join(os.tmpdir(), "idletally-"));
+      browser = await puppeteer.launch({
+        browser: "firefox",
+        executablePath: firefoxPath(),
+        args: isOffline ? ["--offline"] : [],
+        extraPrefsFirefox: { "browser.download.folderList": 2, "browser.download.dir": folder },
+      });
+    });
+
+    test.afterEach(() => expect(errors.splice(0)).toEqual([]));
+
+    test.afterAll(async () => {
+      await server.close();
+      await browser.close();
+      rmSync(folder, { recursive: true });
+    });
+
+    async function open(files: string[], url = isOffline ? FILE_URL : server.url): Promise<Page> {
       const page = await browser.newPage();
-      const errors: unknown[] = [];
       page.on("pageerror", (error) => errors.push(error));
       page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
       await page.setViewport({ width: 1280, height: 900 });
-      await page.goto(origin === "file://" ? FILE_URL : server.url);
-
-      const input = await page.waitForSelector("input[type=file]");
-      await input?.uploadFile(...files.map((file) => path.join(FIXTURES, file)));
+      await page.goto(url);
+      expect(await page.evaluate(() => navigator.onLine)).toBe(!isOffline);
+      await (await page.waitForSelector("input[type=file]"))?.uploadFile(...files);
       await page.waitForSelector("html[data-state=ready]");
-      const shown = await page.$eval(`[data-figure="${figure}"]`, (element) => element.getAttribute("data-value"));
-      expect(Number(shown)).toBeCloseTo(value, 4);
+      return page;
+    }
 
+    /** Firefox makes the file, empty, before it has the content. */
+    async function download(page: Page, button: string, name: string): Promise<string> {
+      await press(page, button);
+      const saved = path.join(folder, name);
+      await expect.poll(() => existsSync(saved) && readFileSync(saved).length > 0).toBe(true);
+      return saved;
+    }
+
+    test("jobs and telemetry give the true totals, and every view is drawn", async () => {
+      const page = await open([FULL, ...DAY]);
+      expect((await figure(page, "jobs.gpu_hours")) * 3600).toBeCloseTo(1_949_029, 2);
+      expect(await figure(page, "telemetry.waste_gpu_hours")).toBeCloseTo(46, 6);
       await visitEveryTab(page);
-      expect(errors).toEqual([]);
-      await page.close();
     });
-  }
+
+    test("a large file is streamed whole", async () => {
+      const page = await open([writeLargeExport(path.join(folder, "large.txt"))]);
+      expect(await figure(page, "jobs.cpu_hours")).toBe(2 * LARGE_JOBS);
+    });
+
+    test("from a drop to a notice and a report", async () => {
+      const page = await open(["sacct.txt", "config.yaml"].map((name) => `${FIXTURES}/jobstats-week/${name}`));
+      await press(page, "Alerts");
+      await page.locator('::-p-xpath(//tr[contains(., "605066")]//button)').click();
+      const draft = await page.waitForSelector("dialog textarea");
+      expect(await draft?.evaluate((box) => box.value)).toContain("605182");
+      await press(page, "Close");
+      await press(page, "Export");
+      expect(readFileSync(await download(page, "Export report", "gpu-report.html"), "utf8")).toContain("<svg");
+    });
+
+    test("a bundle opens in a saved copy of the page with the same figures", async () => {
+      const page = await open([FULL]);
+      await press(page, "Share");
+      await press(page, "Prepare and check the bundle");
+      const bundle = await download(page, "Download the bundle", "bundle.zip");
+      const copy = await download(page, "Save this app", "idletally.html");
+      expect(readFileSync(copy).equals(readFileSync(`${DIST}/index.html`))).toBe(true);
+      const vendor = await open([bundle], `file://${copy}`);
+      expect((await figure(vendor, "jobs.gpu_hours")) * 3600).toBeCloseTo(1_949_029, 2);
+      expect(await vendor.evaluate(() => document.body.innerText)).not.toContain("carol");
+    });
+  });
 }

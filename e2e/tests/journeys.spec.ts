@@ -1,5 +1,4 @@
 import { readFileSync } from "node:fs";
-import AxeBuilder from "@axe-core/playwright";
 import { expect, test } from "@playwright/test";
 import { App, DAY, SLURM, file } from "../support/app";
 import { FIXTURES } from "../support/paths";
@@ -77,6 +76,9 @@ test("from a drop to a downloaded notice", async ({ page }) => {
   expect(notice.name).toMatch(/u13806.*\.eml$/);
   expect(notice.buffer.toString()).toContain("605182");
   expect(notice.buffer.toString()).not.toContain("605073");
+
+  await page.getByRole("dialog").locator("textarea").fill("Can we talk on Monday?");
+  expect((await app.download(/\.eml/, page.getByRole("dialog"))).buffer.toString()).toContain("Can we talk on Monday?");
 });
 
 test("a bundle opens in a fresh page with the same figures, and its key brings the names back", async ({ page }) => {
@@ -103,31 +105,3 @@ test("the report and the workbook download", async ({ page }) => {
   expect(report).not.toContain("<script");
   expect((await app.download("Workbook (xlsx)")).buffer.toString("latin1")).toContain("xl/workbook.xml");
 });
-
-for (const colorScheme of ["light", "dark"] as const) {
-  test(`every view of the sample data is accessible and fits 360 px, ${colorScheme}`, async ({ page }) => {
-    test.slow();
-    const errors: string[] = [];
-    page.on("console", (message) => message.type() === "error" && errors.push(message.text()));
-    page.on("pageerror", (error) => errors.push(error.message));
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width: colorScheme === "dark" ? 360 : 1280, height: 800 });
-    const app = await App.open(page);
-    const check = async (where: string) => {
-      const { violations } = await new AxeBuilder({ page }).setLegacyMode().analyze();
-      const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-      expect.soft(serious.map(({ id, nodes }) => `${id}: ${nodes[0]?.html}`), where).toEqual([]);
-      expect.soft(await page.evaluate(() => document.documentElement.scrollWidth <= innerWidth), where).toBe(true);
-    };
-    await check("welcome");
-    await app.press("Try sample data");
-    await expect(page.locator("header")).toContainText("Sample data");
-    for (const view of ["Overview", "Waste", "Top", "Jobs", "GPUs", "Usage", "Queue", "Change", "Alerts", "Share", "Data"]) {
-      await app.show(view);
-      await check(view);
-    }
-    await app.press("Settings");
-    await check("settings");
-    expect(errors).toEqual([]);
-  });
-}

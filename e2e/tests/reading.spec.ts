@@ -1,6 +1,8 @@
 import { readFileSync } from "node:fs";
+import path from "node:path";
 import { expect, test } from "@playwright/test";
 import { App, DAY, SLURM, file } from "../support/app";
+import { LARGE_JOBS, writeLargeExport } from "../support/large";
 import { DIST } from "../support/paths";
 import { serve } from "../support/server";
 
@@ -119,6 +121,23 @@ test("cancelling a large dropped file keeps what was loaded; left alone, it is r
   await drop(false);
   await app.settle();
   expect(await app.figure("jobs.cpu_hours")).toBe(400_001);
+});
+
+test("a dropped folder is read with all that is in it", async ({ page }) => {
+  const app = await App.open(page);
+  const browser = await page.context().newCDPSession(page);
+  const data = { items: [], files: [path.dirname(DAY[0] ?? "")], dragOperationsMask: 1 };
+  for (const type of ["dragEnter", "dragOver", "drop"] as const) {
+    await browser.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });
+  }
+  await expect(page.locator("html")).toHaveAttribute("data-state", "ready");
+  expect(await app.figure("telemetry.waste_gpu_hours")).toBeCloseTo(46, 6);
+});
+
+test("a large file is streamed whole, past lines longer than the stream's buffer", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(writeLargeExport(test.info().outputPath("large.txt")));
+  expect([await app.figure("jobs.records"), await app.figure("jobs.cpu_hours")]).toEqual([LARGE_JOBS, 2 * LARGE_JOBS]);
 });
 
 test("served from a sub-path, the page requests nothing but itself, and saves itself without the data", async ({ page }) => {

@@ -1,6 +1,7 @@
 //! Trunk's post-build hook: replaces the staged files with one self-contained `index.html`.
 
 mod page;
+mod wasm;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -13,11 +14,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     if staging.join("snippets").exists() {
         return Err("a crate uses JavaScript snippets, which one classic script cannot hold".into());
     }
+    let module = bytes(&staging.join("idletally-app_bg.wasm"))?;
     let html = page::assemble(&Parts {
         template: text(&source.join("index.html"))?,
         style: text(&source.join("app/style.css"))?,
         script: text(&staging.join("idletally-app.js"))? + &text(&source.join("app/boot.js"))?,
-        wasm: bytes(&staging.join("idletally-app_bg.wasm"))?,
+        // A profiler needs the names of the functions.
+        wasm: if env::var_os("KEEP_NAMES").is_some() {
+            module
+        } else {
+            wasm::without_custom_sections(&module).ok_or("the WebAssembly module is cut short")?
+        },
     })?;
     for entry in fs::read_dir(&staging)? {
         fs::remove_file(entry?.path())?;

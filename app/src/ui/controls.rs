@@ -55,6 +55,11 @@ fn control(Control { key, is_setting, label, input, .. }: Control, all: Memo<Vec
             let toggle = move |event| set(event_target_checked(&event).to_string());
             view! { <label class="switch"><input type="checkbox" prop:checked=move || value() == "true" on:change=toggle />{label}</label> }.into_any()
         }
+        Input::LongText if !is_setting => {
+            // At each key, so that a button pressed next acts on the text as it stands.
+            let typed = move || store.options.read().get(&*key.read_value()).cloned().unwrap_or_else(|| current.get());
+            view! { <label class="control long"><span>{label}</span><textarea rows="24" prop:value=typed on:input=on_change /></label> }.into_any()
+        }
         Input::LongText => view! { <label class="control long"><span>{label}</span><textarea rows="12" prop:value=value on:change=on_change /></label> }.into_any(),
         Input::Text(_) if is_search => {
             // Follows the option itself: the view's answer may be a few keys behind.
@@ -63,7 +68,7 @@ fn control(Control { key, is_setting, label, input, .. }: Control, all: Memo<Vec
         }
         Input::Text(suggestions) => {
             let options = suggestions.into_iter().map(|suggestion| view! { <option value=suggestion /> }).collect_view();
-            view! { <label class="control"><span>{label}</span><input list=list.clone() spellcheck="false" prop:value=value on:change=on_change /></label><datalist id=list>{options}</datalist> }.into_any()
+            view! { <label class="control"><span>{label}</span><input list=list.clone() prop:value=value on:change=on_change /></label><datalist id=list>{options}</datalist> }.into_any()
         }
         Input::Date => view! { <label class="control"><span>{label}</span><input type="date" prop:value=value on:change=on_change /></label> }.into_any(),
         Input::Number => view! { <label class="control"><span>{label}</span><input class="number" inputmode="decimal" prop:value=value on:change=on_change /></label> }.into_any(),

@@ -52,20 +52,24 @@ pub fn FilterBar() -> impl IntoView {
     };
     view! {
         <div class="filters" role="search" aria-label="Filter">
-            <Show when=move || store.header.read().days.is_some()>
-                <select id="period" aria-label="Period" on:change=choose>
-                    <option value="all" prop:selected=move || chosen() == "all">"All time"</option>
-                    {move || presets.get().into_iter().enumerate().map(|(index, preset)| view! { <option value=index prop:selected=move || chosen() == index.to_string()>{preset.0}</option> }).collect_view()}
-                    <option value="custom" disabled hidden prop:selected=move || chosen() == "custom">"Custom"</option>
-                </select>
-                {day(0, "First day")}
-                {day(1, "Last day")}
-                <span class="note">{move || store.header.read().zone.clone()}</span>
-            </Show>
-            {move || choices.get().into_iter().map(|(dimension, values)| picker(dimension, values)).collect_view()}
-            <For each=move || store.filter.read().terms.clone() key=Clone::clone children=chip />
+            <div class="pickers">
+                <Show when=move || store.header.read().days.is_some()>
+                    <select id="period" aria-label="Period" on:change=choose>
+                        <option value="all" prop:selected=move || chosen() == "all">"All time"</option>
+                        {move || presets.get().into_iter().enumerate().map(|(index, preset)| view! { <option value=index prop:selected=move || chosen() == index.to_string()>{preset.0}</option> }).collect_view()}
+                        <option value="custom" disabled hidden prop:selected=move || chosen() == "custom">"Custom"</option>
+                    </select>
+                    {day(0, "First day")}
+                    {day(1, "Last day")}
+                    <span class="note">{move || store.header.read().zone.clone()}</span>
+                </Show>
+                {move || choices.get().into_iter().map(|(dimension, values)| picker(dimension, values)).collect_view()}
+            </div>
             <Show when=move || *store.filter.read() != Default::default()>
-                <button class="link" on:click=move |_| store.filter.set(Default::default())>"Clear"</button>
+                <div class="chosen">
+                    <For each=move || store.filter.read().terms.clone() key=Clone::clone children=chip />
+                    <button class="link" on:click=move |_| store.filter.set(Default::default())>"Clear"</button>
+                </div>
             </Show>
         </div>
     }
@@ -82,14 +86,22 @@ fn picker(dimension: Dimension, values: Vec<String>) -> AnyView {
         }
     };
     let (is_long, list) = (values.len() > MOST_OPTIONS, format!("choices-{}", dimension.key()));
-    let options = values
-        .into_iter()
-        .take(MOST_OPTIONS)
-        .map(|value| view! { <option value=value.clone()>{value.clone()}</option> })
-        .collect_view();
+    let options = move || {
+        values
+            .iter()
+            .take(MOST_OPTIONS)
+            .map(|value| view! { <option value=value.clone()>{value.clone()}</option> })
+            .collect_view()
+    };
     if is_long {
-        view! { <input class="picker" aria-label=dimension.label() placeholder=dimension.label() list=list.clone() on:change=add /><datalist id=list>{options}</datalist> }.into_any()
+        // So many elements would hold up the first view.
+        let is_wanted = RwSignal::new(false);
+        view! {
+            <input class="picker" aria-label=dimension.label() placeholder=dimension.label() list=list.clone() on:focus=move |_| is_wanted.set(true) on:change=add />
+            <datalist id=list>{move || is_wanted.get().then(&options)}</datalist>
+        }
+        .into_any()
     } else {
-        view! { <select class="picker" aria-label=dimension.label() on:change=add><option value="">{dimension.label()}</option>{options}</select> }.into_any()
+        view! { <select class="picker" aria-label=dimension.label() on:change=add><option value="">{dimension.label()}</option>{options()}</select> }.into_any()
     }
 }

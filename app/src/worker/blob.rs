@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::rc::Rc;
 
-use idletally::import::WINDOW_BYTES;
+use idletally::import::{STEP_BYTES, WINDOW_BYTES};
 use js_sys::{Array, Uint8Array};
 use wasm_bindgen::JsValue;
 use web_sys::{Blob, FileReaderSync};
@@ -13,6 +13,7 @@ use super::byte_stream::ByteStream;
 
 /// Each blocking fetch has a fixed cost, so they are large. They stay outside WebAssembly memory.
 const CHUNK_BYTES: u64 = 8 << 20;
+const STREAM_BUFFER_BYTES: usize = 4 * STEP_BYTES;
 
 /// Clones share one position, so that one can [`fetch_ahead`](Self::fetch_ahead) while an importer holds another.
 #[derive(Clone)]
@@ -52,25 +53,28 @@ impl BlobReader {
         std::mem::take(&mut self.0.borrow_mut().bytes_read)
     }
 
-    /// Gets the next window ready from a stream, at half the cost of a blocking read. If that fails, `read` blocks.
+    /// Gets the next step ready from a stream, at half the cost of a blocking read. If that fails, `read` blocks.
     pub async fn fetch_ahead(&self, end: u64) -> Option<()> {
         let (stream, unread, from) = {
             let mut state = self.0.borrow_mut();
             let unread = state.unread();
             let from = state.position + u64::from(unread.length());
-            if unread.length() as usize >= WINDOW_BYTES || from >= end {
+            if unread.length() as usize >= STEP_BYTES || from >= end {
                 return None;
             }
             let stream = match state.stream.take() {
                 Some((stream, next)) if next == from => stream,
-                _ => ByteStream::open(&state.blob.slice_with_f64_and_f64(from as f64, end as f64).ok()?, WINDOW_BYTES)?,
+                _ => ByteStream::open(
+                    &state.blob.slice_with_f64_and_f64(from as f64, end as f64).ok()?,
+                    STREAM_BUFFER_BYTES,
+                )?,
             };
             // Filling detaches the buffer, which may be the chunk's.
             state.chunk = Uint8Array::new_with_length(0);
             (stream, unread, from)
         };
         let kept = unread.length();
-        let (stream, window) = stream.fill_after(&unread).await?;
+        let (stream, window) = stream.fill_after(&unread, STEP_BYTES).await?;
         let mut state = self.0.borrow_mut();
         state.stream = Some((stream, from + u64::from(window.length() - kept)));
         (state.chunk, state.chunk_start) = (window, state.position);

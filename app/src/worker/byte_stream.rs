@@ -17,11 +17,11 @@ impl ByteStream {
         Some(ByteStream { reader, buffer: ArrayBuffer::new(capacity as u32) })
     }
 
-    /// The buffer with `start` and then as much of the stream as fits. It is valid until the next call.
-    pub async fn fill_after(mut self, start: &Uint8Array) -> Option<(ByteStream, Uint8Array)> {
+    /// The buffer with `start` and then at least `least` bytes in all, unless the stream ends. It is valid until the next call.
+    pub async fn fill_after(mut self, start: &Uint8Array, least: usize) -> Option<(ByteStream, Uint8Array)> {
         Uint8Array::new(&self.buffer).set(start, 0);
         let mut filled = start.length();
-        while filled < self.buffer.byte_length() {
+        while (filled as usize) < least {
             let room = Uint8Array::new_with_byte_offset(&self.buffer, filled);
             let result = JsFuture::from(self.reader.read_with_array_buffer_view(&room)).await.ok()?;
             let piece: Uint8Array = result.unchecked_into::<ReadableStreamReadResult>().get_value().dyn_into().ok()?;

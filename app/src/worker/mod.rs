@@ -21,11 +21,7 @@ fn send(id: u32, reply: &Reply, attachment: &JsValue) {
 }
 
 pub fn listen() {
-    std::panic::set_hook(Box::new(|panic| {
-        // As an error event, which tells the page. The trap that follows would be lost inside a promise.
-        let _ = js_sys::Reflect::get(&scope(), &"reportError".into())
-            .and_then(|report| js_sys::Function::from(report).call1(&scope(), &panic.to_string().into()));
-    }));
+    std::panic::set_hook(Box::new(|panic| web_sys::console::error_1(&panic.to_string().into())));
     scope().set_onmessage(None);
     let mut model = model::Model::default();
     let answer = move |event: &web_sys::Event| {

@@ -4,7 +4,7 @@ use idletally::diagnostic::{Code, Diagnostic};
 use idletally::export::{self, bundle};
 use idletally::import::{Event, FileReport};
 use idletally::report::{self, Block, Header, JobList, JobQuery, Page, Purpose, Table};
-use idletally::{Filter, Upload, Workspace, sample};
+use idletally::{Filter, Source, Upload, Workspace, sample};
 use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 
@@ -15,7 +15,6 @@ use crate::protocol::{self, Lens, Reply, Request};
 const MEMORY_CEILING: usize = 2800 << 20;
 const GROWTH_BYTES: usize = 8 << 20;
 const SAMPLE_SEED: u64 = 1;
-const SAMPLE_UPLOAD: u32 = u32::MAX;
 
 #[derive(Default)]
 pub struct Model {
@@ -87,7 +86,7 @@ impl Model {
                     self.workspace.sources()[before.len()..].iter().any(|source| is_data(&source.report));
                 before
                     .into_iter()
-                    .filter(|old| old.1 == id || brought_data && old.1 == SAMPLE_UPLOAD)
+                    .filter(|old| old.1 == id || brought_data && old.1 == Source::SAMPLE_UPLOAD)
                     .for_each(|old| self.workspace.remove(old.0));
             }
             Request::Discard => {
@@ -108,7 +107,7 @@ impl Model {
             }
             Request::LoadSample => {
                 for (name, bytes) in sample::files(SAMPLE_SEED) {
-                    let mut upload = Upload::new(SAMPLE_UPLOAD, 1);
+                    let mut upload = Upload::new(Source::SAMPLE_UPLOAD, 1);
                     idletally::import::read(
                         &name,
                         &mut std::io::Cursor::new(&bytes[..]),

@@ -175,11 +175,3 @@ pub fn smaller_gpu(run: &Run, jobs: &[JobRef]) -> Option<String> {
         Some(format!("{subject} held {} of GPU memory at most,\nwhich fits {smaller}.", memory(used)))
     })
 }
-
-/// Whether a job's name is that of a session, whose GPU waits for a person.
-pub fn is_interactive(name: &str) -> bool {
-    let name = name.to_lowercase();
-    ["notebook", "jupyter", "interactive", "vscode", "code-server", "rstudio", "dashboard", "bash"]
-        .iter()
-        .any(|word| name.contains(word))
-}

@@ -58,7 +58,7 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
         scope.fleet().has_allocation && (!scope.facets().has_gpu_jobs || !scope.fleet().joined.is_empty());
     let mut rows = Vec::new();
     for dimension in [None, Some(dimension)] {
-        let tallies = Tally::grouped(scope, dimension.map_or(Grouping::All, Grouping::By));
+        let tallies = dimension.map_or_else(|| vec![(0, scope.total())], |dimension| scope.by(dimension).to_vec());
         let measured = if is_telemetry_whole && dimension.is_none_or(|dimension| dimension == Dimension::GpuModel) {
             from_telemetry(scope, dimension.is_some())
         } else {

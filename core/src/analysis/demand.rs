@@ -1,13 +1,13 @@
 //! GPUs in use, wasted and waited for, moment by moment.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
 use super::gpus::{Class, Party, Standing};
 use super::holdings::selects_request;
 use super::tally::Groups;
 use super::waste::{Who, each_waste};
 use super::{Dimension, Filter, Scope, rank_by};
-use crate::model::{Evidence, Flags, Job, JobRef, Name, State};
+use crate::model::{Evidence, Flags, Job, JobRef, Name, State, in_stretches};
 use crate::time::Period;
 
 /// GPUs that can stand in for each other.
@@ -40,8 +40,9 @@ pub struct Demand {
     /// (instant, level, change).
     changes: Vec<(u32, Level, f64)>,
     wasters: Vec<(Who, Period, f64, f64)>,
-    /// They cover the period without gaps.
+    /// With the queue only. They cover the period without gaps.
     pub moments: Vec<Moment>,
+    peak_in_use: f64,
     /// Allocated GPU-hours and their cost.
     pub priced: (f64, f64),
     /// Whether any of its GPUs could have shown waste.
@@ -63,12 +64,12 @@ pub fn is_of_some_holders(scope: &Scope) -> bool {
 }
 
 /// All jobs of the selected pools, in the order of the selection.
-fn jobs_of_pools(scope: &Scope) -> Rc<Vec<JobRef>> {
+fn jobs_of_pools(scope: &Scope) -> Arc<Vec<JobRef>> {
     if !is_of_some_holders(scope) {
         return scope.matching.clone();
     }
     let terms = scope.filter.terms.iter().filter(|term| !picks_holders(term.0)).cloned().collect();
-    Scope::new(scope.workspace, Filter { period: None, terms }).matching
+    Scope::new(scope.workspace, Filter { period: None, terms }).matching.clone()
 }
 
 /// From Eligible where it is exported, so that held and dependent jobs are no demand.
@@ -109,37 +110,40 @@ impl Demand {
         let now = scope.extent().map_or(covered.to, |extent| extent.to);
         let places = if has_queue { jobs_of_pools(scope) } else { scope.matching.clone() };
         let mut matching = scope.matching.iter().peekable();
-        for &place in places.iter() {
-            let (job, is_selected) = (scope.jobs().get(place), matching.next_if_eq(&&place).is_some());
-            let Some(gpus) =
-                job.gpus.real().filter(|&gpus| gpus > 0.0).or(job.requested_gpus.real()).filter(|&gpus| gpus > 0.0)
-            else {
-                continue;
-            };
-            let demand = pools.entry(pool_of(Party::Job(place)));
-            if let Some((run, hours)) = job.run().zip(job.gpu_hours()).filter(|run| is_selected && run.0.seconds() > 0)
-            {
-                let hours = demand.add(Level::InUse, run.intersect(covered), hours * 3600.0 / run.seconds() as f64);
-                demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * scope.price(job.gpu_model));
-                demand.is_measured |= hours > 0.0 && job.evidence != Evidence::Unmeasured;
-                demand.is_selected |= hours > 0.0;
+        in_stretches(&places, |places| {
+            for &place in places {
+                let (job, is_selected) = (scope.jobs().get(place), matching.next_if_eq(&&place).is_some());
+                let Some(gpus) =
+                    job.gpus.real().filter(|&gpus| gpus > 0.0).or(job.requested_gpus.real()).filter(|&gpus| gpus > 0.0)
+                else {
+                    continue;
+                };
+                let demand = pools.entry(pool_of(Party::Job(place)));
+                if let Some((run, hours)) =
+                    job.run().zip(job.gpu_hours()).filter(|run| is_selected && run.0.seconds() > 0)
+                {
+                    let hours = demand.add(Level::InUse, run.intersect(covered), hours * 3600.0 / run.seconds() as f64);
+                    demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * scope.price(job.gpu_model));
+                    demand.is_measured |= hours > 0.0 && job.evidence != Evidence::Unmeasured;
+                    demand.is_selected |= hours > 0.0;
+                }
+                if !has_queue {
+                    continue;
+                }
+                if job.run().is_some_and(|run| run.intersect(covered).seconds() > 0) {
+                    demand.waits.extend(job.wait().map(f64::from));
+                }
+                if let Some(wait) = wait(&job, now) {
+                    let hours = demand.add(
+                        Level::Waiting,
+                        wait.intersect(covered),
+                        job.requested_gpus.real().filter(|&asked| asked > 0.0).unwrap_or(gpus)
+                            * job.id().tasks(scope.names()).1 as f64,
+                    );
+                    demand.is_selected |= is_selected && hours > 0.0;
+                }
             }
-            if !has_queue {
-                continue;
-            }
-            if job.run().is_some_and(|run| run.intersect(covered).seconds() > 0) {
-                demand.waits.extend(job.wait().map(f64::from));
-            }
-            if let Some(wait) = wait(&job, now) {
-                let hours = demand.add(
-                    Level::Waiting,
-                    wait.intersect(covered),
-                    job.requested_gpus.real().filter(|&asked| asked > 0.0).unwrap_or(gpus)
-                        * job.id().tasks(scope.names()).1 as f64,
-                );
-                demand.is_selected |= is_selected && hours > 0.0;
-            }
-        }
+        });
         let is_pod = |party: Party| {
             matches!(party, Party::Node(_))
                 || matches!(party, Party::Labelled(owner) if owner.hpc_job.is_none() || !scope.has_jobs())
@@ -181,7 +185,7 @@ impl Demand {
             });
         }
         pools.list.retain(|pool| pool.1.is_selected);
-        pools.list.iter_mut().for_each(|pool| pool.1.sweep(covered));
+        pools.list.iter_mut().for_each(|pool| pool.1.sweep(covered, has_queue));
         rank_by(&mut pools.list, |pool| pool.1.priced.0);
         pools.list
     }
@@ -195,25 +199,30 @@ impl Demand {
         gpus * period.seconds() as f64 / 3600.0
     }
 
-    fn sweep(&mut self, covered: Period) {
+    fn sweep(&mut self, covered: Period, keeps_moments: bool) {
+        // Fractions that were added and taken away leave dust.
+        let without_dust = |gpus: f64| (gpus * 1e6 + 0.5) as u64 as f64 / 1e6;
         let mut changes = std::mem::take(&mut self.changes);
         changes.push((covered.to as u32, Level::InUse, 0.0));
-        changes.sort_unstable_by_key(|change| change.0);
-        let (mut levels, mut reached) = ([0.0_f64; 3], covered.from);
-        for (instant, level, change) in changes {
-            if i64::from(instant) > reached {
-                // Fractions that were added and taken away leave dust.
-                let [in_use, wasted, waiting] = levels.map(|gpus| (gpus * 1e6).round().max(0.0) / 1e6);
-                self.moments.push(Moment {
-                    period: Period { from: reached, to: instant.into() },
-                    in_use,
-                    wasted,
-                    waiting,
-                });
-                reached = instant.into();
+        radsort::sort_by_key(&mut changes, |change| change.0);
+        self.moments.reserve(if keeps_moments { changes.len() } else { 0 });
+        let (mut levels, mut reached, mut peak) = ([0.0_f64; 3], covered.from, 0.0);
+        in_stretches(&changes, |changes| {
+            for &(instant, level, change) in changes {
+                if i64::from(instant) > reached {
+                    let period = Period { from: std::mem::replace(&mut reached, instant.into()), to: instant.into() };
+                    if levels[Level::InUse as usize] > peak {
+                        peak = levels[Level::InUse as usize];
+                    }
+                    if keeps_moments {
+                        let [in_use, wasted, waiting] = levels.map(without_dust);
+                        self.moments.push(Moment { period, in_use, wasted, waiting });
+                    }
+                }
+                levels[level as usize] += change;
             }
-            levels[level as usize] += change;
-        }
+        });
+        self.peak_in_use = without_dust(peak);
     }
 
     /// A level summed over time.
@@ -226,7 +235,7 @@ impl Demand {
     }
 
     pub fn peak_in_use(&self) -> f64 {
-        self.moments.iter().map(|moment| moment.in_use).fold(0.0, f64::max)
+        self.peak_in_use
     }
 
     /// For each share of the time, the fewest GPUs that were enough for all that ran or waited.

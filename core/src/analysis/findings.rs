@@ -135,21 +135,17 @@ impl Finding {
             .sum();
         let party = scope.party(self.party);
         let name = match party {
-            Party::Job(place) => scope.text(scope.jobs().get(place).name).to_lowercase(),
+            Party::Job(place) => scope.text(scope.jobs().get(place).name).to_owned(),
             Party::Labelled(owner) => {
-                format!("{} {}", scope.text(owner.pod), scope.text(owner.container)).to_lowercase()
+                format!("{} {}", scope.text(owner.pod), scope.text(owner.container))
             }
             _ => String::new(),
         };
-        let is_interactive =
-            ["notebook", "jupyter", "interactive", "vscode", "code-server", "rstudio", "dashboard", "bash"]
-                .iter()
-                .any(|word| name.contains(word));
         match self.class {
             _ if party == Party::Ambiguous => Remedy::Label,
             Class::Ghost => Remedy::FindHang,
             _ if worked >= (to - from) / 2.0 && !matches!(party, Party::Node(_)) => Remedy::FewerGpus,
-            _ if is_interactive => Remedy::IdleTimeout,
+            _ if is_interactive(&name) => Remedy::IdleTimeout,
             Class::Parked => Remedy::Unload,
             _ => Remedy::Release,
         }
@@ -173,4 +169,12 @@ impl Finding {
             Remedy::Release => "Release the GPU, or request it only for the part that uses it.".to_owned(),
         }
     }
+}
+
+/// Whether a name is that of a session, whose GPU waits for a person.
+pub fn is_interactive(name: &str) -> bool {
+    let name = name.to_lowercase();
+    ["notebook", "jupyter", "interactive", "vscode", "code-server", "rstudio", "dashboard", "bash"]
+        .iter()
+        .any(|word| name.contains(word))
 }

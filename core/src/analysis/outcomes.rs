@@ -3,7 +3,7 @@
 use super::Scope;
 use super::stats::Moments;
 use super::tally::{Grouping, Groups};
-use crate::model::{Flags, Job, Map, Name, Set, State};
+use crate::model::{Flags, Job, Map, Name, State, in_stretches};
 
 const LONG_SECONDS: u32 = 48 * 3600;
 const SHORT_SECONDS: u32 = 30 * 60;
@@ -23,9 +23,8 @@ pub struct Outcomes {
     pub runs: Moments,
     pub long_runs: f64,
     pub short_runs: f64,
-    /// With a job at any time, and with one that ran in the period.
-    pub users: Set<Name>,
-    pub active_users: Set<Name>,
+    /// Those with a job at any time, and whether one of theirs ran in the period.
+    users: Map<Name, bool>,
 }
 
 impl Outcomes {
@@ -33,38 +32,64 @@ impl Outcomes {
         self.succeeded + self.failed + self.stopped
     }
 
+    pub fn named_users(&self, only_active: bool) -> f64 {
+        self.users.iter().filter(|&(user, &is_active)| user.is_some() && (is_active || !only_active)).count() as f64
+    }
+
+    pub fn overall<'a>(groups: impl Iterator<Item = &'a Outcomes>) -> Outcomes {
+        let mut all = Outcomes::default();
+        for own in groups {
+            all.submitted += own.submitted;
+            all.run += own.run;
+            all.retried += own.retried;
+            all.succeeded += own.succeeded;
+            all.failed += own.failed;
+            all.stopped += own.stopped;
+            all.long_runs += own.long_runs;
+            all.short_runs += own.short_runs;
+            all.waits.merge(&own.waits);
+            all.runs.merge(&own.runs);
+            own.exit_codes.iter().for_each(|(&exit, count)| *all.exit_codes.entry(exit).or_default() += count);
+            own.users.iter().for_each(|(&user, is_active)| *all.users.entry(user).or_default() |= is_active);
+        }
+        all
+    }
+
     /// Only the jobs submitted and the jobs run, which is much less work.
     pub fn counts(scope: &Scope, grouping: Grouping) -> Vec<(u64, (f64, f64))> {
         let mut groups = Groups::<u64, (f64, f64)>::default();
         let mut selected = scope.selected.iter().peekable();
-        for &place in scope.matching.iter() {
-            let (submitted, run) = count(scope, &scope.jobs().get(place), selected.next_if_eq(&&place).is_some());
-            let counts = groups.entry(grouping.key(scope, place));
-            *counts = (counts.0 + submitted, counts.1 + run);
-        }
+        in_stretches(&scope.matching, |places| {
+            for &place in places {
+                let (submitted, run) = count(scope, &scope.jobs().get(place), selected.next_if_eq(&&place).is_some());
+                let counts = groups.entry(grouping.key(scope, place));
+                *counts = (counts.0 + submitted, counts.1 + run);
+            }
+        });
         groups.list
     }
 
     pub fn grouped(scope: &Scope, grouping: Grouping) -> Vec<(u64, Outcomes)> {
         let mut groups = Groups::<u64, Outcomes>::default();
         let mut selected = scope.selected.iter().peekable();
-        for &place in scope.matching.iter() {
-            let (job, outcomes) = (scope.jobs().get(place), groups.entry(grouping.key(scope, place)));
-            let is_selected = selected.next_if_eq(&&place).is_some();
-            outcomes.users.insert(job.user);
-            let (submitted, run) = count(scope, &job, is_selected);
-            (outcomes.submitted, outcomes.run) = (outcomes.submitted + submitted, outcomes.run + run);
-            if is_selected {
-                outcomes.add(&job);
+        in_stretches(&scope.matching, |places| {
+            for &place in places {
+                let (job, outcomes) = (scope.jobs().get(place), groups.entry(grouping.key(scope, place)));
+                let is_selected = selected.next_if_eq(&&place).is_some();
+                *outcomes.users.entry(job.user).or_default() |= is_selected && job.has_started();
+                let (submitted, run) = count(scope, &job, is_selected);
+                (outcomes.submitted, outcomes.run) = (outcomes.submitted + submitted, outcomes.run + run);
+                if is_selected {
+                    outcomes.add(&job);
+                }
             }
-        }
+        });
         groups.list
     }
 
     #[inline(always)]
     fn add(&mut self, job: &Job) {
         if job.has_started() {
-            self.active_users.insert(job.user);
             self.waits.add(job.wait().map(f64::from));
             if let Some(elapsed) = job.elapsed.get() {
                 self.runs.add(Some(elapsed.into()));

@@ -26,6 +26,22 @@ impl Moments {
         self.squares += step * (value - self.mean);
     }
 
+    /// Takes in the values of another, by Chan's formula.
+    pub fn merge(&mut self, other: &Moments) {
+        if self.count == 0.0 || other.count == 0.0 {
+            *self = if self.count == 0.0 { *other } else { *self };
+            return;
+        }
+        let (count, step) = (self.count + other.count, other.mean - self.mean);
+        *self = Moments {
+            count,
+            mean: self.mean + step * other.count / count,
+            squares: self.squares + other.squares + step * step * self.count * other.count / count,
+            least: self.least.min(other.least),
+            most: self.most.max(other.most),
+        };
+    }
+
     pub fn min(&self) -> Option<f64> {
         (self.count > 0.0).then_some(self.least)
     }
@@ -50,4 +66,21 @@ pub fn quantile(values: &mut [f64], fraction: f64) -> Option<f64> {
     let (_, &mut below, rest) = values.select_nth_unstable_by(position as usize, f64::total_cmp);
     let above = rest.iter().copied().reduce(f64::min).unwrap_or(below);
     Some(below + (above - below) * position.fract())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Moments;
+
+    #[test]
+    fn merged_moments_are_those_of_all_the_values() {
+        let mut all = Moments::default();
+        for values in [&[][..], &[4.0, 2.0], &[], &[9.0]] {
+            let mut part = Moments::default();
+            values.iter().for_each(|&value| part.add(Some(value)));
+            all.merge(&part);
+        }
+        // The deviations from 5 are -1, -3 and 4.
+        assert_eq!([all.min(), all.mean(), all.max(), all.stddev()], [2.0, 5.0, 9.0, 13.0_f64.sqrt()].map(Some));
+    }
 }

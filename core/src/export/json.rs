@@ -40,7 +40,10 @@ pub fn table(table: &Table) -> Value {
             .map(|(column, own)| (column.key.clone(), cell(own, column.unit)))
             .collect::<Map<_, _>>()
     });
-    json!({ "title": table.title, "columns": table.columns, "rows": rows.collect::<Vec<_>>(), "notes": table.notes })
+    let mut value = json!({ "title": table.title, "columns": table.columns, "rows": null, "notes": table.notes });
+    // `json!` would copy them.
+    value["rows"] = rows.collect();
+    value
 }
 
 pub fn analysis(scope: &Scope, options: &Options) -> Value {
@@ -52,7 +55,7 @@ pub fn analysis(scope: &Scope, options: &Options) -> Value {
         })
     };
     let (zone, pricing) = (scope.zone(), &scope.settings().pricing);
-    json!({
+    let mut value = json!({
         "schema": SCHEMA,
         "period": scope.covered().map(|period| json!({ "from": Cell::time(period.from, zone).raw(), "to": Cell::time(period.to, zone).raw() })),
         "filter": filter(scope),
@@ -61,8 +64,10 @@ pub fn analysis(scope: &Scope, options: &Options) -> Value {
         "example_prices": pricing.is_example,
         "jobs": figures::jobs(scope),
         "telemetry": figures::telemetry(scope),
-        "tables": report::all_tables(scope, options).iter().map(|own| (own.name.clone(), table(own))).collect::<Map<_, _>>(),
+        "tables": null,
         "files": scope.workspace.sources().iter().map(file).collect::<Vec<_>>(),
         "diagnostics": scope.diagnostics(),
-    })
+    });
+    value["tables"] = report::all_tables(scope, options).iter().map(|own| (own.name.clone(), table(own))).collect();
+    value
 }

@@ -2,7 +2,7 @@
 
 use crate::Scope;
 use crate::format::{printable, shorten};
-use crate::report::{self, Block, Options, Page, Purpose, Section, Table, View};
+use crate::report::{self, Block, Options, Purpose, Section, Table, View};
 
 /// All rows, with a header and the notes.
 pub fn table(table: &Table) -> String {
@@ -62,9 +62,10 @@ pub fn sections(sections: &[Section]) -> String {
 
 /// The views that answer "how much was wasted, and by whom".
 pub fn report(scope: &Scope, options: &Options) -> String {
-    let views = [View::Overview, View::Waste, View::Top].into_iter().filter(|view| view.applies(scope));
+    let views: Vec<_> =
+        [View::Overview, View::Waste, View::Top].into_iter().filter(|view| view.applies(scope)).collect();
     let body: String =
-        views.map(|view| sections(&report::build(scope, &Page::View(view), options, Purpose::Report))).collect();
+        report::build_all(scope, &views, options, Purpose::Report).iter().map(|view| sections(view)).collect();
     let summary = report::Header::of(scope).summary;
     match scope.filter.describe(scope.zone()) {
         Some(filter) => format!("idletally: part of {summary}\nFilter: {filter}\n\n{body}"),

@@ -128,7 +128,7 @@ impl<'de> Visitor<'de> for Level<'_, '_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let walk = self.0;
+        let (walk, mut others) = (self.0, serde_json::Map::new());
         while let Some(key) = map.next_key::<String>()? {
             match (key.as_str(), walk.report.format) {
                 ("jobs", Format::SacctJson) | ("data" | "result", Format::Prometheus) => {
@@ -143,8 +143,14 @@ impl<'de> Visitor<'de> for Level<'_, '_, '_> {
                         walk.report.diagnostics.state(Code::PrometheusWarning, &crate::format::shorten(warning, 300));
                     }
                 }
+                (_, Format::SacctJson) => drop(others.insert(key, map.next_value()?)),
                 _ => drop(map.next_value::<IgnoredAny>()?),
             }
+        }
+        // `jq '.jobs[]'` writes one job after the other, with no list around them.
+        if let (Target::Jobs(jobs), true) = (&mut walk.target, others.contains_key("job_id")) {
+            let outcome = jobs.job(&Value::Object(others), walk.report);
+            walk.check(outcome)?;
         }
         Ok(())
     }

@@ -25,7 +25,7 @@ pub use profile::ColumnProfile;
 pub use ranges::{plan_ranges, read_range, read_range_in_steps};
 pub use report::{Document, FileReport, Format, Preview};
 pub use sacct::JobBatch;
-pub use stream::WINDOW_BYTES;
+pub use stream::{STEP_BYTES, WINDOW_BYTES};
 pub use telemetry::SeriesBatch;
 
 /// Answers to what a file cannot say for itself.

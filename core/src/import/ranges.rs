@@ -33,7 +33,7 @@ pub fn read_range(name: &str, input: &mut dyn Seekable, range: Range<u64>, optio
     read_range_in_steps(name, input, range, options, sink).for_each(drop);
 }
 
-/// Like [`read_range`], a step for each item. After the first, a step usually draws [`super::WINDOW_BYTES`] at most,
+/// Like [`read_range`], a step for each item. After the first, a step usually draws [`super::STEP_BYTES`] at most,
 /// which the caller can fetch beforehand.
 pub fn read_range_in_steps<'a>(
     name: &'a str,

@@ -5,8 +5,10 @@ use std::io::{self, Read};
 use crate::diagnostic::{Code, Refusal};
 use crate::limits::RECORD_BYTES;
 
-/// How much of a file is read at a time, and how much detection looks at.
+/// How much of a file detection looks at.
 pub const WINDOW_BYTES: usize = 512 << 10;
+/// How much is read at a time after that. It is parsed while still in the processor's cache.
+pub const STEP_BYTES: usize = 64 << 10;
 
 pub struct Stream<'a> {
     reader: &'a mut dyn Read,
@@ -45,7 +47,7 @@ impl<'a> Stream<'a> {
             line: 1,
             refills: 0,
         };
-        stream.refill()?;
+        stream.refill(WINDOW_BYTES)?;
         let written = &stream.data[..stream.end - usize::from(stream.ends_abruptly)];
         stream.has_bare_returns = !written.contains(&b'\n') && written.contains(&b'\r');
         stream.mend_returns(0);
@@ -72,7 +74,7 @@ impl<'a> Stream<'a> {
             if self.is_exhausted {
                 return Ok(None);
             }
-            self.refill()?;
+            self.refill(STEP_BYTES.max(self.window().len()))?;
         }
     }
 
@@ -95,7 +97,7 @@ impl<'a> Stream<'a> {
         Ok(super::cell::decode(&bytes).into_owned())
     }
 
-    fn refill(&mut self) -> Result<(), Refusal> {
+    fn refill(&mut self, bytes: usize) -> Result<(), Refusal> {
         self.refills += 1;
         self.data.copy_within(self.start..self.end, 0);
         (self.start, self.end) = (0, self.end - self.start);
@@ -103,12 +105,10 @@ impl<'a> Stream<'a> {
             let what = format!("a record is longer than {} MiB", RECORD_BYTES >> 20);
             return Err(Code::LimitExceeded.refuse_at(self.line, &what));
         }
-        if self.end > self.data.len() / 2 {
-            self.data.resize(self.data.len() * 2, 0);
-        }
-        let fresh = self.end;
-        while self.end < self.data.len() && !self.is_exhausted {
-            match self.reader.read(&mut self.data[self.end..]) {
+        let (fresh, full) = (self.end, self.end + bytes);
+        self.data.resize(self.data.len().max(full), 0);
+        while self.end < full && !self.is_exhausted {
+            match self.reader.read(&mut self.data[self.end..full]) {
                 Ok(0) => self.is_exhausted = true,
                 Ok(count) => self.end += count,
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}

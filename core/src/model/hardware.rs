@@ -104,6 +104,9 @@ pub fn mix_parts(name: &str) -> Vec<(&str, u32)> {
     parts.collect::<Option<_>>().unwrap_or_else(|| vec![(name, 1)])
 }
 
+/// With seven slices. The A30 has four, which the profiles here do not describe.
 pub fn has_mig(model: &str) -> bool {
-    ["a100", "a800", "h100", "h200", "h800", "b200", "gh200"].iter().any(|family| contains_words(model, family))
+    ["a100", "a800", "h20", "h100", "h200", "h800", "b100", "b200", "b300", "gb200", "gb300", "gh200"]
+        .iter()
+        .any(|family| contains_words(model, family))
 }

@@ -255,11 +255,12 @@ impl Job {
         self.exit.get().map(|exit| format!("{}:{}", exit >> 8, exit & 255)).unwrap_or_default()
     }
 
+    #[inline(always)]
     pub(crate) fn rename(&mut self, map: impl Fn(Name) -> Name) {
         let Job { name, user, account, partition, cluster, qos, node_list, submit_line, gpu_model, .. } = self;
-        for field in [name, user, account, partition, cluster, qos, node_list, submit_line, gpu_model] {
-            *field = map(*field);
-        }
+        (*name, *user, *account, *partition) = (map(*name), map(*user), map(*account), map(*partition));
+        (*cluster, *qos, *node_list) = (map(*cluster), map(*qos), map(*node_list));
+        (*submit_line, *gpu_model) = (map(*submit_line), map(*gpu_model));
         let mut id = self.id();
         id.rename(map);
         self.set_id(id);

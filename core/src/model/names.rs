@@ -78,19 +78,13 @@ impl Names {
         (0..self.bound() as u32).map(|index| (Name(index), self.text(Name(index))))
     }
 
-    #[inline(always)]
+    #[inline]
     pub fn find(&self, text: impl AsRef<[u8]>) -> Option<Name> {
         let bytes = text.as_ref();
         if bytes.is_empty() {
             return Some(Name::NONE);
         }
-        let mut candidates = self.lookup.iter_hash(hash(bytes)).copied();
-        loop {
-            let name = candidates.next()?;
-            if same(&self.text.as_bytes()[range(&self.edges, name)], bytes) {
-                return Some(name);
-            }
-        }
+        self.lookup.find(hash(bytes), |&name| same(&self.text.as_bytes()[range(&self.edges, name)], bytes)).copied()
     }
 
     pub fn intern(&mut self, text: &str) -> Name {

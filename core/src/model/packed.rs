@@ -19,8 +19,11 @@ impl<T: NoUninit> Serialize for Packed<T> {
 
 impl<'de, T: CheckedBitPattern> Deserialize<'de> for Packed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        let aligned: Vec<u32> = bytemuck::pod_collect_to_vec(<&[u8]>::deserialize(deserializer)?);
-        let records = checked::try_cast_slice(&aligned).map_err(serde::de::Error::custom)?;
-        Ok(Packed(records.to_vec()))
+        let bytes = <&[u8]>::deserialize(deserializer)?;
+        let mut records = Vec::with_capacity(bytes.len() / size_of::<T>());
+        for record in bytes.chunks_exact(size_of::<T>()) {
+            records.push(checked::try_pod_read_unaligned(record).map_err(serde::de::Error::custom)?);
+        }
+        Ok(Packed(records))
     }
 }

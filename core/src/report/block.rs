@@ -127,7 +127,6 @@ pub enum Action {
     /// Writes and checks a bundle under the options of the Share view.
     PrepareBundle,
     SaveApp,
-    Print,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -115,6 +115,21 @@ pub fn build(scope: &Scope, page: &Page, options: &Options, purpose: Purpose) ->
     builder.finish()
 }
 
+/// Side by side, where there are threads.
+pub(crate) fn build_all(scope: &Scope, views: &[View], options: &Options, purpose: Purpose) -> Vec<Vec<Section>> {
+    let build = |view: View| build(scope, &Page::View(view), options, purpose);
+    if cfg!(target_family = "wasm") {
+        return views.iter().copied().map(build).collect();
+    }
+    std::thread::scope(|threads| {
+        let threads: Vec<_> = views.iter().map(|&view| threads.spawn(move || build(view))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
 pub fn tables(sections: &[Section]) -> impl Iterator<Item = &Table> {
     sections
         .iter()
@@ -129,8 +144,7 @@ pub(crate) fn reported_views(scope: &Scope) -> Vec<View> {
 
 /// Every table of every view, each once.
 pub fn all_tables(scope: &Scope, options: &Options) -> Vec<Table> {
-    let sections =
-        reported_views(scope).into_iter().flat_map(|view| build(scope, &Page::View(view), options, Purpose::Data));
+    let sections = build_all(scope, &reported_views(scope), options, Purpose::Data).into_iter().flatten();
     let mut seen = crate::model::Set::default();
     let tables = sections
         .flat_map(|section| section.blocks)

@@ -12,7 +12,7 @@ mod telemetry;
 
 use crate::time::{DAY, Period};
 
-/// Every sample file's name starts with this, which is how reports know to label them.
+/// Every sample file's name starts with this.
 pub const FOLDER: &str = "sample-data/";
 
 /// In UTC. The exports are taken at its end.

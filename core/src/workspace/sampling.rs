@@ -144,7 +144,8 @@ fn place(series: &mut Series, zone: &Zone) {
     if series.written.count() == 0 {
         series.written = series.times.clone();
     }
-    let mut previous = i64::MIN;
+    let is_newest_first = series.written.iter().next() > series.written.iter().last();
+    let mut previous = if is_newest_first { i64::MAX } else { i64::MIN };
     let instant = |written: i64| {
         if series.clock == Clock::Ticks {
             return written * series.step;
@@ -152,7 +153,11 @@ fn place(series: &mut Series, zone: &Zone) {
         // When autumn repeats an hour, the clock is seen to go back.
         let [earlier, later] =
             zone.instants(written.div_euclid(1000)).map(|seconds| seconds * 1000 + written.rem_euclid(1000));
-        previous = if earlier > previous { earlier } else { later };
+        previous = if (is_newest_first && later < previous) || (!is_newest_first && earlier <= previous) {
+            later
+        } else {
+            earlier
+        };
         previous
     };
     series.times = series.written.iter().map(instant).collect();

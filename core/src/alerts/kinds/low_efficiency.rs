@@ -121,7 +121,7 @@ fn unused_gpu_hours(job: &Job) -> Option<f64> {
 fn hint(run: &Run, case: &Case, is_session: &mut Map<Name, bool>) -> &'static str {
     let (sessions, batch): (Vec<JobRef>, Vec<JobRef>) = case.jobs.iter().partition(|&&place| {
         let name = run.job(place).name;
-        *is_session.entry(name).or_insert_with(|| advice::is_interactive(run.scope.text(name)))
+        *is_session.entry(name).or_insert_with(|| crate::analysis::findings::is_interactive(run.scope.text(name)))
     });
     if run.sum(&sessions, unused_gpu_hours) > run.sum(&batch, unused_gpu_hours) {
         "A notebook or other session holds its GPU while it waits for you: release it when it is\nnot in use, or give it an idle timeout."

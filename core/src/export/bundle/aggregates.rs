@@ -47,7 +47,7 @@ fn of_jobs(tally: &Tally) -> Sums {
 }
 
 fn of_samples(scope: &Scope, usage: &Usage) -> Sums {
-    let (held, waste) = (scope.if_allocated(usage.held_hours), scope.if_allocated(usage.waste_hours()));
+    let (held, waste) = (scope.if_allocated(usage.held_hours), scope.if_allocated(usage.known_waste_hours()));
     [None, None, None, None, None, None, Some(usage.total_hours()), held, waste]
 }
 

@@ -79,13 +79,7 @@ pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
         .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
 }
 
-#[inline(never)]
 pub fn intern(names: &mut Names, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
-    names.find(cell).unwrap_or_else(|| intern_new(names, cell, diagnostics, line))
-}
-
-#[inline(never)]
-fn intern_new(names: &mut Names, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
     let text = decode(cell);
     if matches!(text, Cow::Owned(_)) {
         diagnostics.note(Code::InvalidText, "", line, &*text);

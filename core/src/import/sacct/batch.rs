@@ -37,14 +37,13 @@ impl JobBatch {
     pub(crate) fn into_page(mut self, renamed: &[Name]) -> (JobPage, Vec<Orphan>) {
         let rename = |name: Name| renamed[name.index()];
         let mut page = JobPage::new();
-        for (row, job) in self.jobs.0.iter_mut().enumerate() {
+        for (row, mut job) in self.jobs.0.iter().copied().enumerate() {
             job.rename(rename);
-            page.columns.set(row, job);
+            page.columns.set(row, &job);
         }
         self.orphans.0.iter_mut().for_each(|orphan| orphan.owner.rename(rename));
-        for step in self.steps.0.iter_mut().chain(self.orphans.0.iter_mut().map(|orphan| &mut orphan.step)) {
-            (step.id, step.name) = (rename(step.id), rename(step.name));
-        }
+        let steps = self.steps.0.iter_mut().chain(self.orphans.0.iter_mut().map(|orphan| &mut orphan.step));
+        steps.for_each(|step| (step.id, step.name) = (rename(step.id), rename(step.name)));
         self.readings.0.iter_mut().for_each(|reading| reading.node = rename(reading.node));
         (page.rows, page.steps, page.readings) = (self.jobs.0.len(), self.steps.0, self.readings.0);
         page.steps.shrink_to_fit();

@@ -4,6 +4,7 @@ mod batch;
 mod columns;
 pub mod jobstats;
 pub mod json;
+mod name_cache;
 mod reader;
 mod record;
 mod tres;

@@ -151,12 +151,15 @@ impl RowSink for JobReader<'_> {
             diagnostics: &mut report.diagnostics,
             has_wall_clock: false,
         };
-        let (JobBatch { jobs, steps, orphans, .. }, names) = (&mut self.batch, &mut self.vocabulary.names);
-        let part =
-            if id.text.is_empty() { id.part } else { cell::intern(names, id.text, values.diagnostics, row.line).0 };
+        let (JobBatch { jobs, steps, orphans, .. }, vocabulary) = (&mut self.batch, &mut self.vocabulary);
+        let part = if id.text.is_empty() {
+            id.part
+        } else {
+            cell::intern(&mut vocabulary.names, id.text, values.diagnostics, row.line).0
+        };
         let job_id = JobId { number: id.number, kind: id.kind, part };
         if !is_step {
-            let mut job = read_job(&mut values, job_id, &mut self.vocabulary)?;
+            let mut job = read_job(&mut values, job_id, vocabulary)?;
             job.flags.set(Flags::LOOSE_ID, is_id_cut || !self.columns.is_native);
             if is_id_cut {
                 values.complain(id_field);
@@ -169,7 +172,7 @@ impl RowSink for JobReader<'_> {
             return Ok(());
         }
         let step_id = id.step.unwrap_or(if id.kind == IdKind::Plain { b"0" } else { b"" });
-        let step = Step { row: jobs.0.len().saturating_sub(1) as u16, ..read_step(&mut values, step_id, names) };
+        let step = Step { row: jobs.0.len().saturating_sub(1) as u16, ..read_step(&mut values, step_id, vocabulary) };
         let belongs = |job: &&mut Job| {
             job.id() == job_id
                 || matches!(id.kind, IdKind::Absent)
@@ -183,7 +186,7 @@ impl RowSink for JobReader<'_> {
                 report.rows_merged += 1;
             }
             None => {
-                let (start, cluster) = (values.time(Field::Start)?.into(), values.name(Field::Cluster, names));
+                let (start, cluster) = (values.time(Field::Start)?.into(), values.name(Field::Cluster, vocabulary));
                 let mut owner = Job { start, cluster, line: row.line as u32, ..Job::default() };
                 owner.set_id(job_id);
                 orphans.0.push(Orphan { owner, step });

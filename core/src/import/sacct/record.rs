@@ -6,7 +6,7 @@ use super::values::Values;
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Code, Refusal};
 use crate::import::cell;
-use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Name, Names, State, Step};
+use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Names, State, Step};
 
 const MIB: f64 = 1_048_576.0;
 
@@ -19,7 +19,7 @@ fn single(value: Option<f64>) -> Maybe<f32> {
 }
 
 #[inline]
-pub fn read_step(values: &mut Values, id: &[u8], names: &mut Names) -> Step {
+pub fn read_step(values: &mut Values, id: &[u8], vocabulary: &mut Vocabulary) -> Step {
     let tasks = values.count(Field::Tasks);
     let total = values.usage(Field::UsageTotal);
     let mut gpu_peak = total.gpu_percent;
@@ -33,10 +33,10 @@ pub fn read_step(values: &mut Values, id: &[u8], names: &mut Names) -> Step {
         }
     }
     let is_named_by_id = crate::bytes::same(id, values.cell(Field::JobName));
-    let id = cell::intern(names, id, values.diagnostics, values.row.line);
+    let id = vocabulary.name(id, values.diagnostics, values.row.line);
     Step {
         id,
-        name: if is_named_by_id { id } else { values.name(Field::JobName, names) },
+        name: if is_named_by_id { id } else { values.name(Field::JobName, vocabulary) },
         state: values.state(),
         elapsed: narrow(values.seconds(Field::ElapsedRaw, Field::Elapsed)),
         tasks: narrow(tasks),
@@ -50,7 +50,6 @@ pub fn read_step(values: &mut Values, id: &[u8], names: &mut Names) -> Step {
 
 #[inline]
 pub fn read_job(values: &mut Values, id: JobId, vocabulary: &mut Vocabulary) -> Result<Job, Refusal> {
-    let names = &mut vocabulary.names;
     let raw = cell::job_id(if values.has(Field::JobId) { values.cell(Field::JobIdRaw) } else { b"" });
     let mut job = Job {
         raw_id: match (raw.kind, id.kind) {
@@ -59,18 +58,14 @@ pub fn read_job(values: &mut Values, id: JobId, vocabulary: &mut Vocabulary) -> 
             _ => Maybe::UNKNOWN,
         },
         line: values.row.line as u32,
-        name: values.name(Field::JobName, names),
-        user: values.name(Field::User, names).or(if values.has(Field::User) {
-            Name::NONE
-        } else {
-            values.name(Field::Uid, names)
-        }),
-        account: values.name(Field::Account, names),
-        partition: values.name(Field::Partition, names),
-        cluster: values.name(Field::Cluster, names),
-        qos: values.name(Field::Qos, names),
-        node_list: values.name(Field::NodeList, names),
-        submit_line: values.name(Field::SubmitLine, names),
+        name: values.name(Field::JobName, vocabulary),
+        user: values.name(if values.has(Field::User) { Field::User } else { Field::Uid }, vocabulary),
+        account: values.name(Field::Account, vocabulary),
+        partition: values.name(Field::Partition, vocabulary),
+        cluster: values.name(Field::Cluster, vocabulary),
+        qos: values.name(Field::Qos, vocabulary),
+        node_list: values.name(Field::NodeList, vocabulary),
+        submit_line: values.name(Field::SubmitLine, vocabulary),
         state: values.state(),
         exit: values.read(Field::ExitCode, cell::exit_code).into(),
         cpu_seconds_used: single(values.cpu_seconds_used()),
@@ -81,7 +76,7 @@ pub fn read_job(values: &mut Values, id: JobId, vocabulary: &mut Vocabulary) -> 
     read_resources(values, &mut job, vocabulary);
     // Tables made from sacct by other tools carry a job's usage in its own row.
     if !values.cell(Field::MaxRss).is_empty() || !values.cell(Field::UsageTotal).is_empty() {
-        let own = read_step(values, b"", &mut vocabulary.names);
+        let own = read_step(values, b"", vocabulary);
         (job.peak_memory, job.gpu_peak) = (own.peak_memory, own.gpu_peak);
     }
     Ok(job)

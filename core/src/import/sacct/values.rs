@@ -6,7 +6,7 @@ use super::{Field, JobColumns};
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::cell::{self, Notation};
 use crate::import::table::Row;
-use crate::model::{Name, Names, State};
+use crate::model::{Name, State};
 
 pub struct Values<'a> {
     pub row: Row<'a>,
@@ -113,7 +113,7 @@ impl<'a> Values<'a> {
     }
 
     #[inline(always)]
-    pub fn name(&mut self, field: Field, names: &mut Names) -> Name {
+    pub fn name(&mut self, field: Field, vocabulary: &mut Vocabulary) -> Name {
         let cell = self.cell(field);
         if cell.is_empty() || (field != Field::JobName && is_unset(cell)) {
             return Name::NONE;
@@ -121,7 +121,7 @@ impl<'a> Values<'a> {
         if self.is_cut(cell) && field != Field::JobName {
             self.complain(field);
         }
-        cell::intern(names, cell, self.diagnostics, self.row.line)
+        vocabulary.name(cell, self.diagnostics, self.row.line)
     }
 
     #[inline(always)]

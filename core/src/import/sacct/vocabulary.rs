@@ -2,6 +2,7 @@
 
 use hashbrown::HashTable;
 
+use super::name_cache::{Key, NameCache};
 use super::tres::Resources;
 use crate::bytes::{hash, same};
 use crate::diagnostic::Diagnostics;
@@ -43,10 +44,28 @@ impl Amounts {
 pub struct Vocabulary {
     pub names: Names,
     names_sent: usize,
+    cache: NameCache,
     lists: HashTable<(Box<[u8]>, Amounts)>,
 }
 
 impl Vocabulary {
+    #[inline(always)]
+    pub fn name(&mut self, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
+        Key::of(cell)
+            .and_then(|key| self.cache.get(&key))
+            .unwrap_or_else(|| self.uncached_name(cell, diagnostics, line))
+    }
+
+    #[inline(never)]
+    fn uncached_name(&mut self, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
+        let name = cell::intern(&mut self.names, cell, diagnostics, line);
+        // Text that is not UTF-8 changes its length, and is to be noted each time.
+        if let Some(key) = Key::of(cell).filter(|_| self.names.text(name).len() == cell.len()) {
+            self.cache.insert(&key, name, self.names.bound());
+        }
+        name
+    }
+
     #[inline(always)]
     pub fn amounts(&mut self, list: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Amounts {
         match self.lists.find(hash(list), |known| same(&known.0, list)) {
@@ -72,5 +91,29 @@ impl Vocabulary {
             *self = Vocabulary::default();
         }
         new
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 4, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn names_reach_the_model_as_written(batches in prop::collection::vec(prop::collection::vec("a{0,14}[ab\0]{0,2}a{0,14}", 0..400), 3)) {
+            let (mut vocabulary, mut model, mut renamed) = (Vocabulary::default(), Names::default(), Vec::new());
+            for (number, mut texts) in batches.into_iter().enumerate() {
+                texts.extend((number == 1).then(|| "b".repeat(MOST_NAME_BYTES)));
+                let read = |text: &String| vocabulary.name(text.as_bytes(), &mut Diagnostics::default(), 1);
+                let names: Vec<Name> = texts.iter().map(read).collect();
+                model.absorb(&vocabulary.end_batch(), &mut renamed);
+                prop_assert!(names.iter().map(|name| model.text(renamed[name.index()])).eq(&texts));
+            }
+        }
     }
 }

@@ -35,6 +35,10 @@ pub async fn read(
         }
         rows.take_plain(stream, &mut starts)?;
         let Some(end) = stream.line_end(0)? else { break };
+        // The line only ran past the window.
+        if stream.refills != refills {
+            continue;
+        }
         let (record, last) = careful.record(stream, end, rows.has_any, rows.report)?;
         match record {
             Record::Cells(cells) => rows.take(cells.row(stream.line))?,

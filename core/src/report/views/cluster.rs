@@ -8,7 +8,7 @@ use crate::analysis::outcomes::Outcomes;
 use crate::analysis::ratio;
 use crate::analysis::tally::{Grouping, key_text};
 use crate::format::{amount, percent, plural};
-use crate::model::{Flags, Name, Set};
+use crate::model::Flags;
 use crate::{Dimension, Scope};
 
 pub fn part(page: &mut Builder) {
@@ -80,22 +80,21 @@ fn has_any_rerun(scope: &Scope) -> bool {
 
 fn outcomes(page: &mut Builder, dimension: Dimension) {
     let scope = page.scope;
-    let overall = Outcomes::grouped(scope, Grouping::All).into_iter().map(|group| ("Overall", group.1));
     let mut groups: Vec<_> = Outcomes::grouped(scope, Grouping::By(dimension))
         .into_iter()
         .map(|group| (or_unnamed(key_text(scope, dimension, group.0)), group.1))
         .collect();
     groups.sort_by_key(|group| group.0);
-    let rows: Vec<_> = overall.chain(groups).collect();
+    let overall = (!groups.is_empty()).then(|| ("Overall", Outcomes::overall(groups.iter().map(|group| &group.1))));
+    let rows: Vec<_> = overall.into_iter().chain(groups).collect();
     let (has_states, has_users) = (Need::States.is_met(scope), Need::Users.is_met(scope));
-    let named = |users: &Set<Name>| (users.len() - usize::from(users.contains(&Name::NONE))) as f64;
-    // An export made without -D looks like one in which nothing was retried.
+
     let has_reruns = rows.iter().any(|row| row.1.retried > 0.0) || has_any_rerun(scope);
     let mut table = Table::of(&format!("outcomes_by_{}", dimension.key()), "Outcomes", &rows);
     table
         .column("name", dimension.label(), Unit::Text, |row| row.0)
-        .column("users", "Users", Unit::Count, |row| has_users.then_some(named(&row.1.users)))
-        .column("active_users", "Active", Unit::Count, |row| has_users.then_some(named(&row.1.active_users)))
+        .column("users", "Users", Unit::Count, |row| has_users.then_some(row.1.named_users(false)))
+        .column("active_users", "Active", Unit::Count, |row| has_users.then_some(row.1.named_users(true)))
         .column("submitted", "Submitted", Unit::Count, |row| row.1.submitted)
         .column("run", "Run", Unit::Count, |row| row.1.run);
     type Count = fn(&Outcomes) -> f64;
