@@ -244,3 +244,24 @@ fn removing_a_file_undoes_it() {
     workspace.remove(ids[2]);
     assert_eq!(difference(&report(&mut workspace), &analyze(&[JOBS])), None);
 }
+
+#[test]
+fn jobs_without_a_list_around_them_are_read() {
+    let export = fixture_json("slurm-22.05/jobs.json");
+    let lines: Vec<String> = export["jobs"].as_array().unwrap().iter().map(Value::to_string).collect();
+    assert_close(&analyze(&[lines.join("\n")])["jobs"]["gpu_hours"], 1_949_029.0 / 3600.0);
+}
+
+#[test]
+fn a_summary_gives_the_gpus_of_a_cluster_that_does_not_count_them() {
+    use base64::Engine;
+    let summary = gzip(br#"{"nodes":{"n1":{"gpu_utilization":{"0":0,"1":50}}},"gpus":2}"#);
+    let summary = base64::engine::general_purpose::STANDARD.encode(summary);
+    let report = analyze(&[format!(
+        "JobID|Cluster|Elapsed|TotalCPU|MaxRSS|AllocTRES|AdminComment\n\
+         1|counts|01:00:00|00:30:00|1G|cpu=1,gres/gpu=2,mem=2G|JS1:{summary}\n\
+         2|other|03:00:00|00:30:00|1G|cpu=1,mem=2G|JS1:{summary}\n"
+    )]);
+    assert_close(&report["jobs"]["gpu_hours"], 2.0 + 6.0);
+    assert_close(&report["jobs"]["zero_gpu_hours"], 1.0 + 3.0);
+}

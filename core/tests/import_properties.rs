@@ -177,3 +177,17 @@ fn a_file_larger_than_the_window_reads_like_its_parts() {
         assert_close(&figures["cpu_hours"], 20.0 * 12_440_285.0 / 3600.0);
     }
 }
+
+/// Several pages of jobs, an hour each and one after the other, so that a period leaves whole pages out.
+#[test]
+fn a_period_selects_the_same_jobs_whatever_was_asked_before() {
+    const FIRST: i64 = 1_772_409_600;
+    let row = |job: i64| format!("{}|{}|{}|2\n", job + 1, FIRST + job * 3600, FIRST + (job + 1) * 3600);
+    let mut workspace = load(&[format!("JobID|Start|End|AllocCPUS\n{}", (0..3000).map(row).collect::<String>())]);
+    for (from, to) in [(0, 1), (1023, 1025), (1024, 2048), (2999, 3000), (5, 2500), (1023, 1025)] {
+        let period = idletally::time::Period { from: FIRST + from * 3600, to: FIRST + to * 3600 };
+        let figures = &filtered(&mut workspace, &idletally::Filter { period: Some(period), terms: Vec::new() })["jobs"];
+        assert_eq!(figures["records"], to - from);
+        assert_close(&figures["cpu_hours"], 2.0 * (to - from) as f64);
+    }
+}

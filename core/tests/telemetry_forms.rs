@@ -301,3 +301,32 @@ fn nvidia_smi_logs_are_read_with_or_without_units_and_header() {
 fn a_grafana_file_about_something_else_is_declined() {
     noted(&analyze(&["\"Time\",\"Busy System\",\"Idle\"\n1725570000000,0.1,undefined\n"]), "no_gpu_metric");
 }
+
+#[test]
+fn the_repeated_autumn_hour_counts_twice_in_either_order() {
+    let mut times = ["00:30", "01:00", "01:30", "01:00", "01:30", "02:00"];
+    for _ in 0..2 {
+        let rows: String = times.iter().map(|time| format!("2026-11-01 {time}:00,a,0.5\n")).collect();
+        let mut workspace = load(&[format!("timestamp,gpu_uuid,sm_active\n{rows}")]);
+        set(&mut workspace, "timezone", "America/New_York");
+        assert_close(&report(&mut workspace)["telemetry"]["gpu_hours"]["productive"], 3.0);
+        times.reverse();
+    }
+}
+
+/// More values than one batch holds, with pods that come and go.
+#[test]
+fn samples_are_whole_across_batches() {
+    let mut table =
+        "timestamp,gpu_uuid,pod,sm_active,gr_engine_active,tensor_active,fb_used_mib,fb_total_mib,power_watts\n"
+            .to_owned();
+    for (hour, gpu) in (0..2100).flat_map(|hour| (0..100).map(move |gpu| (hour, gpu))) {
+        table +=
+            &format!("{},g{gpu},p{}-{gpu},0.5,0.9,0.1,{hour},81920,{gpu}\n", 1_772_409_600 + hour * 3600, hour / 500);
+    }
+    let mut workspace = load(&[table]);
+    let scope = workspace.scope(&Default::default());
+    let summary = idletally::export::text::report(&scope, &Default::default());
+    // Each hour the GPUs draw 0 + 1 + ... + 99 = 4,950 W.
+    assert!(summary.contains("210,000 GPU-hours") && summary.contains("10,395"), "{summary}");
+}

@@ -13,7 +13,8 @@ use super::byte_stream::ByteStream;
 
 /// Each blocking fetch has a fixed cost, so they are large. They stay outside WebAssembly memory.
 const CHUNK_BYTES: u64 = 8 << 20;
-const STREAM_BUFFER_BYTES: usize = 4 * STEP_BYTES;
+/// As much as Chromium reads ahead, so that one read takes it all.
+const STREAM_BUFFER_BYTES: usize = 2 << 20;
 
 /// Clones share one position, so that one can [`fetch_ahead`](Self::fetch_ahead) while an importer holds another.
 #[derive(Clone)]

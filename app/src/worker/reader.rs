@@ -59,5 +59,6 @@ impl Outbox {
         let progress = Reply::Progress { bytes: self.input.take_bytes_read(), rows: std::mem::take(&mut self.rows) };
         send(self.id, &progress, &Uint8Array::from(&self.events[..]));
         self.events.clear();
+        self.events.shrink_to(2 * MESSAGE_BYTES);
     }
 }

@@ -45,6 +45,7 @@ impl<'a> Run<'a> {
         let hosts =
             |list: &str| hostlist::expand(list).unwrap_or_default().into_iter().map(|host| hostlist::short_name(&host));
         let nodes: Set<String> = hosts(&rule.list("nodelist").join(",")).collect();
+        let is_any_node = rule.text("nodelist").is_empty();
         let mut is_on_nodes = Map::<Name, bool>::default();
         let mut pool = Vec::new();
         scope.each_job(|place, job, _| {
@@ -60,7 +61,7 @@ impl<'a> Run<'a> {
                 && (is_any_partition || job.partition.is_none() || partitions.contains(&partition))
                 && !no_partitions.contains(&partition)
                 && !no_qos.contains(&scope.text(job.qos))
-                && (rule.text("nodelist").is_empty() || *is_on_nodes.entry(job.node_list).or_insert_with(is_on_listed))
+                && (is_any_node || *is_on_nodes.entry(job.node_list).or_insert_with(is_on_listed))
             {
                 pool.push(place);
             }
@@ -75,6 +76,7 @@ impl<'a> Run<'a> {
             .then(|| Run::new(&Scope::new(self.scope.workspace, filter), self.rule, self.window))
     }
 
+    #[inline(always)]
     pub fn job(&self, place: JobRef) -> Job {
         self.scope.jobs().get(place)
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::Dimension;
 use super::selection::Recent;
 use crate::Workspace;
-use crate::model::{Evidence, Flags, JobRef, Map, Name, Set, State, hostlist};
+use crate::model::{Evidence, Flags, JobRef, Map, Name, PAGE_ROWS, Set, State, hostlist};
 use crate::time::Period;
 
 #[derive(Default)]
@@ -15,6 +15,8 @@ pub struct Facets {
     /// What the filter bar offers, by dimension, sorted.
     pub choices: [Vec<String>; Dimension::ALL.len()],
     pub extent: Option<Period>,
+    /// For each page of jobs, a time that holds them all.
+    pub page_extents: Vec<Period>,
     /// The earliest End. An export holds every job that ended after its window began.
     pub first_end: Option<i64>,
     /// The price of a GPU-hour by model; NaN if there is none.
@@ -28,6 +30,7 @@ pub struct Facets {
     pub has_gpu_jobs: bool,
     pub has_gpu_evidence: bool,
     pub has_waits: bool,
+    pub has_pending: bool,
     pub has_elapsed: bool,
 }
 
@@ -38,19 +41,18 @@ impl Facets {
         let (names, mut facets) = (workspace.names(), Facets::default());
         let (mut seen, mut states) = (vec![0_u8; names.bound()], [false; State::ALL.len()]);
         let (mut from, mut to, mut first_end, mut models) = (i64::MAX, 0, i64::MAX, Set::default());
+        let mut last_model = None;
         let mut counted = Vec::with_capacity(workspace.jobs.pages.iter().map(|page| page.rows).sum());
-        workspace.jobs.each(|place, job| {
-            counted.push(place);
-            for dimension in [
-                Dimension::Cluster,
-                Dimension::Partition,
-                Dimension::Account,
-                Dimension::User,
-                Dimension::GpuModel,
-                Dimension::Node,
-            ] {
-                seen[dimension.of(job).index()] |= 1 << dimension as u8;
-            }
+        facets.page_extents = vec![Period { from: i64::MAX, to: i64::MIN }; workspace.jobs.pages.len()];
+        workspace.jobs.each(|row, job| {
+            counted.push(row);
+            let mut see = |dimension: Dimension| seen[dimension.of(job).index()] |= 1 << dimension as u8;
+            see(Dimension::Cluster);
+            see(Dimension::Partition);
+            see(Dimension::Account);
+            see(Dimension::User);
+            see(Dimension::GpuModel);
+            see(Dimension::Node);
             states[job.state as usize] = true;
             facets.records += u64::from(!job.flags.has(Flags::CONTINUED));
             facets.has_elapsed |= job.has_started() && job.elapsed.is_known();
@@ -58,10 +60,14 @@ impl Facets {
             facets.has_gpu_evidence |= job.evidence != Evidence::Unmeasured;
             if job.gpus.get().is_some_and(|gpus| gpus > 0) {
                 facets.has_gpu_jobs = true;
-                models.insert(job.gpu_model);
+                if last_model.replace(job.gpu_model) != Some(job.gpu_model) {
+                    models.insert(job.gpu_model);
+                }
             }
             match job.place_in_time() {
                 Some(place) => {
+                    let page = &mut facets.page_extents[row as usize / PAGE_ROWS];
+                    *page = page.union(place);
                     from = from.min(place.from).min(job.submit.instant().unwrap_or(i64::MAX));
                     to = to.max(place.to).max(place.from + 1).max(job.end.instant().unwrap_or(0));
                     first_end = first_end.min(job.end.instant().unwrap_or(i64::MAX));
@@ -69,6 +75,7 @@ impl Facets {
                 None => facets.undated += 1,
             }
         });
+        facets.has_pending = states[State::Pending as usize];
         facets.counted = Arc::new(counted);
         facets.first_end = (first_end < i64::MAX).then_some(first_end);
         facets.extent = (from < to)

@@ -52,7 +52,7 @@ impl<'a> Scope<'a> {
     /// The same selection over another period.
     pub(crate) fn within(&self, period: Option<Period>) -> Scope<'a> {
         let filter = Filter { period, terms: self.filter.terms.clone() };
-        let selection = self.facets().recent.get(&filter, || self.selection.within(period, self.jobs()));
+        let selection = self.facets().recent.get(&filter, || self.selection.within(period, self.workspace));
         Scope { workspace: self.workspace, selection }
     }
 

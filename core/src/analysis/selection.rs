@@ -7,7 +7,7 @@ use super::tally::Tally;
 use super::usage::Usage;
 use super::{Dimension, Filter};
 use crate::Workspace;
-use crate::model::{JobRef, JobTable, State, in_stretches};
+use crate::model::{JobRef, PAGE_ROWS, State, apart};
 use crate::time::Period;
 
 pub struct Selection {
@@ -44,11 +44,24 @@ impl Recent {
 }
 
 #[inline(always)]
-fn those(places: &[JobRef], test: impl Fn(JobRef) -> bool) -> Arc<Vec<JobRef>> {
+fn those<'a>(stretches: impl Iterator<Item = &'a [JobRef]>, test: impl Fn(JobRef) -> bool) -> Arc<Vec<JobRef>> {
     let mut passed = Vec::new();
-    in_stretches(places, |places| passed.extend(places.iter().copied().filter(|&place| test(place))));
+    for stretch in stretches {
+        apart(|| {
+            for &place in stretch {
+                if test(place) {
+                    passed.push(place);
+                }
+            }
+        });
+    }
     passed.shrink_to_fit();
     Arc::new(passed)
+}
+
+#[inline(always)]
+fn overlaps(own: Period, period: Period) -> bool {
+    own.from < period.to && (own.to > period.from || own.from >= period.from)
 }
 
 impl Selection {
@@ -74,7 +87,7 @@ impl Selection {
                 && by_name.iter().all(|(dimension, is_admitted)| is_admitted[jobs.name(place, *dimension).index()])
         };
         let all = &workspace.facets.counted;
-        let matching = if filter.terms.is_empty() { all.clone() } else { those(all, is_match) };
+        let matching = if filter.terms.is_empty() { all.clone() } else { those(all.chunks(PAGE_ROWS), is_match) };
 
         let is_of_jobs = |dimension: &Dimension| *dimension <= Dimension::State;
         let has_party = fleet.parties.all.iter().map(|party| match *party {
@@ -96,13 +109,18 @@ impl Selection {
         Selection { filter, selected: matching.clone(), matching, has_party, has_device, tallies, usage }
     }
 
-    pub(super) fn within(&self, period: Option<Period>, jobs: &JobTable) -> Selection {
-        let is_in = |period: Period, place: JobRef| {
-            jobs.get(place)
-                .place_in_time()
-                .is_some_and(|own| own.from < period.to && (own.to > period.from || own.from >= period.from))
-        };
-        let selected = period.map(|period| those(&self.matching, |place| is_in(period, place)));
+    pub(super) fn within(&self, period: Option<Period>, workspace: &Workspace) -> Selection {
+        // Exports are in order of time, so a period leaves out most pages whole.
+        let selected = period.map(|period| {
+            let may_overlap = |stretch: &&[JobRef]| {
+                let pages = stretch[0] as usize / PAGE_ROWS..=stretch[stretch.len() - 1] as usize / PAGE_ROWS;
+                workspace.facets.page_extents[pages].iter().any(|own| own.from < period.to && own.to >= period.from)
+            };
+            those(
+                self.matching.chunks(PAGE_ROWS).filter(may_overlap),
+                |place| matches!(workspace.jobs.get(place).place_in_time(), Some(own) if overlaps(own, period)),
+            )
+        });
         Selection {
             filter: Filter { period, terms: self.filter.terms.clone() },
             matching: self.matching.clone(),

@@ -289,22 +289,15 @@ impl Job {
     pub(crate) fn judge_ratios(&mut self) -> Option<&'static str> {
         let elapsed = self.elapsed.real().unwrap_or(f64::INFINITY);
         // Elapsed is in whole seconds, sizes may be rounded, and a job may be granted time past its limit.
-        let ratios = [
-            (Flags::CPU_MEASURED, self.cpu_efficiency(), 1.05 + 2.0 / elapsed, "CPU efficiency"),
-            (Flags::MEMORY_MEASURED, self.memory_efficiency(), 1.05, "memory efficiency"),
-            (
-                Flags::TIME_MEASURED,
-                self.time_efficiency(),
-                if elapsed < 7200.0 { 120.0 } else { 2.0 },
-                "time efficiency",
-            ),
-        ];
-        let mut impossible = None;
-        for (flag, ratio, largest, noun) in ratios {
+        let longest = if elapsed < 7200.0 { 120.0 } else { 2.0 };
+        let (cpu, memory, time) = (self.cpu_efficiency(), self.memory_efficiency(), self.time_efficiency());
+        let mut judge = |flag: Flags, ratio: Option<f64>, largest: f64, noun: &'static str| {
             self.flags.set(flag, ratio.is_some_and(|ratio| ratio <= largest));
-            impossible = impossible.or(ratio.filter(|&ratio| ratio > largest).map(|_| noun));
-        }
-        impossible
+            (ratio > Some(largest)).then_some(noun)
+        };
+        judge(Flags::CPU_MEASURED, cpu, 1.05 + 2.0 / elapsed, "CPU efficiency")
+            .or(judge(Flags::MEMORY_MEASURED, memory, 1.05, "memory efficiency"))
+            .or(judge(Flags::TIME_MEASURED, time, longest, "time efficiency"))
     }
 }
 

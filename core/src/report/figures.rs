@@ -54,6 +54,9 @@ pub fn jobs(scope: &Scope) -> Value {
 }
 
 fn pending_tasks(scope: &Scope) -> u64 {
+    if !scope.facets().has_pending {
+        return 0;
+    }
     let mut tasks = 0;
     scope.each_job(|_, job, _| {
         if job.state == State::Pending {

@@ -7,7 +7,7 @@ use super::{Action, Cell, Page, Table, Unit};
 use crate::Scope;
 use crate::analysis::tally::{Groups, Tally};
 use crate::import::cell;
-use crate::model::{IdKind, Job, JobRef, Map, Name};
+use crate::model::{IdKind, Job, JobRef, Map, Name, PAGE_ROWS, in_stretches};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct JobQuery {
@@ -34,21 +34,21 @@ impl JobList {
         let search = Search::new(scope, &query.search);
         let (mut entries, mut arrays) =
             (Vec::with_capacity(scope.selected.len()), Groups::<(Name, u32), Vec<JobRef>>::default());
-        for &place in scope
-            .selected
-            .iter()
-            .filter(|&&place| search.as_ref().is_none_or(|search| search.matches(&jobs.get(place))))
-        {
-            let job = jobs.get(place);
-            if query.collapses_arrays && matches!(job.id_kind, IdKind::Task | IdKind::Range) {
-                let tasks = arrays.entry((job.cluster, job.id_number));
-                tasks.push(place);
-                if tasks.len() > 1 {
+        in_stretches(&scope.selected, |places| {
+            for &place in places {
+                if search.as_ref().is_some_and(|search| !search.matches(&jobs.get(place))) {
                     continue;
                 }
+                if query.collapses_arrays && matches!(jobs.get(place).id_kind, IdKind::Task | IdKind::Range) {
+                    let tasks = arrays.entry((jobs.get(place).cluster, jobs.get(place).id_number));
+                    tasks.push(place);
+                    if tasks.len() > 1 {
+                        continue;
+                    }
+                }
+                entries.push((1, place));
             }
-            entries.push((1, place));
-        }
+        });
         let arrays =
             arrays.list.into_iter().filter(|array| array.1.len() > 1).map(|array| (array.1[0], array.1)).collect();
         let mut list = JobList { entries, sorted: 0..0, arrays, columns: query.columns.clone() };
@@ -67,14 +67,17 @@ impl JobList {
     }
 
     fn set_keys(&mut self, scope: &Scope, column: &JobColumn) {
+        let set = |entries: &mut [Entry], keys: fn(&Scope, &mut [Entry])| {
+            entries.chunks_mut(PAGE_ROWS).for_each(|stretch| keys(scope, stretch))
+        };
         match column.source {
             Source::Id => self
                 .entries
                 .iter_mut()
                 .for_each(|entry| entry.0 = scope.jobs().get(entry.1).id_number.saturating_add(1)),
-            Source::Text(_, keys) | Source::Number(_, keys) => keys(scope, &mut self.entries),
+            Source::Text(_, keys) | Source::Number(_, keys) => set(&mut self.entries, keys),
             Source::Name(_, keys) => {
-                keys(scope, &mut self.entries);
+                set(&mut self.entries, keys);
                 let mut ranks = vec![0; scope.names().bound()];
                 self.entries.iter().for_each(|entry| ranks[entry.0 as usize] = 1);
                 let mut used: Vec<Name> =

@@ -3,6 +3,7 @@
 use super::commands;
 use crate::Scope;
 use crate::import::sacct::Field;
+use crate::model::{Job, apart};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Need {
@@ -58,23 +59,20 @@ impl Need {
         use Field::*;
         let (fields, facets, is_allocated) = (scope.workspace.fields(), scope.facets(), scope.fleet().has_allocation);
         let has = |ways: Ways| ways.iter().any(|way| way.iter().all(|&field| fields.has(field)));
-        let any_job = |test: fn(&crate::model::Job) -> bool| {
-            scope.jobs().pages.iter().any(|page| (0..page.rows).any(|row| test(&page.columns.get(row))))
-        };
         match self {
-            Need::CpuHours => any_job(|job| job.has_started() && job.cpu_hours().is_some()),
-            Need::GpuHours => is_allocated || any_job(|job| job.has_started() && job.gpu_hours().is_some()),
+            Need::CpuHours => any_job(scope, |job| job.has_started() && job.cpu_hours().is_some()),
+            Need::GpuHours => is_allocated || any_job(scope, |job| job.has_started() && job.gpu_hours().is_some()),
             Need::Users => has(&[&[User], &[Uid]]),
-            Need::Times => scope.has_samples() || any_job(|job| job.run().is_some() && job.elapsed.is_known()),
+            Need::Times => scope.has_samples() || any_job(scope, |job| job.run().is_some() && job.elapsed.is_known()),
             Need::Waits => facets.has_waits,
             Need::Eligible => has(&[&[Eligible, ReqTres], &[Planned, ReqTres]]),
             Need::States => has(&[&[State]]),
-            Need::CpuUse => any_job(|job| job.cpu_efficiency().is_some()),
-            Need::MemoryUse => any_job(|job| job.memory_efficiency().is_some()),
-            Need::Limits => any_job(|job| job.time_efficiency().is_some()),
+            Need::CpuUse => any_job(scope, |job| job.cpu_efficiency().is_some()),
+            Need::MemoryUse => any_job(scope, |job| job.memory_efficiency().is_some()),
+            Need::Limits => any_job(scope, |job| job.time_efficiency().is_some()),
             Need::GpuUse => is_allocated || facets.has_gpu_evidence,
             Need::GpuMemory => {
-                any_job(|job| job.gpu_peak_memory.is_known())
+                facets.has_gpu_evidence && any_job(scope, |job| job.gpu_peak_memory.is_known())
                     || is_allocated && scope.fleet().spans.iter().any(|span| !span.peak_memory_share.is_nan())
             }
             Need::Join => has(&[&[NodeList, Start], &[JobIdRaw, Start], &[JobId, Start]]),
@@ -118,4 +116,9 @@ impl Need {
             commands::sacct(&from, &to, commands::SlurmVersion::Current),
         )
     }
+}
+
+#[inline(always)]
+fn any_job(scope: &Scope, test: impl Fn(&Job) -> bool) -> bool {
+    scope.jobs().pages.iter().any(|page| apart(|| (0..page.rows).any(|row| test(&page.columns.get(row)))))
 }

@@ -2,7 +2,7 @@
 
 use crate::analysis::gpus::Fleet;
 use crate::diagnostic::{Code, Diagnostics};
-use crate::model::{Evidence, Flags, Job, JobTable, Maybe, Name, Set, apart};
+use crate::model::{Evidence, Flags, Job, JobPage, JobTable, Maybe, Name, Set, apart};
 use crate::settings::Settings;
 
 /// Ten of Slurm's default sampling intervals.
@@ -37,7 +37,7 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::mod
             responsive.insert(kind(job));
         }
     });
-    for page in &mut jobs.pages {
+    for page in jobs.pages.iter_mut().filter(|page| may_have_evidence(page)) {
         apart(|| {
             for row in 0..page.rows {
                 let columns = &page.columns;
@@ -69,6 +69,16 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::mod
             }
         });
     }
+}
+
+/// Or may have had some, which is to be cleared.
+#[inline(never)]
+fn may_have_evidence(page: &JobPage) -> bool {
+    let (columns, rows) = (&page.columns, ..page.rows);
+    !page.readings.is_empty()
+        || columns.gpu_peak[rows].iter().any(|peak| peak.is_known())
+        || columns.evidence[rows].iter().any(|&evidence| evidence != Evidence::Unmeasured)
+        || columns.flags[rows].iter().any(|flags| flags.has(Flags::MODEL_FROM_TELEMETRY))
 }
 
 fn from_peak(job: &mut Job, is_responsive: bool, names: &crate::model::Names, notes: &mut Diagnostics) {

@@ -3,7 +3,7 @@
 use super::{Source, source_mut};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::format;
-use crate::model::{Clock, DeviceLabels, Map, Metric, Owner, Series, SourceId};
+use crate::model::{Clock, DeviceLabels, Map, Metric, Owner, Series, SourceId, apart};
 use crate::settings::Settings;
 use crate::time::{WEEK, Zone};
 
@@ -11,13 +11,13 @@ use crate::time::{WEEK, Zone};
 pub fn check_scales(all: &mut [Series], diagnostics: &mut Diagnostics) {
     for metric in Metric::ALL.into_iter().filter(|metric| metric.is_ratio()) {
         let (mut within, mut above, mut largest) = (0, 0, 0.0_f32);
+        if !all.iter().any(|series| apart(|| series.values[metric as usize].iter().any(|&value| value > 1.0))) {
+            continue;
+        }
         for (value, weight) in all.iter().flat_map(|series| series.weighted(metric)) {
             within += weight * u64::from(value > 0.0 && value <= 1.0);
             above += weight * u64::from(value > 1.0);
             largest = if value > largest { value } else { largest };
-        }
-        if above == 0 {
-            continue;
         }
         let samples: usize = all.iter().filter(|series| series.has(metric)).map(|series| series.times.count()).sum();
         let is_one_outlier = above == 1 && samples > 2;
@@ -51,7 +51,9 @@ pub fn gaps(all: &[Series]) -> Vec<(i64, u64)> {
     }
     let mut counts: Map<i64, u64> = Map::default();
     let mut times = Vec::new();
-    for group in groups.values() {
+    for group in groups.values_mut() {
+        // Pieces that follow each other then need no sorting.
+        group.sort_by_key(|series| series.times.iter().next());
         times.clear();
         group.iter().for_each(|series| series.times.iter().for_each(|time| times.push(time)));
         times.sort_unstable();

@@ -107,6 +107,7 @@ impl Workspace {
             gaps = sampling::gaps(&file.series);
             fingerprint = file.fingerprint(&report, &self.names);
             self.jobs.pages.extend(file.pages.into_iter().map(|page| JobPage { source: id, ..page }));
+            self.series.reserve_exact(file.series.len());
             self.series.extend(file.series.into_iter().map(|series| (id, series)));
             let changes: &[Change] = match &report.document {
                 Some(Document::Settings(changes)) => changes,
@@ -141,6 +142,7 @@ impl Staged {
         }
         self.pages.append(&mut next.pages);
         self.orphans.append(&mut next.orphans);
+        self.series.reserve_exact(next.series.len());
         self.series.append(&mut next.series);
         self.exporters.append(&mut next.exporters);
         self

@@ -189,6 +189,13 @@ fn requested_memory(values: &mut Values, cpus: Option<u64>, nodes: Option<u64>) 
     Some(size * times? as f64)
 }
 
+/// Decoding a summary costs more than all the rest of a job, and most jobs have no GPU.
+#[inline]
+pub fn summary_may_add(job: &Job) -> bool {
+    let is_known = [job.cpu_seconds_used, job.peak_memory, job.memory].iter().all(|value| value.is_known());
+    job.gpus.get() != Some(0) || !is_known || !job.cpus.is_known()
+}
+
 /// A summary supplies only what the columns lack.
 pub fn apply_summary(summary: &Summary, job: &mut Job, row: u16, readings: &mut Vec<GpuReading>, names: &mut Names) {
     let mib = |bytes: Option<f64>| single(bytes.map(|bytes| bytes / MIB));

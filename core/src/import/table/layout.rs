@@ -103,10 +103,11 @@ impl Layout {
     /// A name with delimiters and then a line break can leave a first line with just the right number of cells.
     #[inline(always)]
     pub fn is_whole(&self, row: Row) -> bool {
-        self.guard_column.is_none_or(|column| {
-            let cell = row.cell(column);
-            cell.first().is_none_or(u8::is_ascii_digit) || self.shapes[column].fits(cell)
-        })
+        let Some(column) = self.guard_column else { return true };
+        match row.cell(column) {
+            [] | [b'0'..=b'9', ..] => true,
+            cell => self.shapes[column].fits(cell),
+        }
     }
 
     pub fn is_used(&self, column: usize) -> bool {

@@ -8,7 +8,7 @@ use crate::import::{Event, FileReport, ReadOptions, Sink, cell};
 use crate::model::{Clock, DeviceLabels, Metric, Names, Owner, Series, Times};
 
 /// Bounds what a reader holds, to about 10 MB.
-const VALUES_PER_BATCH: usize = 1_500_000;
+const VALUES_PER_BATCH: usize = 1_200_000;
 
 /// An open series.
 #[derive(Clone, Copy)]
