@@ -4,13 +4,10 @@ use std::cell::RefCell;
 
 use gloo::timers::callback::Timeout;
 use gloo::utils::{document, window};
-use js_sys::{Array, Promise};
+use js_sys::Array;
 use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
-use web_sys::{
-    Blob, DataTransfer, Element, FileList, FileSystemDirectoryEntry, FileSystemEntry, FileSystemFileEntry,
-    HtmlAnchorElement, Url,
-};
+use web_sys::{Blob, Element, FileList, HtmlAnchorElement, Url};
 
 thread_local! {
     static PRISTINE_PAGE: RefCell<Option<Element>> = const { RefCell::new(None) };
@@ -72,51 +69,4 @@ pub fn listed_files(list: Option<FileList>) -> Vec<NamedFile> {
 
 pub fn text_file(name: &str, text: &str) -> Option<NamedFile> {
     Some((name.to_owned(), Blob::new_with_str_sequence(&Array::of1(&text.into())).ok()?))
-}
-
-/// The dropped files, with those inside dropped folders. The entries must be taken before the event ends.
-pub fn dropped_files(transfer: &DataTransfer) -> impl Future<Output = Vec<NamedFile>> + use<> {
-    let items = transfer.items();
-    let mut entries: Vec<FileSystemEntry> =
-        (0..items.length()).filter_map(|index| items.get(index)?.webkit_get_as_entry().ok()?).collect();
-    let listed = listed_files(transfer.files());
-    async move {
-        if !entries.iter().any(FileSystemEntry::is_directory) {
-            return listed;
-        }
-        let mut files: Vec<NamedFile> = Vec::new();
-        while let Some(entry) = entries.pop() {
-            let path = entry.full_path().trim_start_matches('/').to_owned();
-            if idletally::import::is_clutter(&path) {
-                continue;
-            }
-            if entry.is_file() {
-                let file = Promise::new(&mut |resolve, reject| {
-                    entry.unchecked_ref::<FileSystemFileEntry>().file_with_callback_and_callback(&resolve, &reject)
-                });
-                // One that cannot be opened is reported as empty, not passed over.
-                files.extend(
-                    JsFuture::from(file)
-                        .await
-                        .ok()
-                        .map(|file| (path.clone(), file.unchecked_into()))
-                        .or_else(|| text_file(&path, "")),
-                );
-                continue;
-            }
-            let reader = entry.unchecked_ref::<FileSystemDirectoryEntry>().create_reader();
-            let next = || {
-                JsFuture::from(Promise::new(&mut |resolve, reject| {
-                    _ = reader.read_entries_with_callback_and_callback(&resolve, &reject)
-                }))
-            };
-            while let Some(batch) =
-                next().await.ok().map(Array::unchecked_from_js).filter(|batch: &Array| batch.length() > 0)
-            {
-                entries.extend(batch.iter().map(JsCast::unchecked_into));
-            }
-        }
-        files.sort_by(|a, b| a.0.cmp(&b.0));
-        files
-    }
 }

@@ -75,6 +75,7 @@ pub fn cancel() {
 /// Workers that Cancel will end.
 pub fn readers(count: usize) -> Vec<Rc<Remote>> {
     LOADER.with_borrow_mut(|loader| {
+        loader.readers.retain(|reader| !reader.has_stopped());
         loader.readers.extend((loader.readers.len()..count).map(|_| Remote::start()));
         loader.readers[..count].to_vec()
     })
@@ -118,6 +119,9 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
         let relay = move |(reply, events): remote::Answer| {
             if let Reply::Progress { bytes, rows } = reply {
                 advance(store, bytes, rows);
+            }
+            if events.is_undefined() {
+                return;
             }
             let accepted = remote::model().ask(&Request::Accept { upload, range: index, ranges: count }, &events);
             let is_full = is_full.clone();

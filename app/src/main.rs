@@ -1,6 +1,7 @@
 //! The page and its workers. One WebAssembly module serves both; `boot.js` calls the entry point that applies.
 
 mod browser;
+mod dropped;
 mod loading;
 mod protocol;
 mod remote;

@@ -73,7 +73,7 @@ pub enum Request {
 pub enum Reply {
     Done,
     Failed(String),
-    /// More follows. Import events are attached.
+    /// More follows. Import events are attached, unless only `bytes` has moved on.
     Progress {
         bytes: u64,
         rows: u64,

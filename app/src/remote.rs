@@ -106,6 +106,10 @@ impl Remote {
         self.calls.stop();
     }
 
+    pub fn has_stopped(&self) -> bool {
+        self.calls.has_stopped.get()
+    }
+
     pub fn memory_bytes(&self) -> f64 {
         self.calls.memory_bytes.get()
     }

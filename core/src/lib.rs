@@ -25,6 +25,7 @@ mod model;
 pub mod report;
 pub mod sample;
 pub mod settings;
+mod sorting;
 pub mod time;
 mod workspace;
 

@@ -249,19 +249,32 @@ fn removing_a_file_undoes_it() {
 fn jobs_without_a_list_around_them_are_read() {
     let export = fixture_json("slurm-22.05/jobs.json");
     let lines: Vec<String> = export["jobs"].as_array().unwrap().iter().map(Value::to_string).collect();
-    assert_close(&analyze(&[lines.join("\n")])["jobs"]["gpu_hours"], 1_949_029.0 / 3600.0);
+    let report = analyze(&[lines.join("\n") + r#"{"name": "no ID"}"#]);
+    assert_close(&report["jobs"]["gpu_hours"], 1_949_029.0 / 3600.0);
+    assert_eq!(report["files"][0]["rows_skipped"], 1);
 }
 
 #[test]
-fn a_summary_gives_the_gpus_of_a_cluster_that_does_not_count_them() {
+fn a_summary_supplies_whatever_the_columns_lack() {
     use base64::Engine;
-    let summary = gzip(br#"{"nodes":{"n1":{"gpu_utilization":{"0":0,"1":50}}},"gpus":2}"#);
-    let summary = base64::engine::general_purpose::STANDARD.encode(summary);
+    let encoded = |json: Value| base64::engine::general_purpose::STANDARD.encode(gzip(json.to_string().as_bytes()));
+    let one = json!({"0": 0});
+    let node = json!({"cpus": 1, "total_memory": 2, "used_memory": 1, "total_time": 1,
+        "gpu_total_memory": one, "gpu_used_memory": one, "gpu_utilization": one});
+    let with_gpu = encoded(json!({"nodes": {"n": node}, "total_time": 1, "gpus": 1}));
+    let without = encoded(json!({"nodes": {"n": {"cpus": 1, "total_time": 7200}}, "gpus": 0}));
     let report = analyze(&[format!(
-        "JobID|Cluster|Elapsed|TotalCPU|MaxRSS|AllocTRES|AdminComment\n\
-         1|counts|01:00:00|00:30:00|1G|cpu=1,gres/gpu=2,mem=2G|JS1:{summary}\n\
-         2|other|03:00:00|00:30:00|1G|cpu=1,mem=2G|JS1:{summary}\n"
+        "JobID|Elapsed|TotalCPU|MaxRSS|AllocTRES|AdminComment\n\
+         1|01:00:00|00:30:00|1G|cpu=1,gres/gpu=1,mem=2G|JS1:{with_gpu}\n\
+         2|03:00:00|00:30:00|1G|cpu=1,mem=2G|JS1:{with_gpu}\n\
+         3|02:00:00|00:30:00|1G|cpu=1,mem=2G|JS1:{without}\n\
+         4|02:00:00||1G|cpu=1,mem=2G|JS1:{without}\n"
     )]);
-    assert_close(&report["jobs"]["gpu_hours"], 2.0 + 6.0);
     assert_close(&report["jobs"]["zero_gpu_hours"], 1.0 + 3.0);
+    assert_close(&report["jobs"]["cpu_efficiency"], (3.0 * 0.5 + 2.0) / 8.0);
+}
+
+#[test]
+fn a_record_just_past_its_limit_is_refused() {
+    assert_refused(format!("JobID|JobName\n1|{}\n2|a\n", "x".repeat(limits::RECORD_BYTES)), "limit_exceeded");
 }

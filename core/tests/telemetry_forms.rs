@@ -330,3 +330,12 @@ fn samples_are_whole_across_batches() {
     // Each hour the GPUs draw 0 + 1 + ... + 99 = 4,950 W.
     assert!(summary.contains("210,000 GPU-hours") && summary.contains("10,395"), "{summary}");
 }
+
+/// A file's last rows are split another way than the rest, and must still join their own GPU's.
+#[test]
+fn every_row_of_a_log_without_times_follows_the_one_before() {
+    let log = "index, uuid, utilization.gpu [%]\n".to_owned() + &"0, GPU-a, 50 %\n1, GPU-b, 0 %\n".repeat(30);
+    let mut workspace = load(&[log]);
+    set(&mut workspace, "step_seconds", "3600");
+    assert_close(&report(&mut workspace)["telemetry"]["capacity_gpu_hours"], 60.0);
+}

@@ -3,7 +3,7 @@ import path from "node:path";
 import { expect, test } from "@playwright/test";
 import { App, DAY, SLURM, file } from "../support/app";
 import { LARGE_JOBS, writeLargeExport } from "../support/large";
-import { DIST } from "../support/paths";
+import { DIST, FILE_URL } from "../support/paths";
 import { serve } from "../support/server";
 
 const FULL = `${SLURM}/full_P_D.txt`;
@@ -123,15 +123,19 @@ test("cancelling a large dropped file keeps what was loaded; left alone, it is r
   expect(await app.figure("jobs.cpu_hours")).toBe(400_001);
 });
 
-test("a dropped folder is read with all that is in it", async ({ page }) => {
-  const app = await App.open(page);
-  const browser = await page.context().newCDPSession(page);
-  const data = { items: [], files: [path.dirname(DAY[0] ?? "")], dragOperationsMask: 1 };
-  for (const type of ["dragEnter", "dragOver", "drop"] as const) {
-    await browser.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });
+test("a dropped folder is read with all that is in it, from disk and from a server", async ({ page }) => {
+  const server = await serve();
+  for (const url of [FILE_URL, server.url]) {
+    const app = await App.open(page, url);
+    const browser = await page.context().newCDPSession(page);
+    const data = { items: [], files: [path.dirname(DAY[0] ?? "")], dragOperationsMask: 1 };
+    for (const type of ["dragEnter", "dragOver", "drop"] as const) {
+      await browser.send("Input.dispatchDragEvent", { type, x: 300, y: 300, data });
+    }
+    await expect(page.locator("html")).toHaveAttribute("data-state", "ready");
+    expect(await app.figure("telemetry.waste_gpu_hours")).toBeCloseTo(46, 6);
   }
-  await expect(page.locator("html")).toHaveAttribute("data-state", "ready");
-  expect(await app.figure("telemetry.waste_gpu_hours")).toBeCloseTo(46, 6);
+  await server.close();
 });
 
 test("a large file is streamed whole, past lines longer than the stream's buffer", async ({ page }) => {
@@ -148,6 +152,7 @@ test("served from a sub-path, the page requests nothing but itself, and saves it
   await app.add([FULL, ...DAY]);
   for (const tab of await page.locator("nav.tabs button").all()) await tab.click();
   const saved = await app.download("Save this app for offline use");
+  expect(saved.buffer.length).toBeLessThanOrEqual(3_000_000);
   expect(saved.buffer.equals(readFileSync(`${DIST}/index.html`))).toBe(true);
   expect(requests.filter((url) => !/^(blob|data):/.test(url))).toEqual([server.url]);
   expect(await page.evaluate((url) => fetch(url).then(() => "sent", () => "blocked"), server.url)).toBe("blocked");

@@ -10,7 +10,7 @@ use web_sys::{ClipboardEvent, DragEvent, Element, HtmlInputElement};
 
 use super::{blocks, store};
 use crate::store::Store;
-use crate::{browser, loading};
+use crate::{browser, dropped, loading};
 
 pub fn listen(store: Store) {
     let on = |name: &'static str, handle: fn(Store, &web_sys::Event)| {
@@ -31,9 +31,16 @@ pub fn listen(store: Store) {
         event.prevent_default();
         browser::set_root_attribute("data-dragging", "false");
         if let Some(files) =
-            event.unchecked_ref::<DragEvent>().data_transfer().map(|transfer| browser::dropped_files(&transfer))
+            event.unchecked_ref::<DragEvent>().data_transfer().map(|transfer| dropped::files(&transfer))
         {
-            leptos::task::spawn_local(async move { loading::add(store, files.await) });
+            leptos::task::spawn_local(async move {
+                let dropped::Dropped { files, unopened } = files.await;
+                loading::add(store, files);
+                if !unopened.is_empty() {
+                    let paths = format::shorten(&unopened.join(", "), 300);
+                    store.say(format!("The browser could not open {paths}. Choose the files with Add files."), true);
+                }
+            });
         }
     });
     on("paste", |store, event| {

@@ -27,12 +27,14 @@ struct State {
     chunk_start: u64,
     /// With the position of its next byte.
     stream: Option<(ByteStream, u64)>,
-    bytes_read: u64,
+    untold_bytes: u64,
+    on_progress: Box<dyn Fn(u64)>,
     bytes_read_in_order: u64,
 }
 
 impl BlobReader {
-    pub fn new(blob: Blob) -> Self {
+    /// `on_progress` is told of the bytes read, a few megabytes at a time.
+    pub fn new(blob: Blob, on_progress: Box<dyn Fn(u64)>) -> Self {
         let chunk = Uint8Array::new_with_length(0);
         BlobReader(Rc::new(RefCell::new(State {
             blob,
@@ -40,18 +42,14 @@ impl BlobReader {
             chunk,
             chunk_start: 0,
             stream: None,
-            bytes_read: 0,
+            untold_bytes: 0,
+            on_progress,
             bytes_read_in_order: 0,
         })))
     }
 
     pub fn size(&self) -> u64 {
         self.0.borrow().blob.size() as u64
-    }
-
-    /// Since the last call.
-    pub fn take_bytes_read(&self) -> u64 {
-        std::mem::take(&mut self.0.borrow_mut().bytes_read)
     }
 
     /// Gets the next step ready from a stream, at half the cost of a blocking read. If that fails, `read` blocks.
@@ -111,7 +109,11 @@ impl Read for BlobReader {
         let count = piece.length() as usize;
         piece.copy_to(&mut buffer[..count]);
         state.position += count as u64;
-        state.bytes_read += count as u64;
+        state.untold_bytes += count as u64;
+        if state.untold_bytes >= CHUNK_BYTES {
+            let bytes = std::mem::take(&mut state.untold_bytes);
+            (state.on_progress)(bytes);
+        }
         state.bytes_read_in_order += count as u64;
         Ok(count)
     }

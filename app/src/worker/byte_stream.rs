@@ -37,6 +37,8 @@ impl ByteStream {
 
 impl Drop for ByteStream {
     fn drop(&mut self) {
-        let _ = self.reader.cancel();
+        // Awaited, because a stream that has failed rejects it, and an unhandled rejection ends the worker.
+        let cancelled = JsFuture::from(self.reader.cancel());
+        wasm_bindgen_futures::spawn_local(async move { drop(cancelled.await) });
     }
 }

@@ -64,12 +64,9 @@ impl Model {
                     *bytes = MEMORY_CEILING;
                     return Err("out of memory".to_owned());
                 }
-                // Memory otherwise grows a few pages at a time, and each time has a fixed cost.
-                drop(std::hint::black_box(Vec::<u8>::with_capacity(if *bytes % GROWTH_BYTES < self.inbox.len() {
-                    GROWTH_BYTES
-                } else {
-                    0
-                })));
+                if *bytes % GROWTH_BYTES < self.inbox.len() {
+                    grow_memory();
+                }
                 let mut rest = &self.inbox[..];
                 while !rest.is_empty() {
                     let event;
@@ -164,4 +161,9 @@ impl Model {
         let bundle::Written { claim, key_file, alias_table } = written;
         Ok((Reply::Bundle { claim: Box::new(claim), key_file, alias_table }, blob.into()))
     }
+}
+
+/// The allocator would ask for a few pages at a time, and each request has a fixed cost.
+fn grow_memory() {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(GROWTH_BYTES)));
 }

@@ -3,6 +3,7 @@
 use idletally::export::bundle;
 use idletally::import::{self, Event};
 use js_sys::Uint8Array;
+use wasm_bindgen::JsValue;
 use web_sys::Blob;
 
 use super::blob::BlobReader;
@@ -13,14 +14,15 @@ use crate::protocol::{Reply, Request};
 const MESSAGE_BYTES: usize = 600 << 10;
 
 pub async fn answer(id: u32, request: Request, file: Blob) -> Reply {
-    let mut input = BlobReader::new(file);
+    let tell = move |bytes| send(id, &Reply::Progress { bytes, rows: 0 }, &JsValue::UNDEFINED);
+    let mut input = BlobReader::new(file, Box::new(tell));
     match request {
         Request::Plan { parts, options } => {
             let size = input.size();
             Reply::Ranges(import::plan_ranges(&mut input, size, parts, &options))
         }
         Request::Read { name, range, options } => {
-            let mut outbox = Outbox { id, input: input.clone(), events: Vec::new(), rows: 0 };
+            let mut outbox = Outbox { id, events: Vec::new(), rows: 0 };
             let mut sink = |event: Event| outbox.add(&event);
             match range {
                 Some(range) => {
@@ -41,7 +43,6 @@ pub async fn answer(id: u32, request: Request, file: Blob) -> Reply {
 
 struct Outbox {
     id: u32,
-    input: BlobReader,
     events: Vec<u8>,
     rows: u64,
 }
@@ -56,7 +57,7 @@ impl Outbox {
     }
 
     fn send(&mut self) {
-        let progress = Reply::Progress { bytes: self.input.take_bytes_read(), rows: std::mem::take(&mut self.rows) };
+        let progress = Reply::Progress { bytes: 0, rows: std::mem::take(&mut self.rows) };
         send(self.id, &progress, &Uint8Array::from(&self.events[..]));
         self.events.clear();
         self.events.shrink_to(2 * MESSAGE_BYTES);

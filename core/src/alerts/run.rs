@@ -6,6 +6,7 @@ use crate::analysis::tally::{Groups, Sum, Tally};
 use crate::format::{amount, count, percent, plural};
 use crate::model::{Evidence, Flags, IdKind, Job, JobRef, Map, Name, Set, hostlist};
 use crate::report::{Table, job_table};
+use crate::sorting::Order;
 use crate::time::{DAY, Period};
 use crate::{Dimension, Filter, Scope};
 
@@ -92,7 +93,7 @@ impl<'a> Run<'a> {
     pub fn by_user(&self, jobs: &[JobRef]) -> Vec<Case> {
         let mut users = Groups::<Name, Vec<JobRef>>::default();
         jobs.iter().for_each(|&place| users.entry(self.job(place).user).push(place));
-        users.list.sort_by_key(|user| self.scope.text(user.0));
+        users.list.order_by_key(|user| self.scope.text(user.0));
         users
             .list
             .into_iter()

@@ -23,7 +23,7 @@ pub struct Facets {
     pub prices: Map<Name, f64>,
     /// Every record but the duplicates.
     pub counted: Arc<Vec<JobRef>>,
-    /// Here so that they go when the data or a setting changes.
+    /// Here so that they go whenever the workspace is refreshed. They may rest on no setting that spares it that.
     pub recent: Recent,
     pub records: u64,
     pub undated: u64,

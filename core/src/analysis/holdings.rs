@@ -5,6 +5,7 @@ use super::tally::Groups;
 use super::usage::Usage;
 use super::{Dimension, Scope, rank_by};
 use crate::model::{Map, Name, Owner};
+use crate::sorting::Order;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Rollup {
@@ -152,7 +153,7 @@ pub fn holdings(scope: &Scope, rollup: Rollup) -> Vec<(String, Holding)> {
             add(groups.entry(name).asked.get_or_insert_default());
         });
     }
-    groups.list.sort_by(|a, b| a.0.cmp(&b.0));
+    groups.list.order_by(|a, b| a.0.cmp(&b.0));
     rank_by(&mut groups.list, |group| group.1.usage.total_hours());
     rank_by(&mut groups.list, |group| group.1.usage.waste_hours());
     groups.list

@@ -18,6 +18,7 @@ pub(crate) mod tally;
 pub(crate) mod usage;
 pub(crate) mod waste;
 
+use crate::sorting::Order;
 pub(crate) use facets::Facets;
 pub use filter::{Dimension, Filter};
 pub use scope::Scope;
@@ -31,5 +32,5 @@ pub(crate) fn ratio(part: f64, whole: f64) -> Option<f64> {
 /// Largest first; unknown last.
 pub(crate) fn rank_by<T>(items: &mut [T], value: impl Fn(&T) -> f64) {
     let key = |item: &T| Some(value(item)).filter(|value| !value.is_nan()).unwrap_or(f64::NEG_INFINITY);
-    items.sort_by(|a, b| key(b).total_cmp(&key(a)));
+    items.order_by(|a, b| key(b).total_cmp(&key(a)));
 }

@@ -1,9 +1,10 @@
 //! How jobs ended, and how long they waited and ran.
 
-use super::Scope;
+use super::selection::those;
 use super::stats::Moments;
 use super::tally::{Grouping, Groups};
-use crate::model::{Flags, Job, Map, Name, State, in_stretches};
+use super::{Dimension, Scope};
+use crate::model::{Flags, Job, Map, Name, PAGE_ROWS, State, in_stretches};
 
 const LONG_SECONDS: u32 = 48 * 3600;
 const SHORT_SECONDS: u32 = 30 * 60;
@@ -55,14 +56,18 @@ impl Outcomes {
         all
     }
 
-    /// Only the jobs submitted and the jobs run, which is much less work.
-    pub fn counts(scope: &Scope, grouping: Grouping) -> Vec<(u64, (f64, f64))> {
-        let mut groups = Groups::<u64, (f64, f64)>::default();
-        let mut selected = scope.selected.iter().peekable();
-        in_stretches(&scope.matching, |places| {
+    /// Only the jobs submitted and the jobs run, and only of some names, which is much less work.
+    pub fn counts(scope: &Scope, dimension: Dimension, keys: impl Iterator<Item = u64>) -> Vec<(u64, (f64, f64))> {
+        let mut is_wanted = vec![false; scope.names().bound()];
+        keys.for_each(|key| is_wanted[key as usize] = true);
+        let name = |place| scope.jobs().name(place, dimension);
+        let places = those(scope.matching.chunks(PAGE_ROWS), |place| is_wanted[name(place).index()]);
+        let (mut groups, mut selected) = (Groups::<u64, (f64, f64)>::default(), &scope.selected[..]);
+        in_stretches(&places, |places| {
             for &place in places {
-                let (submitted, run) = count(scope, &scope.jobs().get(place), selected.next_if_eq(&&place).is_some());
-                let counts = groups.entry(grouping.key(scope, place));
+                selected = &selected[selected.iter().take_while(|&&other| other < place).count()..];
+                let (submitted, run) = count(scope, &scope.jobs().get(place), selected.first() == Some(&place));
+                let counts = groups.entry(name(place).0.into());
                 *counts = (counts.0 + submitted, counts.1 + run);
             }
         });

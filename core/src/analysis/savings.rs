@@ -6,6 +6,7 @@ use super::tally::Groups;
 use super::waste::{Who, each_waste};
 use super::{Scope, rank_by};
 use crate::model::{Map, Name, State};
+use crate::sorting::Order;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
@@ -87,7 +88,7 @@ pub fn savings<'a>(scope: &Scope<'a>) -> Vec<Saving<'a>> {
             *beside_work.entry(key).or_insert(0.0) += waste.hours;
         }
     });
-    scope.each_job(|place, job, share| {
+    scope.each_of(scope.gpu_jobs(), |place, job, share| {
         if let Some(hours) = job.gpu_hours().filter(|&hours| hours > 0.0 && has_ended_badly(job.state)) {
             let rest = hours * share - counted.get(&place).unwrap_or(&0.0);
             if rest > 1e-9 {
@@ -130,7 +131,7 @@ pub fn savings<'a>(scope: &Scope<'a>) -> Vec<Saving<'a>> {
         .collect();
     rank_by(&mut savings, |saving| saving.hours);
     // Without prices for all of it, GPU-hours come before core-hours.
-    savings.sort_by_key(|saving| saving.cause == Cause::UnusedCores);
+    savings.order_by_key(|saving| saving.cause == Cause::UnusedCores);
     if savings.iter().all(|saving| !saving.cost.is_nan() || saving.cause == Cause::UnusedCores) {
         rank_by(&mut savings, |saving| saving.cost);
     }

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use super::gpus::{Device, Fleet, Party, Span};
-use super::selection::Selection;
+use super::selection::{Selection, those};
 use super::tally::{Grouping, Tally};
 use super::usage::Usage;
 use super::{Dimension, Facets, Filter};
 use crate::Workspace;
 use crate::diagnostic::{Code, Diagnostic};
-use crate::model::{Job, JobRef, JobTable, Name, Names, in_stretches};
+use crate::model::{Job, JobRef, JobTable, Name, Names, PAGE_ROWS, in_stretches};
 use crate::settings::Settings;
+use crate::sorting::Order;
 use crate::time::{Period, Zone};
 
 pub struct Scope<'a> {
@@ -73,7 +74,7 @@ impl<'a> Scope<'a> {
             .diagnostics()
             .chain(undated.map(|count| Diagnostic::new(Code::Undated, "").times(count)))
             .collect();
-        all.sort_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
+        all.order_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
         all
     }
 
@@ -131,9 +132,20 @@ impl<'a> Scope<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn each_job(&self, mut visit: impl FnMut(JobRef, &Job, f64)) {
+    pub(crate) fn each_job(&self, visit: impl FnMut(JobRef, &Job, f64)) {
+        self.each_of(&self.selected, visit);
+    }
+
+    /// Those of the selected jobs that held a GPU.
+    pub(crate) fn gpu_jobs(&self) -> &[JobRef] {
+        let has_gpus = |place| matches!(self.jobs().get(place).gpus.get(), Some(1..));
+        self.with_gpus.get_or_init(|| those(self.selected.chunks(PAGE_ROWS), has_gpus))
+    }
+
+    #[inline(always)]
+    pub(crate) fn each_of(&self, places: &[JobRef], mut visit: impl FnMut(JobRef, &Job, f64)) {
         let jobs = self.jobs();
-        in_stretches(&self.selected, |places| {
+        in_stretches(places, |places| {
             for &place in places {
                 let job = jobs.get(place);
                 visit(place, &job, self.share(&job));

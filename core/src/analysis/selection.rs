@@ -18,6 +18,8 @@ pub struct Selection {
     pub(crate) selected: Arc<Vec<JobRef>>,
     pub(crate) has_party: Arc<[bool]>,
     pub(crate) has_device: Arc<[bool]>,
+    /// Those of `selected` that held a GPU.
+    pub(super) with_gpus: OnceLock<Arc<Vec<JobRef>>>,
     pub(super) tallies: [OnceLock<Vec<(u64, Tally)>>; Dimension::ALL.len()],
     pub(super) usage: OnceLock<Usage>,
 }
@@ -44,15 +46,20 @@ impl Recent {
 }
 
 #[inline(always)]
-fn those<'a>(stretches: impl Iterator<Item = &'a [JobRef]>, test: impl Fn(JobRef) -> bool) -> Arc<Vec<JobRef>> {
+pub(super) fn those<'a>(
+    stretches: impl Iterator<Item = &'a [JobRef]>,
+    test: impl Fn(JobRef) -> bool,
+) -> Arc<Vec<JobRef>> {
     let mut passed = Vec::new();
     for stretch in stretches {
         apart(|| {
+            // Writing each and counting only those that pass spares a branch that cannot be predicted.
+            let (mut kept, mut count) = ([0; PAGE_ROWS], 0);
             for &place in stretch {
-                if test(place) {
-                    passed.push(place);
-                }
+                kept[count % PAGE_ROWS] = place;
+                count += usize::from(test(place));
             }
+            passed.extend_from_slice(&kept[..count]);
         });
     }
     passed.shrink_to_fit();
@@ -105,8 +112,9 @@ impl Selection {
             filter.admits(Dimension::GpuModel, names.text(device.labels.model))
                 && filter.admits(Dimension::Node, names.text(device.labels.node))
         });
-        let (has_party, has_device, (tallies, usage)) = (has_party.collect(), has_device.collect(), Default::default());
-        Selection { filter, selected: matching.clone(), matching, has_party, has_device, tallies, usage }
+        let (has_party, has_device, (with_gpus, tallies, usage)) =
+            (has_party.collect(), has_device.collect(), Default::default());
+        Selection { filter, selected: matching.clone(), matching, has_party, has_device, with_gpus, tallies, usage }
     }
 
     pub(super) fn within(&self, period: Option<Period>, workspace: &Workspace) -> Selection {
@@ -127,6 +135,7 @@ impl Selection {
             selected: selected.unwrap_or_else(|| self.matching.clone()),
             has_party: self.has_party.clone(),
             has_device: self.has_device.clone(),
+            with_gpus: OnceLock::new(),
             tallies: Default::default(),
             usage: OnceLock::new(),
         }

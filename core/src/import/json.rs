@@ -128,10 +128,11 @@ impl<'de> Visitor<'de> for Level<'_, '_, '_> {
     }
 
     fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<(), A::Error> {
-        let (walk, mut others) = (self.0, serde_json::Map::new());
+        let (walk, mut others, mut has_list) = (self.0, serde_json::Map::new(), false);
         while let Some(key) = map.next_key::<String>()? {
             match (key.as_str(), walk.report.format) {
                 ("jobs", Format::SacctJson) | ("data" | "result", Format::Prometheus) => {
+                    has_list = true;
                     map.next_value_seed(Level(walk))?
                 }
                 ("error", Format::Prometheus) => {
@@ -148,7 +149,7 @@ impl<'de> Visitor<'de> for Level<'_, '_, '_> {
             }
         }
         // `jq '.jobs[]'` writes one job after the other, with no list around them.
-        if let (Target::Jobs(jobs), true) = (&mut walk.target, others.contains_key("job_id")) {
+        if let (Target::Jobs(jobs), true) = (&mut walk.target, !has_list && !others.is_empty()) {
             let outcome = jobs.job(&Value::Object(others), walk.report);
             walk.check(outcome)?;
         }

@@ -105,7 +105,7 @@ impl<'a> Stream<'a> {
             let what = format!("a record is longer than {} MiB", RECORD_BYTES >> 20);
             return Err(Code::LimitExceeded.refuse_at(self.line, &what));
         }
-        let (fresh, full) = (self.end, self.end + bytes);
+        let (fresh, full) = (self.end, RECORD_BYTES.min(self.end + bytes));
         self.data.resize(self.data.len().max(full), 0);
         while self.end < full && !self.is_exhausted {
             match self.reader.read(&mut self.data[self.end..full]) {

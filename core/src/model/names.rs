@@ -41,11 +41,13 @@ pub struct Names {
     /// The text of name `i` runs from `edges[i]` to `edges[i + 1]`.
     edges: Vec<usize>,
     lookup: HashTable<Name>,
+    /// How many a reader has sent to the model.
+    sent: usize,
 }
 
 impl Default for Names {
     fn default() -> Self {
-        Names { text: String::new(), edges: vec![0, 0], lookup: HashTable::new() }
+        Names { text: String::new(), edges: vec![0, 0], lookup: HashTable::new(), sent: 0 }
     }
 }
 
@@ -109,9 +111,9 @@ impl Names {
         names
     }
 
-    /// The entries from number `sent` on, which is then moved past them.
-    pub(crate) fn unsent(&self, sent: &mut usize) -> NewNames {
-        let first = std::mem::replace(sent, self.bound());
+    pub(crate) fn take_unsent(&mut self) -> NewNames {
+        let bound = self.bound();
+        let first = std::mem::replace(&mut self.sent, bound);
         let lengths = self.edges[first..].windows(2).map(|pair| pair[1] - pair[0]).collect();
         NewNames { first, text: self.text[self.edges[first]..].to_owned(), lengths }
     }

@@ -177,7 +177,7 @@ pub struct Series {
     pub clock: Clock,
     pub times: Times,
     /// By metric: no values if it is absent, one if it never changes, else one for each time. NaN is a blank.
-    /// A batch carries them apart.
+    /// Not serialized with the series: a batch packs the values of all its series together.
     #[serde(skip)]
     pub(crate) values: [Vec<f32>; Metric::COUNT],
     /// The times as written, if the clock is not absolute.

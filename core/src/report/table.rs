@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Action;
 use crate::format;
+use crate::sorting::Order;
 use crate::time::{Zone, civil};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -191,7 +192,7 @@ impl Table {
     /// Missing values go last either way.
     pub fn sort(&mut self, key: &str, is_descending: bool) {
         let Some(column) = self.columns.iter().position(|column| column.key == key) else { return };
-        self.rows.sort_by(|a, b| {
+        self.rows.order_by(|a, b| {
             let order = match (&a.cells[column], &b.cells[column]) {
                 (Cell::Text(a), Cell::Text(b)) => a.cmp(b),
                 (a @ Cell::Missing, b) | (a, b @ Cell::Missing) => {

@@ -8,6 +8,7 @@ use super::activity::Pattern::{self, Busy, FirstGpuOnly, Hangs, Light, Notebook,
 use super::cluster::Partition::{self, A100, Cpu, H100};
 use super::scheduler::{Job, Outcome};
 use super::{between, march};
+use crate::sorting::Order;
 use crate::time::{DAY, HOUR, WEEK};
 
 pub const IMPROVES: &str = "u20461";
@@ -91,7 +92,7 @@ pub fn submissions(rng: &mut Rng) -> Vec<Job> {
     for habit in HABITS {
         moments.extend(submit_times(habit, rng).into_iter().map(|time| (time, habit)));
     }
-    moments.sort_by_key(|moment| moment.0);
+    moments.order_by_key(|moment| moment.0);
     let mut jobs = Vec::new();
     for (submit, habit) in moments {
         let first_id = 4_810_000 + jobs.len() as u32;

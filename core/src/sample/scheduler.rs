@@ -3,6 +3,7 @@
 use super::MARCH;
 use super::cast::Habit;
 use super::cluster::Partition;
+use crate::sorting::Order;
 use crate::time::{HOUR, Period};
 
 /// A job that has waited this long is no longer overtaken, or large jobs would starve.
@@ -63,12 +64,12 @@ pub fn schedule(submitted: Vec<Job>) -> Vec<Job> {
     let of = |partition| submitted.iter().filter(|job| job.habit.partition == partition).cloned().collect();
     let mut records: Vec<Job> =
         Partition::ALL.into_iter().flat_map(|partition| run(partition, of(partition))).collect();
-    records.sort_by_key(|job| (job.id, job.submit));
+    records.order_by_key(|job| (job.id, job.submit));
     records
 }
 
 fn run(partition: Partition, mut queue: Vec<Job>) -> Vec<Job> {
-    queue.sort_by_key(|job| job.eligible);
+    queue.order_by_key(|job| job.eligible);
     let mut free = vec![u64::MAX >> (64 - partition.units_per_node()); partition.nodes()];
     let (mut started, mut running) = (Vec::new(), Vec::<Placement>::new());
     let mut now = MARCH.from;
@@ -108,7 +109,7 @@ fn run(partition: Partition, mut queue: Vec<Job>) -> Vec<Job> {
 fn claim(free: &mut [u64], job: &Job) -> Option<Vec<(usize, u64)>> {
     let (wanted, each) = (job.node_count() as usize, job.habit.units / job.node_count());
     let mut fitting: Vec<usize> = (0..free.len()).filter(|&node| free[node].count_ones() >= each).collect();
-    fitting.sort_by_key(|&node| free[node].count_ones());
+    fitting.order_by_key(|&node| free[node].count_ones());
     let take = |&node: &usize| {
         let before = free[node];
         (0..each).for_each(|_| free[node] &= free[node] - 1);

@@ -9,6 +9,7 @@ use super::cluster::{Card, GPUS_PER_NODE, L40S, Partition};
 use super::pods::{NODES, PODS};
 use super::scheduler::Job;
 use super::{MARCH, between, march};
+use crate::sorting::Order;
 use crate::time::{HOUR, Period, civil};
 
 const STEP: usize = 600;
@@ -67,7 +68,7 @@ fn fleet(jobs: &[Job], rng: &mut Rng) -> Vec<Gpu> {
             }
         }
     }
-    gpus.iter_mut().for_each(|gpu| gpu.tenants.sort_by_key(|tenant| -tenant.stay.from));
+    gpus.iter_mut().for_each(|gpu| gpu.tenants.order_by_key(|tenant| -tenant.stay.from));
     gpus
 }
 

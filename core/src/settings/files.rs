@@ -7,6 +7,7 @@ use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::format::shorten;
 use crate::import::Format;
 use crate::model::Set;
+use crate::sorting::Order;
 
 const VERSION: u32 = 1;
 const PRICING_KEYS: [&str; 5] = ["currency", "gpu_hour", "cpu_hour", "kwh", "example"];
@@ -188,7 +189,7 @@ pub fn write_yaml(settings: &Settings) -> String {
     };
     let mut changes: Vec<_> =
         settings.as_changes().into_iter().map(|change| (path(&change.key), change.value)).collect();
-    changes.sort_by_key(|(path, _)| {
+    changes.order_by_key(|(path, _)| {
         FIELDS.iter().position(|field| field.key.starts_with(&path[0])).unwrap_or(100 - path[0].len())
     });
     let scalar = |text: &str| {

@@ -9,6 +9,7 @@ use crate::analysis::gpus::{Party, workload};
 use crate::analysis::tally::{Grouping, Sum, Tally};
 use crate::analysis::usage::Usage;
 use crate::model::{Map, Name, Set};
+use crate::sorting::Order;
 use crate::{Dimension, Scope};
 
 pub const LABELS: [&str; 2] = ["grouped_by", "group"];
@@ -98,7 +99,7 @@ fn sample_groups<'a>(scope: &Scope<'a>) -> Vec<Group<'a>> {
 
 /// Leaves the large groups, and last the rest as one without a name.
 fn merge_small(mut groups: Vec<Group>, smallest: usize) -> Vec<Group> {
-    groups.sort_by_key(|group| std::cmp::Reverse((group.name.is_some(), group.members.len())));
+    groups.order_by_key(|group| std::cmp::Reverse((group.name.is_some(), group.members.len())));
     let mut other: Option<Group> = None;
     // The rest must be large too, or the total less the others would give a small group away.
     let is_small = |group: &Group| (1..smallest).contains(&group.members.len());

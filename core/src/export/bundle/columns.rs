@@ -7,6 +7,7 @@ use crate::import::sacct::{Field, suggestion};
 use crate::import::{Format, telemetry};
 use crate::model::Set;
 use crate::report::{Table, Unit};
+use crate::sorting::Order;
 
 const PEOPLE: &str = "people";
 const SITE: &str = "the site";
@@ -152,7 +153,7 @@ pub fn treatments(scope: &Scope, policy: &Policy) -> Table {
             }
         }
     }
-    rows.sort_by_key(|row| ["kept", "replaced", "dropped"].iter().position(|word| *word == row.0.0));
+    rows.order_by_key(|row| ["kept", "replaced", "dropped"].iter().position(|word| *word == row.0.0));
     Table::of("bundle_columns", "What happens to each column", &rows)
         .column("treatment", "Treatment", Unit::Text, |row| row.0.0)
         .column("columns", "Columns", Unit::Prose, |row| row.1.join(", "))

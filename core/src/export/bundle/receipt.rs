@@ -14,6 +14,7 @@ use crate::diagnostic::Severity;
 use crate::format::{self, plural};
 use crate::import::Seekable;
 use crate::report::{Action, Block, Button, Download, Notice, Prepared, Section, Table, Unit};
+use crate::sorting::Order;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
@@ -138,7 +139,7 @@ fn totals_section(compared: Result<Vec<Compared>, String>) -> Section {
         Ok(rows) => rows,
         Err(why) => return section("totals", TITLE, vec![notice(Severity::Error, why)]),
     };
-    rows.sort_by_key(|row| (row.is_equal, row.may_differ && !row.is_equal));
+    rows.order_by_key(|row| (row.is_equal, row.may_differ && !row.is_equal));
     let show = |value: Option<f64>| {
         let text = format::nonzero(value.unwrap_or(f64::NAN), 3);
         text.strip_suffix(".000").unwrap_or(&text).to_owned()

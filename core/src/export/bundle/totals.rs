@@ -12,6 +12,7 @@ use crate::analysis::waste::{Who, each_waste};
 use crate::import::{self, Document, ReadOptions, Seekable};
 use crate::model::{Flags, Map};
 use crate::report::{Cell, Table, figures};
+use crate::sorting::Order;
 use crate::{Dimension, Scope, Upload, Workspace};
 
 const TOP: usize = 10;
@@ -54,7 +55,7 @@ fn figures_of(scope: &Scope) -> Figures {
     all.retain(|figure| figure.0 != "telemetry.step_seconds");
     let mut rank = |path: String, mut values: Vec<f64>| {
         values.retain(|&value| value > 0.0);
-        values.sort_by(|a, b| b.total_cmp(a));
+        values.order_by(|a, b| b.total_cmp(a));
         all.extend(values.into_iter().zip(1..=TOP).map(|(value, rank)| (format!("top.{path}.{rank}"), value)));
     };
     for dimension in [Dimension::User, Dimension::Account, Dimension::Partition] {

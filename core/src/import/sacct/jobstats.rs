@@ -99,6 +99,24 @@ pub fn payload(comment: &[u8]) -> Option<&[u8]> {
     comment.strip_prefix(b"JS1:").filter(|payload| !matches!(*payload, b"Short" | b"None"))
 }
 
+/// Told from the size that gzip states in its last four bytes, without unpacking.
+pub fn may_list_gpus(payload: &[u8]) -> bool {
+    const SHORTEST_WITH_A_GPU: &str = concat!(
+        r#"{"gpus":1,"total_time":1,"nodes":{"n":{"cpus":1,"total_memory":1,"used_memory":1,"total_time":1,"#,
+        r#""gpu_total_memory":{"0":1},"gpu_used_memory":{"0":1},"gpu_utilization":{"0":1}}}}"#
+    );
+    let size = || {
+        let mut end = [0; 6];
+        let length = STANDARD.decode_slice(payload.last_chunk::<8>()?, &mut end).ok()?;
+        stated_size(&end[..length])
+    };
+    size().is_none_or(|size| size >= SHORTEST_WITH_A_GPU.len())
+}
+
+fn stated_size(packed: &[u8]) -> Option<usize> {
+    Some(u32::from_le_bytes(*packed.last_chunk()?) as usize)
+}
+
 /// Keeps its buffers from one summary to the next.
 #[derive(Default)]
 pub struct Decoder {
@@ -114,9 +132,9 @@ impl Decoder {
     pub fn json(&mut self, payload: &[u8]) -> Option<&[u8]> {
         self.packed.clear();
         STANDARD.decode_vec(payload, &mut self.packed).ok()?;
-        let size = u32::from_le_bytes(*self.packed.last_chunk()?) as usize;
-        // For so short a text most of the work is building tables, which this inflater does in half of zlib's time.
-        let options = DeflateOptions::default().set_limit(JOBSTATS_BYTES).set_size_hint(size.min(4096) + 400);
+        let size = stated_size(&self.packed).filter(|&size| size <= JOBSTATS_BYTES)?;
+        // For so short a text most of the work is building tables, which this inflater does faster than zlib.
+        let options = DeflateOptions::default().set_limit(size + 1).set_size_hint(size.min(4096) + 400);
         self.json = DeflateDecoder::new_with_options(&self.packed, options).decode_gzip().ok()?;
         Some(&self.json)
     }

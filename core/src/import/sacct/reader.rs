@@ -9,7 +9,7 @@ use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::cell::{self, Notation, WrittenId};
 use crate::import::table::{Row, RowSink};
 use crate::import::{Event, FileReport, Sink};
-use crate::model::{Flags, IdKind, Job, JobId, Maybe, Name, Step};
+use crate::model::{Flags, IdKind, Job, JobId, Maybe, Step};
 
 /// Columns that sacct fills for jobs and leaves empty for steps.
 const JOB_ONLY: [Field; 5] = [Field::User, Field::Partition, Field::Timelimit, Field::TimelimitRaw, Field::Uid];
@@ -26,13 +26,11 @@ pub struct JobReader<'a> {
     /// The open job's Jobstats summary, decoded once its steps show what is still lacking.
     summary: Vec<u8>,
     decoder: jobstats::Decoder,
-    /// The latest whose GPUs Slurm is seen to count, so that a job with none listed has none.
-    cluster_with_gpus: Option<Name>,
 }
 
 impl<'a> JobReader<'a> {
     pub fn new(columns: JobColumns, notation: Notation, sink: Sink<'a>) -> Self {
-        let (batch, vocabulary, summary, decoder, cluster_with_gpus) = Default::default();
+        let (batch, vocabulary, summary, decoder) = Default::default();
         JobReader {
             columns,
             notation,
@@ -43,7 +41,6 @@ impl<'a> JobReader<'a> {
             is_last_row_job: false,
             summary,
             decoder,
-            cluster_with_gpus,
         }
     }
 
@@ -64,8 +61,6 @@ impl<'a> JobReader<'a> {
         next.jobs.0.reserve(self.batch.jobs.0.len());
         next.steps.0.reserve(self.batch.steps.0.len());
         self.batch.names = self.vocabulary.end_batch();
-        // The next batch may number its names anew.
-        self.cluster_with_gpus = None;
         (self.sink)(Event::Jobs(std::mem::replace(&mut self.batch, next)));
     }
 
@@ -82,10 +77,7 @@ impl<'a> JobReader<'a> {
             if is_unmeasured {
                 job.cpu_seconds_used = Maybe::UNKNOWN;
             }
-            if job.gpus.get().is_some_and(|gpus| gpus > 0) {
-                self.cluster_with_gpus = Some(job.cluster);
-            }
-            if !self.summary.is_empty() && (self.cluster_with_gpus != Some(job.cluster) || summary_may_add(job)) {
+            if !self.summary.is_empty() && summary_may_add(&self.summary, job) {
                 match self.decoder.summary(&self.summary) {
                     Some(summary) => apply_summary(&summary, job, row, &mut readings.0, names),
                     None => diagnostics.note(Code::BadJobstats, "", line, job.id().text(names)),

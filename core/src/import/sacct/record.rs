@@ -1,7 +1,7 @@
 //! What one sacct row says of a job or a step, whichever columns it has.
 
 use super::Field;
-use super::jobstats::Summary;
+use super::jobstats::{self, Summary};
 use super::values::Values;
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Code, Refusal};
@@ -191,9 +191,9 @@ fn requested_memory(values: &mut Values, cpus: Option<u64>, nodes: Option<u64>) 
 
 /// Decoding a summary costs more than all the rest of a job, and most jobs have no GPU.
 #[inline]
-pub fn summary_may_add(job: &Job) -> bool {
+pub fn summary_may_add(payload: &[u8], job: &Job) -> bool {
     let is_known = [job.cpu_seconds_used, job.peak_memory, job.memory].iter().all(|value| value.is_known());
-    job.gpus.get() != Some(0) || !is_known || !job.cpus.is_known()
+    job.gpus.get() != Some(0) || !is_known || !job.cpus.is_known() || jobstats::may_list_gpus(payload)
 }
 
 /// A summary supplies only what the columns lack.

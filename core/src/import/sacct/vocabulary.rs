@@ -12,6 +12,7 @@ use crate::model::{Name, Names, NewNames};
 /// Beyond these, texts evidently do not repeat, and remembering starts afresh.
 const MOST_NAME_BYTES: usize = 8 << 20;
 const MOST_LISTS: usize = 10_000;
+const LONGEST_LIST: usize = 500;
 
 /// What a TRES or GRES list comes to.
 #[derive(Clone, Copy, Default)]
@@ -43,7 +44,6 @@ impl Amounts {
 #[derive(Default)]
 pub struct Vocabulary {
     pub names: Names,
-    names_sent: usize,
     cache: NameCache,
     lists: HashTable<(Box<[u8]>, Amounts)>,
 }
@@ -80,13 +80,15 @@ impl Vocabulary {
         if self.lists.len() == MOST_LISTS {
             self.lists.clear();
         }
-        self.lists.insert_unique(hash(list), (list.into(), amounts), |known| hash(&known.0));
+        if list.len() <= LONGEST_LIST {
+            self.lists.insert_unique(hash(list), (list.into(), amounts), |known| hash(&known.0));
+        }
         amounts
     }
 
     /// The names to send with a batch. No record may be under way.
     pub fn end_batch(&mut self) -> NewNames {
-        let new = self.names.unsent(&mut self.names_sent);
+        let new = self.names.take_unsent();
         if self.names.bytes() > MOST_NAME_BYTES {
             *self = Vocabulary::default();
         }

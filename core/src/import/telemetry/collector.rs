@@ -38,7 +38,6 @@ pub struct Collector<'a> {
     sink: Sink<'a>,
     chosen: Option<Measure>,
     names: Names,
-    names_sent: usize,
     open: Vec<Gathered>,
     batch: SeriesBatch,
     exporters: Vec<(String, String)>,
@@ -52,18 +51,7 @@ impl<'a> Collector<'a> {
     pub fn new(options: &ReadOptions, sink: Sink<'a>) -> Self {
         let chosen = options.metric.as_deref().and_then(Measure::named);
         let (names, open, batch, exporters, ignored) = Default::default();
-        Collector {
-            sink,
-            chosen,
-            names,
-            names_sent: 0,
-            open,
-            batch,
-            exporters,
-            values: 0,
-            has_nameless: false,
-            ignored,
-        }
+        Collector { sink, chosen, names, open, batch, exporters, values: 0, has_nameless: false, ignored }
     }
 
     /// Opens a series of one metric, named by its labels. `None` if no analysis uses it.
@@ -145,7 +133,7 @@ impl<'a> Collector<'a> {
         for (namespace, container) in &self.exporters {
             batch.exporters.push((self.names.intern(namespace), self.names.intern(container)));
         }
-        batch.names = self.names.unsent(&mut self.names_sent);
+        batch.names = self.names.take_unsent();
         (self.sink)(Event::Series(batch));
     }
 }

@@ -8,6 +8,7 @@ use crate::import::profile::Profiler;
 use crate::import::stream::Stream;
 use crate::import::{FileReport, Format, ReadOptions, Sink, cell};
 use crate::model::{Clock, Map};
+use crate::sorting::Order;
 
 fn header(line: &str) -> Option<Vec<String>> {
     let fields = line.strip_prefix('#')?.trim_start().strip_prefix("Entity")?;
@@ -33,7 +34,7 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
             }
             measures =
                 names.iter().enumerate().filter_map(|(index, name)| Some((index, Measure::named(name)?))).collect();
-            measures.sort_by_key(|measure| measure.1.metric);
+            measures.order_by_key(|measure| measure.1.metric);
             measures.dedup_by_key(|measure| measure.1.metric);
             fields = names;
             return if measures.is_empty() {

@@ -12,11 +12,12 @@ pub struct Routes<T> {
     places: Map<Box<[u8]>, usize>,
     entries: Vec<Entry<T>>,
     last: usize,
+    scratch: Vec<u8>,
 }
 
 struct Entry<T> {
-    /// The text of each run, and a zero after it.
-    key: Box<[u8]>,
+    /// The text of each run as it was last seen, and a zero after it.
+    key: Vec<u8>,
     next: usize,
     route: T,
 }
@@ -25,7 +26,7 @@ impl<T> Routes<T> {
     /// `columns` ascend.
     pub fn new(columns: &[usize]) -> Self {
         let runs = columns.chunk_by(|a, b| a + 1 == *b).map(|run| (run[0], run[0] + run.len())).collect();
-        Routes { runs, places: Map::default(), entries: Vec::new(), last: 0 }
+        Routes { runs, places: Map::default(), entries: Vec::new(), last: 0, scratch: Vec::new() }
     }
 
     #[inline(always)]
@@ -52,17 +53,25 @@ impl<T> Routes<T> {
 
     #[inline(never)]
     fn search(&mut self, row: Row, open: impl FnOnce() -> T) -> usize {
-        let mut key = Vec::with_capacity(row.text().len() + 1);
+        // By the cells, since the text between them depends on how the row was split.
+        self.scratch.clear();
+        for column in self.runs.iter().flat_map(|&(from, to)| from..to) {
+            self.scratch.extend_from_slice(row.cell(column));
+            self.scratch.push(0);
+        }
+        let place = self.places.get(&self.scratch[..]).copied().unwrap_or_else(|| {
+            let place = self.entries.len();
+            self.places.insert(self.scratch[..].into(), place);
+            self.entries.push(Entry { key: Vec::new(), next: place, route: open() });
+            place
+        });
+        let key = &mut self.entries[place].key;
+        key.clear();
         for &(from, to) in &self.runs {
+            key.reserve_exact(row.raw(from, to).len() + 1);
             key.extend_from_slice(row.raw(from, to));
             key.push(0);
         }
-        let place = self.places.get(&key[..]).copied().unwrap_or_else(|| {
-            let place = self.entries.len();
-            self.places.insert(key[..].into(), place);
-            self.entries.push(Entry { key: key[..].into(), next: place, route: open() });
-            place
-        });
         self.entries[self.last].next = place;
         place
     }

@@ -114,11 +114,12 @@ pub fn job_trend(scope: &Scope, total: &Tally) -> Option<Chart> {
         _ => ("Jobs", &[("Jobs", Ink::Unknown)]),
     };
     let mut sums = vec![[0.0; 5]; buckets.count()];
-    scope.each_job(|_, job, share| {
+    let is_of_jobs = noun == "Jobs";
+    scope.each_of(if has_gpus { scope.gpu_jobs() } else { &scope.selected }, |_, job, share| {
         let Some(run) = job.place_in_time().map(|run| run.intersect(period)) else { return };
         let count = if has_gpus { job.gpus } else { job.cpus }.real().unwrap_or(0.0);
         let (mut parts, mut hours) = ([0.0; 5], job.elapsed.real().unwrap_or(0.0) / 3600.0 * share);
-        if noun == "Jobs" {
+        if is_of_jobs {
             (parts[0], hours) = (1.0, 1.0);
         } else if count == 0.0 {
             return;
@@ -129,7 +130,7 @@ pub fn job_trend(scope: &Scope, total: &Tally) -> Option<Chart> {
         } else {
             parts[usize::from(job.state.is_failure()) + 2 * usize::from(job.state == State::Timeout)] = count;
         }
-        let to = if noun == "Jobs" { run.from } else { run.to };
+        let to = if is_of_jobs { run.from } else { run.to };
         buckets.spread(run.from as f64, to as f64, |bucket, part| {
             (0..5).for_each(|shade| sums[bucket][shade] += parts[shade] * hours * part)
         });

@@ -9,6 +9,7 @@ use crate::analysis::ratio;
 use crate::analysis::tally::{Grouping, key_text};
 use crate::format::{amount, percent, plural};
 use crate::model::Flags;
+use crate::sorting::Order;
 use crate::{Dimension, Scope};
 
 pub fn part(page: &mut Builder) {
@@ -84,7 +85,7 @@ fn outcomes(page: &mut Builder, dimension: Dimension) {
         .into_iter()
         .map(|group| (or_unnamed(key_text(scope, dimension, group.0)), group.1))
         .collect();
-    groups.sort_by_key(|group| group.0);
+    groups.order_by_key(|group| group.0);
     let overall = (!groups.is_empty()).then(|| ("Overall", Outcomes::overall(groups.iter().map(|group| &group.1))));
     let rows: Vec<_> = overall.into_iter().chain(groups).collect();
     let (has_states, has_users) = (Need::States.is_met(scope), Need::Users.is_met(scope));
@@ -113,7 +114,7 @@ fn outcomes(page: &mut Builder, dimension: Dimension) {
     table
         .column("failure_exit_codes", "Failure exit codes", Unit::Prose, |row| {
             let mut codes: Vec<_> = row.1.exit_codes.iter().collect();
-            codes.sort_by_key(|code| (-*code.1 as i64, code.0));
+            codes.order_by_key(|code| (-*code.1 as i64, code.0));
             codes.iter().take(4).map(|(exit, count)| format!("{}:{} ({count})", *exit >> 8, *exit & 255)).collect::<Vec<_>>().join(", ")
         })
         .note("Rates are of finished jobs. Failed includes timeouts; stopped is cancelled, preempted or past its deadline. Retries need an export with -D, and are unknown unless the data shows one.");

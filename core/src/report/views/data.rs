@@ -8,6 +8,7 @@ use crate::diagnostic::{Code, Diagnostic};
 use crate::format::plural;
 use crate::import::{self, DateOrder, Preview, ReadOptions};
 use crate::model::Metric;
+use crate::sorting::Order;
 use crate::{Scope, Source};
 
 const NAMED_FILES: usize = 3;
@@ -76,7 +77,7 @@ fn files(page: &mut Builder) {
                 .map(|source| Button::new(&format!("Remove {}", source.report.name), Action::Remove(source.id))),
         );
     }
-    noted.sort_by_key(|source| source.report.refusal.is_none());
+    noted.order_by_key(|source| source.report.refusal.is_none());
     for source in noted {
         page.section(&format!("file{}", source.id), &source.report.name);
         for diagnostic in own_notes(source) {

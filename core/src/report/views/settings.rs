@@ -3,6 +3,7 @@
 use super::super::{Action, Builder, Button, Download};
 use crate::Dimension;
 use crate::settings::{CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, ValueKind};
+use crate::sorting::Order;
 
 /// A field for each name: those already set, and those found in the data.
 fn entries(
@@ -18,7 +19,7 @@ fn entries(
         .map(|entry| (entry.0.clone(), entry.1.to_string()))
         .chain(found.into_iter().filter(|name| !is_set(name)).map(|name| (name, String::new())))
         .collect();
-    all.sort_by_key(|entry| (!["default", "total"].contains(&&*entry.0), entry.0.to_lowercase()));
+    all.order_by_key(|entry| (!["default", "total"].contains(&&*entry.0), entry.0.to_lowercase()));
     all.iter().for_each(|(name, value)| {
         page.custom_setting(&format!("{prefix}{name}"), &label(name), value, ValueKind::Amount)
     });

@@ -5,6 +5,7 @@ use super::super::{Builder, Table, Unit};
 use crate::analysis::stats::Moments;
 use crate::analysis::tally::Groups;
 use crate::model::{Flags, Name};
+use crate::sorting::Order;
 use crate::time::{Buckets, Grain};
 
 #[derive(Default)]
@@ -29,8 +30,8 @@ pub fn part(page: &mut Builder) {
             statistics.moments.iter_mut().zip(values).for_each(|(moments, value)| moments.add(value));
         }
     });
-    by_user.list.sort_by_key(|user| scope.text(user.0));
-    by_month.list.sort_by_key(|month| month.0);
+    by_user.list.order_by_key(|user| scope.text(user.0));
+    by_month.list.order_by_key(|month| month.0);
     let mut table = Table::of("stats_per_user", "Per user", &by_user.list);
     table
         .column("User", "User", Unit::Text, |user| super::or_unnamed(scope.text(user.0)))

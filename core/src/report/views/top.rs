@@ -234,7 +234,8 @@ fn groups_top(page: &mut Builder, name: &str, dimension: Dimension, rank: Rank, 
         .map(|group| (or_unnamed(text(group.0)).to_owned(), filter_by(dimension, text(group.0)), value(group)))
         .collect();
     rank.lead(page, name, bars);
-    let counts: Map<u64, (f64, f64)> = Outcomes::counts(scope, Grouping::By(dimension)).into_iter().collect();
+    let counts: Map<u64, (f64, f64)> =
+        Outcomes::counts(scope, dimension, groups.iter().map(|group| group.0)).into_iter().collect();
     let cost_title = scope.settings().pricing.title("Cost of waste");
     let mut table = Table::of(name, "", &groups);
     table.column(dimension.key(), dimension.label(), Unit::Text, |group| or_unnamed(text(group.0)));

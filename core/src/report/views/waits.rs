@@ -8,6 +8,7 @@ use crate::analysis::tally::Groups;
 use crate::chart::{Body, Chart, Heat, Ink, Mark, Series};
 use crate::format::{amount, duration};
 use crate::model::Name;
+use crate::sorting::Order;
 use crate::time::{HOUR, WEEK};
 use crate::{Dimension, Scope};
 
@@ -55,7 +56,7 @@ pub fn part(page: &mut Builder) {
         if minutes % 60.0 == 0.0 { format!("<{}h", amount(minutes / 60.0)) } else { format!("<{}min", amount(minutes)) }
     });
     let labels: Vec<String> = labels.chain(["Longer".to_owned()]).collect();
-    partitions.list.sort_by_key(|partition| scope.text(partition.0));
+    partitions.list.order_by_key(|partition| scope.text(partition.0));
     let queue = |(name, waits): &mut (Name, Vec<f64>)| {
         let mut counts = vec![0.0; labels.len()];
         waits.iter().for_each(|&wait| counts[bins.iter().filter(|&&minutes| wait >= minutes * 60.0).count()] += 1.0);
