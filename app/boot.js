@@ -15,8 +15,10 @@ if (typeof document === "undefined") {
   const start = async () => {
     const base64 = document.getElementById("wasm").textContent;
     const packed = Uint8Array.fromBase64?.(base64) ?? Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0));
-    const inflated = new Blob([packed]).stream().pipeThrough(new DecompressionStream("gzip"));
-    const module = await WebAssembly.compile(await new Response(inflated).arrayBuffer());
+    const inflated = new Response(packed).body.pipeThrough(new DecompressionStream("gzip"));
+    // These responses are made in memory. Streaming lets compiling begin while the rest is inflated.
+    const headers = { "Content-Type": "application/wasm" };
+    const module = await WebAssembly.compileStreaming(new Response(inflated, { headers }));
     await wasm_bindgen({ module_or_path: module });
     wasm_bindgen.start_page(module, script, pristine);
   };

@@ -50,6 +50,8 @@ export async function start(page: Page): Promise<number> {
 /** From choosing the files to the drawn overview. */
 export async function open(page: Page, input: Input): Promise<Opening> {
   await start(page);
+  // Starting is measured apart, as DuckDB's is left out, and nobody picks a file within a second.
+  await page.waitForTimeout(1000);
   const finished = page.evaluate(async () => {
     await probe.drawn(".progress");
     const readAt = probe.drawn("main:not(:has(.progress))");

@@ -104,8 +104,8 @@ impl Headline<'_> {
             let growth = ratio(measure(&scopes[1])?, measure(&scopes[0])? * scales[0])? - 1.0;
             let when = match (self.scope.filter.period, periods[1].seconds() > 2 * crate::time::WEEK) {
                 (Some(_), _) => " on the period before",
-                (None, true) => " in the last full month, on the month before",
-                (None, false) => " in the last full week, on the week before",
+                (None, true) => " month on month",
+                (None, false) => " week on week",
             };
             Some(format!("{} {}{when}", if growth < 0.0 { "▼" } else { "▲" }, percent(growth.abs())))
         });
@@ -147,7 +147,7 @@ fn telemetry_summary(page: &mut Builder, headline: &Headline) {
                 "telemetry.waste_gpu_hours",
                 "Wasted GPU-hours",
                 amount,
-                format!("in runs of {minutes} min or more"),
+                format!("in runs of {minutes}+ min"),
             ),
             |scope| scope.usage().known_waste_hours(),
             |scope| ratio(scope.usage().held_measured_hours(), scope.usage().held_hours),

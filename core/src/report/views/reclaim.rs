@@ -53,6 +53,7 @@ pub fn part(page: &mut Builder) {
             pools.iter_mut().map(|(pool, demand)| verdict(scope, dimension, *pool, demand, period)).collect();
         rank_by(&mut verdicts, |verdict| verdict.wasted.unwrap_or(0.0));
         page.answer(answer(scope, &verdicts));
+        page.text(pressure(scope, &verdicts[0]));
         page.table(pool_table(scope, dimension, &verdicts));
         page.section("demand", "Over time");
         let names: Vec<_> = verdicts.iter().map(|verdict| (verdict, &*verdict.name, &*verdict.name)).collect();
@@ -99,19 +100,20 @@ fn pressure(scope: &Scope, pool: &Verdict) -> String {
 }
 
 fn answer(scope: &Scope, verdicts: &[Verdict]) -> String {
-    let (pressure, pricing) = (pressure(scope, &verdicts[0]), &scope.settings().pricing);
+    let pricing = &scope.settings().pricing;
     match verdicts.iter().filter_map(|verdict| verdict.wasted).reduce(|sum, hours| sum + hours) {
-        None => format!("{pressure} Waste is unmeasured."),
-        Some(0.0) => format!(
-            "No measured GPU was wasted while others waited, so reclaiming would not have shortened the queue. {pressure}"
-        ),
+        None => "Waste is unmeasured, so what reclaiming would free is unknown.".to_owned(),
+        Some(0.0) => {
+            "No measured GPU was wasted while others waited, so reclaiming would not have shortened the queue."
+                .to_owned()
+        }
         Some(wasted) => {
             let reclaimable = || verdicts.iter().filter(|verdict| verdict.gpus > Some(0.0));
             let worth = reclaimable().map(|verdict| verdict.worth).sum::<Option<f64>>().filter(|&worth| worth > 0.0);
             let caveat = if pricing.is_example { " at example prices" } else { "" };
             let worth = worth.map(|worth| format!(", worth {} a year{caveat}", money(worth, &pricing.currency)));
             format!(
-                "{} {} wasted while others waited. Reclaiming {}% of that equals {}{}. {pressure}",
+                "{} {} wasted while others waited. Reclaiming {}% of that equals {}{}.",
                 plural(wasted, "GPU-hour"),
                 if amount(wasted) == "1" { "was" } else { "were" },
                 amount(scope.settings().reclaim_percent),
