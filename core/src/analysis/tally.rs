@@ -179,12 +179,16 @@ impl Tally {
         }
         let share = scope.share(job) / 3600.0;
         let hours = elapsed * share;
-        let (failed, timed_out) = (one_if(job.state.is_failure()), one_if(job.state == State::Timeout));
+        let ending = match job.state {
+            State::Timeout => Some((Sum::TimeoutCpuHours, Sum::TimeoutGpuHours)),
+            state => state.is_failure().then_some((Sum::FailedCpuHours, Sum::FailedGpuHours)),
+        };
         if let Some(cpus) = job.cpus.real() {
             add(Sum::WithCpus, 1.0);
             add(Sum::CpuHours, cpus * hours);
-            add(Sum::FailedCpuHours, cpus * hours * failed);
-            add(Sum::TimeoutCpuHours, cpus * hours * timed_out);
+            if let Some((sum, _)) = ending {
+                add(sum, cpus * hours);
+            }
             if let Some(used) = job.cpu_seconds_used.real().filter(|_| job.flags.has(Flags::CPU_MEASURED)) {
                 add(Sum::CpuHoursUsed, used * share);
                 add(Sum::CpuHoursMeasured, cpus * hours);
@@ -206,8 +210,9 @@ impl Tally {
         let price = scope.price(job.gpu_model);
         add(Sum::GpuHours, gpus * hours);
         add(Sum::GpuCost, gpus * hours * price);
-        add(Sum::FailedGpuHours, gpus * hours * failed);
-        add(Sum::TimeoutGpuHours, gpus * hours * timed_out);
+        if let Some((_, sum)) = ending {
+            add(sum, gpus * hours);
+        }
         let mut measured = f64::from(job.measured_gpus) * hours;
         match job.evidence {
             Evidence::Unmeasured => {}

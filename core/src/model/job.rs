@@ -36,6 +36,19 @@ macro_rules! record {
     };
 }
 
+impl Columns {
+    /// Column by column, so that the processor can look up many names at once.
+    pub(crate) fn rename(&mut self, rows: usize, map: impl Fn(Name) -> Name) {
+        let Columns { name, user, account, partition, cluster, qos, node_list, submit_line, gpu_model, .. } = self;
+        for column in [name, user, account, partition, cluster, qos, node_list, submit_line, gpu_model] {
+            column[..rows].iter_mut().for_each(|name| *name = map(*name));
+        }
+        for (part, &kind) in self.id_part[..rows].iter_mut().zip(&self.id_kind) {
+            *part = JobId { number: 0, kind, part: *part }.renamed(&map).part;
+        }
+    }
+}
+
 /// Padded, so that one row's fields do not all fall into the same cache set.
 const COLUMN_LENGTH: usize = super::PAGE_ROWS + 16;
 
@@ -253,17 +266,6 @@ impl Job {
 
     pub fn exit_text(&self) -> String {
         self.exit.get().map(|exit| format!("{}:{}", exit >> 8, exit & 255)).unwrap_or_default()
-    }
-
-    #[inline(always)]
-    pub(crate) fn rename(&mut self, map: impl Fn(Name) -> Name) {
-        let Job { name, user, account, partition, cluster, qos, node_list, submit_line, gpu_model, .. } = self;
-        (*name, *user, *account, *partition) = (map(*name), map(*user), map(*account), map(*partition));
-        (*cluster, *qos, *node_list) = (map(*cluster), map(*qos), map(*node_list));
-        (*submit_line, *gpu_model) = (map(*submit_line), map(*gpu_model));
-        let mut id = self.id();
-        id.rename(map);
-        self.set_id(id);
     }
 
     /// Takes a step's usage into the record.

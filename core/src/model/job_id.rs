@@ -58,9 +58,12 @@ impl JobId {
         (tasks, throttle.parse().map_or(tasks, |throttle: u64| throttle.clamp(1, tasks)))
     }
 
-    pub(crate) fn rename(&mut self, map: impl FnOnce(Name) -> Name) {
+    #[inline]
+    pub(crate) fn renamed(self, map: impl FnOnce(Name) -> Name) -> JobId {
         if matches!(self.kind, IdKind::Range | IdKind::Text) {
-            self.part = map(Name(self.part)).0;
+            JobId { part: map(Name(self.part)).0, ..self }
+        } else {
+            self
         }
     }
 }

@@ -125,7 +125,7 @@ fn sum(rows: &[Value], column: &str) -> f64 {
 fn words(workspace: &mut Workspace, filter: &Filter, view: View) -> String {
     let sections = report::build(&workspace.scope(filter), &Page::View(view), &Default::default(), Purpose::Report);
     let text = |block: Block| match block {
-        Block::Answer(text) | Block::Code(text) => Some(text + "\n"),
+        Block::Answer(text) | Block::Text(text) | Block::Code(text) => Some(text + "\n"),
         Block::Notice(notice) => Some(notice.text + "\n"),
         _ => None,
     };

@@ -42,6 +42,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     crate::report_diagnostics(&scope);
     files.spare(arguments.out.as_deref())?;
     write(&scope, &arguments, &files)?;
+    // The process ends here, which frees it faster.
+    std::mem::forget(workspace);
     files.were_all_read()
 }
 

@@ -37,11 +37,12 @@ impl JobBatch {
     pub(crate) fn into_page(mut self, renamed: &[Name]) -> (JobPage, Vec<Orphan>) {
         let rename = |name: Name| renamed[name.index()];
         let mut page = JobPage::new();
-        for (row, mut job) in self.jobs.0.iter().copied().enumerate() {
-            job.rename(rename);
-            page.columns.set(row, &job);
+        self.jobs.0.iter().enumerate().for_each(|(row, job)| page.columns.set(row, job));
+        page.columns.rename(self.jobs.0.len(), rename);
+        for Orphan { owner, .. } in &mut self.orphans.0 {
+            owner.cluster = rename(owner.cluster);
+            owner.set_id(owner.id().renamed(rename));
         }
-        self.orphans.0.iter_mut().for_each(|orphan| orphan.owner.rename(rename));
         let steps = self.steps.0.iter_mut().chain(self.orphans.0.iter_mut().map(|orphan| &mut orphan.step));
         steps.for_each(|step| (step.id, step.name) = (rename(step.id), rename(step.name)));
         self.readings.0.iter_mut().for_each(|reading| reading.node = rename(reading.node));

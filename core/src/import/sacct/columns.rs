@@ -170,12 +170,14 @@ pub fn suggestion(name: &str, is_numeric: bool) -> Option<&'static str> {
 pub struct FieldSet(u64);
 
 impl FieldSet {
+    #[inline(always)]
     pub fn has(self, field: Field) -> bool {
         self.0 >> field as u8 & 1 == 1
     }
 
+    #[inline(always)]
     pub fn has_any(self, fields: &[Field]) -> bool {
-        fields.iter().any(|&field| self.has(field))
+        self.0 & fields.iter().fold(0, |mask, &field| mask | 1 << field as u8) != 0
     }
 
     pub fn union(self, other: FieldSet) -> FieldSet {

@@ -14,15 +14,35 @@ pub struct Key {
 impl Key {
     #[inline(always)]
     pub fn of(text: &[u8]) -> Option<Key> {
-        let long = |at: usize| bytemuck::pod_read_unaligned::<u64>(&text[at..at + 8]);
-        let short = |at: usize| u64::from(bytemuck::pod_read_unaligned::<u32>(&text[at..at + 4]));
+        let long = |at: usize| u64::from_le(bytemuck::pod_read_unaligned(&text[at..at + 8]));
+        let short = |at: usize| u64::from(u32::from_le(bytemuck::pod_read_unaligned(&text[at..at + 4])));
         let words = match text.len() {
             length @ 8..=24 => [long(0), long((length - 8) / 2), long(length - 8)],
-            length @ 4..8 => [short(0), short(length - 4), 0],
+            length @ 4..8 => [short(0), short(length - 4), short(length - 4)],
             length @ 1..4 => [text[0].into(), text[length / 2].into(), text[length - 1].into()],
             _ => return None,
         };
         Some(Key { words, length: text.len() as u32 })
+    }
+
+    pub fn text(&self) -> Vec<u8> {
+        let length = self.length as usize;
+        let (size, starts) = match length {
+            8.. => (8, [0, (length - 8) / 2, length - 8]),
+            4.. => (4, [0, length - 4, length - 4]),
+            _ => (1, [0, length / 2, length - 1]),
+        };
+        let mut text = vec![0; length];
+        for (word, start) in self.words.iter().zip(starts) {
+            text[start..start + size].copy_from_slice(&word.to_le_bytes()[..size]);
+        }
+        text
+    }
+
+    /// Whether the text is ASCII, and so needs no decoding.
+    #[inline(always)]
+    pub fn is_ascii(&self) -> bool {
+        (self.words[0] | self.words[1] | self.words[2]) & 0x8080_8080_8080_8080 == 0
     }
 
     #[inline(always)]
@@ -41,10 +61,11 @@ struct Slot {
 }
 
 impl Slot {
+    /// Zero if it holds another text.
     #[inline(always)]
-    fn holds(&self, key: &Key) -> bool {
+    fn name_of(&self, key: &Key) -> u32 {
         let ([a, b, c], [x, y, z]) = (self.words, key.words);
-        (a ^ x) | (b ^ y) | (c ^ z) | u64::from(self.length ^ key.length) == 0
+        self.name.0 * u32::from((a ^ x) | (b ^ y) | (c ^ z) | u64::from(self.length ^ key.length) == 0)
     }
 }
 
@@ -54,29 +75,33 @@ impl Slot {
 struct Set([Slot; 2]);
 
 /// As many sets as a power of two.
-pub struct NameCache(Vec<Set>);
+pub struct NameCache {
+    sets: Vec<Set>,
+    inserted: usize,
+}
 
 impl Default for NameCache {
     fn default() -> Self {
-        NameCache(vec![Set::default(); 64])
+        NameCache { sets: vec![Set::default(); 64], inserted: 0 }
     }
 }
 
 impl NameCache {
+    /// [`Name::NONE`] if it is not there. No branch waits for the memory, so several searches in a row overlap.
     #[inline(always)]
-    pub fn get(&self, key: &Key) -> Option<Name> {
-        let [latest, earlier] = &self.0[key.hash() & (self.0.len() - 1)].0;
-        let slot = if latest.holds(key) { latest } else { earlier };
-        slot.holds(key).then_some(slot.name)
+    pub fn get(&self, key: &Key) -> Name {
+        let [latest, earlier] = &self.sets[key.hash() & (self.sets.len() - 1)].0;
+        Name(latest.name_of(key) | earlier.name_of(key))
     }
 
-    /// `names` is how many there are in all. The cache starts afresh when it grows for them.
-    pub fn insert(&mut self, key: &Key, name: Name, names: usize) {
-        if names > self.0.len() && self.0.len() < MOST_SETS {
-            self.0 = vec![Set::default(); self.0.len() * 4];
+    /// The cache starts afresh when it grows.
+    pub fn insert(&mut self, key: &Key, name: Name) {
+        self.inserted += 1;
+        if self.inserted * 2 > self.sets.len() && self.sets.len() < MOST_SETS {
+            self.sets = vec![Set::default(); self.sets.len() * 4];
         }
-        let place = key.hash() & (self.0.len() - 1);
-        let set = &mut self.0[place].0;
+        let place = key.hash() & (self.sets.len() - 1);
+        let set = &mut self.sets[place].0;
         *set = [Slot { words: key.words, length: key.length, name }, set[0]];
     }
 }

@@ -60,7 +60,7 @@ impl<'a> JobReader<'a> {
         let mut next = JobBatch::default();
         next.jobs.0.reserve(self.batch.jobs.0.len());
         next.steps.0.reserve(self.batch.steps.0.len());
-        self.batch.names = self.vocabulary.end_batch();
+        self.batch.names = self.vocabulary.end_batch(&mut self.batch.jobs.0);
         (self.sink)(Event::Jobs(std::mem::replace(&mut self.batch, next)));
     }
 
@@ -159,7 +159,7 @@ impl RowSink for JobReader<'_> {
         };
         let job_id = JobId { number: id.number, kind: id.kind, part };
         if !is_step {
-            let mut job = read_job(&mut values, job_id, vocabulary)?;
+            let mut job = read_job(&mut values, job_id, jobs.0.len(), vocabulary)?;
             job.flags.set(Flags::LOOSE_ID, is_id_cut || !self.columns.is_native);
             if is_id_cut {
                 values.complain(id_field);
@@ -197,6 +197,7 @@ impl RowSink for JobReader<'_> {
 
     fn continue_cell(&mut self, column: usize, text: &[u8]) {
         const LONGEST_KEPT: usize = 4096;
+        self.vocabulary.name_jobs(&mut self.batch.jobs.0);
         let (jobs, names) = (&mut self.batch.jobs, &mut self.vocabulary.names);
         let name = match jobs.0.last_mut().filter(|_| self.is_last_row_job) {
             Some(job) if column == self.columns.position(Field::JobName) => &mut job.name,

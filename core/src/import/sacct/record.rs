@@ -9,11 +9,14 @@ use crate::import::cell;
 use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Names, State, Step};
 
 const MIB: f64 = 1_048_576.0;
+const OTHER_USAGE: [Field; 2] = [Field::UsageMax, Field::UsageAverage];
 
+#[inline(always)]
 fn narrow(value: Option<u64>) -> Maybe<u32> {
     value.and_then(|value| u32::try_from(value).ok()).into()
 }
 
+#[inline(always)]
 fn single(value: Option<f64>) -> Maybe<f32> {
     value.map(|value| value as f32).filter(|value| value.is_finite()).into()
 }
@@ -21,17 +24,11 @@ fn single(value: Option<f64>) -> Maybe<f32> {
 #[inline]
 pub fn read_step(values: &mut Values, id: &[u8], vocabulary: &mut Vocabulary) -> Step {
     let tasks = values.count(Field::Tasks);
-    let total = values.usage(Field::UsageTotal);
-    let mut gpu_peak = total.gpu_percent;
-    let mut task_peak = values.max_rss();
-    for field in [Field::UsageMax, Field::UsageAverage] {
-        if values.has(field) {
-            let usage = values.usage(field);
-            // Total and average were wrong before 23.02.3, so any sign of activity counts.
-            gpu_peak = gpu_peak.into_iter().chain(usage.gpu_percent).reduce(f64::max);
-            task_peak = task_peak.or(usage.memory_mib);
-        }
-    }
+    let (total, task_peak) = (values.usage(Field::UsageTotal), values.max_rss());
+    let (gpu_peak, task_peak) = match values.columns.fields.has_any(&OTHER_USAGE) {
+        true => with_other_usage(values, total.gpu_percent, task_peak),
+        false => (total.gpu_percent, task_peak),
+    };
     let is_named_by_id = crate::bytes::same(id, values.cell(Field::JobName));
     let id = vocabulary.name(id, values.diagnostics, values.row.line);
     Step {
@@ -48,8 +45,17 @@ pub fn read_step(values: &mut Values, id: &[u8], vocabulary: &mut Vocabulary) ->
     }
 }
 
+#[inline(never)]
+fn with_other_usage(values: &Values, gpu_peak: Option<f64>, task_peak: Option<f64>) -> (Option<f64>, Option<f64>) {
+    OTHER_USAGE.map(|field| values.usage(field)).iter().fold((gpu_peak, task_peak), |(gpu_peak, task_peak), usage| {
+        // Total and average were wrong before 23.02.3, so any sign of activity counts.
+        (gpu_peak.into_iter().chain(usage.gpu_percent).reduce(f64::max), task_peak.or(usage.memory_mib))
+    })
+}
+
+/// `row` is the job's place in its batch.
 #[inline]
-pub fn read_job(values: &mut Values, id: JobId, vocabulary: &mut Vocabulary) -> Result<Job, Refusal> {
+pub fn read_job(values: &mut Values, id: JobId, row: usize, vocabulary: &mut Vocabulary) -> Result<Job, Refusal> {
     let raw = cell::job_id(if values.has(Field::JobId) { values.cell(Field::JobIdRaw) } else { b"" });
     let mut job = Job {
         raw_id: match (raw.kind, id.kind) {
@@ -58,7 +64,7 @@ pub fn read_job(values: &mut Values, id: JobId, vocabulary: &mut Vocabulary) -> 
             _ => Maybe::UNKNOWN,
         },
         line: values.row.line as u32,
-        name: values.name(Field::JobName, vocabulary),
+        name: vocabulary.job_name(values.cell(Field::JobName), row, values.diagnostics, values.row.line),
         user: values.name(if values.has(Field::User) { Field::User } else { Field::Uid }, vocabulary),
         account: values.name(Field::Account, vocabulary),
         partition: values.name(Field::Partition, vocabulary),
@@ -159,13 +165,14 @@ fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabular
     let mut gpus = allocated.gpus.or_else(|| values.count(Field::AllocGpus));
     let (requested_cpus, requested_gpus) =
         (values.count(Field::ReqCpus).or(requested.cpus), requested.gpus.or(values.count(Field::ReqGpus)));
-    for (count, request, noun) in [(&mut cpus, requested_cpus, "CPU counts"), (&mut gpus, requested_gpus, "GPU counts")]
-    {
-        if count.is_none() && request.is_some() && job.has_started() {
-            values.diagnostics.state(Code::RequestedNotAllocated, noun);
-            *count = request;
+    let mut or_requested = |count: Option<u64>, request: Option<u64>, noun: &str| {
+        if count.is_some() || request.is_none() || !job.has_started() {
+            return count;
         }
-    }
+        values.diagnostics.state(Code::RequestedNotAllocated, noun);
+        request
+    };
+    (cpus, gpus) = (or_requested(cpus, requested_cpus, "CPU counts"), or_requested(gpus, requested_gpus, "GPU counts"));
     if !job.has_started()
         && (values.has(Field::AllocTres) && !values.columns.is_fixed_width || requested_gpus.is_some())
     {

@@ -7,7 +7,7 @@ use super::tres::Resources;
 use crate::bytes::{hash, same};
 use crate::diagnostic::Diagnostics;
 use crate::import::cell;
-use crate::model::{Name, Names, NewNames};
+use crate::model::{Job, Name, Names, NewNames};
 
 /// Beyond these, texts evidently do not repeat, and remembering starts afresh.
 const MOST_NAME_BYTES: usize = 8 << 20;
@@ -45,25 +45,54 @@ impl Amounts {
 pub struct Vocabulary {
     pub names: Names,
     cache: NameCache,
+    /// Job names are too many to stay in the processor's cache, so those of a batch are looked up together.
+    job_names: NameCache,
+    unnamed_jobs: Vec<(usize, Key)>,
     lists: HashTable<(Box<[u8]>, Amounts)>,
 }
 
 impl Vocabulary {
     #[inline(always)]
     pub fn name(&mut self, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
-        Key::of(cell)
-            .and_then(|key| self.cache.get(&key))
-            .unwrap_or_else(|| self.uncached_name(cell, diagnostics, line))
+        let known = Key::of(cell).map_or(Name::NONE, |key| self.cache.get(&key));
+        if known.is_some() { known } else { self.uncached_name(cell, diagnostics, line) }
     }
 
     #[inline(never)]
     fn uncached_name(&mut self, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {
         let name = cell::intern(&mut self.names, cell, diagnostics, line);
-        // Text that is not UTF-8 changes its length, and is to be noted each time.
-        if let Some(key) = Key::of(cell).filter(|_| self.names.text(name).len() == cell.len()) {
-            self.cache.insert(&key, name, self.names.bound());
+        // Other text may be ill-formed, which is to be noted each time.
+        if let Some(key) = Key::of(cell).filter(Key::is_ascii) {
+            self.cache.insert(&key, name);
         }
         name
+    }
+
+    /// The name of the job in a row of the batch. If it is left out here, [`Self::name_jobs`] fills it in.
+    #[inline(always)]
+    pub fn job_name(&mut self, cell: &[u8], row: usize, diagnostics: &mut Diagnostics, line: u64) -> Name {
+        match Key::of(cell).filter(Key::is_ascii) {
+            Some(key) => self.unnamed_jobs.push((row, key)),
+            None if cell.is_empty() => {}
+            None => return self.uncached_name(cell, diagnostics, line),
+        }
+        Name::NONE
+    }
+
+    #[inline(never)]
+    pub fn name_jobs(&mut self, jobs: &mut [Job]) {
+        for (row, key) in &self.unnamed_jobs {
+            jobs[*row].name = self.job_names.get(key);
+        }
+        for (row, key) in self.unnamed_jobs.drain(..) {
+            // An earlier row may have brought it since.
+            let job = &mut jobs[row];
+            job.name = if job.name.is_some() { job.name } else { self.job_names.get(&key) };
+            if job.name.is_none() {
+                job.name = self.names.intern(&cell::decode(&key.text()));
+                self.job_names.insert(&key, job.name);
+            }
+        }
     }
 
     #[inline(always)]
@@ -87,7 +116,8 @@ impl Vocabulary {
     }
 
     /// The names to send with a batch. No record may be under way.
-    pub fn end_batch(&mut self) -> NewNames {
+    pub fn end_batch(&mut self, jobs: &mut [Job]) -> NewNames {
+        self.name_jobs(jobs);
         let new = self.names.take_unsent();
         if self.names.bytes() > MOST_NAME_BYTES {
             *self = Vocabulary::default();
@@ -107,14 +137,20 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 4, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
 
         #[test]
-        fn names_reach_the_model_as_written(batches in prop::collection::vec(prop::collection::vec("a{0,14}[ab\0]{0,2}a{0,14}", 0..400), 3)) {
+        fn names_reach_the_model_as_written(batches in prop::collection::vec(prop::collection::vec("a{0,14}[abé\0]{0,2}a{0,14}|[a-z]{0,26}", 0..400), 3)) {
             let (mut vocabulary, mut model, mut renamed) = (Vocabulary::default(), Names::default(), Vec::new());
             for (number, mut texts) in batches.into_iter().enumerate() {
                 texts.extend((number == 1).then(|| "b".repeat(MOST_NAME_BYTES)));
-                let read = |text: &String| vocabulary.name(text.as_bytes(), &mut Diagnostics::default(), 1);
-                let names: Vec<Name> = texts.iter().map(read).collect();
-                model.absorb(&vocabulary.end_batch(), &mut renamed);
-                prop_assert!(names.iter().map(|name| model.text(renamed[name.index()])).eq(&texts));
+                let read = |(row, text): (usize, &String)| Job {
+                    user: vocabulary.name(text.as_bytes(), &mut Diagnostics::default(), 1),
+                    name: vocabulary.job_name(text.as_bytes(), row, &mut Diagnostics::default(), 1),
+                    ..Job::default()
+                };
+                let mut jobs: Vec<Job> = texts.iter().enumerate().map(read).collect();
+                model.absorb(&vocabulary.end_batch(&mut jobs), &mut renamed);
+                for (job, text) in jobs.iter().zip(&texts) {
+                    prop_assert!([job.user, job.name].map(|name| model.text(renamed[name.index()])) == [text, text]);
+                }
             }
         }
     }
