@@ -278,3 +278,13 @@ fn a_summary_supplies_whatever_the_columns_lack() {
 fn a_record_just_past_its_limit_is_refused() {
     assert_refused(format!("JobID|JobName\n1|{}\n2|a\n", "x".repeat(limits::RECORD_BYTES)), "limit_exceeded");
 }
+
+#[test]
+fn the_padded_second_line_of_a_name_is_no_job() {
+    let report = analyze(&["JobID|JobName|State|Elapsed|Timelimit|AllocCPUS|CPUTimeRAW|Remarks\n\
+        1|whole|COMPLETED|01:00:00|02:00:00|2|7200|seen\n\
+        2|two||||||seen\n\
+        lines|COMPLETED|01:00:00|02:00:00|2|7200||seen\n"]);
+    assert_close(&report["jobs"]["cpu_hours"], 2.0);
+    assert_eq!(noted(&report, "row_skipped")["line"], 4);
+}

@@ -25,7 +25,14 @@ pub async fn read(
     report: &mut FileReport,
     sink: &mut dyn RowSink,
 ) -> Result<(), Refusal> {
-    let mut rows = Rows { layout, report, sink, profiler: Profiler::new(&layout.names, options), has_any: false };
+    let mut rows = Rows {
+        layout,
+        report,
+        sink,
+        profiler: Profiler::new(&layout.names, options),
+        has_any: false,
+        has_numbered: false,
+    };
     let mut starts = vec![0; layout.shapes.len() + SCAN_SLACK];
     let mut careful = Careful::new(layout);
     let mut refills = 0;
@@ -57,6 +64,8 @@ struct Rows<'a> {
     sink: &'a mut dyn RowSink,
     profiler: Profiler,
     has_any: bool,
+    /// Whether a row has begun with a digit in the telling column.
+    has_numbered: bool,
 }
 
 impl Rows<'_> {
@@ -87,6 +96,11 @@ impl Rows<'_> {
         if !has_digit && !is_data(row, self.layout, self.report)? {
             return Ok(());
         }
+        if !has_digit && self.has_numbered && is_shifted(row, self.layout) {
+            self.report.skip_row("its cells do not fit the columns", row.line, row.text());
+            return Ok(());
+        }
+        self.has_numbered |= has_digit;
         self.has_any = true;
         if self.profiler.takes_row() {
             row.cells().enumerate().for_each(|(column, cell)| self.profiler.see(column, cell));
@@ -108,4 +122,10 @@ fn is_data(row: Row, layout: &Layout, report: &mut FileReport) -> Result<bool, R
         return Err(Code::HeaderChanges.refuse_at(row.line, ""));
     }
     Ok(row.cells().any(|cell| !cell.is_empty()))
+}
+
+/// A spreadsheet fills up the second line of a broken name to the full width, with every value in the wrong column.
+#[inline(never)]
+fn is_shifted(row: Row, layout: &Layout) -> bool {
+    row.cells().zip(&layout.shapes).filter(|(cell, shape)| !shape.fits(cell)).count() >= 3
 }
