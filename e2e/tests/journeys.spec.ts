@@ -79,6 +79,8 @@ test("from a drop to a downloaded notice", async ({ page }) => {
 
   await page.getByRole("dialog").locator("textarea").fill("Can we talk on Monday?");
   expect((await app.download(/\.eml/, page.getByRole("dialog"))).buffer.toString()).toContain("Can we talk on Monday?");
+  await app.press("Undo my edits");
+  await expect(page.getByRole("dialog").locator("textarea")).toHaveValue(/605182/);
 });
 
 test("a bundle opens in a fresh page with the same figures, and its key brings the names back", async ({ page }) => {

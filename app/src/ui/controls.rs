@@ -57,7 +57,8 @@ fn control(Control { key, is_setting, label, input, .. }: Control, all: Memo<Vec
         }
         Input::LongText if !is_setting => {
             // At each key, so that a button pressed next acts on the text as it stands.
-            let typed = move || store.options.read().get(&*key.read_value()).cloned().unwrap_or_else(|| current.get());
+            let edited = move || store.options.read().get(&*key.read_value()).cloned().filter(|text| !text.is_empty());
+            let typed = move || edited().unwrap_or_else(|| current.get());
             view! { <label class="control long"><span>{label}</span><textarea rows="32" prop:value=typed on:input=on_change /></label> }.into_any()
         }
         Input::LongText => view! { <label class="control long"><span>{label}</span><textarea rows="12" prop:value=value on:change=on_change /></label> }.into_any(),
