@@ -2,7 +2,7 @@
 // loaded by URL does not start from file://.
 if (typeof document === "undefined") {
   // The page learns that a worker has stopped from its error event, which a trap inside a promise does not raise.
-  self.onunhandledrejection = ({ reason }) => reportError(reason);
+  self.onunhandledrejection = ({ reason }) => self.reportError(reason);
   self.onmessage = ({ data: module }) => {
     // Synchronous, so that start_worker's handler is in place before the next message.
     wasm_bindgen.initSync({ module });
