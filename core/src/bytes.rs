@@ -33,6 +33,17 @@ fn same_ends<Word: bytemuck::Pod + Eq>(a: &[u8], b: &[u8]) -> bool {
     (word(a, 0) == word(b, 0)) & (word(a, last) == word(b, last))
 }
 
+/// UTF-8, or else Windows-1252, in which any bytes are text.
+pub fn decode(bytes: &[u8]) -> std::borrow::Cow<'_, str> {
+    std::str::from_utf8(bytes)
+        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Into::into)
+}
+
+/// Lower-case hexadecimal.
+pub fn hex(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

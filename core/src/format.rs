@@ -143,6 +143,19 @@ pub fn file_name(text: &str) -> String {
     if name.is_empty() { "_".to_owned() } else { name }
 }
 
+/// Rewrites the words of a text, and what stands between them.
+pub(crate) fn map_words(text: &str, mut word: impl FnMut(&str) -> String, between: impl Fn(char) -> char) -> String {
+    let mut mapped = String::new();
+    for piece in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
+        let letters = piece.trim_end_matches(|c: char| !c.is_alphanumeric());
+        if !letters.is_empty() {
+            mapped += &word(letters);
+        }
+        mapped.extend(piece[letters.len()..].chars().map(&between));
+    }
+    mapped
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

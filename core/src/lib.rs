@@ -12,25 +12,33 @@
 //! assert_eq!(report["jobs"]["gpu_hours"], 8.0);
 //! ```
 
+mod address;
 pub mod alerts;
-mod analysis;
+mod bundle;
 mod bytes;
 pub mod chart;
+mod contract;
 pub mod diagnostic;
+mod engine;
 pub mod export;
+mod fleet;
 pub mod format;
 pub mod import;
 pub mod limits;
 mod model;
+mod number;
+mod query;
+mod render;
 pub mod report;
 pub mod sample;
 pub mod settings;
 mod sorting;
 pub mod time;
-mod workspace;
+mod views;
 
-pub use analysis::{Dimension, Filter, Scope};
+pub use contract::{Dimension, Filter};
+pub use engine::{Source, Upload, Workspace};
 pub use model::{JobRef, SourceId};
-pub use workspace::{Source, Upload, Workspace};
+pub use query::Scope;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

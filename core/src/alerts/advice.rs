@@ -1,9 +1,9 @@
 //! What to change: a corrected `#SBATCH` line where the data supports one, and otherwise words without a figure.
 
 use super::run::Run;
-use crate::analysis::sizing::{HEADROOM, smaller_than};
 use crate::format::{count, duration, memory, plural, printable, shorten, slurm_duration};
 use crate::model::{Evidence, Flags, Job, JobRef, State};
+use crate::query::sizing::{HEADROOM, smaller_than};
 
 /// A notice shows only the worst jobs, and advice should be about one of those.
 const JOBS_TRIED: usize = 10;

@@ -1,13 +1,13 @@
 //! The words and the recipients of a notice or a report.
 
-use super::kind::Audience;
-use super::placeholders::fill;
 use super::{Case, Outcome, running};
 use crate::Dimension;
-use crate::export::text;
+use crate::contract::Table;
 use crate::format::{count, printable};
 use crate::model::{Job, JobRef, Name};
-use crate::report::Table;
+use crate::render::text;
+use crate::settings::alerts::Audience;
+use crate::settings::alerts::placeholders::fill;
 use crate::time::DAY;
 
 const TIME_LAYOUT: &str = "%a %d %b %Y, %H:%M";
@@ -125,7 +125,7 @@ impl Outcome<'_> {
     /// Every placeholder with its value.
     pub fn tags(&self, case: &Case) -> Vec<(&'static str, String)> {
         let (run, who) = (&self.run, printable(&case.who));
-        let details = (self.rule().kind.details)(run, case);
+        let details = (super::kinds::Finder::of(self.rule().kind).details)(run, case);
         let (all, shown) = (details.jobs.len().max(details.table.row_count), details.table.rows.len());
         let day = |instant: Option<i64>| {
             instant.map_or("an unknown date".to_owned(), |instant| run.scope.zone().format(instant, "%-d %b %Y"))

@@ -1,11 +1,13 @@
 //! A rule applied to the data.
 
-use super::kind::Audience;
+use super::kinds::Finder;
 use super::run::{Run, window};
 use super::{Rule, running};
+use crate::contract::{Action, Column, Page, Table, Unit};
 use crate::format::{count, plural};
 use crate::model::{Job, JobRef, Name};
-use crate::report::{Action, Column, Need, Page, Table, Unit};
+use crate::query::Need;
+use crate::settings::alerts::Audience;
 use crate::{Dimension, Scope};
 
 /// One user or namespace that an alert found.
@@ -52,9 +54,9 @@ pub struct Outcome<'a> {
 /// Choosing a user must not make them one of the largest users, so they are ranked among everyone.
 fn find(run: &Run) -> Found {
     let kind = run.rule.kind;
-    let mut found = (kind.find)(run);
+    let mut found = (Finder::of(kind).find)(run);
     if let Some(everyone) = kind.parameter("num_top_users").and_then(|_| run.without(&[Dimension::User])) {
-        let Found { table, cases, .. } = (kind.find)(&everyone);
+        let Found { table, cases, .. } = (Finder::of(kind).find)(&everyone);
         let chosen =
             table.rows.into_iter().zip(cases).filter(|row| run.scope.filter.admits(Dimension::User, &row.1.who));
         (found.table.rows, found.cases) = chosen.unzip();
@@ -84,7 +86,7 @@ impl<'a> Outcome<'a> {
 
     fn new(run: Run<'a>, undated: u64) -> Outcome<'a> {
         let (rule, is_of_jobs) = (run.rule, run.rule.kind.audience == Audience::Users);
-        let mut needs = rule.kind.needs.iter().copied().chain(is_of_jobs.then_some(Need::Users));
+        let mut needs = Finder::of(rule.kind).needs.iter().copied().chain(is_of_jobs.then_some(Need::Users));
         let lacks = needs.find(|need| !need.is_met(&run.scope));
         let Found { mut table, cases, has_evidence } = if lacks.is_none() { find(&run) } else { Found::default() };
         (table.name, table.title, table.first_rows) =

@@ -1,9 +1,10 @@
 //! Whom a notice goes to. An address is never guessed from something that is no login name.
 
-use super::kind::Audience;
 use super::{Case, Outcome};
-use crate::export::bundle::{Category, loaded};
-use crate::export::mail::is_address;
+use crate::address::is_address;
+use crate::engine::bundles;
+use crate::import::bundle::Category;
+use crate::settings::alerts::Audience;
 
 impl Outcome<'_> {
     /// The addresses of a notice, or why there is none and what to do.
@@ -23,7 +24,7 @@ impl Outcome<'_> {
                 return Err("A number is taken for a UID, which is no mailbox. Export the User column, or add the \
                     address yourself.");
             }
-            _ if loaded::is_alias(scope.workspace, Category::User, who) => {
+            _ if bundles::is_alias(scope.workspace, Category::User, who) => {
                 return Err("The name is a bundle's alias. Load the bundle's key file beside it.");
             }
             _ if who.contains('@') => who.to_owned(),

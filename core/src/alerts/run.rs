@@ -2,10 +2,11 @@
 
 use super::Rule;
 use super::outcome::Case;
-use crate::analysis::tally::{Groups, Sum, Tally};
+use crate::contract::Table;
 use crate::format::{amount, count, percent, plural};
 use crate::model::{Evidence, Flags, IdKind, Job, JobRef, Map, Name, Set, hostlist};
-use crate::report::{Table, job_table};
+use crate::query::job_table;
+use crate::query::tally::{Groups, Sum, Tally};
 use crate::sorting::Order;
 use crate::time::{DAY, Period};
 use crate::{Dimension, Filter, Scope};
@@ -141,7 +142,7 @@ impl<'a> Run<'a> {
     /// A case's jobs, the worst first.
     pub fn worst_first(&self, case: &Case, loss: impl Fn(&Job) -> Option<f64>) -> Vec<JobRef> {
         let mut jobs = case.jobs.clone();
-        crate::analysis::rank_by(&mut jobs, |&place| loss(&self.job(place)).unwrap_or(f64::NAN));
+        crate::query::rank_by(&mut jobs, |&place| loss(&self.job(place)).unwrap_or(f64::NAN));
         jobs
     }
 
@@ -178,7 +179,7 @@ pub fn hours(job: &Job) -> Option<f64> {
 
 /// How many of the jobs a report rests on.
 pub fn coverage(measured: usize, all: usize, what: &str) -> String {
-    let share = crate::analysis::ratio(measured as f64, all as f64).map(|share| format!(" ({})", percent(share)));
+    let share = crate::query::ratio(measured as f64, all as f64).map(|share| format!(" ({})", percent(share)));
     format!(
         "{what} is known for {} of {}{}.",
         count(measured as f64),
@@ -192,6 +193,6 @@ pub fn mean_and_median(run: &Run, jobs: &[JobRef], ratio: impl Fn(&Job) -> Optio
     let mut ratios: Vec<f64> = jobs.iter().filter_map(|&place| ratio(&run.job(place))).collect();
     (
         ratios.iter().sum::<f64>() / ratios.len() as f64,
-        crate::analysis::stats::quantile(&mut ratios, 0.5).unwrap_or(f64::NAN),
+        crate::query::stats::quantile(&mut ratios, 0.5).unwrap_or(f64::NAN),
     )
 }

@@ -1,6 +1,6 @@
 //! Jobs that were still running on unused GPUs when the export was taken. Nothing here cancels them.
 
-use crate::export::bundle::loaded::has_renumbered_jobs;
+use crate::engine::bundles::has_renumbered_jobs;
 use crate::format::shell_word;
 use crate::model::{Flags, IdKind, Job, JobRef, Name, State};
 use crate::{Dimension, Scope};
@@ -33,7 +33,7 @@ pub fn command_id(scope: &Scope, job: &Job) -> Option<String> {
 
 /// A line for each cluster.
 pub fn scancel(scope: &Scope, jobs: &[JobRef]) -> String {
-    let mut clusters = crate::analysis::tally::Groups::<Name, Vec<String>>::default();
+    let mut clusters = crate::query::tally::Groups::<Name, Vec<String>>::default();
     for job in jobs.iter().map(|&place| scope.jobs().get(place)) {
         if let Some(id) = command_id(scope, &job) {
             clusters.entry(job.cluster).push(id);

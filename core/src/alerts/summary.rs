@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::kind::Audience;
 use super::{Outcome, running, window};
-use crate::analysis::rank_by;
-use crate::analysis::tally::Groups;
+use crate::contract::Cell;
 use crate::format::{plural, printable};
 use crate::model::JobRef;
-use crate::report::Cell;
-use crate::{Scope, export};
+use crate::query::rank_by;
+use crate::query::tally::Groups;
+use crate::settings::alerts::Audience;
+use crate::{Scope, render};
 
 const NAMES_SHOWN: usize = 3;
 
@@ -63,7 +63,7 @@ pub fn text(scope: &Scope) -> String {
     let outcomes = Outcome::all(scope);
     let filter = scope.filter.describe(scope.zone()).map(|filter| format!("Filter: {filter}\n"));
     let mut parts = vec![answer(&outcomes) + "\n" + &filter.unwrap_or_default()];
-    parts.extend(export::bundle::loaded::mixture(scope.workspace).map(|warning| format!("{warning}\n")));
+    parts.extend(crate::engine::bundles::mixture(scope.workspace).map(|warning| format!("{warning}\n")));
     parts.extend(outcomes.iter().map(Outcome::report));
     let cancel = running::scancel(scope, &running_jobs(scope));
     if !cancel.is_empty() {
@@ -97,7 +97,7 @@ pub fn json(scope: &Scope) -> Value {
     json!({
         "schema": 1,
         "window": window(scope).map(|window| json!({ "from": time(window.from), "to": time(window.to) })),
-        "filter": export::json::filter(scope),
+        "filter": render::json::filter(scope),
         "job_ids_renumbered": running::caveat(scope).is_some(),
         "alerts": Outcome::all(scope).iter().map(alert).collect::<Vec<_>>(),
         "running_at_zero": running.collect::<Vec<_>>(),
@@ -111,7 +111,7 @@ fn alert(outcome: &Outcome) -> Value {
         let mut fields: Map<_, _> =
             ["user", "gpu_hours", "jobs", "job_ids"].map(|key| (key.to_owned(), Value::Null)).into_iter().collect();
         for (column, cell) in table.columns.iter().zip(&row.cells) {
-            fields.insert(column.key.clone(), export::json::cell(cell, column.unit));
+            fields.insert(column.key.clone(), render::json::cell(cell, column.unit));
         }
         fields["job_ids"] = json!(outcome.run.ids(&case.jobs));
         fields

@@ -1,7 +1,7 @@
 //! Where ticks go.
 
 use super::Dot;
-use crate::report::Unit;
+use crate::contract::Unit;
 use crate::time::{Buckets, DAY, Grain, HOUR, Period, Zone};
 
 /// Round values from zero up to at least `most`.

@@ -1,50 +1,14 @@
 //! The JSON report: unrounded numbers, ratios from 0 to 1, and null for what is not known.
 
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
-use crate::report::{self, Cell, Options, Table, Unit, figures};
-use crate::{Dimension, Scope};
+use crate::Scope;
+use crate::query::figures;
+use crate::render::json::filter;
+pub use crate::render::json::table;
+use crate::report::{self, Cell, Options};
 
 pub const SCHEMA: u32 = 1;
-
-pub(crate) fn cell(cell: &Cell, unit: Unit) -> Value {
-    match cell {
-        Cell::Missing => Value::Null,
-        Cell::Number(number) if matches!(unit, Unit::Count | Unit::Ordinal) && number.fract() == 0.0 => {
-            json!(*number as i64)
-        }
-        Cell::Number(number) => json!(number),
-        _ => cell.raw().into(),
-    }
-}
-
-/// Null if the report covers all of the loaded data.
-pub(crate) fn filter(scope: &Scope) -> Value {
-    let (filter, zone) = (&scope.filter, scope.zone());
-    let Some(description) = filter.describe(zone) else { return Value::Null };
-    let [from, to] = filter.bounds().map(|end| end.map(|end| Cell::time(end, zone).raw()));
-    let terms: Map<_, _> = Dimension::ALL
-        .into_iter()
-        .filter(|&dimension| filter.uses(dimension))
-        .map(|dimension| (dimension.key().to_owned(), Value::from_iter(filter.values(dimension))))
-        .collect();
-    json!({ "description": description, "from": from, "to": to, "terms": terms })
-}
-
-pub fn table(table: &Table) -> Value {
-    let rows = table.rows.iter().map(|row| {
-        table
-            .columns
-            .iter()
-            .zip(&row.cells)
-            .map(|(column, own)| (column.key.clone(), cell(own, column.unit)))
-            .collect::<Map<_, _>>()
-    });
-    let mut value = json!({ "title": table.title, "columns": table.columns, "rows": null, "notes": table.notes });
-    // `json!` would copy them.
-    value["rows"] = rows.collect();
-    value
-}
 
 pub fn analysis(scope: &Scope, options: &Options) -> Value {
     let file = |source: &crate::Source| {

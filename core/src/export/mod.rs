@@ -1,21 +1,28 @@
 //! Reports and files to hand over.
 
-pub mod bundle;
+/// A pseudonymized zip of the selected data, for someone outside the site.
+///
+/// [`write()`](bundle::write) builds it from the model, never from source text, and makes a [`Claim`](bundle::Claim) about it. [`verify`](bundle::verify) tests that
+/// claim on the written bytes alone.
+pub mod bundle {
+    pub use crate::bundle::{Claim, Receipt, Written, verify, write};
+    pub use crate::import::bundle::{
+        Category, KeyFile, Manifest, Policy, is_aggregates, is_key_file, read_aggregates, read_document,
+    };
+}
 pub mod csv;
 pub mod html;
 pub mod json;
-pub mod mail;
+/// Notices and reports as `.eml` files. Nothing is ever sent.
+pub mod mail {
+    pub use crate::address::is_address;
+    pub use crate::alerts::mail::{alert_report, all_notices, messages, notice};
+}
 pub mod text;
-mod xlsx;
 
+pub use crate::contract::File;
 use crate::report::{self, Download, Options, Purpose};
 use crate::{Scope, format, settings};
-
-pub struct File {
-    pub name: String,
-    pub media_type: &'static str,
-    pub bytes: Vec<u8>,
-}
 
 /// The file behind a download button. `now` dates mail drafts.
 pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> Result<File, String> {
@@ -30,7 +37,8 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
         Download::Jobs(query) => ("jobs.csv".to_owned(), CSV, csv::jobs(scope, query)),
         Download::Html => ("gpu-report.html".to_owned(), "text/html", html::report(scope, options).into_bytes()),
         Download::Workbook => {
-            let bytes = xlsx::workbook(&report::all_tables(scope, options), now).map_err(|error| error.to_string())?;
+            let bytes = crate::render::xlsx::workbook(&report::all_tables(scope, options), now)
+                .map_err(|error| error.to_string())?;
             ("gpu-tables.xlsx".to_owned(), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", bytes)
         }
         Download::Json => (
@@ -43,9 +51,9 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
             "application/yaml",
             settings::write_yaml(scope.settings()).into_bytes(),
         ),
-        Download::Notice { alert, who } => return mail::edited_notice(scope, alert, who, options, now),
-        Download::AlertReport { alert } => return mail::alert_report(scope, alert, now),
-        Download::AllNotices => return mail::edited_notices(scope, options, now),
+        Download::Notice { alert, who } => return crate::alerts::mail::edited_notice(scope, alert, who, options, now),
+        Download::AlertReport { alert } => return crate::alerts::mail::alert_report(scope, alert, now),
+        Download::AllNotices => return crate::alerts::mail::edited_notices(scope, options, now),
         Download::Text { name, content } => (name.clone(), "application/octet-stream", content.clone().into_bytes()),
         Download::Prepared(_) => return Err("Prepare the bundle first.".to_owned()),
     };

@@ -2,10 +2,10 @@
 
 use std::io::Read;
 
+use super::bundle;
 use super::stream::Stream;
 use super::{Document, FileReport, Format, ReadOptions, Sink, capacity, json, table, telemetry};
 use crate::diagnostic::{Code, Refusal};
-use crate::export::bundle;
 use crate::{limits, settings};
 
 pub fn read_text(name: &str, input: &mut dyn Read, options: &ReadOptions, sink: Sink) {

@@ -6,12 +6,12 @@ use std::io::{self, BufReader, Read};
 use serde::de::{self, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
+use super::bundle;
 use super::sacct::json::JsonJobs;
 use super::stream::{Stream, too_large, unreadable};
 use super::telemetry::prometheus::{Reply, ReplySeries};
 use super::{FileReport, Format, ReadOptions, Sink};
 use crate::diagnostic::{Code, Refusal};
-use crate::export::bundle;
 use crate::limits;
 
 pub fn is_json(head: &[u8]) -> bool {

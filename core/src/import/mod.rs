@@ -1,5 +1,6 @@
 //! Bytes to model. Files are recognised by content and streamed; the results leave as [`Event`]s.
 
+pub(crate) mod bundle;
 mod capacity;
 pub(crate) mod cell;
 mod container;
@@ -19,28 +20,15 @@ use std::io::{Read, Seek};
 
 use serde::{Deserialize, Serialize};
 
+pub use crate::contract::{Format, ReadOptions};
 pub use capacity::{NodeCapacity, ReportedCapacity};
 pub use cell::DateOrder;
 pub use profile::ColumnProfile;
 pub use ranges::{plan_ranges, read_range, read_range_in_steps};
-pub use report::{Document, FileReport, Format, Preview};
+pub use report::{Document, FileReport, Preview};
 pub use sacct::JobBatch;
 pub use stream::{STEP_BYTES, WINDOW_BYTES};
 pub use telemetry::SeriesBatch;
-
-/// Answers to what a file cannot say for itself.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct ReadOptions {
-    /// Column names in order, for a table whose header is absent or not understood. `-` skips a column.
-    pub columns: Option<Vec<String>>,
-    /// Whether `columns` also replaces a header that is understood.
-    pub override_header: bool,
-    /// The metric of series that carry no name.
-    pub metric: Option<String>,
-    pub date_order: Option<DateOrder>,
-    /// Profile the columns over every row, and not over the first few thousand.
-    pub inspect: bool,
-}
 
 /// What reading yields: for each file, or each member of an archive, batches and then one `End`.
 #[derive(Serialize, Deserialize)]

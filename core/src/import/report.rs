@@ -2,68 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::bundle::{KeyFile, Manifest};
 use super::sacct::{Field, FieldSet};
-use super::{ColumnProfile, NodeCapacity, ReportedCapacity};
+use super::{ColumnProfile, Format, NodeCapacity, ReportedCapacity};
+use crate::contract::Table;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics, Refusal};
-use crate::export::bundle::{KeyFile, Manifest};
-use crate::report::Table;
 use crate::settings::Change;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-#[non_exhaustive]
-pub enum Format {
-    #[default]
-    Unknown,
-    Sacct,
-    SacctFixedWidth,
-    SacctJson,
-    Utilization,
-    Allocation,
-    Grafana,
-    Prometheus,
-    PrometheusText,
-    Dmon,
-    NvidiaSmi,
-    Sinfo,
-    Sreport,
-    Pricing,
-    Settings,
-    AlertConfig,
-    Manifest,
-    Aggregates,
-    Key,
-}
-
-impl Format {
-    pub fn label(self) -> &'static str {
-        match self {
-            Format::Unknown => "not recognised",
-            Format::Sacct => "sacct, delimited",
-            Format::SacctFixedWidth => "sacct, fixed width",
-            Format::SacctJson => "sacct --json",
-            Format::Utilization => "GPU samples, CSV",
-            Format::Allocation => "GPU requests, CSV",
-            Format::Grafana => "Grafana CSV",
-            Format::Prometheus => "Prometheus reply",
-            Format::PrometheusText => "Prometheus text",
-            Format::Dmon => "dcgmi dmon log",
-            Format::NvidiaSmi => "nvidia-smi log",
-            Format::Sinfo => "sinfo",
-            Format::Sreport => "sreport cluster utilization",
-            Format::Pricing => "prices",
-            Format::Settings => "settings",
-            Format::AlertConfig => "alert configuration",
-            Format::Manifest => "bundle manifest",
-            Format::Aggregates => "bundle aggregates",
-            Format::Key => "bundle key",
-        }
-    }
-
-    pub fn is_jobs(self) -> bool {
-        matches!(self, Format::Sacct | Format::SacctFixedWidth | Format::SacctJson)
-    }
-}
 
 /// The content of a small file that holds neither jobs nor samples.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -32,7 +32,7 @@ impl ValueKind {
         match self {
             ValueKind::Ratio | ValueKind::Percent | ValueKind::Amount => self.number(text).map(drop),
             ValueKind::Switch => switch(text).map(drop),
-            ValueKind::Addresses if !Self::items(text).all(crate::export::mail::is_address) => {
+            ValueKind::Addresses if !Self::items(text).all(crate::address::is_address) => {
                 Err("mail addresses".to_owned())
             }
             ValueKind::NamedAddresses if !Self::items(text).all(is_named_address) => {
@@ -49,7 +49,7 @@ impl ValueKind {
 
 fn is_named_address(pair: &str) -> bool {
     pair.split_once('=')
-        .is_some_and(|(name, address)| !name.trim().is_empty() && crate::export::mail::is_address(address.trim()))
+        .is_some_and(|(name, address)| !name.trim().is_empty() && crate::address::is_address(address.trim()))
 }
 
 pub(crate) fn switch(text: &str) -> Result<bool, String> {
@@ -183,8 +183,8 @@ pub const FIELDS: &[Field] = &[
     number!("reclaim.percent", "Share that can be reclaimed (%)", Percent, reclaim_percent),
     optional!("reclaim.gpu_year_price", "Price of a GPU-year (blank: from the hourly price)", gpu_year_price),
     text!("mail.domain", "Mail domain", mail_domain, "a domain such as example.org", |text| {
-        crate::export::mail::is_address(&format!("user@{}", text.trim_start_matches('@')))
+        crate::address::is_address(&format!("user@{}", text.trim_start_matches('@')))
     }),
-    text!("mail.from", "Sender", mail_from, "a mail address", crate::export::mail::is_address),
+    text!("mail.from", "Sender", mail_from, "a mail address", crate::address::is_address),
     number!("alert_days", "Window (days)", Amount, alert_days),
 ];

@@ -1,11 +1,11 @@
 //! The three YAML files: our settings, pricing.yaml, and Job Defense Shield's config.yaml.
 
+use super::alerts;
 use super::yaml::{self, Node, Value};
 use super::{ALERT_PREFIX, CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, Settings};
-use crate::alerts;
+use crate::contract::Format;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::format::shorten;
-use crate::import::Format;
 use crate::model::Set;
 use crate::sorting::Order;
 

@@ -1,32 +1,19 @@
 //! Everything a user can set. Forms, flags and YAML files all come down to a list of [`Change`]s.
 
+pub(crate) mod alerts;
 mod fields;
 mod files;
 mod pricing;
 mod yaml;
-
-use serde::{Deserialize, Serialize};
 
 pub(crate) use fields::switch;
 pub use fields::{FIELDS, Field, ValueKind};
 pub use files::{is_yaml, read_yaml, write_yaml};
 pub use pricing::Pricing;
 
-use crate::alerts::{self, Rule};
+use self::alerts::Rule;
+pub use crate::contract::Change;
 use crate::time::Zone;
-
-/// Sets one value by its dotted key, such as `thresholds.low`. An empty value restores the default.
-#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
-pub struct Change {
-    pub key: String,
-    pub value: String,
-}
-
-impl Change {
-    pub fn new(key: impl Into<String>, value: impl Into<String>) -> Change {
-        Change { key: key.into(), value: value.into() }
-    }
-}
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thresholds {

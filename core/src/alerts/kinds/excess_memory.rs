@@ -1,50 +1,19 @@
 //! `excess-cpu-memory`: memory that was allocated and never used.
 
-use super::{JOBS_SHOWN, SHOW_ALL, letter, top_users};
-use crate::alerts::kind::Audience;
+use super::Finder;
+use crate::alerts::advice;
 use crate::alerts::outcome::{Case, Details, Found};
 use crate::alerts::run::{Run, coverage, hours, mean_and_median};
-use crate::alerts::{Kind, Parameter, advice};
-use crate::analysis::{rank_by, ratio};
+use crate::contract::{Table, Unit};
 use crate::format::{MISSING, amount, percent};
 use crate::model::{Flags, Job, State};
-use crate::report::{Need, Table, Unit};
-use crate::settings::ValueKind::{Amount, Ratio};
+use crate::query::Need;
+use crate::query::{rank_by, ratio};
 
 /// Job Defense Shield's TB, which a site's thresholds are in.
 const GIB_PER_TB: f64 = 1000.0;
 
-pub const KIND: Kind = Kind {
-    name: "excess-cpu-memory",
-    title: "Excess CPU memory",
-    purpose: "Finds users whose jobs peaked far below the memory they held.",
-    subject: "Memory requests of your jobs on <CLUSTER>",
-    template: letter![
-        "In <PERIOD>, your jobs on <CLUSTER> used <OVERALL> of the memory they held, at their",
-        "peak. These left the most unused:",
-        "\n<TABLE>\n",
-        "Other jobs cannot use memory that is held, and smaller requests start sooner.",
-        "\n<SBATCH>",
-    ],
-    placeholders: &["PERCENT", "OVERALL", "UNUSED", "NUM-WASTED-NODES"],
-    thresholds: &[
-        Parameter::new("tb_hours_threshold", "Unused TB-hours above", Amount, "10"),
-        Parameter::new("ratio_threshold", "Share used at most", Ratio, "0.35"),
-        Parameter::new("mean_ratio_threshold", "Mean share at most", Ratio, "1"),
-        Parameter::new("median_ratio_threshold", "Median share at most", Ratio, "1"),
-        Parameter::new("cores_per_node", "Cores per node", Amount, ""),
-        Parameter::new("mem_per_node", "Memory per node (GB)", Amount, ""),
-        Parameter::new("cores_fraction", "Only jobs with at most this share of a node's cores", Ratio, ""),
-        top_users("15"),
-        SHOW_ALL,
-        JOBS_SHOWN,
-    ],
-    starter: &[],
-    audience: Audience::Users,
-    needs: &[Need::MemoryUse, Need::CpuHours],
-    find,
-    details,
-};
+pub const FINDER: Finder = Finder { needs: &[Need::MemoryUse, Need::CpuHours], find, details };
 
 struct User {
     case: Case,

@@ -1,71 +1,26 @@
 //! `excessive-time-gpu` and `excessive-time-cpu`: time limits far above what completed jobs took.
 
-use super::{CPU_JOBS_ONLY, JOBS_SHOWN, SHOW_ALL, letter, top_users};
-use crate::alerts::kind::Audience;
+use super::Finder;
+use crate::alerts::advice;
 use crate::alerts::outcome::{Case, Details, Found};
 use crate::alerts::run::{Run, coverage, mean_and_median};
-use crate::alerts::{Kind, Parameter, advice};
-use crate::analysis::rank_by;
+use crate::contract::{Table, Unit};
 use crate::format::{count, percent, plural};
 use crate::model::{Flags, Job, State};
-use crate::report::{Need, Table, Unit};
-use crate::settings::ValueKind::{Amount, Ratio, Switch};
+use crate::query::Need;
+use crate::query::rank_by;
+use crate::settings::alerts::kinds::excessive_time::{MEAN, MEDIAN, OVERALL, SUMMARIZED};
 
-const OVERALL: Parameter = Parameter::new("overall_ratio_threshold", "Share of the limits used, below", Ratio, "0.2");
-const MEAN: Parameter = Parameter::new("mean_ratio_threshold", "Mean share below", Ratio, "1");
-const MEDIAN: Parameter = Parameter::new("median_ratio_threshold", "Median share below", Ratio, "1");
-const SUMMARIZED: Parameter =
-    Parameter::new("summarized_jobs_only", "Leave out jobs that Jobstats missed", Switch, "true");
-
-pub const GPU: Kind = Kind {
-    name: "excessive-time-gpu",
-    title: "Excessive time limits of GPU jobs",
-    purpose: "Finds users whose completed jobs took a small part of their time limits.",
-    subject: "Time limits of your <MODE-UPPER> jobs on <CLUSTER>",
-    template: letter![
-        "In <PERIOD>, your completed <MODE-UPPER> jobs on <CLUSTER> took <OVERALL> of the time",
-        "they asked for. These had the most left over:",
-        "\n<TABLE>\n",
-        "A closer limit lets the scheduler fit a job into gaps, so it tends to start sooner.",
-        "\n<SBATCH>",
-    ],
-    placeholders: &["MODE-UPPER", "AVERAGE", "OVERALL", "UNUSED-HOURS"],
-    thresholds: &[
-        Parameter::new("absolute_thres_hours", "Unused GPU-hours above", Amount, "1000"),
-        OVERALL,
-        MEAN,
-        MEDIAN,
-        top_users("10"),
-        SUMMARIZED,
-        SHOW_ALL,
-        JOBS_SHOWN,
-    ],
-    starter: &[(SUMMARIZED.key, "false")],
-    audience: Audience::Users,
+pub const GPU: Finder = Finder {
     needs: &[Need::GpuHours, Need::Limits, Need::States],
     find: |run| find(run, Job::gpu_hours, "GPU"),
     details: |run, case| details(run, case, Job::gpu_hours, "gpus"),
 };
 
-pub const CPU: Kind = Kind {
-    name: "excessive-time-cpu",
-    title: "Excessive time limits of CPU jobs",
-    thresholds: &[
-        Parameter::new("absolute_thres_hours", "Unused CPU-hours above", Amount, "10000"),
-        OVERALL,
-        MEAN,
-        MEDIAN,
-        top_users("10"),
-        SUMMARIZED,
-        CPU_JOBS_ONLY,
-        SHOW_ALL,
-        JOBS_SHOWN,
-    ],
-    starter: &[(SUMMARIZED.key, "false"), ("cpu_jobs_only", "true")],
+pub const CPU: Finder = Finder {
     needs: &[Need::CpuHours, Need::Limits, Need::States],
     find: |run| find(run, Job::cpu_hours, "CPU"),
     details: |run, case| details(run, case, Job::cpu_hours, "cpus"),
-    ..GPU
 };
 
 type Hours = fn(&Job) -> Option<f64>;

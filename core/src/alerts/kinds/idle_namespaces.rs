@@ -1,42 +1,18 @@
 //! `idle-gpu-namespaces`: Kubernetes namespaces whose pods held GPUs that did no work.
 
-use super::letter;
+use super::Finder;
 use crate::Scope;
-use crate::alerts::kind::Audience;
 use crate::alerts::outcome::{Case, Details, Found};
 use crate::alerts::run::Run;
-use crate::alerts::{Kind, Parameter};
-use crate::analysis::findings::{Finding, Work, findings};
-use crate::analysis::gpus::Party;
-use crate::analysis::holdings::{Rollup, holdings};
-use crate::analysis::rank_by;
+use crate::contract::{Cell, Table, Unit};
+use crate::fleet::Party;
 use crate::format::{amount, plural, printable};
 use crate::model::Set;
-use crate::report::{Cell, Table, Unit};
-use crate::settings::ValueKind::Amount;
+use crate::query::findings::{Finding, Work, findings};
+use crate::query::holdings::{Rollup, holdings};
+use crate::query::rank_by;
 
-pub const KIND: Kind = Kind {
-    name: "idle-gpu-namespaces",
-    title: "Idle GPUs by namespace",
-    purpose: "Finds Kubernetes namespaces whose pods held idle, parked or ghost GPUs for long runs.",
-    subject: "Idle GPUs in namespace <NAME>",
-    template: letter![
-        "In <PERIOD>, pods in the namespace <NAME> held GPUs that did no work,",
-        "<GPU-HOURS> GPU-hours in all. The largest runs:",
-        "\n<TABLE>\n\n<SBATCH>",
-    ],
-    placeholders: &["GPU-HOURS"],
-    thresholds: &[
-        Parameter::new("gpu_hours_threshold_user", "Notice from (GPU-hours)", Amount, "8"),
-        Parameter::new("gpu_hours_threshold_admin", "Report from (GPU-hours)", Amount, "0"),
-        Parameter::new("num_jobs_display", "Runs listed in a notice (0: all)", Amount, "10"),
-    ],
-    starter: &[],
-    audience: Audience::Namespaces,
-    needs: &[],
-    find,
-    details,
-};
+pub const FINDER: Finder = Finder { needs: &[], find, details };
 
 fn find(run: &Run) -> Found {
     let scope = run.scope.within(run.window);

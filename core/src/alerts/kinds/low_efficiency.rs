@@ -1,45 +1,17 @@
 //! `low-gpu-efficiency` and `low-cpu-efficiency`: large users who use little of what they hold.
 
-use super::{CPU_JOBS_ONLY, JOBS_SHOWN, SHOW_ALL, letter, top_users};
+use super::Finder;
 use crate::Dimension;
-use crate::alerts::kind::Audience;
+use crate::alerts::advice;
 use crate::alerts::outcome::{Case, Details, Found};
 use crate::alerts::run::{Run, coverage, has_gpus, hours};
-use crate::alerts::{Kind, Parameter, advice};
-use crate::analysis::{rank_by, ratio};
+use crate::contract::{Table, Unit};
 use crate::format::percent;
 use crate::model::{Flags, Job, JobRef, Map, Name};
-use crate::report::{Need, Table, Unit};
-use crate::settings::ValueKind::{Amount, Percent};
+use crate::query::Need;
+use crate::query::{rank_by, ratio};
 
-const SHARE: Parameter = Parameter::new("proportion_thres_pct", "Share of all hours at least (%)", Percent, "0");
-
-pub const GPU: Kind = Kind {
-    name: "low-gpu-efficiency",
-    title: "Low GPU efficiency",
-    purpose: "Finds users whose GPUs ran at a low mean utilization.",
-    subject: "GPU use of your jobs on <CLUSTER>",
-    template: letter![
-        "In <PERIOD>, your jobs on <CLUSTER> used their GPUs at <EFFICIENCY> on average.",
-        "<TARGET> or more is a good aim. These jobs left the most unused:",
-        "\n<TABLE>\n",
-        "This comes from <EVIDENCE>.",
-        "\n<HINT>",
-        "\n<SBATCH>",
-    ],
-    placeholders: &["EFFICIENCY", "TARGET", "RANK", "EVIDENCE", "GPU-MEM-PCT", "HINT"],
-    thresholds: &[
-        Parameter::new("eff_thres_pct", "Efficiency at most (%)", Percent, "15"),
-        Parameter::new("eff_target_pct", "Target (%)", Percent, "50"),
-        Parameter::new("absolute_thres_hours", "GPU-hours at least", Amount, "50"),
-        Parameter::new("gpu_mem_eff_pct", "Only jobs with GPU memory at most (%)", Percent, ""),
-        SHARE,
-        top_users("15"),
-        SHOW_ALL,
-        JOBS_SHOWN,
-    ],
-    starter: &[("num_top_users", "0")],
-    audience: Audience::Users,
+pub const GPU: Finder = Finder {
     needs: &[Need::GpuHours, Need::GpuUse],
     find: |run| {
         let all = run.jobs(has_gpus);
@@ -66,31 +38,7 @@ pub const GPU: Kind = Kind {
     },
 };
 
-pub const CPU: Kind = Kind {
-    name: "low-cpu-efficiency",
-    title: "Low CPU efficiency",
-    purpose: "Finds users whose cores were idle for much of the time.",
-    subject: "CPU use of your jobs on <CLUSTER>",
-    template: letter![
-        "In <PERIOD>, your jobs on <CLUSTER> used their cores at <EFFICIENCY> on average.",
-        "<TARGET> or more is a good aim. These jobs left the most unused:",
-        "\n<TABLE>\n",
-        "More cores only help a program that is set up to use them, and smaller jobs start sooner.",
-        "\n<SBATCH>",
-    ],
-    placeholders: &["EFFICIENCY", "TARGET", "RANK"],
-    thresholds: &[
-        Parameter::new("eff_thres_pct", "Efficiency at most (%)", Percent, "40"),
-        Parameter::new("eff_target_pct", "Target (%)", Percent, "90"),
-        Parameter::new("absolute_thres_hours", "CPU-hours at least", Amount, "1000"),
-        SHARE,
-        top_users("15"),
-        CPU_JOBS_ONLY,
-        SHOW_ALL,
-        JOBS_SHOWN,
-    ],
-    starter: &[("num_top_users", "0"), ("cpu_jobs_only", "true")],
-    audience: Audience::Users,
+pub const CPU: Finder = Finder {
     needs: &[Need::CpuUse],
     find: |run| {
         let jobs = run.jobs(|job| cpu_use(job).is_some());
@@ -121,7 +69,7 @@ fn unused_gpu_hours(job: &Job) -> Option<f64> {
 fn hint(run: &Run, case: &Case, is_session: &mut Map<Name, bool>) -> &'static str {
     let (sessions, batch): (Vec<JobRef>, Vec<JobRef>) = case.jobs.iter().partition(|&&place| {
         let name = run.job(place).name;
-        *is_session.entry(name).or_insert_with(|| crate::analysis::findings::is_interactive(run.scope.text(name)))
+        *is_session.entry(name).or_insert_with(|| crate::query::findings::is_interactive(run.scope.text(name)))
     });
     if run.sum(&sessions, unused_gpu_hours) > run.sum(&batch, unused_gpu_hours) {
         "A notebook or other session holds its GPU while it waits for you: release it when it is\nnot in use, or give it an idle timeout."

@@ -1,4 +1,4 @@
-//! The kinds of alert. Another one is a file here and a line in [`KINDS`].
+//! Finds the cases of each kind of alert that `settings::alerts` declares.
 
 mod excess_memory;
 mod excessive_time;
@@ -7,40 +7,42 @@ mod idle_namespaces;
 mod low_efficiency;
 mod zero_gpu;
 
-use super::{Kind, Parameter};
-use crate::settings::ValueKind::{Amount, Switch};
+use super::outcome::{Case, Details, Found};
+use super::run::Run;
+use crate::Scope;
+use crate::query::Need;
+use crate::settings::alerts::{Audience, Kind, KindId};
 
-pub const KINDS: &[&Kind] = &[
-    &zero_gpu::KIND,
-    &idle_namespaces::KIND,
-    &low_efficiency::GPU,
-    &gpu_too_powerful::KIND,
-    &excessive_time::GPU,
-    &low_efficiency::CPU,
-    &excess_memory::KIND,
-    &excessive_time::CPU,
-];
-
-const SHOW_ALL: Parameter = Parameter::new("show_all_users", "Report users who are not due too", Switch, "false");
-const JOBS_SHOWN: Parameter = Parameter::new("num_jobs_display", "Jobs listed in a notice (0: all)", Amount, "10");
-const CPU_JOBS_ONLY: Parameter = Parameter::new("cpu_jobs_only", "Leave out jobs with GPUs", Switch, "false");
-
-const fn top_users(default: &'static str) -> Parameter {
-    Parameter::new("num_top_users", "Only the largest users (0: all)", Amount, default)
+/// How one kind finds its cases, and what it adds to a notice.
+pub struct Finder {
+    pub needs: &'static [Need],
+    pub find: fn(&Run) -> Found,
+    pub details: fn(&Run, &Case) -> Details,
 }
 
-const fn ids_shown(default: &'static str) -> Parameter {
-    Parameter::new("max_num_jobid", "Job IDs in the report (0: all)", Amount, default).or("max_num_jobid_admin")
+impl Finder {
+    pub fn of(kind: &Kind) -> &'static Finder {
+        match kind.id {
+            KindId::ZeroGpu => &zero_gpu::FINDER,
+            KindId::IdleNamespaces => &idle_namespaces::FINDER,
+            KindId::LowGpuEfficiency => &low_efficiency::GPU,
+            KindId::LowCpuEfficiency => &low_efficiency::CPU,
+            KindId::GpuTooPowerful => &gpu_too_powerful::FINDER,
+            KindId::ExcessiveGpuTime => &excessive_time::GPU,
+            KindId::ExcessiveCpuTime => &excessive_time::CPU,
+            KindId::ExcessMemory => &excess_memory::FINDER,
+        }
+    }
 }
 
-/// A template: the greeting, the kind's own paragraphs, and an offer of help.
-macro_rules! letter {
-    ($($line:literal),* $(,)?) => {
-        concat!(
-            "<GREETING>\n\n",
-            $($line, "\n",)*
-            "\nIf this is expected, or you would like a hand, please reply to this message.\n\nThank you."
-        )
-    };
+impl Audience {
+    pub fn is_in(self, scope: &Scope) -> bool {
+        use crate::query::holdings::Rollup;
+        match self {
+            Audience::Users => scope.has_jobs(),
+            Audience::Namespaces => {
+                scope.fleet().has_allocation && Rollup::available(scope).contains(&Rollup::Namespace)
+            }
+        }
+    }
 }
-use letter;

@@ -1,43 +1,16 @@
 //! `zero-util-gpu-hours`: GPUs that a job held and never used.
 
-use super::{JOBS_SHOWN, ids_shown, letter};
-use crate::alerts::kind::Audience;
+use super::Finder;
+use crate::alerts::advice;
 use crate::alerts::outcome::{Case, Details, Found};
 use crate::alerts::run::{Run, has_gpus};
-use crate::alerts::{Kind, Parameter, advice};
-use crate::analysis::rank_by;
+use crate::contract::{Table, Unit};
 use crate::format::amount;
 use crate::model::{Evidence, Job};
-use crate::report::{Need, Table, Unit};
-use crate::settings::ValueKind::Amount;
+use crate::query::Need;
+use crate::query::rank_by;
 
-pub const KIND: Kind = Kind {
-    name: "zero-util-gpu-hours",
-    title: "GPU-hours at 0% utilization",
-    purpose: "Finds GPUs that a job held and never used. Only the unused GPUs of a job count.",
-    subject: "Your jobs on <CLUSTER> left GPUs unused",
-    template: letter![
-        "In <PERIOD>, <JOBS> of yours on <CLUSTER> held GPUs that showed no use,",
-        "<GPU-HOURS> GPU-hours in all:",
-        "\n<TABLE>\n",
-        "This comes from <EVIDENCE>.",
-        "\nCommon causes are a library built without GPU support, or code that uses one GPU",
-        "of several. Work that needs no GPU usually starts sooner without one.",
-        "\n<SBATCH>\n\n<SCANCEL>",
-    ],
-    placeholders: &["GPU-HOURS", "EVIDENCE"],
-    thresholds: &[
-        Parameter::new("gpu_hours_threshold_user", "Notice from (GPU-hours)", Amount, "24"),
-        Parameter::new("gpu_hours_threshold_admin", "Report from (GPU-hours)", Amount, "0"),
-        ids_shown("4"),
-        JOBS_SHOWN,
-    ],
-    starter: &[],
-    audience: Audience::Users,
-    needs: &[Need::GpuHours, Need::GpuUse],
-    find,
-    details,
-};
+pub const FINDER: Finder = Finder { needs: &[Need::GpuHours, Need::GpuUse], find, details };
 
 fn find(run: &Run) -> Found {
     let jobs = run.jobs(has_gpus);

@@ -1,27 +1,18 @@
 //! The values in single cells.
 
-mod number;
 mod slurm;
-mod timestamp;
 mod usual_time;
 
 use std::borrow::Cow;
 
-use serde::{Deserialize, Serialize};
-
-pub use number::{CommaRole, comma_role, digits, number, quantity};
+pub use crate::bytes::decode;
+pub use crate::number::{CommaRole, comma_role, digits, number, quantity};
+pub use crate::time::stamp::{DateOrder, Stamp, day_and_month, is_relative, is_serial_date, serial_date, timestamp};
 pub use slurm::{WrittenId, count, duration, exit_code, job_id, size_mib};
-pub use timestamp::{Stamp, day_and_month, is_relative, is_serial_date, serial_date, timestamp, utc_offset};
 pub use usual_time::usual_time;
 
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::model::{Name, Names};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub enum DateOrder {
-    DayFirst,
-    MonthFirst,
-}
 
 /// How one file writes numbers and dates.
 #[derive(Clone, Copy, Debug, Default)]
@@ -71,12 +62,6 @@ pub fn is_blank(cell: &[u8]) -> bool {
     ];
     matches!(cell, [] | [b'[', .., b']'] | [b'<', b'<', ..])
         || WORDS.iter().any(|word| word.as_bytes().eq_ignore_ascii_case(cell))
-}
-
-/// UTF-8, or else Windows-1252, in which any bytes are text.
-pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    std::str::from_utf8(bytes)
-        .map_or_else(|_| encoding_rs::WINDOWS_1252.decode_without_bom_handling(bytes).0, Cow::from)
 }
 
 pub fn intern(names: &mut Names, cell: &[u8], diagnostics: &mut Diagnostics, line: u64) -> Name {

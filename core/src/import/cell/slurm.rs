@@ -1,14 +1,8 @@
 //! Slurm's durations, sizes, counts, exit codes and job IDs.
 
-use super::number::leading_digits;
 use super::{digits, number};
 use crate::model::IdKind;
-
-#[inline(always)]
-pub(super) fn two_digits(tens: u8, ones: u8) -> Option<u32> {
-    let (tens, ones) = (u32::from(tens ^ b'0'), u32::from(ones ^ b'0'));
-    (tens < 10 && ones < 10).then_some(tens * 10 + ones)
-}
+use crate::number::{leading_digits, two_digits};
 
 /// Seconds in `[D-]HH:MM:SS` or `MM:SS.mmm`, also as pandas and Excel rewrite them.
 #[inline]

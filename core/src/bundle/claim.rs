@@ -1,0 +1,109 @@
+//! What the writer says of a bundle, for the checks to test without the original data.
+
+use serde::{Deserialize, Serialize};
+
+use super::aliases::Aliases;
+use super::columns::{self, Kind};
+use super::totals::{self, Expected};
+use super::{Category, Policy, risks};
+use crate::contract::Table;
+use crate::fleet::workload;
+use crate::model::{IdKind, Name, Set, hostlist};
+use crate::{Filter, Scope};
+
+/// It holds the original identifiers, and never leaves the machine.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Claim {
+    pub(super) policy: Policy,
+    pub(super) members: Vec<String>,
+    /// What must not be in the bundle, in lower case, each with whether it is a user's name.
+    pub(super) identifiers: Vec<(String, bool)>,
+    pub(super) aliases: Vec<String>,
+    pub(super) currency: String,
+    /// The selection, in the bundle's own names and times.
+    pub(super) filter: Filter,
+    pub(super) totals: Vec<Expected>,
+    pub(super) risks: Vec<String>,
+    pub(super) columns: Table,
+}
+
+impl Claim {
+    pub(super) fn new(scope: &Scope, policy: &Policy, aliases: &mut Aliases, members: Vec<String>) -> Claim {
+        let period = scope.filter.period.map(|period| aliases.period(period));
+        let terms = scope.filter.terms.iter().map(|(dimension, value)| {
+            (
+                *dimension,
+                Category::of(*dimension).map_or_else(|| value.clone(), |category| aliases.text(category, value)),
+            )
+        });
+        let filter = Filter { period, terms: terms.collect() };
+        Claim {
+            policy: policy.clone(),
+            members,
+            identifiers: identifiers(scope, policy),
+            aliases: aliases.file.aliases.keys().cloned().collect(),
+            currency: scope.settings().pricing.currency.clone(),
+            filter,
+            totals: totals::expected(scope, policy),
+            risks: risks::remaining(scope, policy),
+            columns: columns::treatments(scope, policy),
+        }
+    }
+}
+
+/// Of all loaded data, selected or not. It is gathered apart from the writing, so that it also has what that forgot.
+fn identifiers(scope: &Scope, policy: &Policy) -> Vec<(String, bool)> {
+    let (mut named, mut commands) = (Set::<(Category, Name)>::default(), Set::<Name>::default());
+    scope.jobs().each(|place, job| {
+        use Category::*;
+        named.extend([
+            (User, job.user),
+            (Account, job.account),
+            (Partition, job.partition),
+            (Qos, job.qos),
+            (Cluster, job.cluster),
+        ]);
+        named.extend([(Node, job.node_list), (JobName, job.name), (Model, job.gpu_model)]);
+        named.extend((job.id_kind == IdKind::Text).then_some((JobId, Name(job.id_part))));
+        named.extend(scope.jobs().steps(place).iter().map(|step| (JobName, step.name)));
+        named.extend(scope.jobs().readings(place).iter().map(|gpu| (Node, gpu.node)));
+        commands.insert(job.submit_line);
+    });
+    for (_, series) in &scope.workspace.series {
+        use Category::*;
+        let (device, owner) = (series.device, series.owner);
+        named.extend([
+            (Node, device.node),
+            (Gpu, device.uuid),
+            (Gpu, device.index),
+            (Model, device.model),
+            (JobId, owner.hpc_job),
+        ]);
+        named.extend([(Namespace, owner.namespace), (Pod, owner.pod), (Container, owner.container)]);
+    }
+    let mut all = Set::<(String, bool)>::default();
+    let mut add = |text: &str, is_user: bool| _ = all.insert((text.to_ascii_lowercase(), is_user));
+    for (category, name) in named.into_iter().filter(|named| !policy.keeps(named.0)) {
+        let text = scope.text(name);
+        add(text, category == Category::User);
+        match category {
+            Category::Node => {
+                hostlist::expand(text).iter().flatten().for_each(|host| add(&hostlist::short_name(host), false))
+            }
+            Category::Partition => text.split(',').for_each(|part| add(part, false)),
+            Category::Pod => add(workload(text), false),
+            _ => {}
+        }
+    }
+    commands.into_iter().for_each(|command| add(scope.text(command), false));
+    for report in scope.workspace().sources().iter().map(|source| &source.report) {
+        add(report.name.rsplit(['/', '\\']).next().unwrap_or_default(), false);
+        // Columns that are never read are known only by their examples.
+        let dropped = report
+            .columns
+            .iter()
+            .filter(|column| matches!(columns::kind(report.format, &column.name), Kind::Dropped(_)));
+        dropped.flat_map(|column| &column.examples).for_each(|example| add(example.trim_end_matches('…'), false));
+    }
+    all.into_iter().filter(|identifier| !identifier.0.is_empty()).collect()
+}

@@ -1,0 +1,25 @@
+//! Writes a pseudonymized bundle from the model, and checks the written bytes.
+
+mod aggregates;
+mod aliases;
+mod claim;
+pub(crate) mod columns;
+mod jobs;
+mod key;
+mod labels;
+mod receipt;
+mod requests;
+mod risks;
+mod samples;
+mod scan;
+mod totals;
+mod vocabulary;
+mod writer;
+
+pub use crate::import::bundle::{Category, KeyFile, Manifest, Policy};
+pub use claim::Claim;
+pub use receipt::{Receipt, verify};
+pub use writer::{Written, write};
+
+pub(crate) const STATEMENT: &str = "This is pseudonymization, not anonymization: names are replaced, but someone who \
+    knows the site may still recognise people and projects from the sizes and times of their work.";

@@ -1,0 +1,158 @@
+//! The second check: the bundle, read as any recipient would, gives the original's figures.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::aggregates::{self, SUMS};
+use super::{Claim, Policy};
+use crate::contract::{Cell, Table};
+use crate::fleet::Party;
+use crate::import::{self, Document, ReadOptions, Seekable};
+use crate::model::{Flags, Map};
+use crate::query::figures;
+use crate::query::holdings::{Rollup, holdings};
+use crate::query::tally::{Grouping, Sum, Tally};
+use crate::query::waste::{Who, each_waste};
+use crate::sorting::Order;
+use crate::{Dimension, Scope, Upload, Workspace};
+
+const TOP: usize = 10;
+/// Values are stored in single precision, and a jittery step is a median that an excerpt may move a little.
+const TOLERANCE: f64 = 1e-4;
+
+type Figures = Vec<(String, f64)>;
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Expected {
+    path: String,
+    value: f64,
+    /// It rests on records that the filter leaves out, so a difference is reported and is no fault.
+    may_differ: bool,
+}
+
+pub struct Compared {
+    pub path: String,
+    pub original: f64,
+    pub bundle: Option<f64>,
+    pub is_equal: bool,
+    pub may_differ: bool,
+}
+
+fn flatten(path: &str, value: &Value, all: &mut Figures) {
+    match value {
+        Value::Object(entries) => entries.iter().for_each(|(key, value)| flatten(&format!("{path}.{key}"), value, all)),
+        _ => all.extend(value.as_f64().map(|value| (path.to_owned(), value))),
+    }
+}
+
+/// The known headline figures, and the largest values of each ranking. Ranks need no names to be compared.
+fn figures_of(scope: &Scope) -> Figures {
+    let mut all = Figures::new();
+    flatten("jobs", &figures::jobs(scope), &mut all);
+    if scope.has_samples() {
+        flatten("telemetry", &figures::telemetry(scope), &mut all);
+    }
+    // A GPU whose metrics differ in step is written at the finest.
+    all.retain(|figure| figure.0 != "telemetry.step_seconds");
+    let mut rank = |path: String, mut values: Vec<f64>| {
+        values.retain(|&value| value > 0.0);
+        values.order_by(|a, b| b.total_cmp(a));
+        all.extend(values.into_iter().zip(1..=TOP).map(|(value, rank)| (format!("top.{path}.{rank}"), value)));
+    };
+    for dimension in [Dimension::User, Dimension::Account, Dimension::Partition] {
+        let groups = Tally::grouped(scope, Grouping::By(dimension));
+        for (sum, key) in [(Sum::GpuHours, "gpu_hours"), (Sum::CpuHours, "cpu_hours")] {
+            rank(format!("{}.{key}", dimension.key()), groups.iter().map(|group| group.1[sum]).collect());
+        }
+    }
+    let mut waste = Map::<Who, f64>::default();
+    each_waste(scope, &mut |part| *waste.entry(Who::of(scope, part.party)).or_default() += part.hours);
+    rank("owner.waste_gpu_hours".to_owned(), waste.into_values().collect());
+    let workloads = holdings(scope, Rollup::Workload).into_iter().filter(|holding| !holding.0.starts_with('('));
+    rank("workload.held_gpu_hours".to_owned(), workloads.map(|holding| holding.1.usage.held_hours).collect());
+    all
+}
+
+pub fn expected(scope: &Scope, policy: &Policy) -> Vec<Expected> {
+    if policy.is_aggregates_only {
+        let known =
+            SUMS.iter().zip(aggregates::total(scope)).filter_map(|(sum, value)| Some((sum.0.to_owned(), value?)));
+        return known.map(|(path, value)| Expected { path, value, may_differ: false }).collect();
+    }
+    let is_filtered = scope.filter.period.is_some() || !scope.filter.terms.is_empty();
+    let (mut has_pieces, mut has_zero_peaks) = (false, false);
+    scope.each_job(|_, job, _| {
+        has_pieces |= job.flags.has(Flags::CONTINUED);
+        has_zero_peaks |= job.gpu_peak.get() == Some(0.0);
+    });
+    // On a node without labels, which GPU is whose follows from all the jobs there.
+    let fleet = scope.fleet();
+    let is_unlabelled = |device: u32| {
+        fleet.devices[device as usize].series.iter().all(|&series| !scope.workspace.series[series].1.owner.is_some())
+    };
+    let is_placed =
+        |holder: u32| fleet.parties.of(holder).any(|party| matches!(party, Party::Job(_) | Party::Ambiguous));
+    let mut by_device = fleet.spans.chunk_by(|a, b| a.device == b.device);
+    let is_inferred =
+        by_device.any(|spans| is_unlabelled(spans[0].device) && spans.iter().any(|span| is_placed(span.holder)));
+    // A job that is selected by one of its nodes leaves the samples of the others behind.
+    let is_partly_sampled = scope.has_device.contains(&false) && !fleet.joined.is_empty();
+    let needs_the_rest = |path: &str| {
+        let has = |words: &[&str]| words.iter().any(|word| path.contains(word));
+        match () {
+            _ if path == "jobs.records" => has_pieces,
+            _ if has(&["zero_gpu", "gpu_utilization", "gpu_coverage", "by_evidence", "top.owner"]) => {
+                is_inferred || has_zero_peaks || is_partly_sampled
+            }
+            // Whether ownerless time counts as unallocated depends on how far the jobs and requests reach.
+            _ if has(&["telemetry.gpu_hours.", "telemetry.cost.", "unallocated"]) => true,
+            _ => is_inferred && path.starts_with("telemetry.") && !has(&["capacity", "telemetry.energy"]),
+        }
+    };
+    let figures = figures_of(scope).into_iter().filter(|figure| policy.includes_prices || !figure.0.contains("cost"));
+    figures.map(|(path, value)| Expected { may_differ: is_filtered && needs_the_rest(&path), path, value }).collect()
+}
+
+/// Each column's total, or the sum of a grouping that does not add up to it.
+fn sums_of(table: &Table) -> Figures {
+    let sum = |(position, column): (usize, &crate::contract::Column)| {
+        let groupings = table.rows.chunk_by(|a, b| a.cells[0] == b.cells[0]);
+        let mut sums = groupings.filter_map(|rows| {
+            rows.iter().map(|row| &row.cells[position]).filter_map(Cell::number).reduce(|a, b| a + b)
+        });
+        let total = sums.next()?;
+        Some((column.key.clone(), sums.find(|&sum| !is_close(sum, total)).unwrap_or(total)))
+    };
+    table.columns.iter().enumerate().filter_map(sum).collect()
+}
+
+fn is_close(a: f64, b: f64) -> bool {
+    (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()) + 1e-9
+}
+
+/// Fails if some of the bundle cannot be read back.
+pub fn compare(input: &mut dyn Seekable, claim: &Claim) -> Result<Vec<Compared>, String> {
+    let (mut workspace, mut upload) = (Workspace::default(), Upload::new(0, 1));
+    import::read("bundle.zip", input, &ReadOptions::default(), &mut |event| workspace.accept(&mut upload, 0, event));
+    workspace.commit(upload);
+    for report in workspace.sources().iter().map(|source| &source.report) {
+        if let Some(refusal) = &report.refusal {
+            return Err(format!("{} does not open: {}", report.name, refusal.cause()));
+        } else if report.rows_skipped > 0 {
+            return Err(format!("{} has rows that cannot be read.", report.name));
+        }
+    }
+    let sums = workspace
+        .documents()
+        .find_map(|document| if let Document::Aggregates(table) = document { Some(sums_of(table)) } else { None });
+    let found: Map<String, f64> =
+        sums.unwrap_or_else(|| figures_of(&workspace.scope(&claim.filter))).into_iter().collect();
+    let is_filtered = claim.filter != Default::default();
+    let compared = claim.totals.iter().map(|Expected { path, value, may_differ }| {
+        let bundle = found.get(path).copied();
+        // Where the filter selects nothing of a kind, the bundle has no file of that kind.
+        let is_equal = bundle.map_or(is_filtered && *value == 0.0, |bundle| is_close(bundle, *value));
+        Compared { path: path.clone(), original: *value, bundle, is_equal, may_differ: *may_differ }
+    });
+    Ok(compared.collect())
+}

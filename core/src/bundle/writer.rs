@@ -1,0 +1,143 @@
+//! Streams the members into a zip.
+
+use std::fmt::Write as _;
+use std::io::{self, BufWriter, Write};
+
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipWriter};
+
+use super::aliases::Aliases;
+use super::samples::Samples;
+use super::{Category, Claim, KeyFile, Manifest, Policy, aggregates, jobs, requests, samples};
+use crate::Scope;
+use crate::import::Document;
+pub use crate::import::bundle::{JOBS, MANIFEST};
+use crate::settings::Change;
+
+pub const AGGREGATES: &str = "aggregates.csv";
+pub const PRICING: &str = "pricing.yaml";
+/// Rows from which a member might pass 4 GiB. Below it the zip stays in the form that every tool reads.
+const ZIP64_ROWS: usize = 1_000_000;
+
+/// What stays at the site. All three hold original names.
+pub struct Written {
+    pub claim: Claim,
+    pub key_file: String,
+    pub alias_table: String,
+}
+
+/// Writes the bundle. Nobody should get it before [`super::verify`] has passed it.
+pub fn write(scope: &Scope, policy: &Policy, fresh_key: [u8; 32], out: &mut dyn Write) -> Result<Written, String> {
+    let loaded = scope
+        .workspace()
+        .documents()
+        .filter_map(|document| if let Document::Key(file) = document { Some(file) } else { None });
+    let key_file = match policy.reuses_key {
+        true => loaded.last().cloned().ok_or("There is no key to reuse. Load the key file of the earlier bundle.")?,
+        false => KeyFile { key: fresh_key, aliases: Default::default() },
+    };
+    if scope.selected.is_empty() && samples::by_step(scope).is_empty() {
+        return Err("No jobs or GPU samples are selected, so there is nothing to share.".to_owned());
+    }
+    let mut aliases = Aliases::new(scope, policy, key_file);
+    let members = write_members(scope, policy, &mut aliases, out)
+        .map_err(|error| format!("The bundle could not be written: {error}."))?;
+    let claim = Claim::new(scope, policy, &mut aliases, members);
+    Ok(Written { claim, key_file: aliases.file.to_json(), alias_table: aliases.table() })
+}
+
+fn write_members<'a>(
+    scope: &'a Scope<'a>,
+    policy: &Policy,
+    aliases: &mut Aliases<'a>,
+    out: &mut dyn Write,
+) -> io::Result<Vec<String>> {
+    let rows = scope.selected.len() + scope.workspace.series.iter().map(|series| series.1.times.count()).sum::<usize>();
+    // The default date is 1980, so the zip does not say when it was made.
+    let options = SimpleFileOptions::DEFAULT.compression_method(CompressionMethod::Deflated).compression_level(Some(3));
+    let (mut zip, mut members) = (ZipWriter::new_stream(out), Vec::new());
+    let mut member = |name: &str, fill: &mut dyn FnMut(&mut dyn Write) -> io::Result<()>| {
+        members.push(name.to_owned());
+        zip.start_file(name, options.large_file(rows > ZIP64_ROWS))?;
+        let mut buffered = BufWriter::with_capacity(1 << 16, &mut zip);
+        fill(&mut buffered)?;
+        buffered.into_inner().map(drop).map_err(io::IntoInnerError::into_error)
+    };
+    let numbered =
+        |stem: &str, index: usize| if index == 0 { format!("{stem}.csv") } else { format!("{stem}-{}.csv", index + 1) };
+
+    let (devices, requests) = (samples::by_step(scope), requests::by_step(scope));
+    let manifest = manifest(scope, policy, aliases, devices.keys().chain(requests.keys()).copied().collect());
+    member(MANIFEST, &mut |out| out.write_all(manifest.to_json().as_bytes()))?;
+    if policy.is_aggregates_only {
+        member(AGGREGATES, &mut |out| aggregates::write(scope, policy, aliases, out))?;
+    } else {
+        let stand_ins = &jobs::stand_ins(scope);
+        if !scope.selected.is_empty() {
+            member(JOBS, &mut |out| jobs::write(scope, aliases, stand_ins, out))?;
+        }
+        for (index, (&step, devices)) in devices.iter().enumerate() {
+            member(&numbered("utilization", index), &mut |out| {
+                Samples { scope, aliases, stand_ins }.write(step, devices, out)
+            })?;
+        }
+        for (index, (&step, rows)) in requests.iter().enumerate() {
+            member(&numbered("allocation", index), &mut |out| requests::write(scope, aliases, step, rows, out))?;
+        }
+    }
+    if policy.includes_prices {
+        member(PRICING, &mut |out| write_pricing(scope, aliases, out))?;
+    }
+    zip.finish()?.flush()?;
+    Ok(members)
+}
+
+fn manifest(scope: &Scope, policy: &Policy, aliases: &Aliases, mut steps: Vec<i64>) -> Manifest {
+    let mut settings = scope.settings().as_changes();
+    settings.retain(|change| Manifest::may_set(&change.key) && change.key != "step_seconds");
+    steps.dedup();
+    // An excerpt may have another median gap than the whole had.
+    if let [step] = steps[..] {
+        settings.push(Change::new("step_seconds", (step as f64 / 1000.0).to_string()));
+    }
+    let period = scope
+        .filter
+        .period
+        .and(scope.covered())
+        .map(|period| [period.from, period.to].map(|end| aliases.time(end * 1000)));
+    Manifest { written_by: crate::VERSION.to_owned(), policy: policy.clone(), period, settings }
+}
+
+fn write_pricing(scope: &Scope, aliases: &mut Aliases, out: &mut dyn Write) -> io::Result<()> {
+    let pricing = &scope.settings().pricing;
+    let string = |text: &str| serde_json::Value::from(text).to_string();
+    writeln!(out, "currency: {}\nexample: {}", string(&pricing.currency), pricing.is_example)?;
+    for (key, price) in [("cpu_hour", pricing.cpu_hour), ("kwh", pricing.kwh)] {
+        price.into_iter().try_for_each(|price| writeln!(out, "{key}: {price}"))?;
+    }
+    if !pricing.gpu_hour.is_empty() {
+        writeln!(out, "gpu_hour:")?;
+    }
+    for (model, price) in &pricing.gpu_hour {
+        let model = if model.eq_ignore_ascii_case("default") {
+            "default".to_owned()
+        } else {
+            aliases.text(Category::Model, model)
+        };
+        writeln!(out, "  {}: {price}", string(&model))?;
+    }
+    Ok(())
+}
+
+/// One CSV cell.
+pub fn quoted(text: &str) -> String {
+    if text.contains([',', '"', '\n', '\r']) { format!("\"{}\"", text.replace('"', "\"\"")) } else { text.to_owned() }
+}
+
+/// Adds a comma and the value, or only the comma if it is unknown.
+pub fn number(value: f32, row: &mut String) {
+    row.push(',');
+    if !value.is_nan() {
+        let _ = write!(row, "{}", value + 0.0);
+    }
+}

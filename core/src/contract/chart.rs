@@ -1,0 +1,96 @@
+//! Charts as data.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Ink, Unit};
+use crate::time::Period;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Mark {
+    /// Stacked on the bars before it.
+    Bar,
+    Line,
+    Dashed,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Series {
+    pub name: String,
+    pub ink: Ink,
+    pub mark: Mark,
+    /// One for each slot; `None` is a gap.
+    pub values: Vec<Option<f64>>,
+}
+
+impl Series {
+    pub(crate) fn new(name: &str, ink: Ink, mark: Mark, values: impl IntoIterator<Item = f64>) -> Series {
+        let values = values.into_iter().map(|value| value.is_finite().then_some(value)).collect();
+        Series { name: name.to_owned(), ink, mark, values }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dot {
+    pub x: f64,
+    pub y: f64,
+    pub ink: Ink,
+    pub label: String,
+    pub action: Action,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Heat {
+    pub rows: Vec<(String, Option<Action>)>,
+    /// Names that stand beside the first row of each group.
+    pub groups: Vec<(usize, String)>,
+    /// Row by row, as indexes into `levels`; anything else is blank.
+    pub cells: Vec<u8>,
+    pub levels: Vec<(String, Ink)>,
+    /// Exact values of the cells, if they are few.
+    pub values: Vec<Option<f64>>,
+    /// What dragging zooms into: the period shown, the first device and the devices in a row.
+    pub zoom: Option<(Period, usize, usize)>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Body {
+    /// The slots run along the x axis.
+    #[default]
+    Columns,
+    /// The slots run down the side.
+    Ranking,
+    /// On a logarithmic x axis with this unit.
+    Scatter(Unit, Vec<Dot>),
+    Heat(Heat),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Chart {
+    pub name: String,
+    pub title: String,
+    pub slot_title: String,
+    pub value_title: String,
+    pub unit: Unit,
+    pub slots: Vec<(String, Option<Action>)>,
+    /// Labels along the x axis at shares of its length; if empty, the slots' own are used.
+    pub ticks: Vec<(f64, String)>,
+    pub series: Vec<Series>,
+    /// Stretches of the x axis to mark, as (from, to, label).
+    pub bands: Vec<(f64, f64, String)>,
+    pub body: Body,
+}
+
+impl Chart {
+    pub(crate) fn new(name: &str, title: &str, slot_title: &str, value_title: &str, unit: Unit) -> Chart {
+        let [name, title, slot_title, value_title] = [name, title, slot_title, value_title].map(str::to_owned);
+        let (slots, ticks, series, bands, body) = Default::default();
+        Chart { name, title, slot_title, value_title, unit, slots, ticks, series, bands, body }
+    }
+
+    /// `None` if there is nothing to see.
+    pub(crate) fn unless_blank(mut self) -> Option<Chart> {
+        self.series
+            .retain(|series| series.values.iter().flatten().any(|&value| value != 0.0 || series.mark != Mark::Bar));
+        (!self.series.is_empty()).then_some(self)
+    }
+}

@@ -1,0 +1,89 @@
+//! What a person says about settings and files, and what a file turns out to be.
+
+use serde::{Deserialize, Serialize};
+
+use crate::time::stamp::DateOrder;
+
+/// Sets one value by its dotted key, such as `thresholds.low`. An empty value restores the default.
+#[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
+pub struct Change {
+    pub key: String,
+    pub value: String,
+}
+
+impl Change {
+    pub fn new(key: impl Into<String>, value: impl Into<String>) -> Change {
+        Change { key: key.into(), value: value.into() }
+    }
+}
+
+/// Answers to what a file cannot say for itself.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct ReadOptions {
+    /// Column names in order, for a table whose header is absent or not understood. `-` skips a column.
+    pub columns: Option<Vec<String>>,
+    /// Whether `columns` also replaces a header that is understood.
+    pub override_header: bool,
+    /// The metric of series that carry no name.
+    pub metric: Option<String>,
+    pub date_order: Option<DateOrder>,
+    /// Profile the columns over every row, and not over the first few thousand.
+    pub inspect: bool,
+}
+
+/// The kind of a file, as told by its content.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Format {
+    #[default]
+    Unknown,
+    Sacct,
+    SacctFixedWidth,
+    SacctJson,
+    Utilization,
+    Allocation,
+    Grafana,
+    Prometheus,
+    PrometheusText,
+    Dmon,
+    NvidiaSmi,
+    Sinfo,
+    Sreport,
+    Pricing,
+    Settings,
+    AlertConfig,
+    Manifest,
+    Aggregates,
+    Key,
+}
+
+impl Format {
+    pub fn label(self) -> &'static str {
+        match self {
+            Format::Unknown => "not recognised",
+            Format::Sacct => "sacct, delimited",
+            Format::SacctFixedWidth => "sacct, fixed width",
+            Format::SacctJson => "sacct --json",
+            Format::Utilization => "GPU samples, CSV",
+            Format::Allocation => "GPU requests, CSV",
+            Format::Grafana => "Grafana CSV",
+            Format::Prometheus => "Prometheus reply",
+            Format::PrometheusText => "Prometheus text",
+            Format::Dmon => "dcgmi dmon log",
+            Format::NvidiaSmi => "nvidia-smi log",
+            Format::Sinfo => "sinfo",
+            Format::Sreport => "sreport cluster utilization",
+            Format::Pricing => "prices",
+            Format::Settings => "settings",
+            Format::AlertConfig => "alert configuration",
+            Format::Manifest => "bundle manifest",
+            Format::Aggregates => "bundle aggregates",
+            Format::Key => "bundle key",
+        }
+    }
+
+    pub fn is_jobs(self) -> bool {
+        matches!(self, Format::Sacct | Format::SacctFixedWidth | Format::SacctJson)
+    }
+}

@@ -1,0 +1,18 @@
+//! What is shown, as plain data: tables, blocks, charts, routes and actions.
+
+mod block;
+mod chart;
+mod filter;
+mod ink;
+mod input;
+mod route;
+mod table;
+
+pub use block::{Action, Block, Button, Control, Download, Figure, File, Input, Notice, Prepared, Section};
+pub use chart::{Body, Chart, Dot, Heat, Mark, Series};
+pub use filter::{Dimension, Filter};
+pub use ink::{Ink, Theme};
+pub use input::{Change, Format, ReadOptions};
+pub use route::{JobQuery, Options, Page, Purpose, View};
+pub(crate) use table::TableBuilder;
+pub use table::{Cell, Column, Row, Table, Unit};

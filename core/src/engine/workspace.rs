@@ -1,0 +1,204 @@
+//! The loaded files and the settings, and what follows from both.
+
+use super::{Facets, Upload, duplicates, evidence, sampling, zones};
+use crate::diagnostic::{Code, Diagnostic, Diagnostics};
+use crate::fleet::Fleet;
+use crate::import::sacct::FieldSet;
+use crate::import::{self, Document, FileReport, ReadOptions};
+use crate::model::{JobTable, Names, Series, SourceId};
+use crate::settings::{Change, Settings};
+use crate::time::{Grain, Period};
+use crate::{Filter, Scope};
+
+/// One loaded file, or one member of an archive.
+pub struct Source {
+    pub id: SourceId,
+    /// The [`Upload`] that brought it.
+    pub upload: u32,
+    pub report: FileReport,
+    /// Records that count through another copy.
+    pub duplicates: u64,
+    /// What the other files and the settings add to `report.diagnostics`.
+    pub(crate) notes: Diagnostics,
+    /// Of its content, where IDs cannot tell its rows from another file's.
+    pub(super) fingerprint: Option<u64>,
+    pub(crate) is_copy: bool,
+    /// How often each gap between samples occurs, in milliseconds, ascending.
+    pub(super) gaps: Vec<(i64, u64)>,
+}
+
+impl Source {
+    /// The upload that the page gives the built-in sample. A file's name alone proves nothing.
+    pub const SAMPLE_UPLOAD: u32 = u32::MAX;
+
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        let all = self.report.refusal.iter().chain(self.report.diagnostics.iter()).chain(self.notes.iter());
+        all.map(|diagnostic| diagnostic.clone().in_file(&self.report.name))
+    }
+}
+
+#[derive(Default)]
+pub struct Workspace {
+    pub(super) names: Names,
+    /// `names` with a bundle's aliases turned back, while its key file is loaded.
+    revealed: Option<Names>,
+    pub(crate) jobs: JobTable,
+    pub(crate) series: Vec<(SourceId, Series)>,
+    pub(super) sources: Vec<Source>,
+    pub(super) next_source: SourceId,
+    /// Every change in order, with the file that made it, so that removing a file undoes its changes.
+    pub(super) changes: Vec<(Option<SourceId>, Change)>,
+    pub(super) settings: Settings,
+    pub(crate) fleet: Fleet,
+    pub(crate) facets: Facets,
+    /// About the data as a whole.
+    notes: Diagnostics,
+    pub(super) is_fresh: bool,
+}
+
+impl Workspace {
+    /// Reads a file that is already in memory. Larger ones go through an [`Upload`].
+    pub fn load(&mut self, name: &str, bytes: &[u8]) {
+        self.load_with(name, bytes, &ReadOptions::default());
+    }
+
+    pub fn load_with(&mut self, name: &str, bytes: &[u8], options: &ReadOptions) {
+        let mut upload = Upload::new(0, 1);
+        import::read(name, &mut std::io::Cursor::new(bytes), options, &mut |event| self.accept(&mut upload, 0, event));
+        self.commit(upload);
+    }
+
+    pub fn remove(&mut self, source: SourceId) {
+        self.sources.retain(|known| known.id != source);
+        self.jobs.pages.retain(|page| page.source != source);
+        self.series.retain(|series| series.0 != source);
+        self.changes.retain(|change| change.0 != Some(source));
+        self.settings = Settings::default();
+        // An edit of an alert that went with the file no longer applies.
+        self.changes.retain(|change| self.settings.apply(&change.1).is_ok());
+        self.is_fresh = false;
+    }
+
+    /// Frees the names of files that are gone. No [`Upload`] may be under way.
+    pub fn tidy(&mut self) {
+        if self.jobs.is_empty() && self.series.is_empty() {
+            (self.names, self.is_fresh) = (Names::default(), false);
+        }
+    }
+
+    pub fn sources(&self) -> &[Source] {
+        &self.sources
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    /// Applies a change, or says what is wrong with it and leaves everything as it was.
+    pub fn change(&mut self, change: Change) -> Result<(), String> {
+        self.settings.apply(&change)?;
+        self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity"]
+            .iter()
+            .any(|light| change.key.starts_with(light));
+        self.changes.push((None, change));
+        Ok(())
+    }
+
+    /// Whether there is anything to analyse.
+    pub fn has_data(&self) -> bool {
+        !self.jobs.is_empty()
+            || !self.series.is_empty()
+            || self.documents().any(|document| matches!(document, Document::Aggregates(_)))
+    }
+
+    /// Roughly what the loaded data takes in memory.
+    pub fn bytes(&self) -> usize {
+        let jobs: usize = self.jobs.pages.iter().map(|page| page.bytes()).sum();
+        jobs + self.series.iter().map(|series| series.1.bytes()).sum::<usize>() + self.names.bytes()
+    }
+
+    /// The part of the data that a filter selects, ready to be analysed.
+    pub fn scope(&mut self, filter: &Filter) -> Scope<'_> {
+        // Samples are summed by the day; a period that ends within one needs them cut there too.
+        let ends = filter.period.into_iter().flat_map(|period| [period.from, period.to]);
+        let zone = &self.settings.zone;
+        let is_inner = |end: &i64| {
+            !self.series.is_empty()
+                && ![Period::ALL.from, Period::ALL.to, Grain::Day.around(*end, zone).from].contains(end)
+        };
+        let cuts: Vec<i64> = ends.filter(is_inner).collect();
+        if !self.is_fresh || cuts.iter().any(|cut| !self.fleet.cuts.contains(cut)) {
+            self.refresh(cuts);
+        }
+        Scope::new(self, filter.clone())
+    }
+
+    pub(crate) fn names(&self) -> &Names {
+        self.revealed.as_ref().unwrap_or(&self.names)
+    }
+
+    pub(crate) fn source(&self, id: SourceId) -> Option<&Source> {
+        self.sources.iter().find(|source| source.id == id)
+    }
+
+    pub(crate) fn documents(&self) -> impl Iterator<Item = &Document> {
+        self.sources.iter().filter_map(|source| source.report.document.as_ref())
+    }
+
+    /// The sacct columns that any loaded file has.
+    pub(crate) fn fields(&self) -> FieldSet {
+        let loaded = self.sources.iter().filter(|source| source.report.refusal.is_none());
+        loaded.fold(FieldSet::default(), |all, source| all.union(source.report.fields))
+    }
+
+    pub(crate) fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        let about_all = self.notes.iter().chain(self.fleet.notes.iter()).cloned();
+        let wording = self.settings.alerts.iter().filter_map(crate::settings::alerts::placeholders::unknown);
+        // The Overview shows the last warnings first.
+        let mixture = crate::engine::bundles::mixture(self);
+        wording.chain(self.sources.iter().flat_map(Source::diagnostics)).chain(about_all).chain(mixture)
+    }
+
+    fn refresh(&mut self, cuts: Vec<i64>) {
+        (self.notes, self.fleet) = Default::default();
+        self.mark_copies();
+        zones::place_jobs(&mut self.jobs, &self.settings.zone, &mut self.sources);
+        duplicates::mark(&mut self.jobs, &self.names, &mut self.sources);
+        sampling::settle(&mut self.series, &self.settings, &mut self.sources);
+        evidence::from_records(&mut self.jobs, &self.settings, &self.names, &mut self.notes);
+        self.fleet = Fleet::build(&self.series, &self.jobs, &self.names, &self.settings, cuts);
+        evidence::from_telemetry(&mut self.jobs, &self.fleet, &self.settings);
+        let key_files =
+            self.documents().filter_map(|document| if let Document::Key(key) = document { Some(key) } else { None });
+        self.revealed = crate::import::bundle::reveal(&self.names, key_files);
+        self.facets = Facets::of(self);
+        let pricing = &self.settings.pricing;
+        let unpriced = self.facets.prices.iter().filter(|price| price.1.is_nan() && !pricing.gpu_hour.is_empty());
+        let unpriced: Vec<_> = unpriced
+            .map(|price| if price.0.is_none() { "GPUs of unknown model" } else { self.names().text(*price.0) })
+            .collect();
+        if !unpriced.is_empty() {
+            let models = unpriced.join(", ");
+            self.notes.state(Code::Unpriced, &models);
+        }
+        self.is_fresh = true;
+    }
+
+    fn mark_copies(&mut self) {
+        let mut originals = crate::model::Map::default();
+        for source in &mut self.sources {
+            (source.notes, source.duplicates) = Default::default();
+            let original = source
+                .fingerprint
+                .map(|fingerprint| &*originals.entry(fingerprint).or_insert((source.id, source.report.name.clone())));
+            let original = original.filter(|original| original.0 != source.id);
+            source.is_copy = original.is_some();
+            original.into_iter().for_each(|original| source.notes.state(Code::DuplicateFile, &original.1));
+        }
+    }
+}
+
+pub(super) fn source_mut(sources: &mut [Source], id: SourceId) -> Option<&mut Source> {
+    // IDs only rise.
+    sources.binary_search_by_key(&id, |source| source.id).ok().map(|index| &mut sources[index])
+}

@@ -1,0 +1,141 @@
+//! The two JSON files: the manifest inside a bundle, and the key file that stays behind.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::Policy;
+use crate::bytes::hex;
+use crate::diagnostic::{Code, Refusal};
+use crate::import::{Document, FileReport, Format};
+use crate::model::{Map, Names};
+use crate::settings::{Change, Settings};
+
+const VERSION: u64 = 1;
+const BUNDLE_FORMAT: &str = "idletally-bundle";
+const KEY_FORMAT: &str = "idletally-key";
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Manifest {
+    /// The version of idletally that wrote it.
+    pub written_by: String,
+    pub policy: Policy,
+    /// The period that was asked for, as two times. Records that overlap it reach further.
+    pub period: Option<[String; 2]>,
+    /// What the recipient needs to arrive at the same figures.
+    pub settings: Vec<Change>,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct KeyFile {
+    pub(crate) key: [u8; 32],
+    /// The original of each alias.
+    pub(crate) aliases: BTreeMap<String, String>,
+}
+
+impl std::fmt::Debug for KeyFile {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        out.debug_struct("KeyFile").field("aliases", &self.aliases.len()).finish_non_exhaustive()
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+struct WrittenKey<A> {
+    key: String,
+    aliases: A,
+}
+
+/// The format comes first, as that is what the importer looks for.
+fn to_json(format: &str, content: impl Serialize) -> String {
+    #[derive(Serialize)]
+    struct Versioned<'a, T> {
+        format: &'a str,
+        version: u64,
+        #[serde(flatten)]
+        content: T,
+    }
+    serde_json::to_string_pretty(&Versioned { format, version: VERSION, content }).unwrap_or_default() + "\n"
+}
+
+impl Manifest {
+    pub(crate) fn to_json(&self) -> String {
+        to_json(BUNDLE_FORMAT, self)
+    }
+
+    /// A bundle comes from outside, and may set nothing but how its own samples are classed.
+    pub(crate) fn may_set(key: &str) -> bool {
+        key.starts_with("thresholds.") || matches!(key, "step_seconds" | "labels_as_allocation")
+    }
+}
+
+impl KeyFile {
+    pub(crate) fn to_json(&self) -> String {
+        to_json(KEY_FORMAT, WrittenKey { key: hex(&self.key), aliases: &self.aliases })
+    }
+}
+
+/// Whether a file that starts with these bytes is a key file.
+pub fn is_key_file(head: &[u8]) -> bool {
+    let head: String = String::from_utf8_lossy(head).split_whitespace().collect();
+    head.contains(&format!("\"format\":\"{KEY_FORMAT}\""))
+}
+
+fn parse_key(text: &str) -> Option<[u8; 32]> {
+    let digits: Vec<u32> = text.chars().map(|digit| digit.to_digit(16)).collect::<Option<_>>()?;
+    (digits.len() == 64).then(|| std::array::from_fn(|index| (digits[2 * index] * 16 + digits[2 * index + 1]) as u8))
+}
+
+/// Reads a manifest or a key file into the report.
+pub fn read_document(text: &str, report: &mut FileReport) -> Result<(), Refusal> {
+    #[derive(Deserialize)]
+    struct Head {
+        format: String,
+        version: u64,
+    }
+    let broken = |error: serde_json::Error| {
+        Code::InvalidJson.refuse_at(error.line() as u64, &crate::format::shorten(&error.to_string(), 160))
+    };
+    let head: Head = serde_json::from_str(text).map_err(broken)?;
+    report.format = match head.format.as_str() {
+        BUNDLE_FORMAT => Format::Manifest,
+        KEY_FORMAT => Format::Key,
+        _ => return Err(Code::UnknownFormat.refuse("it is neither a bundle's manifest nor its key")),
+    };
+    if head.version > VERSION {
+        return Err(Code::NewerFormat.refuse(report.format.label()));
+    }
+    report.document = Some(if report.format == Format::Key {
+        let WrittenKey { key, aliases } = serde_json::from_str(text).map_err(broken)?;
+        let key = parse_key(&key).ok_or_else(|| Code::InvalidJson.refuse("the key is not 64 hexadecimal digits"))?;
+        Document::Key(KeyFile { key, aliases })
+    } else {
+        let mut manifest: Manifest = serde_json::from_str(text).map_err(broken)?;
+        manifest.settings.retain(|change| Manifest::may_set(&change.key));
+        let mut trial = Settings::default();
+        for change in &manifest.settings {
+            trial.apply(change).map_err(|why| Code::InvalidSettings.refuse(&why))?;
+        }
+        Document::Manifest(manifest)
+    });
+    Ok(())
+}
+
+/// The names with their aliases turned back; `None` if the keys know none of them.
+pub fn reveal<'a>(names: &Names, keys: impl Iterator<Item = &'a KeyFile>) -> Option<Names> {
+    let originals: Map<&str, &str> =
+        keys.flat_map(|file| &file.aliases).map(|(alias, original)| (alias.as_str(), original.as_str())).collect();
+    if originals.is_empty() {
+        return None;
+    }
+    let has_changed = std::cell::Cell::new(false);
+    let original = |alias: &str| originals.get(alias).copied().inspect(|_| has_changed.set(true));
+    // Node and partition lists hold aliases between commas, and GPU models hold them as words.
+    let in_item = |item: &str| match original(item) {
+        Some(original) => original.to_owned(),
+        None => crate::format::map_words(item, |word| original(word).unwrap_or(word).to_owned(), |other| other),
+    };
+    let revealed = names.reworded(|text| Cow::Owned(text.split(',').map(in_item).collect::<Vec<_>>().join(",")));
+    has_changed.get().then_some(revealed)
+}

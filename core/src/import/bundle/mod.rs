@@ -1,0 +1,13 @@
+//! Reads a bundle's own files: its manifest, its aggregates and its key.
+
+pub mod aggregates;
+mod documents;
+mod policy;
+
+pub use aggregates::{is_aggregates, read_aggregates};
+pub(crate) use documents::reveal;
+pub use documents::{KeyFile, Manifest, is_key_file, read_document};
+pub use policy::{Category, Policy};
+
+pub const MANIFEST: &str = "manifest.json";
+pub const JOBS: &str = "jobs.txt";

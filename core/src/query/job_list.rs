@@ -1,0 +1,181 @@
+//! All selected jobs, searched and sorted, served a screenful at a time.
+
+use super::job_columns::{Entry, JobColumn, Source, job_table, number_key};
+use crate::Scope;
+use crate::contract::{Action, Cell, JobQuery, Page, Table, Unit};
+use crate::import::cell;
+use crate::model::{IdKind, Job, JobRef, Map, Name, PAGE_ROWS, in_stretches};
+use crate::query::tally::{Groups, Tally};
+
+pub struct JobList {
+    entries: Vec<Entry>,
+    /// Only this part of `entries` is in its final order. Sorting a million rows to show forty would be slow.
+    sorted: std::ops::Range<usize>,
+    /// The tasks of each collapsed array, by the task that stands for it.
+    arrays: Map<JobRef, Vec<JobRef>>,
+    columns: Vec<String>,
+}
+
+impl JobList {
+    pub fn new(scope: &Scope, query: &JobQuery) -> JobList {
+        let jobs = scope.jobs();
+        let search = Search::new(scope, &query.search);
+        let (mut entries, mut arrays) =
+            (Vec::with_capacity(scope.selected.len()), Groups::<(Name, u32), Vec<JobRef>>::default());
+        in_stretches(&scope.selected, |places| {
+            for &place in places {
+                if search.as_ref().is_some_and(|search| !search.matches(&jobs.get(place))) {
+                    continue;
+                }
+                if query.collapses_arrays && matches!(jobs.get(place).id_kind, IdKind::Task | IdKind::Range) {
+                    let tasks = arrays.entry((jobs.get(place).cluster, jobs.get(place).id_number));
+                    tasks.push(place);
+                    if tasks.len() > 1 {
+                        continue;
+                    }
+                }
+                entries.push((1, place));
+            }
+        });
+        let arrays =
+            arrays.list.into_iter().filter(|array| array.1.len() > 1).map(|array| (array.1[0], array.1)).collect();
+        let mut list = JobList { entries, sorted: 0..0, arrays, columns: query.columns.clone() };
+        if let Some(column) = JobColumn::named(&query.sort) {
+            list.set_keys(scope, column);
+        }
+        // Unknown values go last either way.
+        list.entries
+            .iter_mut()
+            .for_each(|entry| entry.0 = if query.is_descending { !entry.0 } else { entry.0.wrapping_sub(1) });
+        list
+    }
+
+    pub fn count(&self) -> usize {
+        self.entries.len()
+    }
+
+    fn set_keys(&mut self, scope: &Scope, column: &JobColumn) {
+        let set = |entries: &mut [Entry], keys: fn(&Scope, &mut [Entry])| {
+            entries.chunks_mut(PAGE_ROWS).for_each(|stretch| keys(scope, stretch))
+        };
+        match column.source {
+            Source::Id => self
+                .entries
+                .iter_mut()
+                .for_each(|entry| entry.0 = scope.jobs().get(entry.1).id_number.saturating_add(1)),
+            Source::Text(_, keys) | Source::Number(_, keys) => set(&mut self.entries, keys),
+            Source::Name(_, keys) => {
+                set(&mut self.entries, keys);
+                let mut ranks = vec![0; scope.names().bound()];
+                self.entries.iter().for_each(|entry| ranks[entry.0 as usize] = 1);
+                let mut used: Vec<Name> =
+                    (1..ranks.len()).filter(|&index| ranks[index] == 1).map(|index| Name(index as u32)).collect();
+                used.sort_unstable_by_key(|&name| scope.text(name));
+                ranks[0] = 0;
+                used.iter().zip(1..).for_each(|(name, rank)| ranks[name.index()] = rank);
+                self.entries.iter_mut().for_each(|entry| entry.0 = ranks[entry.0 as usize]);
+            }
+        }
+        if let Some(value) = column.of_array {
+            let whole = scope.within(None);
+            for (&first, tasks) in &self.arrays {
+                let index = self.entries.partition_point(|entry| entry.1 < first);
+                self.entries[index].0 = number_key(value(&Tally::of(&whole, tasks)), column.unit);
+            }
+        }
+    }
+
+    pub fn rows(&mut self, scope: &Scope, offset: usize, count: usize) -> Table {
+        let range = offset.min(self.count())..offset.saturating_add(count).min(self.count());
+        self.sort_around(range.clone());
+        let places: Vec<JobRef> = self.entries[range].iter().map(|entry| entry.1).collect();
+        let keys: Vec<&str> = self.columns.iter().map(String::as_str).collect();
+        let mut table = Table { row_count: self.count(), ..job_table(scope, "jobs", "Jobs", &places, &keys).done() };
+        let whole = scope.within(None);
+        for (row, tasks) in
+            table.rows.iter_mut().zip(&places).filter_map(|(row, place)| Some((row, self.arrays.get(place)?)))
+        {
+            let tally = Tally::of(&whole, tasks);
+            for (cell, column) in row.cells.iter_mut().zip(keys.iter().filter_map(|key| JobColumn::named(key))) {
+                *cell = array_cell(scope, column, tasks, &tally);
+            }
+            row.action = Some(Action::Open(Page::Array(tasks[0])));
+        }
+        table
+    }
+
+    fn sort_around(&mut self, range: std::ops::Range<usize>) {
+        const MARGIN: usize = 4000;
+        let key = |entry: &Entry| u64::from(entry.0) << 32 | u64::from(entry.1);
+        if range.is_empty() || (self.sorted.start <= range.start && range.end <= self.sorted.end) {
+            return;
+        }
+        // Someone who reads on, as a download does, gets it all sorted at once.
+        let is_reading_on = self.sorted.contains(&range.start) && range.len() > 500;
+        self.sorted = if is_reading_on {
+            0..self.count()
+        } else {
+            range.start.saturating_sub(MARGIN)..(range.end + MARGIN).min(self.count())
+        };
+        self.entries.select_nth_unstable_by_key(self.sorted.end - 1, key);
+        self.entries[..self.sorted.end].select_nth_unstable_by_key(self.sorted.start, key);
+        self.entries[self.sorted.clone()].sort_unstable_by_key(key);
+    }
+}
+
+/// Sums and ratios of sums where they make sense, else the value that all tasks share.
+fn array_cell(scope: &Scope, column: &JobColumn, tasks: &[JobRef], tally: &Tally) -> Cell {
+    let first = column.cell(scope, tasks[0]);
+    match (&column.source, column.of_array) {
+        (Source::Id, _) => {
+            let count: u64 = tasks.iter().map(|&task| scope.jobs().get(task).id().tasks(scope.names()).0).sum();
+            format!("{}_* ×{count}", scope.jobs().get(tasks[0]).id_number).into()
+        }
+        (_, Some(value)) => value(tally).into(),
+        _ if column.unit == Unit::Time || tasks.iter().all(|&task| column.cell(scope, task) == first) => first,
+        _ => "varies".into(),
+    }
+}
+
+/// Matches the start of a job ID, or any part of a name, whatever its case.
+struct Search {
+    has_name: Vec<bool>,
+    has_state: Vec<bool>,
+    /// The digits typed, and the task after an underscore if one was typed.
+    id: Option<(u32, Option<Option<u32>>)>,
+}
+
+impl Search {
+    fn new(scope: &Scope, text: &str) -> Option<Search> {
+        let text = Some(text.trim().to_lowercase()).filter(|text| !text.is_empty())?;
+        let contains = |name: &str| match name.is_ascii() {
+            true => name.as_bytes().windows(text.len()).any(|part| part.eq_ignore_ascii_case(text.as_bytes())),
+            false => name.to_lowercase().contains(&text),
+        };
+        let number = |digits: &str| u32::try_from(cell::digits(digits.as_bytes())?).ok();
+        let id = match text.split_once(['_', '+']) {
+            Some((array, "")) => number(array).map(|array| (array, Some(None))),
+            Some((array, task)) => number(array).zip(number(task)).map(|(array, task)| (array, Some(Some(task)))),
+            None => number(&text).map(|digits| (digits, None)),
+        };
+        let has_state = crate::model::State::ALL.iter().map(|state| contains(state.name())).collect();
+        Some(Search { has_name: scope.names().iter().map(|name| contains(name.1)).collect(), has_state, id })
+    }
+
+    #[inline(always)]
+    fn matches(&self, job: &Job) -> bool {
+        let starts_with = |number: u32, digits: u32| {
+            std::iter::successors(Some(number), |rest| (*rest > digits).then_some(rest / 10)).last() == Some(digits)
+        };
+        let has_id = self.id.is_some_and(|(digits, task)| match task {
+            Some(task) => job.id_number == digits && task.is_none_or(|task| job.id_part == task),
+            None => starts_with(job.id_number, digits) || job.raw_id.get() == Some(digits),
+        });
+        let names = [job.name, job.user, job.account, job.partition, job.node_list, job.gpu_model];
+        let has_text_id = job.id_kind == IdKind::Text && self.has_name[job.id_part as usize];
+        has_id
+            || has_text_id
+            || self.has_state[job.state as usize]
+            || names.iter().any(|name| self.has_name[name.index()])
+    }
+}

@@ -1,0 +1,110 @@
+//! What each analysis needs of the data, and what to export where that is lacking.
+
+use crate::Scope;
+use crate::import::sacct::Field;
+use crate::model::{Job, apart};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    CpuHours,
+    GpuHours,
+    Users,
+    Times,
+    Waits,
+    Eligible,
+    States,
+    CpuUse,
+    MemoryUse,
+    Limits,
+    GpuUse,
+    GpuMemory,
+    Join,
+}
+
+/// One of these sets of columns must be complete.
+type Ways = &'static [&'static [Field]];
+
+impl Need {
+    pub const ALL: [Need; 13] = {
+        use Need::*;
+        [CpuHours, GpuHours, Users, Times, Waits, Eligible, States, CpuUse, MemoryUse, Limits, GpuUse, GpuMemory, Join]
+    };
+
+    /// The analysis, and the columns to export for it.
+    pub fn describe(self) -> (&'static str, &'static str) {
+        match self {
+            Need::CpuHours => ("CPU-hours", "Elapsed and AllocCPUS"),
+            Need::GpuHours => ("GPU-hours", "Elapsed and AllocTRES"),
+            Need::Users => ("Figures per user", "User"),
+            Need::Times => ("Periods and trends", "Start and End"),
+            Need::Waits => ("Waiting times", "Submit and Start"),
+            Need::Eligible => ("Demand without held jobs", "Eligible and ReqTRES"),
+            Need::States => ("Outcomes", "State"),
+            Need::CpuUse => ("CPU efficiency", "TotalCPU, Elapsed and AllocCPUS, exported without -X"),
+            Need::MemoryUse => ("Memory efficiency", "MaxRSS, NTasks and ReqMem, exported without -X"),
+            Need::Limits => ("Time-limit accuracy", "Timelimit and Elapsed"),
+            Need::GpuUse => (
+                "GPU waste",
+                "AdminComment with Jobstats summaries, TRESUsageInTot with gres/gpuutil (Slurm 23.02 or later), or DCGM telemetry of the same period",
+            ),
+            Need::GpuMemory => {
+                ("Right-sizing", "AdminComment with Jobstats summaries, or DCGM telemetry with FB_USED and FB_FREE")
+            }
+            Need::Join => ("The join with telemetry", "JobIDRaw, NodeList, Start and End"),
+        }
+    }
+
+    pub fn is_met(self, scope: &Scope) -> bool {
+        use Field::*;
+        let (fields, facets, is_allocated) = (scope.workspace.fields(), scope.facets(), scope.fleet().has_allocation);
+        let has = |ways: Ways| ways.iter().any(|way| way.iter().all(|&field| fields.has(field)));
+        match self {
+            Need::CpuHours => any_job(scope, |job| job.has_started() && job.cpu_hours().is_some()),
+            Need::GpuHours => is_allocated || any_job(scope, |job| job.has_started() && job.gpu_hours().is_some()),
+            Need::Users => has(&[&[User], &[Uid]]),
+            Need::Times => scope.has_samples() || any_job(scope, |job| job.run().is_some() && job.elapsed.is_known()),
+            Need::Waits => facets.has_waits,
+            Need::Eligible => has(&[&[Eligible, ReqTres], &[Planned, ReqTres]]),
+            Need::States => has(&[&[State]]),
+            Need::CpuUse => any_job(scope, |job| job.cpu_efficiency().is_some()),
+            Need::MemoryUse => any_job(scope, |job| job.memory_efficiency().is_some()),
+            Need::Limits => any_job(scope, |job| job.time_efficiency().is_some()),
+            Need::GpuUse => is_allocated || facets.has_gpu_evidence,
+            Need::GpuMemory => {
+                facets.has_gpu_evidence && any_job(scope, |job| job.gpu_peak_memory.is_known())
+                    || is_allocated && scope.fleet().spans.iter().any(|span| !span.peak_memory_share.is_nan())
+            }
+            Need::Join => has(&[&[NodeList, Start], &[JobIdRaw, Start], &[JobId, Start]]),
+        }
+    }
+
+    /// What to export, without the columns that are loaded already.
+    pub fn missing(self, scope: &Scope) -> String {
+        use Field::*;
+        let (fields, has_elapsed) = (scope.workspace.fields(), scope.facets().has_elapsed);
+        let has = |field: Field| fields.has(field);
+        let columns: &[(&str, bool)] = match self {
+            Need::CpuHours => &[("Elapsed", has_elapsed), ("AllocCPUS", has(AllocCpus))],
+            Need::GpuHours => &[("Elapsed", has_elapsed), ("AllocTRES", has(AllocTres))],
+            Need::Times => &[("Start", has(Start)), ("End", has(End))],
+            Need::Waits => &[("Submit", has(Submit)), ("Start", has(Start))],
+            Need::Eligible => &[("Eligible", has(Eligible) || has(Planned)), ("ReqTRES", has(ReqTres))],
+            Need::Limits if has_elapsed => &[("Timelimit", false)],
+            Need::Join => {
+                &[("JobIDRaw", has(JobIdRaw)), ("NodeList", has(NodeList)), ("Start", has(Start)), ("End", has(End))]
+            }
+            _ => &[],
+        };
+        let missing: Vec<&str> = columns.iter().filter(|column| !column.1).map(|column| column.0).collect();
+        match missing[..] {
+            [] => self.describe().1.to_owned(),
+            [only] => only.to_owned(),
+            [ref first @ .., last] => format!("{} and {last}", first.join(", ")),
+        }
+    }
+}
+
+#[inline(always)]
+fn any_job(scope: &Scope, test: impl Fn(&Job) -> bool) -> bool {
+    scope.jobs().pages.iter().any(|page| apart(|| (0..page.rows).any(|row| test(&page.columns.get(row)))))
+}

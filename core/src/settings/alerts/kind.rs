@@ -1,0 +1,155 @@
+//! What a kind of alert declares. Its parameters drive the YAML files, the form and the checks.
+
+use super::kinds::KINDS;
+use crate::settings::ValueKind::{self, Addresses, Amount, List, LongText, NamedAddresses, Switch, Text};
+
+/// What an alert looks for, with its parameters and wording.
+pub struct Kind {
+    pub(crate) id: KindId,
+    pub name: &'static str,
+    pub title: &'static str,
+    /// What it looks for, as a sentence.
+    pub purpose: &'static str,
+    pub(crate) subject: &'static str,
+    pub(crate) template: &'static str,
+    /// Those it fills beside the shared ones.
+    pub(crate) placeholders: &'static [&'static str],
+    /// Its own parameters.
+    pub(crate) thresholds: &'static [Parameter],
+    /// Where the built-in rule departs from the defaults, which are Job Defense Shield's.
+    pub(crate) starter: &'static [(&'static str, &'static str)],
+    pub(crate) audience: Audience,
+}
+
+/// Ties a declaration to the code that finds its cases.
+#[derive(Clone, Copy)]
+pub(crate) enum KindId {
+    ZeroGpu,
+    IdleNamespaces,
+    LowGpuEfficiency,
+    LowCpuEfficiency,
+    GpuTooPowerful,
+    ExcessiveGpuTime,
+    ExcessiveCpuTime,
+    ExcessMemory,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Audience {
+    Users,
+    Namespaces,
+}
+
+impl Audience {
+    pub fn noun(self) -> &'static str {
+        ["user", "namespace"][self as usize]
+    }
+}
+
+pub struct Parameter {
+    pub key: &'static str,
+    /// Its spelling in another version of Job Defense Shield.
+    pub alias: Option<&'static str>,
+    pub label: &'static str,
+    pub kind: ValueKind,
+    /// Empty where the parameter sets no limit unless it is given.
+    pub default: &'static str,
+}
+
+impl Parameter {
+    pub(super) const fn new(key: &'static str, label: &'static str, kind: ValueKind, default: &'static str) -> Self {
+        Parameter { key, alias: None, label, kind, default }
+    }
+
+    pub(super) const fn or(self, alias: &'static str) -> Self {
+        Parameter { alias: Some(alias), ..self }
+    }
+}
+
+const JOBS: &[Parameter] = &[
+    Parameter::new("cluster", "Cluster (blank: all)", Text, ""),
+    Parameter::new("partitions", "Partitions (blank: all)", List, ""),
+    Parameter::new("excluded_partitions", "Except partitions", List, "").or("exclude_partitions"),
+    Parameter::new("excluded_qos", "Except QOS", List, ""),
+    Parameter::new("nodelist", "Only on these nodes", List, ""),
+    Parameter::new("min_run_time", "Ran at least (minutes)", Amount, "0"),
+    Parameter::new("include_running_jobs", "Include running jobs", Switch, "true"),
+];
+
+const TO_USERS: &[Parameter] = &[Parameter::new("excluded_users", "No notice to these users", List, "")];
+
+const TO_NAMESPACES: &[Parameter] = &[
+    Parameter::new("excluded_namespaces", "No notice to these namespaces", List, ""),
+    Parameter::new("namespace_emails", "Recipients (namespace=address)", NamedAddresses, ""),
+];
+
+const MAIL: &[Parameter] = &[
+    Parameter::new("user_emails_bcc", "Bcc", Addresses, "").or("admin_emails"),
+    Parameter::new("report_emails", "Report goes to", Addresses, ""),
+    Parameter::new("report_title", "Report title", Text, ""),
+    Parameter::new("email_subject", "Subject", Text, ""),
+    Parameter::new("email_template", "Template", LongText, ""),
+];
+
+const ENABLED: &[Parameter] = &[Parameter::new("enabled", "Enabled", Switch, "true")];
+
+/// Job Defense Shield's other alerts and reports.
+const LACKING: [&str; 14] = [
+    "cancel-zero-gpu-jobs",
+    "jobs-overview",
+    "longest-queued",
+    "most-cores",
+    "most-gpus",
+    "multinode-cpu-fragmentation",
+    "multinode-gpu-fragmentation",
+    "serial-allocating-multiple",
+    "too-many-cores-per-gpu",
+    "too-much-cpu-mem-per-gpu",
+    "usage-by-slurm-account",
+    "usage-overview",
+    "zero-cpu-utilization",
+    "excessive-time",
+];
+
+impl Kind {
+    /// Every parameter, under the headings of the form.
+    pub(crate) fn groups(&self) -> [(&'static str, &'static [Parameter]); 5] {
+        let (jobs, recipients) =
+            if self.audience == Audience::Users { (JOBS, TO_USERS) } else { (&[][..], TO_NAMESPACES) };
+        [("", ENABLED), ("Thresholds", self.thresholds), ("Jobs", jobs), ("Notices", recipients), ("", MAIL)]
+    }
+
+    pub fn parameters(&self) -> impl Iterator<Item = &'static Parameter> + use<> {
+        self.groups().into_iter().flat_map(|group| group.1)
+    }
+
+    pub fn parameter(&self, name: &str) -> Option<&'static Parameter> {
+        self.parameters().find(|parameter| parameter.key == name || parameter.alias == Some(name))
+    }
+}
+
+impl PartialEq for Kind {
+    fn eq(&self, other: &Kind) -> bool {
+        self.name == other.name
+    }
+}
+
+impl std::fmt::Debug for Kind {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
+fn is_named_after(name: &str, kind: &str) -> bool {
+    name.strip_prefix(kind).is_some_and(|suffix| suffix.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)))
+}
+
+/// An alert's name is its kind's, with any suffix: `zero-util-gpu-hours-2`.
+pub fn kind_of(name: &str) -> Option<&'static Kind> {
+    KINDS.iter().copied().find(|kind| is_named_after(name, kind.name))
+}
+
+/// Also true of the alerts that only Job Defense Shield has.
+pub fn is_alert_name(name: &str) -> bool {
+    kind_of(name).is_some() || LACKING.iter().any(|kind| is_named_after(name, kind))
+}

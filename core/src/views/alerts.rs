@@ -1,0 +1,188 @@
+//! The Alerts view, the form of an alert, and the preview of a notice.
+
+use super::Builder;
+use crate::alerts::mail;
+use crate::alerts::{Draft, Outcome, running, summary, window};
+use crate::contract::{Action, Block, Button, Download, Input, Page, Purpose, Table, Unit};
+use crate::diagnostic::Severity;
+use crate::engine::bundles;
+use crate::query::job_table;
+use crate::settings::alerts::{KINDS, MOST_RULES, Rule, free_name, placeholders};
+use crate::settings::{ALERT_PREFIX, Change};
+
+fn edit(label: &str, alert: &str) -> Button {
+    Button::new(label, Action::Open(Page::AlertForm(alert.to_owned())))
+}
+
+fn open_form(rule: &Rule) -> Option<Action> {
+    Some(Action::Open(Page::AlertForm(rule.name.clone())))
+}
+
+pub fn view(page: &mut Builder) {
+    let scope = page.scope;
+    let outcomes = Outcome::all(scope);
+    page.section("alerts", "");
+    page.answer(summary::answer(&outcomes));
+    bundles::mixture(scope.workspace).iter().for_each(|warning| page.diagnostic(warning));
+    let span = window(scope)
+        .map_or("The data has no dates, so all of it counts".to_owned(), |window| window.label(scope.zone()));
+    page.text(format!(
+        "{span}.{}",
+        if page.purpose == Purpose::Screen { " Open a row for its draft. Nothing is sent from here." } else { "" }
+    ));
+    if scope.filter.period.is_none() && scope.extent().is_some() {
+        page.setting("alert_days");
+    }
+    page.setting("mail.domain");
+    let is_any_due = outcomes.iter().any(|outcome| outcome.due().next().is_some());
+    let download = is_any_due.then(|| Button::primary("Download all notices", Action::Download(Download::AllNotices)));
+    page.buttons(download.into_iter().chain([edit("Set up alerts", "")]));
+    still_running(page);
+
+    let (filled, quiet): (Vec<_>, Vec<_>) =
+        outcomes.iter().partition(|outcome| !outcome.table.rows.is_empty() || outcome.due().next().is_some());
+    filled.into_iter().for_each(|outcome| report(page, outcome));
+    if !quiet.is_empty() {
+        page.section("quiet-alerts", "Nothing to report");
+        let mut table = Table::of("quiet_alerts", "", &quiet);
+        table.column("alert", "Alert", Unit::Text, |outcome| outcome.table.title.as_str());
+        table.column("reason", "Why", Unit::Prose, |outcome| outcome.silence());
+        page.table(table.link(|outcome| open_form(outcome.rule())).done());
+        // One command exports everything, so once is enough.
+        if let Some(need) = quiet.iter().find_map(|outcome| outcome.lacks) {
+            page.lacks(need);
+        }
+    }
+}
+
+fn still_running(page: &mut Builder) {
+    let (scope, jobs) = (page.scope, summary::running_jobs(page.scope));
+    if jobs.is_empty() {
+        return;
+    }
+    page.section("running-at-zero", "Still running with every GPU at 0%");
+    let mut table = job_table(
+        scope,
+        "running_at_zero",
+        "",
+        &jobs,
+        &["job_id", "user", "name", "gpus", "elapsed_seconds", "zero_gpu_hours"],
+    );
+    table.first_rows(5).note("As of the export. Check that they are still idle before you cancel them.");
+    page.table(table.note(running::caveat(scope).unwrap_or_default()).done());
+    let command = running::scancel(scope, &jobs);
+    if !command.is_empty() {
+        page.add(Block::Code(command));
+    }
+}
+
+fn report(page: &mut Builder, outcome: &Outcome) {
+    let alert = &outcome.rule().name;
+    page.section(&format!("alert-{alert}"), &outcome.table.title);
+    let mut table = outcome.table.clone();
+    let is_narrowed = ["cluster", "partitions"].iter().any(|key| !outcome.rule().text(key).is_empty());
+    let places = outcome.coverage().into_iter().take(if is_narrowed { 2 } else { 0 });
+    table.notes.extend(places.map(|(label, value)| format!("{label}: {value}.")).reduce(|a, b| format!("{a} {b}")));
+    // The section has the title.
+    if page.purpose != Purpose::Data {
+        table.title.clear();
+    }
+    if table.rows.is_empty() {
+        page.text(table.notes.join(" "));
+    }
+    page.table(table);
+    let download = Action::Download(Download::AlertReport { alert: alert.clone() });
+    page.buttons([
+        Button::new("Copy report", Action::Copy(outcome.report())),
+        Button::new("Report as .eml", download),
+        edit("Edit alert", alert),
+    ]);
+}
+
+/// The form of one alert. Any other name gives the list of them all.
+pub fn form(page: &mut Builder, alert: &str) {
+    let Some(rule) = page.scope.settings().alerts.iter().find(|rule| rule.name == alert) else { return list(page) };
+    page.section("alert-form", &rule.title());
+    page.text(rule.kind.purpose);
+    for (title, parameters) in rule.kind.groups() {
+        if !title.is_empty() {
+            page.section(&format!("alert-form-{}", title.to_lowercase()), title);
+        }
+        for parameter in parameters {
+            page.custom_setting(&rule.key(parameter.key), parameter.label, rule.text(parameter.key), parameter.kind);
+        }
+    }
+    page.text("Job Defense Shield's placeholders work in the subject and the template, such as <GREETING>, <DAYS>, <CLUSTER>, <TABLE> and <JOBSTATS>. Clear a field to restore its default.");
+    placeholders::unknown(rule).iter().for_each(|warning| page.diagnostic(warning));
+    let remove = Action::Set(Change::new(format!("{ALERT_PREFIX}{alert}"), ""));
+    page.buttons([edit("All alerts", ""), Button::new("Remove this alert", remove)]);
+}
+
+fn list(page: &mut Builder) {
+    let rules = &page.scope.settings().alerts;
+    page.section("alert-list", "Set up alerts");
+    page.text("Open an alert to edit it, or drop your Job Defense Shield config.yaml on the page.");
+    let mut table = Table::of("alert_rules", "", rules);
+    table.column("alert", "Alert", Unit::Text, Rule::title);
+    table.column("enabled", "Enabled", Unit::Text, |rule| if rule.is_on("enabled") { "yes" } else { "no" });
+    page.table(table.link(open_form).first_rows(MOST_RULES).done());
+    page.setting("mail.domain");
+    page.setting("mail.from");
+    page.buttons([Button::new("Restore the built-in alerts", Action::Set(Change::new("alerts", "default")))]);
+    page.section("alert-kinds", "Add an alert");
+    let add = |kind| Action::Set(Change::new(format!("{ALERT_PREFIX}{}", free_name(rules, kind)), "default"));
+    page.buttons(KINDS.iter().map(|&kind| Button::new(kind.title, add(kind))));
+}
+
+pub fn notice(page: &mut Builder, alert: &str, who: &str) {
+    page.section("notice", &format!("Notice to {who}"));
+    let outcome = match Outcome::named(page.scope, alert) {
+        Ok(outcome) => outcome,
+        Err(why) => return page.text(why),
+    };
+    let case = match outcome.case(who) {
+        Ok(case) => case,
+        Err(why) => return page.text(why),
+    };
+    let draft = Draft::notice(&outcome, case);
+    if !outcome.is_due(case) && !who.is_empty() {
+        let why = if case.is_over {
+            "is excluded from this alert's notices"
+        } else {
+            "is below this alert's threshold for a notice"
+        };
+        page.notice(
+            Severity::Info,
+            format!("{who} {why}, so “Download all notices” leaves this one out."),
+            "",
+            Vec::new(),
+        );
+    }
+    if let Err(remedy) = outcome.recipients(case) {
+        page.notice(Severity::Info, "The draft has no recipient.", remedy, Vec::new());
+    }
+    if let Some(warning) = placeholders::unknown(outcome.rule()) {
+        page.diagnostic(&warning);
+    }
+    if outcome.rule().kind.parameter("excluded_users").is_some() {
+        page.setting("mail.domain");
+    }
+    let headers = [("To", draft.to.join(", ")), ("Bcc", draft.bcc.join(", ")), ("Subject", draft.subject.clone())];
+    headers
+        .iter()
+        .filter(|header| !header.1.is_empty())
+        .for_each(|(name, value)| page.text(format!("{name}: {value}")));
+    let key = mail::edit_key(alert, who, &draft.body);
+    let body = page.input(&key, "Message", &draft.body, Input::LongText);
+    let restore =
+        (body != draft.body).then(|| Button::new("Undo my edits", Action::Choose(vec![(key, String::new())])));
+    let draft = Draft { body, ..draft };
+    let download = Action::Download(Download::Notice { alert: alert.to_owned(), who: who.to_owned() });
+    let buttons = [
+        Button::primary("Download .eml", download),
+        Button::new("Copy", Action::Copy(draft.body.clone())),
+        Button::new("Open in mail program", Action::Mail(mail::mailto(&draft))),
+        edit("Edit template", alert),
+    ];
+    page.buttons(buttons.into_iter().chain(restore));
+}

@@ -1,0 +1,64 @@
+//! Builds a page, or all the views of a report.
+
+use super::Builder;
+use crate::Scope;
+use crate::contract::{Block, Options, Page, Purpose, Section, Table, View};
+
+impl View {
+    /// Whether it has to do with the kind of data that is loaded.
+    pub fn applies(self, scope: &Scope) -> bool {
+        let (has_jobs, has_samples) = (scope.has_jobs(), scope.has_samples());
+        match self {
+            View::Overview | View::Data => true,
+            View::Jobs => has_jobs,
+            View::Gpus => has_samples,
+            View::Waste | View::Top | View::Share => has_jobs || has_samples,
+            View::Usage | View::Queue | View::Change | View::Alerts => has_jobs || scope.fleet().has_allocation,
+        }
+    }
+}
+
+pub fn build(scope: &Scope, page: &Page, options: &Options, purpose: Purpose) -> Vec<Section> {
+    let mut builder = Builder::new(scope, options, purpose);
+    super::fill(&mut builder, page);
+    builder.finish()
+}
+
+/// Side by side, where there are threads.
+pub(crate) fn build_all(scope: &Scope, views: &[View], options: &Options, purpose: Purpose) -> Vec<Vec<Section>> {
+    let build = |view: View| build(scope, &Page::View(view), options, purpose);
+    if cfg!(target_family = "wasm") {
+        return views.iter().copied().map(build).collect();
+    }
+    std::thread::scope(|threads| {
+        // Every view first waits for the sums by user. This has a use for a core meanwhile.
+        threads.spawn(|| scope.by(crate::Dimension::Account));
+        let threads: Vec<_> = views.iter().map(|&view| threads.spawn(move || build(view))).collect();
+        threads
+            .into_iter()
+            .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
+}
+
+pub fn tables(sections: &[Section]) -> impl Iterator<Item = &Table> {
+    sections
+        .iter()
+        .flat_map(|section| &section.blocks)
+        .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
+}
+
+/// The views that make up a report.
+pub(crate) fn reported_views(scope: &Scope) -> Vec<View> {
+    View::ALL.iter().copied().filter(|view| !matches!(view, View::Jobs | View::Share) && view.applies(scope)).collect()
+}
+
+/// Every table of every view, each once.
+pub fn all_tables(scope: &Scope, options: &Options) -> Vec<Table> {
+    let sections = build_all(scope, &reported_views(scope), options, Purpose::Data).into_iter().flatten();
+    let mut seen = crate::model::Set::default();
+    let tables = sections
+        .flat_map(|section| section.blocks)
+        .filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None });
+    tables.filter(|table| seen.insert(table.name.clone())).collect()
+}

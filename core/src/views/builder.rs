@@ -1,0 +1,225 @@
+//! Collects the sections of a view. A control is declared where its value is read.
+
+use super::commands;
+use crate::Scope;
+use crate::chart::Chart;
+use crate::contract::{Action, Block, Button, Control, Input, Notice, Options, Page, Purpose, Section, Table};
+use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::query::Need;
+use crate::settings::{Change, FIELDS, ValueKind};
+
+/// Fills one part of a view.
+pub type Part = fn(&mut Builder);
+
+pub struct Builder<'a> {
+    pub scope: &'a Scope<'a>,
+    pub options: &'a Options,
+    pub purpose: Purpose,
+    sections: Vec<Section>,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(scope: &'a Scope<'a>, options: &'a Options, purpose: Purpose) -> Self {
+        Builder { scope, options, purpose, sections: vec![Section::default()] }
+    }
+
+    pub fn finish(mut self) -> Vec<Section> {
+        self.sections.retain(|section| !section.blocks.is_empty());
+        self.sections
+    }
+
+    pub fn section(&mut self, id: &str, title: &str) {
+        self.sections.push(Section { id: id.to_owned(), title: title.to_owned(), ..Section::default() });
+    }
+
+    pub fn half_section(&mut self, id: &str, title: &str) {
+        self.sections.push(Section { id: id.to_owned(), title: title.to_owned(), is_half: true, blocks: Vec::new() });
+    }
+
+    pub fn add(&mut self, block: Block) {
+        let is_interactive = matches!(block, Block::Controls(_) | Block::Buttons(_) | Block::Jobs(_));
+        let Some(Section { blocks, .. }) =
+            self.sections.last_mut().filter(|_| self.purpose == Purpose::Screen || !is_interactive)
+        else {
+            return;
+        };
+        match (blocks.last_mut(), block) {
+            (Some(Block::Controls(row)), Block::Controls(mut more)) => row.append(&mut more),
+            (_, block) => blocks.push(block),
+        }
+    }
+
+    pub fn answer(&mut self, text: impl Into<String>) {
+        self.add(Block::Answer(text.into()));
+    }
+
+    pub fn text(&mut self, text: impl Into<String>) {
+        self.add(Block::Text(text.into()));
+    }
+
+    /// A table without rows is left out, except from the data exports.
+    pub fn table(&mut self, table: Table) {
+        if !table.rows.is_empty() || self.purpose == Purpose::Data {
+            self.add(Block::Table(table));
+        }
+    }
+
+    pub fn chart(&mut self, chart: impl FnOnce() -> Option<Chart>) {
+        if let Some(chart) = (self.purpose != Purpose::Data).then(chart).flatten() {
+            self.add(Block::Chart(Box::new(chart)));
+        }
+    }
+
+    pub fn buttons(&mut self, buttons: impl IntoIterator<Item = Button>) {
+        self.add(Block::Buttons(buttons.into_iter().collect()));
+    }
+
+    pub fn notice(&mut self, severity: Severity, text: impl Into<String>, remedy: &str, buttons: Vec<Button>) {
+        self.add(Block::Notice(Notice { severity, text: text.into(), remedy: remedy.to_owned(), buttons }));
+    }
+
+    pub fn diagnostic(&mut self, diagnostic: &Diagnostic) {
+        self.add(Block::Notice(Notice::of(diagnostic, self.scope)));
+    }
+
+    /// Says what the data lacks and how to export it. False if it lacks nothing.
+    pub fn lacks(&mut self, need: Need) -> bool {
+        if need.is_met(self.scope) {
+            return false;
+        }
+        let (text, command) = need.explain(self.scope);
+        self.notice(Severity::Info, text, "", vec![Button::new("Get the data", Action::Open(Page::Commands))]);
+        self.add(Block::Code(command));
+        true
+    }
+
+    pub fn option(&self, key: &str) -> Option<&'a str> {
+        self.options.get(key).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    fn control(&mut self, key: &str, is_setting: bool, label: &str, value: &str, input: Input) {
+        self.add(Block::Controls(vec![Control {
+            key: key.to_owned(),
+            is_setting,
+            label: label.to_owned(),
+            value: value.to_owned(),
+            input,
+        }]));
+    }
+
+    pub fn input(&mut self, key: &str, label: &str, default: &str, input: Input) -> String {
+        let value = self.option(key).unwrap_or(default);
+        self.control(key, false, label, value, input);
+        value.to_owned()
+    }
+
+    pub fn switch(&mut self, key: &str, label: &str, default: bool) -> bool {
+        self.input(key, label, &default.to_string(), Input::Switch) == "true"
+    }
+
+    /// One of `choices`, given as (value, key, label); the first unless another is chosen.
+    pub fn choose<T: Clone>(&mut self, key: &str, label: &str, choices: &[(T, &str, &str)]) -> Option<T> {
+        let chosen = choices.iter().find(|choice| Some(choice.1) == self.option(key)).or(choices.first())?;
+        let listed = choices.iter().map(|choice| (choice.1.to_owned(), choice.2.to_owned())).collect();
+        let fits_in_a_row =
+            key.ends_with(".part") || choices.iter().map(|choice| choice.2.len() + 4).sum::<usize>() <= 96;
+        if choices.len() > 1 {
+            self.control(
+                key,
+                false,
+                label,
+                chosen.1,
+                if fits_in_a_row { Input::Tabs(listed) } else { Input::Select(listed) },
+            );
+        }
+        Some(chosen.0.clone())
+    }
+
+    /// Like `choose`, but a data export gets them all.
+    pub fn groupings<T: Clone>(&mut self, key: &str, label: &str, choices: &[(T, &str, &str)]) -> Vec<T> {
+        match self.purpose {
+            Purpose::Data => choices.iter().map(|choice| choice.0.clone()).collect(),
+            _ => self.choose(key, label, choices).into_iter().collect(),
+        }
+    }
+
+    /// Fills the chosen part of a view on the screen, and every part in an export.
+    pub fn parts(&mut self, key: &str, parts: &[(Part, &str, &str)]) {
+        match self.purpose {
+            Purpose::Screen => {
+                let first = self.sections.len();
+                self.choose(key, "", parts).into_iter().for_each(|fill| fill(self));
+                // The chosen tab already says it.
+                self.sections.get_mut(first).into_iter().for_each(|section| section.title.clear());
+            }
+            _ => parts.iter().for_each(|part| part.0(self)),
+        }
+    }
+
+    pub fn setting(&mut self, key: &str) {
+        if let Some(field) = FIELDS.iter().find(|field| field.key == key) {
+            self.custom_setting(key, field.label, &(field.get)(self.scope.settings()), field.kind);
+        }
+    }
+
+    pub fn custom_setting(&mut self, key: &str, label: &str, value: &str, kind: ValueKind) {
+        let input = match kind {
+            _ if key == "timezone" => {
+                Input::Text(["UTC".to_owned()].into_iter().chain(crate::time::Zone::names()).collect())
+            }
+            ValueKind::Ratio | ValueKind::Percent | ValueKind::Amount => Input::Number,
+            ValueKind::Switch => Input::Switch,
+            ValueKind::LongText => Input::LongText,
+            _ => Input::Text(Vec::new()),
+        };
+        self.control(key, true, label, value, input);
+    }
+}
+
+impl Notice {
+    /// With a button where one click can mend it.
+    pub(crate) fn of(diagnostic: &Diagnostic, scope: &Scope) -> Notice {
+        let has_labels =
+            || scope.workspace.series.iter().any(|series| series.1.is_of_device() && series.1.owner.is_some());
+        let set = |label: &str, key: &str, value: &str| Button::new(label, Action::Set(Change::new(key, value)));
+        let button = match (diagnostic.code, &scope.fleet().fitting_zone) {
+            (Code::NoAllocation, _) if has_labels() && !scope.settings().labels_as_allocation => {
+                Some(set("Take labels as allocation", "labels_as_allocation", "true"))
+            }
+            (Code::ZoneOffset, Some(zone)) => Some(set(&format!("Use {zone}"), "timezone", zone)),
+            (Code::ClockChange | Code::ZoneAssumed | Code::AllocationMismatch, _) => {
+                Some(Button::new("Choose the time zone", Action::Open(Page::Settings)))
+            }
+            (Code::UnevenStep | Code::NoDuration | Code::StepAssumed, _) => {
+                Some(Button::new("Set the step", Action::Open(Page::Settings)))
+            }
+            (Code::Unpriced, _) => Some(Button::new("Set prices", Action::Open(Page::Settings))),
+            (Code::HeaderOnlySacct | Code::UnknownFormat | Code::EmptyFile | Code::PrometheusError, _) => {
+                Some(Button::new("Get the data", Action::Open(Page::Commands)))
+            }
+            _ => None,
+        };
+        let place = diagnostic.place().map(|place| place + ": ").unwrap_or_default();
+        Notice {
+            severity: diagnostic.severity,
+            text: place + &diagnostic.cause(),
+            remedy: diagnostic.remedy.clone(),
+            buttons: button.into_iter().collect(),
+        }
+    }
+}
+
+impl Need {
+    /// A sentence, and the command that exports everything for the loaded period.
+    pub fn explain(self, scope: &Scope) -> (String, String) {
+        let (analysis, columns) = (self.describe().0, self.missing(scope));
+        let dates = scope.extent().map(|extent| {
+            [extent.from, extent.to + crate::time::DAY].map(|instant| scope.zone().format(instant, "%F"))
+        });
+        let [from, to] = dates.unwrap_or(["now-30days".to_owned(), "now".to_owned()]);
+        (
+            format!("{analysis}: not available from this data. That needs {columns}."),
+            commands::sacct(&from, &to, commands::SlurmVersion::Current),
+        )
+    }
+}

@@ -1,0 +1,73 @@
+//! The panels that hand data over and that help to get it.
+
+use super::commands::{self, SlurmVersion};
+use super::{Builder, reported_views};
+use crate::Scope;
+use crate::contract::{Action, Block, Button, Download, Input, Options, View};
+use crate::diagnostic::Severity;
+use crate::time::{DAY, Period};
+
+fn key(view: View) -> String {
+    format!("report.{}", view.label().to_lowercase())
+}
+
+/// The caveats are always in a report. Alerts name people, so they are in it only on request.
+fn optional_views(scope: &Scope) -> impl Iterator<Item = (View, bool)> {
+    reported_views(scope).into_iter().filter(|&view| view != View::Data).map(|view| (view, view != View::Alerts))
+}
+
+pub fn chosen_views(scope: &Scope, options: &Options) -> Vec<View> {
+    optional_views(scope)
+        .filter(|&(view, is_usual)| options.get(&key(view)).map_or(is_usual, |value| value == "true"))
+        .map(|view| view.0)
+        .collect()
+}
+
+pub fn panel(page: &mut Builder) {
+    page.section("report", "Export");
+    page.text("One HTML file without scripts, under the current filter, with the settings, coverage and caveats. It prints to PDF.");
+    for (view, is_usual) in optional_views(page.scope) {
+        page.switch(&key(view), view.label(), is_usual);
+    }
+    page.buttons([Button::primary("Export report", Action::Download(Download::Html))]);
+    page.section("tables", "All tables");
+    page.text("These files hold real names. To send data outside, use the Share view.");
+    page.buttons([
+        Button::new("Workbook (xlsx)", Action::Download(Download::Workbook)),
+        Button::new("JSON", Action::Download(Download::Json)),
+    ]);
+}
+
+pub fn commands_panel(page: &mut Builder) {
+    let zone = page.scope.zone();
+    page.section("period", "Get the data");
+    // The library has no clock; the page passes the day in.
+    let today = page
+        .option("today")
+        .and_then(|today| zone.parse(today))
+        .or(page.scope.extent().map(|extent| extent.to))
+        .unwrap_or(30 * DAY);
+    let from = page.input("commands.from", "From", &zone.format(today - 30 * DAY, "%F"), Input::Date);
+    let to = page.input("commands.to", "Up to, not including", &zone.format(today, "%F"), Input::Date);
+    let Some(period) = zone
+        .parse(&from)
+        .zip(zone.parse(&to))
+        .map(|(from, to)| Period { from, to })
+        .filter(|period| period.seconds() > 0)
+    else {
+        return page.notice(Severity::Warning, "The period must end after it starts.", "", Vec::new());
+    };
+    page.section("slurm", "Slurm");
+    let versions = [
+        (SlurmVersion::Current, "21.08", "21.08 or later"),
+        (SlurmVersion::Older, "18.08", "18.08 to 20.11"),
+        (SlurmVersion::Oldest, "17.11", "Older"),
+    ];
+    let version = page.choose("commands.version", "Version", &versions).unwrap_or(SlurmVersion::Current);
+    page.add(Block::Code(commands::sacct(&from, &to, version)));
+    page.section("prometheus", "Prometheus");
+    let url = page.input("commands.url", "Address", "http://localhost:9090", Input::Text(Vec::new()));
+    let step = page.input("commands.step", "Step in seconds", "300", Input::Number).parse().unwrap_or(300).max(1);
+    page.text("Run this where Prometheus can be reached, then drop the gpu-export folder here. A query that has no series leaves an empty reply.");
+    page.add(Block::Code(commands::prometheus(&url, period, step)));
+}

@@ -1,0 +1,79 @@
+//! What the page shows around every view: the summary line, the tabs and the filter bar.
+
+use serde::{Deserialize, Serialize};
+
+use crate::contract::{Notice, View};
+use crate::diagnostic::Severity;
+use crate::time::{DAY, Grain, Period};
+use crate::{Dimension, Scope, SourceId, format};
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Header {
+    pub has_data: bool,
+    /// `3 files · 48,210 jobs · 64 GPUs · 1–31 Mar 2026`
+    pub summary: String,
+    pub files: usize,
+    pub is_sample: bool,
+    pub views: Vec<View>,
+    pub warnings: usize,
+    /// Each file that was not read, and whether an answer in the Data view would help.
+    pub refusals: Vec<(SourceId, Notice, bool)>,
+    pub choices: Vec<(Dimension, Vec<String>)>,
+    pub presets: Vec<(String, Period)>,
+    pub zone: String,
+    /// The first and the last day that the filter covers, as `YYYY-MM-DD`.
+    pub days: Option<[String; 2]>,
+}
+
+impl Header {
+    pub fn of(scope: &Scope) -> Header {
+        use crate::diagnostic::Code::{NeedsColumns, NeedsDateOrder, NeedsMetric, NoGpuMetric};
+        let (sources, zone, facets) = (scope.workspace.sources(), scope.zone(), scope.facets());
+        let loaded = sources.iter().filter(|source| source.report.refusal.is_none()).count();
+        let counts =
+            [(loaded as f64, "file"), (facets.records as f64, "job"), (scope.fleet().cards(|_| true) as f64, "GPU")];
+        let counts = counts.into_iter().filter(|count| count.0 > 0.0).map(|(count, noun)| format::plural(count, noun));
+        let refusal = |source: &crate::Source| {
+            let refusal = source.report.refusal.clone()?.in_file(&source.report.name);
+            Some((
+                source.id,
+                Notice::of(&refusal, scope),
+                [NeedsColumns, NeedsDateOrder, NeedsMetric, NoGpuMetric].contains(&refusal.code),
+            ))
+        };
+        let choices = Dimension::ALL.map(|dimension| (dimension, facets.choices[dimension as usize].clone()));
+        let shown = scope.filter.period.or(scope.extent());
+        Header {
+            has_data: scope.workspace.has_data(),
+            summary: counts.chain(scope.extent().map(|extent| extent.label(zone))).collect::<Vec<_>>().join(" · "),
+            files: sources.len(),
+            is_sample: sources.iter().any(|source| source.upload == crate::Source::SAMPLE_UPLOAD),
+            views: View::ALL.iter().copied().filter(|view| view.applies(scope)).collect(),
+            warnings: scope.diagnostics().iter().filter(|diagnostic| diagnostic.severity > Severity::Info).count(),
+            refusals: sources.iter().filter_map(refusal).collect(),
+            choices: choices
+                .into_iter()
+                .filter(|choices| choices.1.len() > 1 || scope.filter.uses(choices.0))
+                .collect(),
+            presets: presets(scope),
+            zone: zone.name().to_owned(),
+            days: shown.map(|period| [period.from, period.to - 1].map(|instant| zone.format(instant, "%F"))),
+        }
+    }
+}
+
+/// Counted back from the end of the data, not from today.
+fn presets(scope: &Scope) -> Vec<(String, Period)> {
+    const MOST_MONTHS: usize = 24;
+    let (Some(extent), zone) = (scope.extent(), scope.zone()) else { return Vec::new() };
+    let end = Grain::Day.around(extent.to - 1, zone).to;
+    let recent = [1, 7, 30, 90].into_iter().filter(|days| days * DAY < extent.seconds()).map(|days| {
+        let label = if days == 1 { "Last day".to_owned() } else { format!("Last {days} days") };
+        (label, Period { from: Grain::Day.around(end - days * DAY + DAY / 2, zone).from, to: end })
+    });
+    let last_month = Some(Grain::Month.around(extent.to - 1, zone)).filter(|month| month.from > extent.from);
+    let months = std::iter::successors(last_month, |month| {
+        (month.from > extent.from).then(|| Grain::Month.around(month.from - 1, zone))
+    });
+    recent.chain(months.take(MOST_MONTHS).map(|month| (zone.format(month.from, "%B %Y"), month))).collect()
+}
