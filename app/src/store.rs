@@ -1,7 +1,7 @@
 //! The page's state, and what each action does to it.
 
 use idletally::Filter;
-use idletally::report::{Action, Download, Header, Options, Page, Prepared, Section, View};
+use idletally::report::{Action, Download, Header, Options, Page, Prepared, Section, View, ViewOption};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -40,7 +40,7 @@ impl Store {
         Store {
             header: RwSignal::default(),
             filter: RwSignal::default(),
-            options: RwSignal::new(Options::from([("today".to_owned(), today)])),
+            options: RwSignal::new(Options::from([ViewOption::Today.set(today)])),
             view: RwSignal::new(View::Overview),
             panels: RwSignal::default(),
             revision: RwSignal::default(),

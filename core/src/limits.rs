@@ -22,6 +22,8 @@ pub const ARCHIVE_DEPTH: u8 = 3;
 pub const ARCHIVE_MEMBERS: usize = 20_000;
 /// Hosts that one node list may expand to.
 pub const HOSTS_PER_LIST: usize = 100_000;
+/// Hosts in all distinct node lists together. A list beyond that counts as one node.
+pub const HOSTS_IN_ALL_LISTS: usize = 20_000_000;
 /// A YAML file.
 pub const YAML_BYTES: usize = MIB;
 /// Values in a YAML file once its aliases are expanded.

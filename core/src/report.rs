@@ -2,7 +2,7 @@
 
 pub use crate::contract::{
     Action, Block, Button, Cell, Column, Control, Download, Figure, Input, JobQuery, Notice, Options, Page, Prepared,
-    Purpose, Row, Section, Table, Unit, View,
+    Purpose, Row, Section, Table, Unit, View, ViewOption,
 };
 pub use crate::query::JobList;
 pub use crate::views::{Header, all_tables, build, commands, inspect, tables};

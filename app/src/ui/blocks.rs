@@ -12,16 +12,22 @@ use crate::store::Store;
 pub fn Sections(shown: Signal<(Option<Page>, Vec<Section>)>) -> impl IntoView {
     let page = Memo::new(move |_| shown.read().0.clone());
     let section = move |(index, id): (usize, String)| {
+        let is_folded = id == Section::FOLDED;
         let own = Memo::new(move |_| {
             shown.read().1.get(index).filter(|section| section.id == id).cloned().unwrap_or_default()
         });
         let kinds = move || own.read().blocks.iter().map(discriminant).enumerate().collect::<Vec<_>>();
+        let blocks = view! { <For each=kinds key=|kind| *kind children=move |(index, _)| block(Memo::new(move |_| own.read().blocks.get(index).cloned()), page) /> };
+        if is_folded {
+            return view! { <section><details class="folded"><summary>{move || own.read().title.clone()}</summary>{blocks}</details></section> }.into_any();
+        }
         view! {
             <section class:half=move || own.read().is_half>
                 {move || Some(own.read().title.clone()).filter(|title| !title.is_empty()).map(|title| view! { <h2>{title}</h2> })}
-                <For each=kinds key=|kind| *kind children=move |(index, _)| block(Memo::new(move |_| own.read().blocks.get(index).cloned()), page) />
+                {blocks}
             </section>
         }
+        .into_any()
     };
     let ids = move || shown.read().1.iter().map(|section| section.id.clone()).enumerate().collect::<Vec<_>>();
     view! { <div class="sections"><For each=ids key=Clone::clone children=section /></div> }

@@ -1,7 +1,7 @@
 //! The table of all jobs. Only the rows in sight exist.
 
 use idletally::format;
-use idletally::report::{Action, Download, JobQuery, Table};
+use idletally::report::{Action, Download, JobQuery, Table, ViewOption};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
@@ -51,8 +51,8 @@ pub fn table(query: Memo<Option<JobQuery>>) -> AnyView {
     };
     let on_sort = move |key: String, is_descending: bool| {
         store.act(Action::Choose(vec![
-            ("jobs.sort".to_owned(), key),
-            ("jobs.descending".to_owned(), is_descending.to_string()),
+            ViewOption::JobSort.set(key),
+            ViewOption::JobDescending.set(is_descending.to_string()),
         ]))
     };
     let sort = Signal::derive(move || query.get().map(|query| (query.sort, query.is_descending)));

@@ -151,7 +151,7 @@ pub fn gpus(run: &Run, jobs: &[JobRef]) -> Option<String> {
 
 /// Where [`gpus`] has no figure. It speaks of one job only, which no other can contradict.
 pub fn unused_gpus(run: &Run, place: JobRef) -> Option<String> {
-    let (job, id) = (run.job(place), printable(&run.id(place)));
+    let (job, id) = (run.job(place), printable(&run.scope.job_id(place)));
     let (held, unused) = (job.gpus.get()?, u32::from(job.zero_gpus));
     Some(if unused < held {
         format!(

@@ -11,7 +11,7 @@ use crate::Scope;
 use crate::alerts::{Case, Draft, Outcome};
 use crate::bytes::hex;
 use crate::contract::File;
-use crate::contract::Options;
+use crate::contract::{Options, ViewOption};
 use crate::format::file_name;
 use crate::model::Set;
 
@@ -36,8 +36,8 @@ pub(crate) fn edited_notice(
 
 /// The option that holds the edited body of a draft. An edit lapses when the draft under it changes, so that it
 /// cannot carry old figures into another window or filter.
-pub(crate) fn edit_key(alert: &str, who: &str, body: &str) -> String {
-    format!("notice.{}", hex(&Sha256::digest(format!("{alert}\0{who}\0{body}"))[..16]))
+pub(crate) fn edit_key(alert: &str, who: &str, body: &str) -> ViewOption {
+    ViewOption::Notice(hex(&Sha256::digest(format!("{alert}\0{who}\0{body}"))[..16]))
 }
 
 /// The administrators' report of one alert.
@@ -113,7 +113,7 @@ pub(crate) fn mailto(draft: &Draft) -> String {
 fn notice_file(outcome: &Outcome, case: &Case, options: &Options, now: i64) -> Result<File, String> {
     let name = format!("notice-{}-{}.eml", file_name(&case.who), file_name(&outcome.rule().name));
     let mut draft = Draft::notice(outcome, case);
-    let edited = options.get(&edit_key(&outcome.rule().name, &case.who, &draft.body));
+    let edited = options.get(&edit_key(&outcome.rule().name, &case.who, &draft.body).key());
     if let Some(body) = edited.filter(|body| !body.is_empty()) {
         draft.body.clone_from(body);
     }

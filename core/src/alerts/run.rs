@@ -4,16 +4,17 @@ use super::Rule;
 use super::outcome::Case;
 use crate::contract::Table;
 use crate::format::{amount, count, percent, plural};
-use crate::model::{Evidence, Flags, IdKind, Job, JobRef, Map, Name, Set, hostlist};
+use crate::groups::Groups;
+use crate::model::{Evidence, Flags, Job, JobRef, Map, Name, Set, hostlist};
 use crate::query::job_table;
-use crate::query::tally::{Groups, Sum, Tally};
+use crate::query::{JobColumn, Measure};
 use crate::sorting::Order;
 use crate::time::{DAY, Period};
 use crate::{Dimension, Filter, Scope};
 
 /// The filter's period, or else the last days of the data. None if the data has no dates.
 pub fn window(scope: &Scope) -> Option<Period> {
-    let extent = scope.extent()?;
+    let extent = scope.usual()?;
     let days = scope.settings().alert_days;
     let from = if days > 0.0 { extent.to.saturating_sub((days * DAY as f64) as i64) } else { extent.from };
     Some(match scope.filter.period {
@@ -50,7 +51,7 @@ impl<'a> Run<'a> {
         let is_any_node = rule.text("nodelist").is_empty();
         let mut is_on_nodes = Map::<Name, bool>::default();
         let mut pool = Vec::new();
-        scope.each_job(|place, job, _| {
+        scope.each_job(|place, job| {
             let partition = scope.text(job.partition);
             let is_on_listed =
                 || job.node_list.is_some() && hosts(scope.text(job.node_list)).all(|host| nodes.contains(&host));
@@ -106,21 +107,15 @@ impl<'a> Run<'a> {
         jobs.iter().filter_map(|&place| value(&self.job(place))).sum()
     }
 
-    pub fn id(&self, place: JobRef) -> String {
-        let job = self.job(place);
-        if job.id_kind == IdKind::Absent {
-            format!("line {}", self.scope.jobs().line(place))
-        } else {
-            job.id().text(self.scope.names())
-        }
-    }
-
     /// One for each job: the pieces of a record that `sacct -T` cut count once.
     pub fn ids(&self, jobs: &[JobRef]) -> Vec<String> {
         let mut seen = Set::default();
         let is_new =
             |job: Job, seen: &mut Set<_>| seen.insert((job.cluster, job.id())) || !job.flags.has(Flags::CONTINUED);
-        jobs.iter().filter(|&&place| is_new(self.job(place), &mut seen)).map(|&place| self.id(place)).collect()
+        jobs.iter()
+            .filter(|&&place| is_new(self.job(place), &mut seen))
+            .map(|&place| self.scope.job_id(place))
+            .collect()
     }
 
     pub fn job_count(&self, case: &Case) -> f64 {
@@ -134,9 +129,9 @@ impl<'a> Run<'a> {
     }
 
     /// The table of a notice.
-    pub fn job_table(&self, jobs: &[JobRef], keys: &[&str]) -> Table {
+    pub fn job_table(&self, jobs: &[JobRef], columns: &[JobColumn]) -> Table {
         let shown = &jobs[..jobs.len().min(self.rule.most("num_jobs_display"))];
-        job_table(&self.scope, "notice_jobs", "", shown, keys).done()
+        job_table(&self.scope, "notice_jobs", "", shown, columns).done()
     }
 
     /// A case's jobs, the worst first.
@@ -148,13 +143,20 @@ impl<'a> Run<'a> {
 
     /// Which GPU evidence some jobs have, and how much of them has none.
     pub fn gpu_evidence(&self, jobs: &[JobRef]) -> String {
-        let tally = Tally::of(&self.scope, jobs);
+        use Measure::*;
+        let by_evidence = [RecordedByTelemetry, RecordedByJobstats, RecordedByPeak, RecordedUnmeasured];
+        let total = Scope::everything(self.scope.workspace)
+            .ask()
+            .among(jobs)
+            .total(&[&by_evidence[..], &[RecordedGpuHours]].concat());
         let parts = Evidence::ALL
             .into_iter()
-            .filter(|&evidence| tally.gpu_hours_by(evidence) > 0.0 || evidence == Evidence::Unmeasured);
-        let parts: Vec<_> =
-            parts.map(|evidence| format!("{} {}", evidence.label(), amount(tally.gpu_hours_by(evidence)))).collect();
-        format!("Evidence for {}: {}.", plural(tally[Sum::GpuHours], "GPU-hour"), parts.join(", "))
+            .zip(by_evidence)
+            .filter(|&(_, measure)| total.has(measure) || measure == RecordedUnmeasured);
+        let parts: Vec<_> = parts
+            .map(|(evidence, measure)| format!("{} {}", evidence.label(), amount(total.or_zero(measure))))
+            .collect();
+        format!("Evidence for {}: {}.", plural(total.or_zero(RecordedGpuHours), "GPU-hour"), parts.join(", "))
     }
 
     /// Where the GPU figures of a notice come from.

@@ -33,7 +33,7 @@ pub fn command_id(scope: &Scope, job: &Job) -> Option<String> {
 
 /// A line for each cluster.
 pub fn scancel(scope: &Scope, jobs: &[JobRef]) -> String {
-    let mut clusters = crate::query::tally::Groups::<Name, Vec<String>>::default();
+    let mut clusters = crate::groups::Groups::<Name, Vec<String>>::default();
     for job in jobs.iter().map(|&place| scope.jobs().get(place)) {
         if let Some(id) = command_id(scope, &job) {
             clusters.entry(job.cluster).push(id);

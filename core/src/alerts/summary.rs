@@ -7,9 +7,9 @@ use serde_json::{Map, Value, json};
 use super::{Outcome, running, window};
 use crate::contract::Cell;
 use crate::format::{plural, printable};
+use crate::groups::Groups;
 use crate::model::JobRef;
 use crate::query::rank_by;
-use crate::query::tally::Groups;
 use crate::settings::alerts::Audience;
 use crate::{Scope, render};
 
@@ -111,7 +111,7 @@ fn alert(outcome: &Outcome) -> Value {
         let mut fields: Map<_, _> =
             ["user", "gpu_hours", "jobs", "job_ids"].map(|key| (key.to_owned(), Value::Null)).into_iter().collect();
         for (column, cell) in table.columns.iter().zip(&row.cells) {
-            fields.insert(column.key.clone(), render::json::cell(cell, column.unit));
+            fields.insert(column.key.clone(), cell.json(column.unit));
         }
         fields["job_ids"] = json!(outcome.run.ids(&case.jobs));
         fields

@@ -5,37 +5,29 @@ use std::io::{self, Write};
 use super::aliases::Aliases;
 use super::writer::quoted;
 use super::{Category, Policy};
-use crate::fleet::{Party, workload};
 pub use crate::import::bundle::aggregates::{LABELS, SUMS, Sums};
-use crate::model::{Map, Name, Set};
-use crate::query::tally::{Grouping, Sum, Tally};
-use crate::query::usage::Usage;
+use crate::model::{Map, Set};
+use crate::query::Measure::{self, *};
+use crate::query::{By, Row, Value};
 use crate::sorting::Order;
 use crate::{Dimension, Scope};
 
 pub const TOTAL: &str = "total";
 pub const OTHER: &str = "other";
 
-fn of_jobs(tally: &Tally) -> Sums {
-    let measured = tally.gpu_hours().map(|_| tally.measured_gpu_hours());
-    let unused =
-        Some(tally[Sum::CpuHoursMeasured]).filter(|&hours| hours > 0.0).map(|hours| hours - tally[Sum::CpuHoursUsed]);
-    [
-        Some(tally[Sum::Records]),
-        tally.cpu_hours(),
-        unused,
-        tally.gpu_hours(),
-        measured,
-        tally.zero_gpu_hours(),
-        None,
-        None,
-        None,
-    ]
+const OF_JOBS: [Measure; 7] =
+    [Jobs, CpuHours, CpuHoursMeasured, CpuHoursUsed, RecordedGpuHours, RecordedMeasured, ZeroGpuHours];
+const OF_SAMPLES: [Measure; 3] = [SampledHours, HeldHours, SampledWaste];
+
+fn of_jobs(row: &Row) -> Sums {
+    let [records, cpu_hours, given, used, gpu_hours, measured, zero] = OF_JOBS.map(|measure| row.get(measure));
+    // Not cut off at zero, so that the groups add up.
+    let unused = given.filter(|&hours| hours > 0.0).zip(used).map(|(given, used)| given - used);
+    [records, cpu_hours, unused, gpu_hours, measured, zero, None, None, None]
 }
 
-fn of_samples(scope: &Scope, usage: &Usage) -> Sums {
-    let (held, waste) = (scope.if_allocated(usage.held_hours), scope.if_allocated(usage.known_waste_hours()));
-    [None, None, None, None, None, None, Some(usage.total_hours()), held, waste]
+fn of_samples(row: &Row) -> Sums {
+    [None, None, None, None, None, None, Some(row.or_zero(SampledHours)), row.get(HeldHours), row.get(SampledWaste)]
 }
 
 fn add(a: Sums, b: Sums) -> Sums {
@@ -43,54 +35,48 @@ fn add(a: Sums, b: Sums) -> Sums {
 }
 
 pub fn total(scope: &Scope) -> Sums {
-    let jobs = scope.has_jobs().then(|| of_jobs(&scope.total()));
-    let samples = scope.has_samples().then(|| of_samples(scope, scope.usage()));
+    let jobs = scope.has_jobs().then(|| of_jobs(&scope.total(&OF_JOBS)));
+    let samples = scope.has_samples().then(|| of_samples(&scope.total(&OF_SAMPLES)));
     add(jobs.unwrap_or_default(), samples.unwrap_or_default())
 }
 
 #[derive(Default)]
-struct Group<'a> {
-    name: Name,
+struct Group {
+    /// Empty for what has none, and for the merged groups.
+    name: String,
     /// Users, or workloads.
-    members: Set<&'a str>,
+    members: Set<String>,
     sums: Sums,
 }
 
-fn job_groups<'a>(scope: &Scope<'a>, dimension: Dimension) -> Vec<Group<'a>> {
-    let mut users = Map::<Name, Set<&str>>::default();
-    scope.each_job(|_, job, _| _ = users.entry(dimension.of(job)).or_default().insert(scope.text(job.user)));
-    let group = |(key, tally): (u64, Tally)| {
-        let name = Name(key as u32);
-        Group { name, members: users.remove(&name).unwrap_or_default(), sums: of_jobs(&tally) }
+fn groups(scope: &Scope, dimension: Dimension) -> Vec<Group> {
+    let (member, measures, sums): (By, &[Measure], fn(&Row) -> Sums) = match dimension {
+        Dimension::Namespace => (By::Workload, &OF_SAMPLES, of_samples),
+        _ => (By::User, &OF_JOBS, of_jobs),
     };
-    Tally::grouped(scope, Grouping::By(dimension)).into_iter().map(group).collect()
-}
-
-fn sample_groups<'a>(scope: &Scope<'a>) -> Vec<Group<'a>> {
-    let mut workloads = Map::<Name, Set<&str>>::default();
-    let usages = Usage::grouped(scope, |share| match scope.party(share.party) {
-        Party::Labelled(owner) if owner.namespace.is_some() => {
-            workloads.entry(owner.namespace).or_default().insert(workload(scope.text(owner.pod)));
-            owner.namespace
+    let mut members = Map::<Value, Set<String>>::default();
+    for row in scope.by(dimension).and(member).rows(&measures[..1]) {
+        // Time outside any namespace is nobody's.
+        if member == By::User || *row.value() != Value::Blank {
+            members.entry(row.value().clone()).or_default().insert(row.value_in(1).label(scope));
         }
-        _ => Name::NONE,
-    });
-    let group = |(name, usage): (Name, Usage)| Group {
-        name,
-        members: workloads.remove(&name).unwrap_or_default(),
-        sums: of_samples(scope, &usage),
+    }
+    let group = |row: &Row| Group {
+        name: row.value().label(scope),
+        members: members.remove(row.value()).unwrap_or_default(),
+        sums: sums(row),
     };
-    usages.into_iter().map(group).collect()
+    scope.by(dimension).ranked(&measures[..1]).rows(measures).iter().map(group).collect()
 }
 
 /// Leaves the large groups, and last the rest as one without a name.
 fn merge_small(mut groups: Vec<Group>, smallest: usize) -> Vec<Group> {
-    groups.order_by_key(|group| std::cmp::Reverse((group.name.is_some(), group.members.len())));
+    groups.order_by_key(|group| std::cmp::Reverse((!group.name.is_empty(), group.members.len())));
     let mut other: Option<Group> = None;
     // The rest must be large too, or the total less the others would give a small group away.
     let is_small = |group: &Group| (1..smallest).contains(&group.members.len());
     while let Some(group) =
-        groups.pop_if(|last| last.name.is_none() || is_small(last) || other.as_ref().is_some_and(is_small))
+        groups.pop_if(|last| last.name.is_empty() || is_small(last) || other.as_ref().is_some_and(is_small))
     {
         let other = other.get_or_insert_default();
         other.sums = add(other.sums, group.sums);
@@ -107,16 +93,17 @@ pub fn write(scope: &Scope, policy: &Policy, aliases: &mut Aliases, out: &mut dy
         writeln!(out, "{grouping},{},{}", quoted(group), cells.join(","))
     };
     write_row(TOTAL, TOTAL, total(scope))?;
-    let of_jobs = [Dimension::Cluster, Dimension::Partition, Dimension::Account, Dimension::GpuModel];
-    let groupings = of_jobs.map(|dimension| (dimension, job_groups(scope, dimension)));
-    for (dimension, groups) in groupings.into_iter().chain([(Dimension::Namespace, sample_groups(scope))]) {
-        let groups = merge_small(groups, policy.smallest_group as usize);
+    for dimension in
+        [Dimension::Cluster, Dimension::Partition, Dimension::Account, Dimension::GpuModel, Dimension::Namespace]
+    {
+        let groups = merge_small(groups(scope, dimension), policy.smallest_group as usize);
         // One nameless group would only repeat the total.
-        let Some(category) = Category::of(dimension).filter(|_| groups.iter().any(|group| group.name.is_some())) else {
+        let Some(category) = Category::of(dimension).filter(|_| groups.iter().any(|group| !group.name.is_empty()))
+        else {
             continue;
         };
         for Group { name, sums, .. } in groups {
-            let name = if name.is_some() { aliases.name(category, name) } else { OTHER.into() };
+            let name = if name.is_empty() { OTHER.to_owned() } else { aliases.text(category, &name) };
             write_row(dimension.key(), &name, sums)?;
         }
     }

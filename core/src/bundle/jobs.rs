@@ -94,7 +94,7 @@ pub type StandIns = Map<JobRef, String>;
 
 pub fn stand_ins(scope: &Scope) -> StandIns {
     let (mut stand_ins, mut loose) = (StandIns::default(), Set::<JobId>::default());
-    scope.each_job(|place, job, _| {
+    scope.each_job(|place, job| {
         // The importer takes a row with a word for its ID, and nothing else of a job, for a note.
         let is_bare = job.user.is_none() && job.state == State::Unknown && !job.submit.or(job.start).is_known();
         let is_repeated = job.flags.has(Flags::LOOSE_ID) && !loose.insert(job.id());
@@ -108,7 +108,7 @@ pub fn stand_ins(scope: &Scope) -> StandIns {
 pub fn write(scope: &Scope, aliases: &mut Aliases, stand_ins: &StandIns, out: &mut dyn Write) -> io::Result<()> {
     let jobs = scope.jobs();
     let mut is_filled = [false; COLUMNS.len()];
-    scope.each_job(|place, job, _| {
+    scope.each_job(|place, job| {
         let (steps, readings) = (jobs.steps(place), jobs.readings(place));
         is_filled
             .iter_mut()

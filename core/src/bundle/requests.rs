@@ -8,8 +8,8 @@ use super::aliases::Aliases;
 use super::samples::with_margin;
 use super::writer::{number, quoted};
 use crate::Scope;
+use crate::contract::Dimension;
 use crate::model::{Map, Metric, Name, Owner, Series};
-use crate::query::holdings::selects_request;
 
 pub const LABELS: [&str; 5] = ["timestamp", "node", "namespace", "pod", "container"];
 
@@ -88,4 +88,14 @@ pub fn write(scope: &Scope, aliases: &mut Aliases, step: i64, all: &[Rows], out:
         }
     }
     Ok(())
+}
+
+/// Requests have no user and no GPU model of their own.
+fn selects_request(scope: &Scope, owner: Owner, node: Name) -> bool {
+    let mut devices = scope.fleet().devices.iter().zip(scope.selected_devices());
+    scope.is_only_by(&[Dimension::GpuModel, Dimension::Namespace, Dimension::Node])
+        && scope.filter.admits(Dimension::Namespace, scope.text(owner.namespace))
+        && scope.filter.admits(Dimension::Node, scope.text(node))
+        && (!scope.filter.uses(Dimension::GpuModel)
+            || devices.any(|(device, &is_selected)| is_selected && device.labels.node == node))
 }

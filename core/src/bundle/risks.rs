@@ -8,7 +8,7 @@ use crate::{Dimension, Scope};
 /// For each value, its one user, or `None` if it has several.
 fn sole_users<K: Eq + std::hash::Hash>(scope: &Scope, key: impl Fn(&Job) -> Option<K>) -> Map<K, Option<Name>> {
     let mut users = Map::default();
-    scope.each_job(|_, job, _| {
+    scope.each_job(|_, job| {
         if let Some(key) = key(job).filter(|_| job.user.is_some()) {
             let sole = users.entry(key).or_insert(Some(job.user));
             *sole = sole.filter(|&user| user == job.user);
@@ -42,12 +42,11 @@ fn unique_large_jobs(scope: &Scope) -> Option<String> {
 
 fn cluster_size(scope: &Scope) -> String {
     let (mut lists, mut hosts, mut cards) = (Set::default(), Set::default(), Set::default());
-    scope.each_job(|_, job, _| _ = lists.insert(job.node_list));
-    scope.each_share(&mut |share| {
-        if cards.insert(share.device.card) {
-            lists.insert(share.device.labels.node);
-        }
-    });
+    scope.each_job(|_, job| _ = lists.insert(job.node_list));
+    for device in super::samples::sampled_devices(scope).into_iter().map(|device| &scope.fleet().devices[device]) {
+        cards.insert(device.card);
+        lists.insert(device.labels.node);
+    }
     for list in lists {
         hosts.extend(hostlist::expand(scope.text(list)).iter().flatten().map(|host| hostlist::short_name(host)));
     }

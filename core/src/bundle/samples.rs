@@ -10,6 +10,7 @@ use super::writer::{number, quoted};
 use crate::diagnostic::Diagnostics;
 use crate::fleet::{Device, Parties, Party, Point, Span, track};
 use crate::model::{Map, Metric, Name, Owner};
+use crate::query::{By, Measure};
 use crate::time::Period;
 use crate::{Dimension, Scope};
 
@@ -40,10 +41,15 @@ pub fn with_margin(scope: &Scope, step: i64) -> Period {
     Period { from: period.from - margin, to: period.to + margin }
 }
 
-/// The devices that have selected time, by step in milliseconds. A file has one step, so each gets its own.
+/// The devices that have selected time.
+pub fn sampled_devices(scope: &Scope) -> Vec<usize> {
+    scope.by(By::Gpu).rows(&[Measure::SampledHours]).iter().filter_map(|row| row.value().index()).collect()
+}
+
+/// Those and the others of the selected jobs, by step in milliseconds. A file has one step, so each gets its own.
 pub fn by_step(scope: &Scope) -> BTreeMap<i64, Vec<u32>> {
     let mut is_selected = vec![false; scope.fleet().devices.len()];
-    scope.each_share(&mut |share| is_selected[share.span.device as usize] = true);
+    sampled_devices(scope).into_iter().for_each(|device| is_selected[device] = true);
     spans_of_jobs(scope).for_each(|span| is_selected[span.device as usize] = true);
     let mut groups = BTreeMap::<i64, Vec<u32>>::new();
     for (index, device) in scope.fleet().devices.iter().enumerate().filter(|device| is_selected[device.0]) {
@@ -57,7 +63,7 @@ pub fn by_step(scope: &Scope) -> BTreeMap<i64, Vec<u32>> {
 fn spans_of_jobs<'a>(scope: &Scope<'a>) -> impl Iterator<Item = &'a Span> {
     let fleet = scope.fleet();
     let is_selected = |party: Party| matches!(party, Party::Job(place) if scope.selected.binary_search(&place).is_ok());
-    let spans = fleet.spans.iter().filter(|span| scope.has_device[span.device as usize]);
+    let spans = fleet.spans.iter().filter(|span| scope.selected_devices()[span.device as usize]);
     spans.filter(move |span| fleet.parties.of(span.holder).any(is_selected))
 }
 
@@ -151,11 +157,11 @@ impl Samples<'_, '_> {
     fn selected_owners(&mut self, holder: u32) -> Vec<String> {
         let scope = self.scope;
         let members = scope.fleet().parties.members(holder);
-        if !members.iter().any(|&party| scope.has_party[party as usize]) {
+        if !members.iter().any(|&party| scope.selected_parties()[party as usize]) {
             return Vec::new();
         }
-        let labels = |(position, &party): (usize, &u32)| match scope.has_party[party as usize] {
-            true => self.owner_labels(scope.party(party)),
+        let labels = |(position, &party): (usize, &u32)| match scope.selected_parties()[party as usize] {
+            true => self.owner_labels(scope.fleet().parties.all[party as usize]),
             false => format!("{WITHHELD},{WITHHELD}-{position},,"),
         };
         members.iter().enumerate().map(labels).collect()

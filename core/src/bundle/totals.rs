@@ -10,11 +10,8 @@ use crate::fleet::Party;
 use crate::import::{self, Document, ReadOptions, Seekable};
 use crate::model::{Flags, Map};
 use crate::query::figures;
-use crate::query::holdings::{Rollup, holdings};
-use crate::query::tally::{Grouping, Sum, Tally};
-use crate::query::waste::{Who, each_waste};
-use crate::sorting::Order;
-use crate::{Dimension, Scope, Upload, Workspace};
+use crate::query::{By, Measure};
+use crate::{Scope, Upload, Workspace};
 
 const TOP: usize = 10;
 /// Values are stored in single precision, and a jittery step is a median that an excerpt may move a little.
@@ -48,28 +45,32 @@ fn flatten(path: &str, value: &Value, all: &mut Figures) {
 /// The known headline figures, and the largest values of each ranking. Ranks need no names to be compared.
 fn figures_of(scope: &Scope) -> Figures {
     let mut all = Figures::new();
+    flatten("waste", &figures::waste(scope), &mut all);
     flatten("jobs", &figures::jobs(scope), &mut all);
     if scope.has_samples() {
         flatten("telemetry", &figures::telemetry(scope), &mut all);
     }
     // A GPU whose metrics differ in step is written at the finest.
     all.retain(|figure| figure.0 != "telemetry.step_seconds");
-    let mut rank = |path: String, mut values: Vec<f64>| {
-        values.retain(|&value| value > 0.0);
-        values.order_by(|a, b| b.total_cmp(a));
-        all.extend(values.into_iter().zip(1..=TOP).map(|(value, rank)| (format!("top.{path}.{rank}"), value)));
-    };
-    for dimension in [Dimension::User, Dimension::Account, Dimension::Partition] {
-        let groups = Tally::grouped(scope, Grouping::By(dimension));
-        for (sum, key) in [(Sum::GpuHours, "gpu_hours"), (Sum::CpuHours, "cpu_hours")] {
-            rank(format!("{}.{key}", dimension.key()), groups.iter().map(|group| group.1[sum]).collect());
-        }
+    let rankings = [
+        (By::User, "gpu_hours", Measure::RecordedGpuHours),
+        (By::User, "cpu_hours", Measure::CpuHours),
+        (By::Account, "gpu_hours", Measure::RecordedGpuHours),
+        (By::Account, "cpu_hours", Measure::CpuHours),
+        (By::Partition, "gpu_hours", Measure::RecordedGpuHours),
+        (By::Partition, "cpu_hours", Measure::CpuHours),
+        (By::Owner, "waste_gpu_hours", Measure::WasteGpuHours),
+        (By::Workload, "held_gpu_hours", Measure::Held),
+    ];
+    for (by, key, measure) in rankings {
+        let rows = scope.by(by).ranked(&[measure]).rows(&[]);
+        let rows = rows
+            .iter()
+            .filter(|row| row.has(measure) && (by != By::Workload || *row.value() != crate::query::Value::Blank));
+        all.extend(
+            rows.zip(1..=TOP).map(|(row, rank)| (format!("top.{}.{key}.{rank}", by.key()), row.or_zero(measure))),
+        );
     }
-    let mut waste = Map::<Who, f64>::default();
-    each_waste(scope, &mut |part| *waste.entry(Who::of(scope, part.party)).or_default() += part.hours);
-    rank("owner.waste_gpu_hours".to_owned(), waste.into_values().collect());
-    let workloads = holdings(scope, Rollup::Workload).into_iter().filter(|holding| !holding.0.starts_with('('));
-    rank("workload.held_gpu_hours".to_owned(), workloads.map(|holding| holding.1.usage.held_hours).collect());
     all
 }
 
@@ -81,7 +82,7 @@ pub fn expected(scope: &Scope, policy: &Policy) -> Vec<Expected> {
     }
     let is_filtered = scope.filter.period.is_some() || !scope.filter.terms.is_empty();
     let (mut has_pieces, mut has_zero_peaks) = (false, false);
-    scope.each_job(|_, job, _| {
+    scope.each_job(|_, job| {
         has_pieces |= job.flags.has(Flags::CONTINUED);
         has_zero_peaks |= job.gpu_peak.get() == Some(0.0);
     });
@@ -96,12 +97,12 @@ pub fn expected(scope: &Scope, policy: &Policy) -> Vec<Expected> {
     let is_inferred =
         by_device.any(|spans| is_unlabelled(spans[0].device) && spans.iter().any(|span| is_placed(span.holder)));
     // A job that is selected by one of its nodes leaves the samples of the others behind.
-    let is_partly_sampled = scope.has_device.contains(&false) && !fleet.joined.is_empty();
+    let is_partly_sampled = scope.selected_devices().contains(&false) && !fleet.joined.is_empty();
     let needs_the_rest = |path: &str| {
         let has = |words: &[&str]| words.iter().any(|word| path.contains(word));
         match () {
             _ if path == "jobs.records" => has_pieces,
-            _ if has(&["zero_gpu", "gpu_utilization", "gpu_coverage", "by_evidence", "top.owner"]) => {
+            _ if has(&["zero_gpu", "gpu_utilization", "gpu_coverage", "by_evidence", "top.owner", "waste."]) => {
                 is_inferred || has_zero_peaks || is_partly_sampled
             }
             // Whether ownerless time counts as unallocated depends on how far the jobs and requests reach.

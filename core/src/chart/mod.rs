@@ -10,7 +10,7 @@ pub use crate::contract::{Body, Chart, Dot, Heat, Ink, Mark, Series, Theme};
 pub use axis::time_ticks;
 pub use draw::{Area, draw};
 
-use crate::contract::{Action, Cell, Table, Unit};
+use crate::contract::{Action, Cell, Table, Unit, ViewOption};
 
 /// What is under the pointer.
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -98,7 +98,7 @@ impl Chart {
         let (top, bottom) =
             ((heights[0] * rows.len() as f64) as usize, (heights[1] * rows.len() as f64).ceil() as usize);
         let value = format!("{from},{},{},{}", to.max(from + 1), first + top * per_row, first + bottom * per_row);
-        Some(Action::Choose(vec![("gpus.zoom".to_owned(), value)]))
+        Some(Action::Choose(vec![ViewOption::GpuZoom.set(value)]))
     }
 
     /// The chart's data, for those who cannot or would rather not see it.

@@ -16,6 +16,11 @@ pub struct Section {
     pub blocks: Vec<Block>,
 }
 
+impl Section {
+    /// The id of a section that the page shows folded under its title.
+    pub const FOLDED: &str = "folded";
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Block {
     /// The answer, as a sentence.

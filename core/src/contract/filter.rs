@@ -31,6 +31,24 @@ impl Dimension {
         ["Cluster", "Partition", "Account", "User", "State", "GPU model", "Namespace", "Node"][self as usize]
     }
 
+    /// Whether a value, as someone gave it, means a name in the data.
+    pub(crate) fn is_meant(self, value: &str, name: &str) -> bool {
+        use crate::model::{hardware::contains_words, hostlist};
+        let hosts =
+            |list: &str| hostlist::expand(list).unwrap_or_default().into_iter().map(|host| hostlist::short_name(&host));
+        value == name
+            || match self {
+                // Slurm says a100 where DCGM says NVIDIA A100-SXM4-80GB.
+                Dimension::GpuModel => contains_words(name, value) || contains_words(value, name),
+                Dimension::Node => hosts(name).any(|host| hosts(value).any(|given| given == host)),
+                Dimension::Partition => name.split(',').any(|listed| listed == value),
+                Dimension::State => {
+                    crate::model::State::parse(value.as_bytes()).is_some_and(|state| state.name() == name)
+                }
+                _ => false,
+            }
+    }
+
     /// A job's value. For nodes it is the whole list; states and namespaces have no name here.
     #[inline(always)]
     pub(crate) fn of(self, job: &Job) -> Name {
@@ -85,19 +103,7 @@ impl Filter {
 
     /// Whether a name passes the filter's values for a dimension.
     pub(crate) fn admits(&self, dimension: Dimension, name: &str) -> bool {
-        use crate::model::{hardware::contains_words, hostlist};
-        let matches = |value: &str| match dimension {
-            // Slurm says a100 where DCGM says NVIDIA A100-SXM4-80GB.
-            Dimension::GpuModel => contains_words(name, value) || contains_words(value, name),
-            Dimension::Node => hostlist::expand(name)
-                .unwrap_or_default()
-                .iter()
-                .any(|host| hostlist::short_name(host) == hostlist::short_name(value)),
-            Dimension::Partition => name.split(',').any(|listed| listed == value),
-            Dimension::State => crate::model::State::parse(value.as_bytes()).is_some_and(|state| state.name() == name),
-            _ => false,
-        };
-        !self.uses(dimension) || self.values(dimension).any(|value| value == name || matches(value))
+        !self.uses(dimension) || self.values(dimension).any(|value| dimension.is_meant(value, name))
     }
 }
 

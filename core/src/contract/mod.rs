@@ -5,6 +5,7 @@ mod chart;
 mod filter;
 mod ink;
 mod input;
+mod options;
 mod route;
 mod table;
 
@@ -13,6 +14,7 @@ pub use chart::{Body, Chart, Dot, Heat, Mark, Series};
 pub use filter::{Dimension, Filter};
 pub use ink::{Ink, Theme};
 pub use input::{Change, Format, ReadOptions};
-pub use route::{JobQuery, Options, Page, Purpose, View};
+pub use options::{Options, ViewOption};
+pub use route::{JobQuery, Page, Purpose, View};
 pub(crate) use table::TableBuilder;
 pub use table::{Cell, Column, Row, Table, Unit};

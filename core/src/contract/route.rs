@@ -1,14 +1,9 @@
 //! Where on the page one is.
 
-use std::collections::BTreeMap;
-
 use serde::{Deserialize, Serialize};
 
 use crate::model::JobRef;
 use crate::time::Period;
-
-/// The state of the views' own controls, by key.
-pub type Options = BTreeMap<String, String>;
 
 /// A tab of the page.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

@@ -86,6 +86,18 @@ impl Cell {
         }
     }
 
+    pub(crate) fn json(&self, unit: Unit) -> serde_json::Value {
+        match *self {
+            Cell::Missing => serde_json::Value::Null,
+            Cell::Number(number) if matches!(unit, Unit::Count | Unit::Ordinal) && number.fract() == 0.0 => {
+                (number as i64).into()
+            }
+            Cell::Number(number) => number.into(),
+            _ => self.raw().into(),
+        }
+    }
+
+    /// Its number, or its instant.
     pub fn number(&self) -> Option<f64> {
         match *self {
             Cell::Number(number) => Some(number),

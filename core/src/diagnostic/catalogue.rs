@@ -225,4 +225,12 @@ catalogue! {
     UnknownPlaceholder, Warning, "Notices would go out with placeholders that nothing fills: {}.",
         "Remove them from the subject or the template, or use those in docs/alerts.md.";
     UnsupportedParameter, Warning, "The alert parameter {} is not used here.", "";
+
+    // The window.
+    StrayRecord, Info,
+        "A record's dates lie far outside {}, where the others are. It counts in the totals, and moves no trend, rate \
+         or alert.",
+        "If the job is long gone, sacctmgr show runawayjobs can mend its record.";
+    EmptyWindow, Warning, "The window in the settings holds none of the data, so it was not used.",
+        "Set window.from before window.to, within the time that was exported, or leave both blank.";
 }

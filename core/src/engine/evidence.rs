@@ -100,17 +100,29 @@ fn from_peak(job: &mut Job, is_responsive: bool, names: &crate::model::Names, no
     notes.note(Code::UnconfirmedZeroPeak, doubt, 0, job.id().text(names));
 }
 
-pub fn from_telemetry(jobs: &mut JobTable, fleet: &Fleet, settings: &Settings) {
+/// Gives a job whose record names no model that of its samples.
+pub fn name_models(jobs: &mut JobTable, fleet: &Fleet) {
+    for (&place, joined) in fleet.joined.iter().filter(|(_, joined)| joined.model.is_some()) {
+        jobs.update(place, |job| {
+            if job.gpu_model.is_none() && job.gpus.get() != Some(0) {
+                job.gpu_model = joined.model;
+                job.flags.set(Flags::MODEL_FROM_TELEMETRY, true);
+            }
+        });
+    }
+}
+
+/// The means over whole jobs, which the alerts and the figures under `jobs` use. True if any job got them.
+pub fn from_telemetry(jobs: &mut JobTable, fleet: &Fleet, settings: &Settings) -> bool {
+    let mut has_any = false;
     for (&place, joined) in &fleet.joined {
         jobs.update(place, |job| {
             // Jobstats stays where it saw more of the job's GPUs.
             if joined.gpus.len() >= usize::from(job.measured_gpus) {
                 set_means(job, Evidence::Telemetry, joined.gpus.iter().copied(), settings.thresholds.low as f32);
             }
-            if job.gpu_model.is_none() && joined.model.is_some() && job.gpus.get() != Some(0) {
-                job.gpu_model = joined.model;
-                job.flags.set(Flags::MODEL_FROM_TELEMETRY, true);
-            }
+            has_any |= job.evidence == Evidence::Telemetry;
         });
     }
+    has_any
 }

@@ -1,15 +1,22 @@
-//! The workspace, and what follows from its files and settings.
+//! The workspace, and what follows from its files and settings: the models, the window and the ledger.
 
 pub mod bundles;
 mod duplicates;
 mod evidence;
 mod facets;
+pub mod ledger;
+mod memo;
+mod models;
+mod nodes;
 mod sampling;
 mod upload;
+pub mod window;
 mod workspace;
 mod zones;
 
 pub use facets::Facets;
+pub use models::{Models, SpellingId};
+pub use nodes::{NodeId, Nodes};
 pub use upload::Upload;
 use workspace::source_mut;
 pub use workspace::{Source, Workspace};

@@ -1,6 +1,13 @@
 //! The loaded files and the settings, and what follows from both.
 
-use super::{Facets, Upload, duplicates, evidence, sampling, zones};
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use super::ledger::Ledger;
+use super::memo::Memo;
+use super::window::Window;
+use super::{Facets, Models, Nodes, Upload, duplicates, evidence, sampling, zones};
+use crate::contract::Dimension;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::fleet::Fleet;
 use crate::import::sacct::FieldSet;
@@ -8,7 +15,6 @@ use crate::import::{self, Document, FileReport, ReadOptions};
 use crate::model::{JobTable, Names, Series, SourceId};
 use crate::settings::{Change, Settings};
 use crate::time::{Grain, Period};
-use crate::{Filter, Scope};
 
 /// One loaded file, or one member of an archive.
 pub struct Source {
@@ -37,6 +43,7 @@ impl Source {
     }
 }
 
+/// Everything that is loaded. [`Workspace::scope`] selects from it.
 #[derive(Default)]
 pub struct Workspace {
     pub(super) names: Names,
@@ -51,8 +58,14 @@ pub struct Workspace {
     pub(super) settings: Settings,
     pub(crate) fleet: Fleet,
     pub(crate) facets: Facets,
+    pub(crate) models: Models,
+    nodes: OnceLock<Nodes>,
+    pub(crate) window: Window,
+    pub(crate) ledger: Ledger,
+    /// What is kept here may rest on no setting that spares the workspace a refresh.
+    pub(crate) memo: Memo,
     /// About the data as a whole.
-    notes: Diagnostics,
+    pub(super) notes: Diagnostics,
     pub(super) is_fresh: bool,
 }
 
@@ -117,10 +130,10 @@ impl Workspace {
         jobs + self.series.iter().map(|series| series.1.bytes()).sum::<usize>() + self.names.bytes()
     }
 
-    /// The part of the data that a filter selects, ready to be analysed.
-    pub fn scope(&mut self, filter: &Filter) -> Scope<'_> {
+    /// Works out what follows from the files and the settings, unless that is up to date and can be cut at the period.
+    pub(crate) fn prepare(&mut self, period: Option<Period>) {
         // Samples are summed by the day; a period that ends within one needs them cut there too.
-        let ends = filter.period.into_iter().flat_map(|period| [period.from, period.to]);
+        let ends = period.into_iter().flat_map(|period| [period.from, period.to]);
         let zone = &self.settings.zone;
         let is_inner = |end: &i64| {
             !self.series.is_empty()
@@ -130,7 +143,11 @@ impl Workspace {
         if !self.is_fresh || cuts.iter().any(|cut| !self.fleet.cuts.contains(cut)) {
             self.refresh(cuts);
         }
-        Scope::new(self, filter.clone())
+    }
+
+    /// Expanding every host list takes time, so it waits until something asks for a node.
+    pub(crate) fn nodes(&self) -> &Nodes {
+        self.nodes.get_or_init(|| Nodes::of_workspace(self))
     }
 
     pub(crate) fn names(&self) -> &Names {
@@ -160,28 +177,43 @@ impl Workspace {
     }
 
     fn refresh(&mut self, cuts: Vec<i64>) {
-        (self.notes, self.fleet) = Default::default();
+        (self.notes, self.fleet, self.ledger, self.memo, self.nodes) = Default::default();
         self.mark_copies();
         zones::place_jobs(&mut self.jobs, &self.settings.zone, &mut self.sources);
         duplicates::mark(&mut self.jobs, &self.names, &mut self.sources);
         sampling::settle(&mut self.series, &self.settings, &mut self.sources);
         evidence::from_records(&mut self.jobs, &self.settings, &self.names, &mut self.notes);
         self.fleet = Fleet::build(&self.series, &self.jobs, &self.names, &self.settings, cuts);
-        evidence::from_telemetry(&mut self.jobs, &self.fleet, &self.settings);
+        evidence::name_models(&mut self.jobs, &self.fleet);
         let key_files =
             self.documents().filter_map(|document| if let Document::Key(key) = document { Some(key) } else { None });
         self.revealed = crate::import::bundle::reveal(&self.names, key_files);
         self.facets = Facets::of(self);
-        let pricing = &self.settings.pricing;
-        let unpriced = self.facets.prices.iter().filter(|price| price.1.is_nan() && !pricing.gpu_hour.is_empty());
-        let unpriced: Vec<_> = unpriced
-            .map(|price| if price.0.is_none() { "GPUs of unknown model" } else { self.names().text(*price.0) })
-            .collect();
-        if !unpriced.is_empty() {
-            let models = unpriced.join(", ");
-            self.notes.state(Code::Unpriced, &models);
-        }
+        self.models = Models::of(self);
+        let models = self.models.known().map(|model| model.name.clone());
+        self.facets.choices[Dimension::GpuModel as usize] = Vec::from_iter(models.collect::<BTreeSet<_>>());
+        self.ledger = Ledger::build(self);
+        self.facets.has_gpu_evidence |= evidence::from_telemetry(&mut self.jobs, &self.fleet, &self.settings);
+        self.window = Window::find(self);
+        self.note_unpriced();
         self.is_fresh = true;
+    }
+
+    fn note_unpriced(&mut self) {
+        if self.settings.pricing.gpu_hour.is_empty() {
+            return;
+        }
+        let (models, mut is_used) = (&self.models, vec![false; self.models.spellings.len()]);
+        let sampled = self.fleet.devices.iter().filter(|_| self.fleet.has_allocation);
+        let held = self.ledger.entries.iter().map(|entry| entry.spelling);
+        held.chain(sampled.map(|device| models.named(device.labels.model))).for_each(|id| is_used[id as usize] = true);
+        let unpriced = models.spellings.iter().zip(is_used).filter(|(own, is_used)| *is_used && own.price.is_nan());
+        let names = unpriced
+            .map(|(own, _)| [&models.list[own.model].name, &own.text].into_iter().find(|name| !name.is_empty()));
+        let names: BTreeSet<&str> = names.map(|name| name.map_or("GPUs of unknown model", String::as_str)).collect();
+        if !names.is_empty() {
+            self.notes.state(Code::Unpriced, &Vec::from_iter(names).join(", "));
+        }
     }
 
     fn mark_copies(&mut self) {

@@ -8,8 +8,10 @@ use crate::render::json::filter;
 pub use crate::render::json::table;
 use crate::report::{self, Cell, Options};
 
+/// The version of the report and of a query's answer.
 pub const SCHEMA: u32 = 1;
 
+/// The whole report.
 pub fn analysis(scope: &Scope, options: &Options) -> Value {
     let file = |source: &crate::Source| {
         let report = &source.report;
@@ -26,6 +28,8 @@ pub fn analysis(scope: &Scope, options: &Options) -> Value {
         "timezone": zone.name(),
         "currency": pricing.currency,
         "example_prices": pricing.is_example,
+        "window": window(scope),
+        "waste": figures::waste(scope),
         "jobs": figures::jobs(scope),
         "telemetry": figures::telemetry(scope),
         "tables": null,
@@ -34,4 +38,9 @@ pub fn analysis(scope: &Scope, options: &Options) -> Value {
     });
     value["tables"] = report::all_tables(scope, options).iter().map(|own| (own.name.clone(), table(own))).collect();
     value
+}
+
+/// Where the data is complete, in epoch seconds.
+pub(super) fn window(scope: &Scope) -> Value {
+    scope.window().map(|window| json!({ "from": window.from, "to": window.to })).into()
 }

@@ -18,6 +18,7 @@ pub mod mail {
     pub use crate::address::is_address;
     pub use crate::alerts::mail::{alert_report, all_notices, messages, notice};
 }
+pub mod query;
 pub mod text;
 
 pub use crate::contract::File;

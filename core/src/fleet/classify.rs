@@ -7,7 +7,8 @@ use crate::model::Metric;
 use crate::settings::Settings;
 use crate::time::{Grain, Period};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// What one sample shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Class {
     Productive,
     Low,

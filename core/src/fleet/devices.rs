@@ -1,8 +1,9 @@
 //! Tells which series belong to one GPU.
 
-use super::AllSeries;
+use super::shadow::{Shadows, metrics_of};
+use super::{AllSeries, Class};
 use crate::diagnostic::{Code, Diagnostics};
-use crate::model::{DeviceLabels, Map, Metric, Name, Names, Set, hardware, hostlist};
+use crate::model::{DeviceLabels, Map, Metric, Name, Names, Series, Set, hardware, hostlist};
 use crate::time::Period;
 
 /// A card, or one MIG instance of a card.
@@ -18,7 +19,7 @@ pub struct Device {
     pub series: Vec<usize>,
     metrics: [bool; Metric::COUNT],
     pub sampled: Option<Period>,
-    /// In milliseconds; 0 if no series has a duration.
+    /// The longest of the samples that count, in milliseconds; 0 if no series has a duration.
     pub step: i64,
     /// While the card is split, its instances stand for it.
     pub split: Option<Period>,
@@ -31,6 +32,18 @@ impl Device {
 
     pub fn has_prof(&self) -> bool {
         self.has(Metric::Sm) || self.has(Metric::Graphics)
+    }
+
+    /// Whether it has the metrics by which a sample can be in a class.
+    pub fn can_show(&self, class: Class) -> bool {
+        let has_memory =
+            self.has(Metric::MemoryUsed) && (self.has(Metric::MemoryTotal) || self.has(Metric::MemoryFree));
+        match class {
+            Class::Productive | Class::Low => self.has_prof(),
+            Class::Ghost => self.has(Metric::Sm) && self.has(Metric::Graphics),
+            Class::Parked => self.has_prof() && has_memory,
+            _ => true,
+        }
     }
 
     pub fn name(&self, names: &Names) -> String {
@@ -86,7 +99,6 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
         if let Some((first, last)) = series.times.bounds().filter(|_| series.step > 0) {
             let period = Period { from: first.div_euclid(1000), to: (last + series.step + 999).div_euclid(1000) };
             device.sampled = Some(device.sampled.map_or(period, |known| known.union(period)));
-            device.step = device.step.max(series.step);
             device.series.push(index);
             for metric in series.metrics() {
                 device.metrics[metric as usize] |= series.weighted(metric).any(|value| !value.0.is_nan());
@@ -95,6 +107,12 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
     }
     let mut split: Map<u32, Period> = Map::default();
     for device in &mut devices {
+        let own = device.series.iter().map(|&index| &all[index].1);
+        let shadows = Shadows::of(own.clone());
+        let counts = |series: &&Series| {
+            series.times.iter().any(|time| shadows.visible(metrics_of(series), series.step, time) != 0)
+        };
+        device.step = own.filter(counts).map(|series| series.step).max().unwrap_or(0);
         (device.label, device.host) = (device.name(names), hostlist::short_name(names.text(device.labels.node)));
         if device.labels.mig_instance.is_some() {
             match hardware::mig_slices(names.text(device.labels.mig_profile)) {
@@ -120,15 +138,12 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
 }
 
 fn note_missing_metrics(devices: &[Device], notes: &mut Diagnostics) {
-    let has_memory = |device: &Device| {
-        device.has(Metric::MemoryUsed) && (device.has(Metric::MemoryFree) || device.has(Metric::MemoryTotal))
-    };
     type Test<'a> = &'a dyn Fn(&Device) -> bool;
     let checks: [(Code, Test); 4] = [
         (Code::NoProfMetrics, &|device| !device.has_prof()),
         (Code::NoSmActive, &|device| device.has_prof() && !device.has(Metric::Sm)),
         (Code::NoGrActive, &|device| device.has_prof() && !device.has(Metric::Graphics)),
-        (Code::NoMemoryMetrics, &|device| device.has_prof() && !has_memory(device)),
+        (Code::NoMemoryMetrics, &|device| device.has_prof() && !device.can_show(Class::Parked)),
     ];
     let cards = |test: Test| {
         let lacking = devices.iter().filter(|device| device.step > 0 && device.split.is_none() && test(device));

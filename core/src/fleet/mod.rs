@@ -5,6 +5,7 @@ mod devices;
 mod offset;
 mod parties;
 mod requests;
+mod shadow;
 mod shared_node;
 mod slurm;
 mod track;
@@ -18,6 +19,7 @@ pub use track::{Point, track};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::model::{JobRef, JobTable, Map, Maybe, Name, Names, Series, SourceId};
 use crate::settings::Settings;
+use crate::sorting::Order;
 use crate::time::{DAY, Period};
 
 pub type AllSeries = [(SourceId, Series)];
@@ -98,18 +100,18 @@ impl Fleet {
                 .iter()
                 .zip(&mut tracks)
                 .for_each(|(device, points)| classifier.read(device, points, &mut fleet.notes));
-            slurm.attribute(devices, &mut tracks, &mut fleet.parties);
+            // Where GPUs could stand in for each other, their readings decide which does, and never their names.
+            let mut order: Vec<usize> = (0..devices.len()).collect();
+            order.order_by(|&a, &b| track::compare(&tracks[a], &tracks[b]));
+            let ordered: Vec<&Device> = order.iter().map(|&index| &devices[index]).collect();
+            let mut own: Vec<Vec<Point>> = order.iter().map(|&index| std::mem::take(&mut tracks[index])).collect();
+            slurm.attribute(&ordered, &mut own, &mut fleet.parties);
             if let Some(changes) = by_node.as_ref().and_then(|nodes| nodes.get(&devices[0].host)) {
-                requests::hold_busiest(changes, devices, &mut tracks, &mut fleet.parties);
+                requests::hold_busiest(changes, &ordered, &mut own, &mut fleet.parties);
             }
-            for (index, points) in tracks.iter().enumerate() {
-                classifier.add_spans(
-                    (first + index) as u32,
-                    devices[index].split,
-                    points,
-                    &fleet.parties,
-                    &mut fleet.spans,
-                );
+            order.into_iter().zip(own).for_each(|(index, points)| tracks[index] = points);
+            for (index, (device, points)) in devices.iter().zip(&tracks).enumerate() {
+                classifier.add_spans((first + index) as u32, device.split, points, &fleet.parties, &mut fleet.spans);
             }
             first += devices.len();
         }

@@ -155,7 +155,7 @@ fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, list: &mut 
 }
 
 /// Without pod labels, a node's requests hold its busiest GPUs.
-pub fn hold_busiest(requested: &[(i64, f64)], devices: &[Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
+pub fn hold_busiest(requested: &[(i64, f64)], devices: &[&Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
     let holder = parties.holder([Party::Node(devices[0].labels.node)]);
     let free = |(device, points): (usize, &Vec<Point>)| {
         let free = points.iter().enumerate().filter(|point| point.1.holder == NOBODY);
@@ -179,7 +179,7 @@ pub fn hold_busiest(requested: &[(i64, f64)], devices: &[Device], tracks: &mut [
             )
         });
         // A GPU without a sample may be the busy one, so it takes up a request.
-        let is_silent = |(index, device): &(usize, &Device)| {
+        let is_silent = |(index, device): &(usize, &&Device)| {
             device.sampled.is_some_and(|own| own.contains(time / 1000))
                 && moment.iter().all(|sample| sample.1 != *index)
         };

@@ -151,7 +151,7 @@ impl<'a> Join<'a> {
             .any(|page| page.columns.flags[..page.rows].iter().any(|flags| flags.has(crate::model::Flags::WALL_CLOCK)))
     }
 
-    pub fn attribute(&mut self, devices: &[Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
+    pub fn attribute(&mut self, devices: &[&Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
         if let Some(placements) = self.placements.get(&devices[0].host) {
             let mut node = Node { placements, tracks, pinned: vec![Vec::new(); placements.len()] };
             let stretches = node.stretches();

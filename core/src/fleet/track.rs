@@ -2,6 +2,7 @@
 
 use super::classify::Reading;
 use super::parties::{Holder, NOBODY};
+use super::shadow::{Metrics, Shadows, bit, metrics_of};
 use super::{AllSeries, Device, Parties, Party};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::model::{Map, Metric, Owner, Series};
@@ -51,12 +52,21 @@ impl Point {
     }
 }
 
+/// Orders the tracks of GPUs by nothing but their times and values.
+pub fn compare(a: &[Point], b: &[Point]) -> std::cmp::Ordering {
+    let key =
+        |point: &Point| (point.start, point.values.map(|value| if value.is_nan() { 0 } else { !value.to_bits() }));
+    a.iter().map(key).cmp(b.iter().map(key))
+}
+
 /// One sample of one of the device's series.
 #[derive(Clone, Copy)]
 struct Event {
     time: i64,
     series: u32,
     index: u32,
+    /// Those that count.
+    metrics: Metrics,
 }
 
 struct Input<'a> {
@@ -75,9 +85,15 @@ pub fn track(
     let window = period.from * 1000 - device.step + 1..period.to * 1000;
     let is_split = |time: i64| device.split.is_some_and(|split| split.contains(time.div_euclid(1000)));
     let (mut inputs, mut events) = (Vec::new(), Vec::new());
-    for series in device.series.iter().map(|&index| &all[index].1) {
+    let own = device.series.iter().map(|&index| &all[index].1);
+    let shadows = Shadows::of(own.clone());
+    for series in own {
         let times = series.times.iter().zip(0..).filter(|(time, _)| window.contains(time) && !is_split(*time));
-        times.for_each(|(time, index)| events.push(Event { time, series: inputs.len() as u32, index }));
+        let metrics = metrics_of(series);
+        times.for_each(|(time, index)| {
+            let metrics = shadows.visible(metrics, series.step, time);
+            events.extend((metrics != 0).then_some(Event { time, series: inputs.len() as u32, index, metrics }));
+        });
         let holder = parties.holder(series.owner.is_some().then_some(Party::Labelled(series.owner)));
         inputs.push(Input {
             series,
@@ -100,7 +116,7 @@ pub fn track(
             let input = &inputs[event.series as usize];
             let until = start + input.series.step - input.series.step / 10;
             step = step.max(input.series.step);
-            for &metric in &input.metrics {
+            for &metric in input.metrics.iter().filter(|&&metric| event.metrics & bit(metric) != 0) {
                 let (value, slot) = (input.series.value(metric, event.index as usize), metric as usize);
                 let value = match is_set[slot] {
                     None => value,

@@ -110,3 +110,32 @@ pub fn has_mig(model: &str) -> bool {
         .iter()
         .any(|family| contains_words(model, family))
 }
+
+/// The share of a card that one GPU of this name is: less than 1 for a MIG slice.
+pub fn card_share(name: &str) -> f64 {
+    mig_slices(name).map_or(1.0, |slices| (f64::from(slices) / f64::from(card_slices(name))).min(1.0))
+}
+
+/// The words that tell a card from others.
+pub fn card_words(name: &str) -> std::collections::BTreeSet<String> {
+    words(&card_name(name)).into_iter().collect()
+}
+
+/// A name without its maker and without a MIG profile, as Slurm would spell it.
+pub fn card_name(name: &str) -> String {
+    let mut words = words(name);
+    let is_profile = |pair: &[String]| number_before(&pair[0], "g").and(number_before(&pair[1], "gb")).is_some();
+    if let Some(profile) = words.windows(2).position(is_profile) {
+        words.drain(profile..profile + 2);
+    }
+    words.retain(|word| !["nvidia", "tesla", "mig", "me"].contains(&word.as_str()));
+    words.join("_")
+}
+
+/// False if two names give different families or different sizes of memory.
+pub fn may_be_same(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(card_words);
+    let kinds: [fn(&&String) -> bool; 2] =
+        [|word| FAMILIES.iter().any(|family| family.0 == *word), |word| number_before(word, "gb").is_some()];
+    kinds.iter().all(|kind| a.iter().find(kind).zip(b.iter().find(kind)).is_none_or(|(a, b)| a == b))
+}

@@ -168,6 +168,11 @@ impl Evidence {
         ["telemetry", "jobstats", "slurm_peak", "unmeasured"][self as usize]
     }
 
+    /// In a sentence or a table.
+    pub fn name(self) -> &'static str {
+        ["telemetry", "Jobstats", "Slurm's peaks", "none"][self as usize]
+    }
+
     pub fn label(self) -> &'static str {
         ["joined telemetry", "Jobstats means", "Slurm peaks", "unmeasured"][self as usize]
     }
@@ -208,6 +213,14 @@ impl Job {
     #[inline(always)]
     pub fn place_in_time(&self) -> Option<Period> {
         self.run().or_else(|| self.submit.or(self.end).instant().map(|at| Period { from: at, to: at }))
+    }
+
+    /// From its first time to its last.
+    #[inline(always)]
+    pub fn extent(&self) -> Option<Period> {
+        let place = self.place_in_time()?;
+        let to = place.to.max(place.from + 1).max(self.end.instant().unwrap_or(0));
+        Some(Period { from: place.from.min(self.submit.instant().unwrap_or(i64::MAX)), to })
     }
 
     /// Start minus Submit. A resized record starts before its Submit and has no wait.
@@ -262,6 +275,13 @@ impl Job {
     #[inline]
     fn finished_ratio(&self, used: f64, given: f64) -> Option<f64> {
         (given > 0.0 && self.has_started() && self.state.is_finished()).then(|| used / given)
+    }
+
+    /// Whether it was requeued, or is the run after that. The second record of a resized job starts before its Submit.
+    #[inline]
+    pub fn is_retry(&self) -> bool {
+        let is_resized = self.start.get().zip(self.submit.get()).is_some_and(|(start, submit)| start < submit);
+        self.state == State::Requeued || self.flags.has(Flags::RERUN) && !is_resized
     }
 
     pub fn exit_text(&self) -> String {

@@ -1,173 +1,215 @@
-//! What was used against what there was.
+//! What was allocated against what there was, over the time in which the data is complete.
 
-use super::demand::{Demand, Pool};
-use super::tally::{Grouping, Sum, Tally};
-use super::usage::Usage;
-use super::{Dimension, Filter, Scope};
-use crate::fleet::{Class, Party};
+use super::demand::peaks;
+use super::{By, Measure, Row, Scope, Split, Value, ratio, sum};
+use crate::contract::Dimension;
+use crate::engine::window::{clipped, hull};
 use crate::import::{Document, NodeCapacity, ReportedCapacity};
-use crate::model::{Map, hardware::contains_words};
+use crate::model::{Map, Set, hardware};
 use crate::time::Period;
 
-#[derive(Default)]
-pub struct Occupancy {
-    pub name: String,
-    pub used_hours: f64,
-    /// Capacity less the time that GPUs were down or silent.
-    pub provided_hours: Option<f64>,
-    pub capacity_hours: Option<f64>,
-    pub mean_cards: Option<f64>,
+/// What a sample says of its GPU.
+pub const HARDWARE: &[Dimension] = &[Dimension::GpuModel, Dimension::Node];
+/// What narrows the hardware, so that a figure for the whole cluster would be the wrong base.
+const PLACES: [Dimension; 4] = [Dimension::Cluster, Dimension::Partition, Dimension::GpuModel, Dimension::Node];
+/// Samples and records disagree a little at the ends of jobs. Beyond this, the samples miss some of the GPUs.
+const FULLEST: f64 = 1.02;
+
+/// What there was.
+pub struct Capacity {
+    /// Less the time that GPUs were down or silent.
+    pub provided_hours: f64,
+    pub hours: f64,
+    pub mean_cards: f64,
     pub most_cards: Option<f64>,
-    pub peak_in_use: Option<f64>,
-    pub utilization: Option<f64>,
-    pub basis: String,
-    /// Whether use is counted from the samples, and not from the job records.
-    pub is_sampled: bool,
+    pub source: &'static str,
+    pub period: Period,
+    /// What was allocated of it.
+    pub used_hours: f64,
 }
 
-impl Occupancy {
+impl Capacity {
     pub fn rate(&self) -> Option<f64> {
-        super::ratio(self.used_hours, self.provided_hours?)
+        ratio(self.used_hours, self.provided_hours)
+    }
+
+    /// `None` if more was allocated than there was.
+    pub fn unallocated_hours(&self) -> Option<f64> {
+        Some(self.provided_hours - self.used_hours).filter(|&hours| hours >= 0.0)
     }
 }
 
-/// The whole cluster's capacity over the covered period, from the settings or sinfo.
-pub fn entered(scope: &Scope) -> Option<Occupancy> {
-    let mut row = Occupancy::default();
-    (from_settings(scope, None, &mut row) || from_sinfo(scope, None, &mut row)).then_some(row)
+/// One pool, or all of them.
+pub struct Occupancy {
+    /// `None` for all.
+    pub pool: Option<Value>,
+    pub used_hours: f64,
+    pub capacity: Option<Capacity>,
+    pub peak_in_use: Option<f64>,
+    pub utilization: Option<f64>,
+}
+
+/// A pool by its dimension and name; `None` is the whole selection.
+type Named<'a> = Option<(Dimension, &'a str)>;
+
+/// The whole selection's capacity, where the settings or sinfo give it.
+pub fn entered(scope: &Scope) -> Option<Capacity> {
+    from_settings(scope, None).or_else(|| from_sinfo(scope, None))?.over_window(scope, None)
 }
 
 /// The capacity of one pool, where it is known.
-pub fn of_pool(scope: &Scope, dimension: Dimension, pool: Pool, demand: &Demand) -> Option<Occupancy> {
-    let mut row = Occupancy { name: pool.name(scope), used_hours: demand.priced.0, ..Occupancy::default() };
+pub fn of_pool(scope: &Scope, dimension: Dimension, pool: &Value) -> Option<Capacity> {
     // Without jobs, the pods have every GPU to themselves.
-    let dimension = scope.has_jobs().then_some(dimension);
-    if from_statements(scope, dimension, &mut row) {
-        return Some(row);
+    if scope.has_jobs() {
+        return stated(scope, Some((dimension, &pool.label(scope))));
     }
-    dimension.is_none().then(|| from_telemetry(scope, false).pop()).flatten()
+    stated(scope, None).or_else(|| from_telemetry(scope, false).pop().map(|(_, capacity)| capacity))
 }
 
-fn from_statements(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy) -> bool {
-    from_settings(scope, dimension, row) || from_sreport(scope, dimension, row) || from_sinfo(scope, dimension, row)
+fn stated(scope: &Scope, pool: Named) -> Option<Capacity> {
+    let counted = |cards: Option<Cards>| cards?.over_window(scope, pool);
+    counted(from_settings(scope, pool))
+        .or_else(|| from_sreport(scope, pool))
+        .or_else(|| counted(from_sinfo(scope, pool)))
 }
 
 /// Overall, and then for each partition, account or GPU model.
 pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
-    let is_telemetry_whole =
-        scope.fleet().has_allocation && (!scope.facets().has_gpu_jobs || !scope.fleet().joined.is_empty());
-    let mut rows = Vec::new();
+    use Measure::{AllocatedGpuHours, GpuUtilization};
+    let complete = scope.within_spans(&scope.complete());
+    let mut all = Vec::new();
     for dimension in [None, Some(dimension)] {
-        let tallies = dimension.map_or_else(|| vec![(0, scope.total())], |dimension| scope.by(dimension).to_vec());
-        let measured = if is_telemetry_whole && dimension.is_none_or(|dimension| dimension == Dimension::GpuModel) {
-            from_telemetry(scope, dimension.is_some())
-        } else {
-            Vec::new()
-        };
-        let pools = Demand::by_pool(scope, dimension);
-        let mut has_stated = false;
-        let mut own: Vec<Occupancy> = Vec::new();
-        for (pool, demand) in pools.iter().filter(|pool| pool.1.priced.0 > 0.0) {
-            let key = if let Pool::Named(name) = pool { u64::from(name.0) } else { 0 };
-            let tally = tallies.iter().find(|tally| tally.0 == key && *pool != Pool::Kubernetes);
-            let mut row = Occupancy {
-                name: pool.name(scope),
-                used_hours: demand.priced.0,
-                peak_in_use: Some(demand.peak_in_use()),
-                utilization: tally.map_or_else(|| utilization_outside_jobs(scope), |tally| tally.1.gpu_utilization()),
-                basis: "unknown; peak use is a lower bound".to_owned(),
-                ..Occupancy::default()
-            };
-            has_stated |= from_statements(scope, dimension, &mut row);
-            own.push(row);
+        let is_sampled = scope.fleet().has_allocation
+            && (!scope.facets().has_gpu_jobs || !scope.fleet().joined.is_empty())
+            && dimension.is_none_or(|dimension| dimension == Dimension::GpuModel);
+        let split = dimension.map(|own| if is_sampled { Split::By(own.into()) } else { Split::Pool(own.into()) });
+        let mut sampled: Map<Value, Capacity> =
+            is_sampled.then(|| from_telemetry(scope, split.is_some())).into_iter().flatten().collect();
+        let measures = [AllocatedGpuHours, GpuUtilization];
+        let rows = split.map_or_else(
+            || vec![complete.total(&measures)],
+            |split| complete.by(split).ranked(&measures[..1]).rows(&measures),
+        );
+        let peaks = peaks(&complete, split);
+        for row in rows.iter().filter(|row| row.has(AllocatedGpuHours)) {
+            let (name, by_samples) = (row.value().label(scope), sampled.remove(row.value()));
+            let capacity = stated(scope, dimension.map(|dimension| (dimension, name.as_str()))).or(by_samples);
+            all.push(Occupancy {
+                pool: split.map(|_| row.value().clone()),
+                used_hours: capacity.as_ref().map_or(row.or_zero(AllocatedGpuHours), |own| own.used_hours),
+                capacity,
+                peak_in_use: peaks.get(row.value()).copied(),
+                utilization: row.get(GpuUtilization),
+            });
         }
-        if has_stated || measured.is_empty() {
-            rows.append(&mut own);
-        } else {
-            let peak = |name: &str| own.iter().find(|row| row.name == name).and_then(|row| row.peak_in_use);
-            rows.extend(measured.into_iter().map(|row| Occupancy { peak_in_use: peak(&row.name), ..row }));
-        }
+        let mut unused = Vec::from_iter(sampled.into_iter().filter(|(_, capacity)| capacity.used_hours == 0.0));
+        unused.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        all.extend(unused.into_iter().map(|(pool, capacity)| Occupancy {
+            pool: split.map(|_| pool),
+            used_hours: 0.0,
+            capacity: Some(capacity),
+            peak_in_use: Some(0.0),
+            utilization: None,
+        }));
     }
-    rows
+    all
 }
 
-fn utilization_outside_jobs(scope: &Scope) -> Option<f64> {
-    let usages = Usage::grouped(scope, |share| matches!(scope.party(share.party), Party::Labelled(_) | Party::Node(_)));
-    usages.iter().find(|usage| usage.0)?.1.utilization()
+/// A count of GPUs that holds at all times.
+struct Cards {
+    count: f64,
+    source: &'static str,
 }
 
-/// Whether the filter leaves out hardware, so that a figure for the whole cluster would be the wrong base.
-fn narrows_hardware(scope: &Scope, except: Option<Dimension>) -> bool {
-    [Dimension::Cluster, Dimension::Partition, Dimension::GpuModel, Dimension::Node]
-        .into_iter()
-        .any(|dimension| Some(dimension) != except && scope.filter.uses(dimension))
+/// One pool's figure of a measure.
+fn of_named(scope: &Scope, pool: Named, measure: Measure) -> f64 {
+    let Some((dimension, name)) = pool else { return scope.figure(measure).unwrap_or(0.0) };
+    let rows = scope.by(dimension).rows(&[measure]);
+    sum(rows.iter().filter(|row| row.value().label(scope) == name), measure).unwrap_or(0.0)
 }
 
-fn set_cards(row: &mut Occupancy, scope: &Scope, cards: f64, basis: &str) -> bool {
-    let hours = scope.covered().map(|covered| cards * covered.seconds() as f64 / 3600.0);
-    (row.provided_hours, row.capacity_hours, row.mean_cards, row.most_cards) = (hours, hours, Some(cards), Some(cards));
-    row.basis = basis.to_owned();
-    true
+impl Cards {
+    fn over_window(self, scope: &Scope, pool: Named) -> Option<Capacity> {
+        let (spans, Cards { count, source }) = (scope.complete(), self);
+        let hours = count * spans.iter().map(|span| span.seconds() as f64).sum::<f64>() / 3600.0;
+        let (period, used_hours) =
+            (hull(&spans)?, of_named(&scope.within_spans(&spans), pool, Measure::AllocatedGpuHours));
+        Some(Capacity {
+            provided_hours: hours,
+            hours,
+            mean_cards: count,
+            most_cards: Some(count),
+            source,
+            period,
+            used_hours,
+        })
+    }
 }
 
-fn from_settings(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy) -> bool {
-    let is_meant = |key: &str| match dimension {
+fn narrows_hardware(scope: &Scope, pool: Named) -> bool {
+    PLACES.into_iter().any(|dimension| pool.is_none_or(|(own, _)| own != dimension) && scope.filter.uses(dimension))
+}
+
+fn from_settings(scope: &Scope, pool: Named) -> Option<Cards> {
+    // A filter on one pool makes that pool the whole.
+    let mut places = scope.filter.terms.iter().filter(|(dimension, _)| PLACES.contains(dimension));
+    let filtered =
+        places.next().filter(|_| places.next().is_none()).map(|(dimension, name)| (*dimension, name.as_str()));
+    let pool = pool.or(filtered);
+    let is_meant = |key: &str| match pool {
         None => key.eq_ignore_ascii_case("total"),
-        Some(Dimension::GpuModel) => contains_words(&row.name, key),
-        Some(_) => key == row.name,
+        Some((Dimension::GpuModel, name)) => {
+            let others = scope.models().known().filter(|model| model.name == name).flat_map(|model| &model.names);
+            others.map(String::as_str).chain([name]).any(|name| hardware::contains_words(name, key))
+        }
+        Some((_, name)) => key == name,
     };
-    let entry = scope.settings().capacity.iter().filter(|entry| is_meant(&entry.0)).max_by_key(|entry| entry.0.len());
-    entry
-        .filter(|_| !narrows_hardware(scope, dimension))
-        .is_some_and(|entry| set_cards(row, scope, entry.1, "settings"))
+    let (_, count) =
+        scope.settings().capacity.iter().filter(|(key, _)| is_meant(key)).max_by_key(|(key, _)| key.len())?;
+    (!narrows_hardware(scope, pool)).then_some(Cards { count: *count, source: "settings" })
 }
 
-fn from_sinfo(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy) -> bool {
+fn from_sinfo(scope: &Scope, pool: Named) -> Option<Cards> {
     let nodes = scope
         .workspace
         .documents()
         .flat_map(|document| if let Document::Nodes(nodes) = document { &nodes[..] } else { &[] });
     let admits = |by: Dimension, name: &str| {
-        scope.filter.admits(by, name)
-            && (dimension != Some(by) || Filter { period: None, terms: vec![(by, row.name.clone())] }.admits(by, name))
+        scope.filter.admits(by, name) && pool.is_none_or(|(dimension, own)| dimension != by || by.is_meant(own, name))
     };
-    let gpus = |node: &NodeCapacity| {
-        node.gpus.iter().filter(|gpus| admits(Dimension::GpuModel, &gpus.0)).map(|gpus| f64::from(gpus.1)).sum::<f64>()
+    let cards = |node: &NodeCapacity| {
+        let admitted = node.gpus.iter().filter(|(model, _)| admits(Dimension::GpuModel, model));
+        admitted.map(|(model, count)| f64::from(*count) * hardware::card_share(model)).sum::<f64>()
     };
     // A node in two partitions is listed twice.
     let nodes: Map<&str, f64> = nodes
         .filter(|node| admits(Dimension::Partition, &node.partition) && admits(Dimension::Node, &node.node))
-        .map(|node| (&*node.node, gpus(node)))
+        .map(|node| (&*node.node, cards(node)))
         .collect();
-    let (cards, is_mix) = (nodes.values().sum::<f64>(), row.name.contains(" + "));
-    cards > 0.0 && dimension != Some(Dimension::Account) && !is_mix && set_cards(row, scope, cards, "sinfo")
+    let count = nodes.values().sum::<f64>();
+    (count > 0.0 && !matches!(pool, Some((Dimension::Account, _)))).then_some(Cards { count, source: "sinfo" })
 }
 
-/// sreport speaks of its own window, so use is measured over that window too.
-fn from_sreport(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy) -> bool {
-    if !matches!(dimension, None | Some(Dimension::GpuModel)) || narrows_hardware(scope, dimension) {
-        return false;
-    }
-    let model = if dimension.is_some() { row.name.as_str() } else { "" };
+/// sreport speaks of its own window and counts a slice as a GPU, so use is measured likewise.
+fn from_sreport(scope: &Scope, pool: Named) -> Option<Capacity> {
+    let model = match pool {
+        _ if narrows_hardware(scope, pool) => return None,
+        None => "",
+        Some((Dimension::GpuModel, model)) if !model.is_empty() => model,
+        Some(_) => return None,
+    };
     let window = |report: &ReportedCapacity| Period {
         from: scope.zone().instants(report.period.from)[0],
         to: scope.zone().instants(report.period.to)[0],
     };
     let reports = || {
-        scope
-            .workspace
-            .documents()
-            .flat_map(|document| if let Document::Reported(rows) = document { &rows[..] } else { &[] })
+        let documents = scope.workspace.documents();
+        let all = documents.flat_map(|document| if let Document::Reported(rows) = document { &rows[..] } else { &[] });
+        all.filter(|report| report.gpu_model.eq_ignore_ascii_case(model))
     };
-    let reports = || reports().filter(|report| report.gpu_model.eq_ignore_ascii_case(model));
-    let fit = |window: Period| scope.covered().map(|covered| (window.intersect(covered).seconds(), -window.seconds()));
-    let Some(chosen) = reports()
-        .map(window)
-        .filter(|&window| fit(window).is_some_and(|fit| fit.0 > 0))
-        .max_by_key(|&window| fit(window))
-    else {
-        return false;
-    };
+    let overlap = |window: Period| scope.covered().map_or(0, |covered| window.intersect(covered).seconds());
+    let chosen =
+        reports().map(window).filter(|&own| overlap(own) > 0).max_by_key(|&own| (overlap(own), -own.seconds()))?;
     let clusters: Map<&str, &ReportedCapacity> =
         reports().filter(|report| window(report) == chosen).map(|report| (&*report.cluster, report)).collect();
     let period = chosen.intersect(scope.period());
@@ -175,58 +217,43 @@ fn from_sreport(scope: &Scope, dimension: Option<Dimension>, row: &mut Occupancy
         clusters.values().map(|report| seconds(report)).sum::<f64>() / 3600.0 * period.seconds() as f64
             / chosen.seconds() as f64
     };
-    let (capacity, down) = (hours(|report| report.gpu_seconds), hours(|report| report.down_gpu_seconds));
-
-    let parts = |key: u64| crate::model::hardware::mix_parts(scope.text(crate::model::Name(key as u32)));
-    let share = |key: u64| {
-        let count = |only_ours: bool| {
-            parts(key)
-                .iter()
-                .filter(|part| !only_ours || model.is_empty() || part.0 == model)
-                .map(|part| f64::from(part.1))
-                .sum::<f64>()
-        };
-        count(true) / count(false)
-    };
-    let tallies = Tally::grouped(&scope.within(Some(period)), Grouping::By(Dimension::GpuModel));
-    row.used_hours = tallies.iter().map(|(key, tally)| tally[Sum::GpuHours] * share(*key)).sum();
-    (row.capacity_hours, row.provided_hours) = (Some(capacity), Some(capacity - down));
-    row.mean_cards = Some((capacity - down) * 3600.0 / period.seconds() as f64);
-    row.basis = format!("sreport, {}{}", period.label(scope.zone()), if period == chosen { "" } else { ", pro rata" });
-    true
+    let (hours, down) = (hours(|report| report.gpu_seconds), hours(|report| report.down_gpu_seconds));
+    Some(Capacity {
+        provided_hours: hours - down,
+        hours,
+        mean_cards: (hours - down) * 3600.0 / period.seconds() as f64,
+        most_cards: None,
+        source: if period == chosen { "sreport" } else { "sreport, pro rata" },
+        period,
+        used_hours: of_named(&scope.within(Some(period)), pool, Measure::RecordedGpuHours),
+    })
 }
 
-fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<Occupancy> {
-    let key = |share: &super::Share| if by_model { share.device.labels.model } else { Default::default() };
-    let hardware_terms = scope
-        .filter
-        .terms
-        .iter()
-        .filter(|term| matches!(term.0, Dimension::GpuModel | Dimension::Node))
-        .cloned()
-        .collect();
-    let hardware = Scope::new(scope.workspace, Filter { period: scope.filter.period, terms: hardware_terms });
-    let (selected, fleet) = (Usage::grouped(scope, key), scope.fleet());
-    let Some(period) = fleet.sampled().map(|sampled| sampled.intersect(scope.period())) else { return Vec::new() };
-    let row = |(model, all): (crate::model::Name, Usage)| {
-        let own = selected.iter().find(|own| own.0 == model).map(|own| &own.1);
-        let provided = all.total_hours() - all.hours[Class::NoData as usize] + all.held_unmeasured_hours;
-        Occupancy {
-            name: if by_model { Pool::Named(model) } else { Pool::All }.name(scope),
-            used_hours: own.map_or(0.0, |own| own.held_hours),
-            provided_hours: Some(provided),
-            capacity_hours: Some(all.total_hours()),
-            mean_cards: Some(provided * 3600.0 / period.seconds() as f64),
-            most_cards: Some(
-                fleet
-                    .cards(|index| scope.has_device[index] && (!by_model || fleet.devices[index].labels.model == model))
-                    as f64,
-            ),
-            peak_in_use: None,
-            utilization: own.and_then(Usage::utilization),
-            basis: format!("telemetry, {}", period.label(scope.zone())),
-            is_sampled: true,
-        }
+/// Of the sampled nodes, while they were sampled. Samples do not say which partition or cluster a GPU is in.
+fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<(Value, Capacity)> {
+    use Measure::*;
+    let spans: Vec<Period> =
+        scope.complete().iter().flat_map(|&span| clipped(&Vec::from_iter(scope.fleet().sampled()), span)).collect();
+    let is_of_pools = scope.filter.uses(Dimension::Partition) || scope.filter.uses(Dimension::Cluster);
+    let Some(period) = hull(&spans).filter(|_| !is_of_pools) else { return Vec::new() };
+    let (own, seconds) = (scope.within_spans(&spans), spans.iter().map(|span| span.seconds() as f64).sum::<f64>());
+    let (hardware, measures) = (own.only(HARDWARE), [SampledHours, ProvidedHours, Cards]);
+    let nodes: Set<Value> = hardware.by(By::Node).rows(&[SampledHours]).iter().map(|row| row.value().clone()).collect();
+    let used = own.by(By::Node).and(By::GpuModel).rows(&[AllocatedGpuHours]);
+    let capacity = |row: &Row| {
+        let used =
+            used.iter().filter(|own| nodes.contains(own.value()) && (!by_model || own.value_in(1) == row.value()));
+        let capacity = Capacity {
+            provided_hours: row.get(ProvidedHours)?,
+            hours: row.get(SampledHours)?,
+            mean_cards: row.get(ProvidedHours)? * 3600.0 / seconds,
+            most_cards: row.get(Cards),
+            source: "telemetry",
+            period,
+            used_hours: sum(used, AllocatedGpuHours).unwrap_or(0.0),
+        };
+        (capacity.used_hours <= FULLEST * capacity.provided_hours).then(|| (row.value().clone(), capacity))
     };
-    Usage::grouped(&hardware, key).into_iter().map(row).collect()
+    let rows = if by_model { hardware.by(By::GpuModel).rows(&measures) } else { vec![hardware.total(&measures)] };
+    rows.iter().filter_map(capacity).collect()
 }

@@ -1,23 +1,16 @@
 //! GPUs in use, wasted and waited for, moment by moment.
 
-use std::sync::Arc;
+use super::grouper::Grouper;
+use super::piece::{Facts, Piece, Side};
+use super::{By, Measure, Row, Scope, Split, Value, rank_by, ratio};
+use crate::contract::Dimension;
+use crate::groups::Groups;
+use crate::model::{Map, in_stretches};
+use crate::time::{Buckets, Period};
 
-use super::holdings::selects_request;
-use super::tally::Groups;
-use super::waste::{Who, each_waste};
-use super::{Dimension, Filter, Scope, rank_by};
-use crate::fleet::{Class, Party, Standing};
-use crate::model::{Evidence, Flags, Job, JobRef, Name, State, in_stretches};
-use crate::time::Period;
-
-/// GPUs that can stand in for each other.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Pool {
-    All,
-    Named(Name),
-    /// An unscheduled pod names neither a partition nor a model.
-    Kubernetes,
-}
+/// A filter on these picks pools. One on anything else picks holders, and must not hide the others who waited.
+const OF_POOLS: &[Dimension] = &[Dimension::Cluster, Dimension::Partition, Dimension::GpuModel];
+const HOURS_IN_A_YEAR: f64 = 8760.0;
 
 #[derive(Clone, Copy)]
 enum Level {
@@ -26,265 +19,278 @@ enum Level {
     Waiting,
 }
 
+#[derive(Clone, Copy)]
+struct Step {
+    instant: u32,
+    level: Level,
+    gpus: f64,
+}
+
 /// A time in which nothing changes. Wasted GPUs are among those in use.
 #[derive(Clone, Copy, Debug)]
 pub struct Moment {
-    pub period: Period,
+    period: Period,
     pub in_use: f64,
     pub wasted: f64,
     pub waiting: f64,
 }
 
-#[derive(Default)]
-pub struct Demand {
-    /// (instant, level, change).
-    changes: Vec<(u32, Level, f64)>,
-    wasters: Vec<(Who, Period, f64, f64)>,
-    /// With the queue only. They cover the period without gaps.
-    pub moments: Vec<Moment>,
-    peak_in_use: f64,
-    /// Allocated GPU-hours and their cost.
-    pub priced: (f64, f64),
-    /// Whether any of its GPUs could have shown waste.
-    pub is_measured: bool,
-    /// In seconds, of the pool's GPU jobs that ran in the period.
-    pub waits: Vec<f64>,
-    /// Whether the selection itself held or waited for any of it.
-    is_selected: bool,
+impl Moment {
+    pub fn unwasted(&self) -> f64 {
+        (self.in_use - self.wasted).max(0.0)
+    }
 }
 
-/// Whether a filter on this picks holders within a pool. It must not hide the others who waited for that pool.
-fn picks_holders(dimension: Dimension) -> bool {
-    !matches!(dimension, Dimension::Cluster | Dimension::Partition | Dimension::GpuModel)
+/// The levels of one pool, without gaps.
+#[derive(Default)]
+pub struct Levels(Vec<Moment>);
+
+/// The steps of each pool.
+type Steps = Map<Value, Vec<Step>>;
+
+fn add_steps(scope: &Scope, facts: Facts, pool: Option<Split>, all: &mut Steps) {
+    let (mut grouper, mut steps) = (Grouper::new(scope, pool.as_slice(), None), Vec::<Vec<Step>>::new());
+    grouper.scan(facts, &mut |pieces, count| {
+        steps.resize(count, Vec::new());
+        for piece in pieces.iter() {
+            let Some(period) = piece.period().filter(|period| period.seconds() > 0) else { continue };
+            let gpus = piece.amount * 3.6e6 / (piece.to - piece.from) as f64;
+            let mut add = |level: Level| {
+                let step = |instant: i64, gpus: f64| Step { instant: instant as u32, level, gpus };
+                steps[piece.group as usize].extend([step(period.from, gpus), step(period.to, -gpus)]);
+            };
+            match facts {
+                Facts::Ledger if piece.side == Side::Evidence => {}
+                Facts::Ledger => add(Level::InUse),
+                _ => add(Level::Waiting),
+            }
+            if piece.class.is_waste() {
+                add(Level::Wasted);
+            }
+        }
+    });
+    let keys = grouper.into_keys();
+    for (mut steps, group) in steps.into_iter().zip(0..) {
+        let own = all.entry(pool.map_or(Value::Blank, |_| keys.value(group, 0).clone())).or_default();
+        if own.len() < steps.len() {
+            std::mem::swap(own, &mut steps);
+        }
+        own.append(&mut steps);
+    }
+}
+
+/// Visits each time between two steps.
+fn sweep(mut steps: Vec<Step>, mut visit: impl FnMut(Moment)) {
+    // Fractions that were added and taken away leave dust.
+    let without_dust = |gpus: f64| (gpus * 1e6 + 0.5) as u64 as f64 / 1e6;
+    radsort::sort_by_key(&mut steps, |step| step.instant);
+    let (mut levels, mut reached) = ([0.0_f64; 3], steps.first().map_or(0, |step| step.instant));
+    in_stretches(&steps, |steps| {
+        for step in steps {
+            if step.instant > reached {
+                let period =
+                    Period { from: std::mem::replace(&mut reached, step.instant).into(), to: step.instant.into() };
+                let [in_use, wasted, waiting] = levels.map(without_dust);
+                visit(Moment { period, in_use, wasted, waiting });
+            }
+            levels[step.level as usize] += step.gpus;
+        }
+    });
+}
+
+/// The most GPUs that were in use at once, in each pool or in all.
+pub fn peaks(scope: &Scope, pool: Option<Split>) -> Map<Value, f64> {
+    let mut steps = Steps::default();
+    add_steps(scope, Facts::Ledger, pool, &mut steps);
+    let peak = |steps: Vec<Step>| {
+        let mut peak = 0.0;
+        sweep(steps, |moment| peak = if moment.in_use > peak { moment.in_use } else { peak });
+        peak
+    };
+    steps.into_iter().map(|(pool, steps)| (pool, peak(steps))).collect()
+}
+
+impl Levels {
+    /// Each moment with its seconds within some spans.
+    fn within<'a>(&'a self, spans: &'a [Period]) -> impl Iterator<Item = (&'a Moment, f64)> {
+        let seconds =
+            |moment: &Moment| spans.iter().map(|span| span.intersect(moment.period).seconds()).sum::<i64>() as f64;
+        self.0.iter().map(move |moment| (moment, seconds(moment))).filter(|(_, seconds)| *seconds > 0.0)
+    }
+
+    /// For each share of the time, the fewest GPUs that were enough for all that ran or waited.
+    fn covering(&self, spans: &[Period]) -> [f64; 3] {
+        let mut seconds = Map::<u64, f64>::default();
+        self.within(spans).for_each(|(moment, own)| {
+            *seconds.entry((moment.in_use + moment.waiting).ceil() as u64).or_default() += own
+        });
+        let (mut levels, all) = (Vec::from_iter(seconds), total_seconds(spans));
+        levels.sort_unstable_by_key(|(gpus, _)| std::cmp::Reverse(*gpus));
+        COVERED_PERCENTS.map(|percent| {
+            let mut above = 0.0;
+            let enough = levels.iter().find(|(_, seconds)| {
+                above += seconds;
+                above > all * f64::from(100 - percent) / 100.0 + 1e-6
+            });
+            enough.map_or(0.0, |&(gpus, _)| gpus as f64)
+        })
+    }
+
+    /// The mean of a level in each bucket.
+    pub fn means(&self, buckets: &Buckets, level: fn(&Moment) -> f64) -> Vec<f64> {
+        let whole = buckets.period(0).union(buckets.period(buckets.count() - 1));
+        let mut means = vec![0.0; buckets.count()];
+        for (moment, seconds) in self.within(&[whole]) {
+            let own = moment.period.intersect(whole);
+            buckets.spread(own.from as f64, own.to as f64, |bucket, part| {
+                means[bucket] += level(moment) * seconds * part / buckets.period(bucket).seconds() as f64
+            });
+        }
+        means
+    }
+
+    /// A function from an instant to the seconds before it in which anything waited.
+    fn waited_until(&self) -> impl Fn(i64) -> i64 {
+        let waited = |moment: &Moment| if moment.waiting > 0.0 { moment.period.seconds() } else { 0 };
+        let before: Vec<i64> =
+            self.0.iter().scan(0, |total, own| Some(std::mem::replace(total, *total + waited(own)))).collect();
+        move |instant| {
+            let index = self.0.partition_point(|moment| moment.period.from <= instant).checked_sub(1);
+            index.map_or(0, |index| before[index] + waited(&self.0[index]).min(instant - self.0[index].period.from))
+        }
+    }
+}
+
+fn total_seconds(spans: &[Period]) -> f64 {
+    spans.iter().map(|span| span.seconds() as f64).sum()
+}
+
+/// The shares of the time for which [`Pool::covering`] is given.
+pub const COVERED_PERCENTS: [u32; 3] = [50, 90, 99];
+
+/// GPUs that can stand in for each other, with the selection's use of them and everybody's waiting for them.
+pub struct Pool {
+    /// With the allocated and the wasted GPU-hours.
+    pub totals: Row,
+    pub levels: Levels,
+    /// From Eligible.
+    pub waiting_hours: f64,
+    pub wasted_while_waiting: Option<f64>,
+    /// The GPUs, and their worth in a year, that reclaiming a share of that equals at the window's rate.
+    pub reclaimable_gpus: Option<f64>,
+    pub worth: Option<f64>,
+    pub peak_in_use: f64,
+    /// Unknown for some holders only, whose use and the whole pool's queue make no sum.
+    pub covering: Option<[f64; 3]>,
+    /// With the median and the 90th percentile of the waits of the pool's GPU jobs.
+    pub waits: Option<Row>,
+}
+
+impl Pool {
+    pub fn name(&self, scope: &Scope) -> String {
+        self.totals.value().name(scope)
+    }
 }
 
 /// Whether what is in use is only a part of the pools, while what is waited for is the whole.
 pub fn is_of_some_holders(scope: &Scope) -> bool {
-    scope.filter.terms.iter().any(|term| picks_holders(term.0))
+    !scope.is_only_by(OF_POOLS)
 }
 
-/// All jobs of the selected pools, in the order of the selection.
-fn jobs_of_pools(scope: &Scope) -> Arc<Vec<JobRef>> {
-    if !is_of_some_holders(scope) {
-        return scope.matching.clone();
-    }
-    let terms = scope.filter.terms.iter().filter(|term| !picks_holders(term.0)).cloned().collect();
-    Scope::new(scope.workspace, Filter { period: None, terms }).matching.clone()
-}
-
-/// From Eligible where it is exported, so that held and dependent jobs are no demand.
-#[inline]
-fn wait(job: &Job, now: i64) -> Option<Period> {
-    let from = job
-        .eligible
-        .or(job.submit)
-        .instant()
-        .filter(|_| !job.flags.has(Flags::INELIGIBLE) && !job.flags.has(Flags::CONTINUED))?;
-    let to = if job.has_started() {
-        job.start.instant()
-    } else {
-        job.end.instant().or((job.state == State::Pending).then_some(now))
-    }?;
-    Some(Period { from, to })
-}
-
-impl Demand {
-    /// Only what is in use. By partition, account or GPU model; with `None`, all as one pool. Largest first.
-    pub fn by_pool(scope: &Scope, dimension: Option<Dimension>) -> Vec<(Pool, Demand)> {
-        Demand::gather(scope, dimension, false)
-    }
-
-    /// With the selection's waste, and with everything that waited in its pools.
-    pub fn with_queue(scope: &Scope, dimension: Dimension) -> Vec<(Pool, Demand)> {
-        Demand::gather(scope, Some(dimension), true)
-    }
-
-    fn gather(scope: &Scope, dimension: Option<Dimension>, has_queue: bool) -> Vec<(Pool, Demand)> {
-        let Some(covered) = scope.covered() else { return Vec::new() };
-        let pool_of = |party: Party| match (dimension, party) {
-            (None, _) => Pool::All,
-            (Some(dimension), Party::Job(place)) => Pool::Named(scope.jobs().name(place, dimension)),
-            _ => Pool::Kubernetes,
+/// Those that the selection held or waited for; most waste while others waited first.
+pub fn pools(scope: &Scope, dimension: Dimension) -> Vec<Pool> {
+    use Measure::*;
+    let (split, everybody, mut steps) = (Split::Pool(dimension.into()), scope.only(OF_POOLS), Steps::default());
+    add_steps(scope, Facts::Ledger, Some(split), &mut steps);
+    add_steps(&everybody, Facts::Backlog, Some(split), &mut steps);
+    let gpu_jobs = everybody.jobs_where(|job| job.gpus.or(job.requested_gpus).get().is_some_and(|gpus| gpus > 0));
+    let waits = everybody.by(split).among(&gpu_jobs).rows(&[WaitMedianSeconds, WaitP90Seconds]);
+    let (complete, measured, settings) = (scope.complete(), scope.measured(), scope.settings());
+    let mut rows = scope.by(split).ranked(&[AllocatedGpuHours]).rows(&[WasteGpuHours, GpuCost, BacklogHours]);
+    rows.retain(|row| row.has(AllocatedGpuHours) || row.has(WasteGpuHours) || row.has(BacklogHours));
+    let pool = |totals: Row| {
+        let mut levels = Levels::default();
+        sweep(steps.remove(totals.value()).unwrap_or_default(), |moment| levels.0.push(moment));
+        let hours = |spans: &[Period], level: fn(&Moment) -> f64| {
+            levels.within(spans).map(|(moment, seconds)| level(moment) * seconds).sum::<f64>() / 3600.0
         };
-        let mut pools = Groups::<Pool, Demand>::default();
-        let now = scope.extent().map_or(covered.to, |extent| extent.to);
-        let places = if has_queue { jobs_of_pools(scope) } else { scope.matching.clone() };
-        let mut matching = scope.matching.iter().peekable();
-        in_stretches(&places, |places| {
-            for &place in places {
-                let (job, is_selected) = (scope.jobs().get(place), matching.next_if_eq(&&place).is_some());
-                let Some(gpus) =
-                    job.gpus.real().filter(|&gpus| gpus > 0.0).or(job.requested_gpus.real()).filter(|&gpus| gpus > 0.0)
-                else {
-                    continue;
-                };
-                let demand = pools.entry(pool_of(Party::Job(place)));
-                if let Some((run, hours)) =
-                    job.run().zip(job.gpu_hours()).filter(|run| is_selected && run.0.seconds() > 0)
-                {
-                    let hours = demand.add(Level::InUse, run.intersect(covered), hours * 3600.0 / run.seconds() as f64);
-                    demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * scope.price(job.gpu_model));
-                    demand.is_measured |= hours > 0.0 && job.evidence != Evidence::Unmeasured;
-                    demand.is_selected |= hours > 0.0;
-                }
-                if !has_queue {
-                    continue;
-                }
-                if job.run().is_some_and(|run| run.intersect(covered).seconds() > 0) {
-                    demand.waits.extend(job.wait().map(f64::from));
-                }
-                if let Some(wait) = wait(&job, now) {
-                    let hours = demand.add(
-                        Level::Waiting,
-                        wait.intersect(covered),
-                        job.requested_gpus.real().filter(|&asked| asked > 0.0).unwrap_or(gpus)
-                            * job.id().tasks(scope.names()).1 as f64,
-                    );
-                    demand.is_selected |= is_selected && hours > 0.0;
-                }
-            }
-        });
-        let is_pod = |party: Party| {
-            matches!(party, Party::Node(_))
-                || matches!(party, Party::Labelled(owner) if owner.hpc_job.is_none() || !scope.has_jobs())
+        let while_waiting = |spans: &[Period]| {
+            totals
+                .get(WasteGpuHours)
+                .map(|_| hours(spans, |moment| if moment.waiting > 0.0 { moment.wasted } else { 0.0 }))
         };
-        let whole = |from: f64, to: f64| Period { from: from.round() as i64, to: to.round() as i64 };
-        scope.each_share(&mut |share| {
-            if share.span.standing != Standing::Unevidenced && is_pod(scope.party(share.party)) {
-                let demand = pools.entry(pool_of(Party::Nobody));
-                let hours =
-                    demand.add(Level::InUse, whole(share.from, share.to), share.device.weight / share.sharers as f64);
-                demand.priced = (demand.priced.0 + hours, demand.priced.1 + hours * share.price);
-                demand.is_measured |= share.span.class != Class::NoData;
-                demand.is_selected = true;
-            }
-        });
-        let unscheduled = scope
-            .fleet()
-            .requests
-            .list
-            .iter()
-            .filter(|request| request.is_unscheduled && !request.is_finished && request.requested > 0.0);
-        for request in unscheduled.filter(|_| has_queue) {
-            let period = Period { from: request.start / 1000, to: request.end / 1000 };
-            let demand = pools.entry(pool_of(Party::Nobody));
-            let hours = demand.add(Level::Waiting, period.intersect(covered), request.requested.into());
-            demand.is_selected |= hours > 0.0 && selects_request(scope, request.owner, request.node);
+        let reclaimable_gpus = while_waiting(&measured)
+            .and_then(|hours| ratio(hours * settings.reclaim_percent / 100.0, total_seconds(&measured) / 3600.0));
+        let hourly = totals.get(GpuCost).and_then(|cost| ratio(cost, totals.or_zero(AllocatedGpuHours)));
+        let price = settings.gpu_year_price.or(hourly.map(|hourly| hourly * HOURS_IN_A_YEAR));
+        Pool {
+            waiting_hours: hours(&[Period::ALL], |moment| moment.waiting),
+            wasted_while_waiting: while_waiting(&[Period::ALL]),
+            reclaimable_gpus,
+            worth: reclaimable_gpus.zip(price).map(|(gpus, price)| gpus * price),
+            peak_in_use: levels.within(&complete).map(|(moment, _)| moment.in_use).fold(0.0, f64::max),
+            covering: (!is_of_some_holders(scope)).then(|| levels.covering(&complete)),
+            waits: waits.iter().find(|row| row.value() == totals.value()).cloned(),
+            totals,
+            levels,
         }
-        if has_queue {
-            each_waste(scope, &mut |waste| {
-                if let Some((from, to)) = waste
-                    .when
-                    .filter(|when| when.1 > when.0 && (is_pod(waste.party) || matches!(waste.party, Party::Job(_))))
-                {
-                    let (demand, gpus) = (pools.entry(pool_of(waste.party)), waste.hours * 3600.0 / (to - from));
-                    demand.is_measured = true;
-                    demand.add(Level::Wasted, whole(from, to), gpus);
-                    demand.wasters.push((Who::of(scope, waste.party), whole(from, to), gpus, waste.cost / waste.hours));
-                }
-            });
-        }
-        pools.list.retain(|pool| pool.1.is_selected);
-        pools.list.iter_mut().for_each(|pool| pool.1.sweep(covered, has_queue));
-        rank_by(&mut pools.list, |pool| pool.1.priced.0);
-        pools.list
-    }
+    };
+    let mut pools: Vec<Pool> = rows.into_iter().map(pool).collect();
+    rank_by(&mut pools, |pool| pool.wasted_while_waiting.unwrap_or(0.0));
+    pools
+}
 
-    /// Gives the GPU-hours added.
-    #[inline]
-    fn add(&mut self, level: Level, period: Period, gpus: f64) -> f64 {
-        if period.seconds() > 0 {
-            self.changes.extend([(period.from as u32, level, gpus), (period.to as u32, level, -gpus)]);
-        }
-        gpus * period.seconds() as f64 / 3600.0
-    }
+/// What reclaiming would free in all pools together.
+pub struct Reclaim {
+    pub wasted_while_waiting: f64,
+    pub gpus: f64,
+    pub worth: Option<f64>,
+}
 
-    fn sweep(&mut self, covered: Period, keeps_moments: bool) {
-        // Fractions that were added and taken away leave dust.
-        let without_dust = |gpus: f64| (gpus * 1e6 + 0.5) as u64 as f64 / 1e6;
-        let mut changes = std::mem::take(&mut self.changes);
-        changes.push((covered.to as u32, Level::InUse, 0.0));
-        radsort::sort_by_key(&mut changes, |change| change.0);
-        self.moments.reserve(if keeps_moments { changes.len() } else { 0 });
-        let (mut levels, mut reached, mut peak) = ([0.0_f64; 3], covered.from, 0.0);
-        in_stretches(&changes, |changes| {
-            for &(instant, level, change) in changes {
-                if i64::from(instant) > reached {
-                    let period = Period { from: std::mem::replace(&mut reached, instant.into()), to: instant.into() };
-                    if levels[Level::InUse as usize] > peak {
-                        peak = levels[Level::InUse as usize];
-                    }
-                    if keeps_moments {
-                        let [in_use, wasted, waiting] = levels.map(without_dust);
-                        self.moments.push(Moment { period, in_use, wasted, waiting });
-                    }
-                }
-                levels[level as usize] += change;
-            }
-        });
-        self.peak_in_use = without_dust(peak);
-    }
-
-    /// A level summed over time.
-    pub fn hours(&self, level: impl Fn(&Moment) -> f64) -> f64 {
-        self.moments.iter().map(|moment| level(moment) * moment.period.seconds() as f64).sum::<f64>() / 3600.0
-    }
-
-    pub fn wasted_while_waiting(&self) -> f64 {
-        self.hours(|moment| if moment.waiting > 0.0 { moment.wasted } else { 0.0 })
-    }
-
-    pub fn peak_in_use(&self) -> f64 {
-        self.peak_in_use
-    }
-
-    /// For each share of the time, the fewest GPUs that were enough for all that ran or waited.
-    pub fn covering<const N: usize>(&self, shares: [f64; N]) -> [f64; N] {
-        let mut seconds = Groups::<u64, i64>::default();
-        self.moments.iter().for_each(|moment| {
-            *seconds.entry((moment.in_use + moment.waiting).ceil() as u64) += moment.period.seconds()
-        });
-        seconds.list.sort_unstable();
-        let total: i64 = seconds.list.iter().map(|level| level.1).sum();
-        shares.map(|share| {
-            let mut covered = 0;
-            let enough = seconds.list.iter().find(|level| {
-                covered += level.1;
-                covered as f64 >= share * total as f64 - 1e-6
-            });
-            enough.map_or(0.0, |level| level.0 as f64)
+impl Reclaim {
+    /// `None` if no pool is measured.
+    pub fn of(pools: &[Pool]) -> Option<Reclaim> {
+        let reclaimable = || pools.iter().filter(|pool| pool.reclaimable_gpus > Some(0.0));
+        Some(Reclaim {
+            wasted_while_waiting: pools
+                .iter()
+                .filter_map(|pool| pool.wasted_while_waiting)
+                .reduce(|sum, own| sum + own)?,
+            gpus: reclaimable().filter_map(|pool| pool.reclaimable_gpus).sum(),
+            worth: reclaimable().map(|pool| pool.worth).sum::<Option<f64>>().filter(|&worth| worth > 0.0),
         })
     }
-
-    /// Calls `add` with who wasted GPUs while others waited, the GPU-hours and their cost.
-    pub fn blame(&self, mut add: impl FnMut(Who, f64, f64)) {
-        let is_waiting = |moment: &Moment| i64::from(moment.waiting > 0.0);
-        let waited = self.moments.iter().scan(0, |total, moment| {
-            Some(std::mem::replace(total, *total + is_waiting(moment) * moment.period.seconds()))
-        });
-        let before: Vec<i64> = waited.collect();
-        let waited_until = |instant: i64| {
-            let index = self.moments.partition_point(|moment| moment.period.from <= instant).saturating_sub(1);
-            before[index] + is_waiting(&self.moments[index]) * (instant - self.moments[index].period.from)
-        };
-        for &(who, period, gpus, price) in &self.wasters {
-            let hours = gpus * (waited_until(period.to) - waited_until(period.from)) as f64 / 3600.0;
-            if hours > 0.0 {
-                add(who, hours, hours * price);
-            }
-        }
-    }
 }
 
-impl Pool {
-    pub fn name(self, scope: &Scope) -> String {
-        match self {
-            Pool::All => "Overall",
-            Pool::Kubernetes if scope.fleet().requests.list.is_empty() => "Labelled workloads",
-            Pool::Kubernetes => "Kubernetes",
-            Pool::Named(name) if name.is_none() => "(not given)",
-            Pool::Named(name) => scope.text(name),
-        }
-        .to_owned()
+/// What one owner wasted while others waited for the same pool.
+#[derive(Default)]
+pub struct Blame {
+    pub hours: f64,
+    /// NaN without a price.
+    pub cost: f64,
+}
+
+/// Most hours first.
+pub fn blame(scope: &Scope, dimension: Dimension, pools: &[Pool]) -> Vec<(Value, Blame)> {
+    let mut grouper = Grouper::new(scope, &[Split::Pool(dimension.into()), By::Owner.into()], None);
+    let mut wasted: Vec<Piece> = Vec::new();
+    if scope.ledger().has_evidence {
+        grouper
+            .scan(Facts::Ledger, &mut |pieces, _| wasted.extend(pieces.iter().filter(|piece| piece.class.is_waste())));
     }
+    let (keys, mut owners) = (grouper.into_keys(), Groups::<&Value, Blame>::default());
+    let waited: Map<&Value, _> = pools.iter().map(|pool| (pool.totals.value(), pool.levels.waited_until())).collect();
+    for piece in &wasted {
+        let Some((period, until)) = piece.period().zip(waited.get(keys.value(piece.group, 0))) else { continue };
+        let hours = piece.amount
+            * ratio((until(period.to) - until(period.from)) as f64 * 1e3, (piece.to - piece.from) as f64)
+                .unwrap_or(0.0);
+        if hours > 0.0 {
+            let own = owners.entry(keys.value(piece.group, 1));
+            (own.hours, own.cost) =
+                (own.hours + hours, own.cost + hours * scope.models().spelling(piece.spelling).price);
+        }
+    }
+    rank_by(&mut owners.list, |(_, own)| own.hours);
+    owners.list.into_iter().map(|(owner, blame)| (owner.clone(), blame)).collect()
 }

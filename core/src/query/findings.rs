@@ -1,99 +1,106 @@
-//! Each run of waste, with its owner and what to do about it.
+//! Each run of waste, with its holder and what to do about it. The runs add up to the waste.
 
-use super::tally::Groups;
-use super::{Scope, sizing};
-use crate::fleet::{Class, Party, Span, Standing};
+use super::coder::Cut;
+use super::piece::{Facts, Side};
+use super::scan::Scan;
+use super::{Scope, is_interactive, sizing};
+use crate::engine::SpellingId;
+use crate::engine::ledger::{Class, Doubt, Holder, UNDATED};
+use crate::fleet::Party;
+use crate::model::Evidence;
 use crate::time::Period;
 
+/// Wasted GPU-hours, in the order of [`Class::WASTEFUL`].
+#[derive(Clone, Copy, Default)]
+pub struct Mix(pub [f64; 3]);
+
+impl Mix {
+    pub fn hours(self, class: Class) -> f64 {
+        Class::WASTEFUL.into_iter().zip(self.0).find(|(own, _)| *own == class).map_or(0.0, |(_, hours)| hours)
+    }
+
+    /// Those with any hours, most first.
+    pub fn classes(self) -> Vec<Class> {
+        let mut classes: Vec<Class> = Class::WASTEFUL.into_iter().filter(|&class| self.hours(class) > 0.0).collect();
+        super::rank_by(&mut classes, |&class| self.hours(class));
+        classes
+    }
+
+    /// `9 ghost + 3 idle`
+    pub fn text(self) -> String {
+        let part = |class: Class| format!("{} {}", crate::format::amount(self.hours(class)), class.key());
+        self.classes().into_iter().map(part).collect::<Vec<_>>().join(" + ")
+    }
+
+    fn largest(self) -> Class {
+        Class::WASTEFUL.into_iter().max_by(|&a, &b| self.hours(a).total_cmp(&self.hours(b))).unwrap_or(Class::Idle)
+    }
+}
+
+/// Unbroken waste of one holder, on one GPU or on several at once.
+#[derive(Clone)]
 pub struct Finding {
-    /// Indexes `Parties::all`.
-    pub party: u32,
-    /// Clipped to the filter's period.
-    pub period: Period,
+    /// `None` on a shared node, where it is one of several jobs.
+    pub holder: Option<Holder>,
+    /// Milliseconds, clipped to the filter's period.
+    from: i64,
+    to: i64,
+    /// Those that telemetry saw it on. Empty if it is from the job's own record.
     pub devices: Vec<u32>,
+    pub evidence: Evidence,
+    spelling: SpellingId,
     /// The class with the most hours.
     pub class: Class,
     pub hours: f64,
-    pub by_class: [f64; Class::COUNT],
+    pub mix: Mix,
     /// NaN without a price.
     pub cost: f64,
     /// Of any one GPU during the run, in MiB.
     pub peak_memory: f32,
 }
 
-/// Runs of one owner over the same time on several GPUs are one finding.
+/// Runs of one holder over the same time on several GPUs are one finding.
 pub fn findings(scope: &Scope) -> Vec<Finding> {
-    // The run that each party has open, with its last span.
-    let mut runs: Vec<Finding> = Vec::new();
-    let mut open: crate::model::Map<u32, (usize, &Span)> = Default::default();
-    scope.each_share(&mut |share| {
-        if share.span.standing != Standing::Waste {
-            return;
+    let (mut all, mut scan) = (Vec::new(), Scan::new(scope, Facts::Ledger, None));
+    if !scope.ledger().has_evidence {
+        return all;
+    }
+    scan.cut(Some(Cut::Doubt(Doubt::Job)));
+    scan.run(&mut |pieces| {
+        for piece in pieces.iter().filter(|piece| piece.class.is_waste()) {
+            let span = scope.span_of(Facts::Ledger, piece);
+            all.push(Finding {
+                holder: (piece.side != Side::Evidence).then_some(piece.holder),
+                from: piece.from,
+                to: piece.to,
+                devices: span.iter().map(|span| span.device).collect(),
+                evidence: piece.evidence,
+                spelling: piece.spelling,
+                class: piece.class,
+                hours: piece.amount,
+                mix: Mix(Class::WASTEFUL.map(|class| if class == piece.class { piece.amount } else { 0.0 })),
+                cost: piece.amount * scope.models().spelling(piece.spelling).price,
+                peak_memory: span.map_or(f32::NAN, |span| span.peak_memory),
+            });
         }
-        let place = open.get(&share.party).filter(|last| last.1.leads_to(share.span)).map_or(runs.len(), |last| last.0);
-        if place == runs.len() {
-            let period = Period { from: share.from as i64, to: 0 };
-            let finding = Finding {
-                party: share.party,
-                period,
-                devices: vec![share.span.device],
-                class: Class::Idle,
-                hours: 0.0,
-                by_class: [0.0; Class::COUNT],
-                cost: 0.0,
-                peak_memory: f32::NAN,
-            };
-            runs.push(finding);
-        }
-        open.insert(share.party, (place, share.span));
-        let finding = &mut runs[place];
-        finding.by_class[share.span.class as usize] += share.hours;
-        (finding.period.to, finding.hours) = (share.to.ceil() as i64, finding.hours + share.hours);
-        (finding.cost, finding.peak_memory) =
-            (finding.cost + share.hours * share.price, finding.peak_memory.max(share.span.peak_memory));
     });
-    let mut merged = Groups::<_, Option<Finding>>::default();
-    for run in runs {
-        let class = Class::WASTEFUL
-            .into_iter()
-            .max_by(|&a, &b| run.by_class[a as usize].total_cmp(&run.by_class[b as usize]))
-            .unwrap_or(run.class);
-        match merged.entry((run.party, run.period, class)) {
-            Some(finding) => {
-                finding.devices.extend(run.devices);
-                finding.by_class.iter_mut().zip(run.by_class).for_each(|(sum, hours)| *sum += hours);
-                (finding.hours, finding.cost, finding.peak_memory) =
-                    (finding.hours + run.hours, finding.cost + run.cost, finding.peak_memory.max(run.peak_memory));
-            }
-            empty => *empty = Some(Finding { class, ..run }),
-        }
-    }
-    merged.list.into_iter().filter_map(|entry| entry.1).collect()
+    let in_order = |all: &mut Vec<Finding>, key: fn(&Finding) -> [i64; 5]| {
+        all.sort_unstable_by_key(|own| (own.holder, key(own)));
+    };
+    in_order(&mut all, |own| [own.first_device(), own.from, own.to, 0, 0]);
+    all.dedup_by(|next, run| run.takes(next, run.devices == next.devices && next.from <= run.to));
+    all.iter_mut().for_each(|run| run.class = run.mix.largest());
+    in_order(&mut all, |own| [own.from, own.to, own.class as i64, own.evidence as i64, own.first_device()]);
+    all.dedup_by(|next, run| {
+        let is_beside = (run.from, run.to, run.class, run.evidence) == (next.from, next.to, next.class, next.evidence);
+        let is_taken = run.takes(next, is_beside);
+        run.devices.extend(next.devices.iter().filter(|_| is_taken));
+        is_taken
+    });
+    all
 }
 
-/// When each party's GPUs did work, to tell an unused GPU of a busy job from an idle job.
-pub struct Work(crate::model::Map<u32, Vec<(f64, f64)>>);
-
-impl Work {
-    pub fn of(scope: &Scope) -> Work {
-        let mut work: crate::model::Map<u32, Vec<(f64, f64)>> = Default::default();
-        scope.each_share(&mut |share| {
-            if matches!(share.span.class, Class::Productive | Class::Low | Class::Unknown) {
-                work.entry(share.party).or_default().push((share.from, share.to));
-            }
-        });
-        Work(work)
-    }
-}
-
-/// `9 ghost + 3 idle`, most hours first.
-pub fn mix(by_class: &[f64; Class::COUNT]) -> String {
-    let mut classes: Vec<Class> = Class::WASTEFUL.into_iter().filter(|&class| by_class[class as usize] > 0.0).collect();
-    super::rank_by(&mut classes, |&class| by_class[class as usize]);
-    let part = |class: Class| format!("{} {}", crate::format::amount(by_class[class as usize]), class.key());
-    classes.into_iter().map(part).collect::<Vec<_>>().join(" + ")
-}
-
+/// What to do about a finding.
 #[derive(Clone, Copy)]
 pub enum Remedy {
     Label,
@@ -119,48 +126,85 @@ impl Remedy {
 }
 
 impl Finding {
-    /// Its hours by class, unless they are all of one.
-    pub fn mix(&self) -> Option<String> {
-        (self.by_class.iter().filter(|&&hours| hours > 0.0).count() > 1).then(|| mix(&self.by_class))
+    fn first_device(&self) -> i64 {
+        self.devices.first().map_or(-1, |&device| device.into())
     }
 
-    pub fn remedy(&self, scope: &Scope, work: &Work) -> Remedy {
-        let (from, to) = (self.period.from as f64, self.period.to as f64);
-        let worked: f64 = work
-            .0
-            .get(&self.party)
-            .into_iter()
-            .flatten()
-            .map(|work| (work.1.min(to) - work.0.max(from)).max(0.0))
-            .sum();
-        let party = scope.party(self.party);
+    /// Adds another of the same holder, if it `fits`.
+    fn takes(&mut self, other: &Finding, fits: bool) -> bool {
+        let is_taken = fits && self.holder == other.holder;
+        if is_taken {
+            self.mix = Mix(std::array::from_fn(|class| self.mix.0[class] + other.mix.0[class]));
+            (self.to, self.hours, self.cost) =
+                (self.to.max(other.to), self.hours + other.hours, self.cost + other.cost);
+            self.peak_memory = self.peak_memory.max(other.peak_memory);
+        }
+        is_taken
+    }
+
+    pub fn party(&self, scope: &Scope) -> Party {
+        self.holder.map_or(Party::Ambiguous, |holder| scope.ledger().party(holder))
+    }
+
+    /// `None` for a job without times.
+    pub fn period(&self) -> Option<Period> {
+        (self.from != UNDATED)
+            .then(|| Period { from: self.from.div_euclid(1000), to: (self.to + 999).div_euclid(1000) })
+    }
+
+    /// On how many GPUs it was.
+    pub fn gpus(&self, scope: &Scope) -> Option<f64> {
+        let of_record = || {
+            let hours = match self.period().filter(|period| period.seconds() > 0) {
+                Some(period) => period.seconds() as f64 / 3600.0,
+                None => scope.jobs().get(self.holder?.job()?).elapsed.real()? / 3600.0,
+            };
+            Some((self.hours / hours / scope.models().spelling(self.spelling).cards).round().max(1.0))
+        };
+        if self.devices.is_empty() { of_record() } else { Some(self.devices.len() as f64) }
+    }
+
+    /// Its hours by class, unless they are all of one.
+    pub fn mixture(&self) -> Option<String> {
+        (self.mix.classes().len() > 1).then(|| self.mix.text())
+    }
+
+    /// Whether the holder's other GPUs worked for at least half as long, which tells an unused GPU from an idle job.
+    fn is_beside_work(&self, scope: &Scope) -> bool {
+        let entries = self.holder.map_or(&[][..], |holder| &scope.ledger().entries[scope.ledger().range_of(holder)]);
+        let working = || entries.iter().filter(|entry| entry.class.is_work() && entry.doubt == Doubt::None);
+        let worked: i64 = working().map(|entry| (entry.to.min(self.to) - entry.from.max(self.from)).max(0)).sum();
+        working().next().is_some() && 2 * worked >= self.to - self.from
+    }
+
+    pub fn remedy(&self, scope: &Scope) -> Remedy {
+        let party = self.party(scope);
         let name = match party {
             Party::Job(place) => scope.text(scope.jobs().get(place).name).to_owned(),
-            Party::Labelled(owner) => {
-                format!("{} {}", scope.text(owner.pod), scope.text(owner.container))
-            }
+            Party::Labelled(owner) => format!("{} {}", scope.text(owner.pod), scope.text(owner.container)),
             _ => String::new(),
         };
         match self.class {
             _ if party == Party::Ambiguous => Remedy::Label,
             Class::Ghost => Remedy::FindHang,
-            _ if worked >= (to - from) / 2.0 && !matches!(party, Party::Node(_)) => Remedy::FewerGpus,
+            _ if !matches!(party, Party::Node(_)) && self.is_beside_work(scope) => Remedy::FewerGpus,
             _ if is_interactive(&name) => Remedy::IdleTimeout,
             Class::Parked => Remedy::Unload,
             _ => Remedy::Release,
         }
     }
 
-    pub fn advice(&self, scope: &Scope, work: &Work) -> String {
-        match self.remedy(scope, work) {
+    pub fn advice(&self, scope: &Scope) -> String {
+        match self.remedy(scope) {
             Remedy::Label => "Label the samples with hpc_job to learn whose GPU this is.".to_owned(),
             Remedy::FindHang => "Look for a hung collective or a spin-wait.".to_owned(),
             Remedy::FewerGpus => "Request fewer GPUs: its others worked while this did not.".to_owned(),
             Remedy::IdleTimeout => "Release the notebook when it is not in use, or give it an idle timeout.".to_owned(),
             Remedy::Unload => {
-                let device = &scope.fleet().devices[self.devices[0] as usize];
-                let smaller = sizing::smaller_than(scope.text(device.labels.model), self.peak_memory.into())
-                    .filter(|_| device.weight == 1.0);
+                let device = self.devices.first().map(|&device| &scope.fleet().devices[device as usize]);
+                let smaller = device
+                    .filter(|device| device.weight == 1.0)
+                    .and_then(|device| sizing::smaller_than(scope.text(device.labels.model), self.peak_memory.into()));
                 let smaller = smaller.map(|smaller| {
                     format!(", or use {smaller}: it held {}", crate::format::memory(self.peak_memory.into()))
                 });
@@ -169,12 +213,4 @@ impl Finding {
             Remedy::Release => "Release the GPU, or request it only for the part that uses it.".to_owned(),
         }
     }
-}
-
-/// Whether a name is that of a session, whose GPU waits for a person.
-pub fn is_interactive(name: &str) -> bool {
-    let name = name.to_lowercase();
-    ["notebook", "jupyter", "interactive", "vscode", "code-server", "rstudio", "dashboard", "bash"]
-        .iter()
-        .any(|word| name.contains(word))
 }

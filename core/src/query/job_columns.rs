@@ -1,189 +1,253 @@
 //! The columns that a table of jobs can have.
 
-use crate::Scope;
-use crate::contract::{Action, Cell, Page, Table, Unit};
-use crate::model::{Evidence, Job, JobRef, Name};
-use crate::query::tally::Tally;
+use std::sync::{Arc, PoisonError};
 
-/// (sort key, job). Keys order like the values, and 0 is "unknown".
-pub type Entry = (u32, JobRef);
+use serde::{Deserialize, Serialize};
 
-pub enum Source {
+use super::piece::{Facts, Side};
+use super::scan::Scan;
+use super::selection::PerJob;
+use super::{By, Measure, Scope, Value, ratio};
+use crate::contract::{Action, Cell, Page, Table, TableBuilder, Unit};
+use crate::model::{Evidence, Job, JobRef, JobTable, Name};
+
+/// Writes a number for each job, or NaN. For text, the numbers order like the texts or name them.
+type Numbers = fn(&JobTable, &[JobRef], &mut [f64]);
+
+#[derive(Clone, Copy)]
+pub(super) enum Source {
     Id,
-    Name(fn(&Job) -> Name, fn(&Scope, &mut [Entry])),
-    Text(fn(&Job) -> String, fn(&Scope, &mut [Entry])),
-    Number(fn(&Job) -> Option<f64>, fn(&Scope, &mut [Entry])),
-}
-
-pub struct JobColumn {
-    pub key: &'static str,
-    pub title: &'static str,
-    pub unit: Unit,
-    pub source: Source,
-    /// Its value for all tasks of an array together.
-    pub of_array: Option<fn(&Tally) -> Option<f64>>,
-}
-
-#[inline]
-pub fn number_key(value: Option<f64>, unit: Unit) -> u32 {
-    match value.filter(|value| *value >= 0.0) {
-        Some(value) if matches!(unit, Unit::Time | Unit::Seconds | Unit::Count) => (value as u32).saturating_add(1),
-        Some(value) => (value as f32 + 0.0).to_bits() + 1,
-        None => 0,
-    }
-}
-
-/// The value behind a [`number_key`]; NaN if it is unknown.
-#[inline]
-pub fn key_number(key: u32, unit: Unit) -> f32 {
-    let value = |key: u32| {
-        if matches!(unit, Unit::Time | Unit::Seconds | Unit::Count) { key as f32 } else { f32::from_bits(key) }
-    };
-    key.checked_sub(1).map_or(f32::NAN, value)
+    Name(Numbers),
+    Text(fn(&Job) -> String, Numbers),
+    /// Of the whole job.
+    Number(Numbers),
+    /// Of the job's selected time and nodes, so that the column adds up to the selection's figure.
+    Ledger(Measure),
 }
 
 /// Each column gets its own loop, which reads only the fields that it needs.
-macro_rules! keys {
-    (|$job:ident, $scope:ident| $key:expr) => {
-        |$scope, entries| {
-            for entry in entries {
-                let $job = &$scope.jobs().get(entry.1);
-                entry.0 = $key;
+macro_rules! numbers {
+    (|$job:ident| $value:expr) => {
+        |jobs, places, numbers| {
+            for (&place, number) in places.iter().zip(numbers) {
+                let $job = &jobs.get(place);
+                *number = $value.map_or(f64::NAN, f64::from);
             }
         }
     };
 }
 
 macro_rules! name {
-    ($key:literal, $title:literal, $field:ident) => {
-        JobColumn {
-            key: $key,
-            title: $title,
-            unit: Unit::Text,
-            source: Source::Name(|job| job.$field, keys!(|job, scope| job.$field.0)),
-            of_array: None,
-        }
-    };
-}
-
-macro_rules! text {
-    ($key:literal, $title:literal, |$job:ident| $text:expr, $order:expr) => {
-        JobColumn {
-            key: $key,
-            title: $title,
-            unit: Unit::Text,
-            source: Source::Text(|$job| $text, keys!(|$job, scope| $order)),
-            of_array: None,
-        }
+    ($field:ident) => {
+        Source::Name(numbers!(|job| Some(job.$field.0)))
     };
 }
 
 macro_rules! number {
-    ($key:literal, $title:literal, $unit:ident, |$job:ident| $value:expr) => {
-        JobColumn {
-            key: $key,
-            title: $title,
-            unit: Unit::$unit,
-            source: Source::Number(|$job| $value, keys!(|$job, scope| number_key($value, Unit::$unit))),
-            of_array: None,
-        }
-    };
-    ($key:literal, $title:literal, $unit:ident, |$job:ident| $value:expr, $of_array:path) => {
-        JobColumn { of_array: Some($of_array), ..number!($key, $title, $unit, |$job| $value) }
+    (|$job:ident| $value:expr) => {
+        Source::Number(numbers!(|$job| $value))
     };
 }
 
-pub const JOB_COLUMNS: &[JobColumn] = &[
-    JobColumn { key: "job_id", title: "Job", unit: Unit::Text, source: Source::Id, of_array: None },
-    name!("name", "Name", name),
-    name!("user", "User", user),
-    name!("account", "Account", account),
-    name!("partition", "Partition", partition),
-    name!("cluster", "Cluster", cluster),
-    name!("qos", "QOS", qos),
-    text!(
-        "state",
-        "State",
-        |job| job.state.name().to_owned(),
-        job.state.name().bytes().chain([0; 4]).take(4).fold(0, |key, byte| key << 8 | u32::from(byte))
-    ),
-    text!("exit_code", "Exit code", |job| job.exit_text(), job.exit.get().map_or(0, |exit| u32::from(exit) + 1)),
-    number!("submit", "Submitted", Time, |job| job.submit.real()),
-    number!("start", "Started", Time, |job| job.start.real()),
-    number!("end", "Ended", Time, |job| job.end.real()),
-    number!("wait_seconds", "Wait", Seconds, |job| job.wait().map(f64::from)),
-    number!("elapsed_seconds", "Elapsed", Seconds, |job| job.elapsed.real()),
-    number!("time_limit_seconds", "Time limit", Seconds, |job| job.time_limit.real()),
-    number!("nodes", "Nodes", Count, |job| job.nodes.real()),
-    number!("cpus", "CPUs", Count, |job| job.cpus.real()),
-    number!("gpus", "GPUs", Count, |job| job.gpus.real()),
-    name!("gpu_model", "GPU model", gpu_model),
-    number!("memory_mib", "Memory", Mib, |job| job.memory.real()),
-    number!("peak_memory_mib", "Peak memory", Mib, |job| job.peak_memory.real()),
-    number!("cpu_hours", "CPU-hours", Amount, |job| job.cpu_hours(), Tally::cpu_hours),
-    number!("gpu_hours", "GPU-hours", Amount, |job| job.gpu_hours(), Tally::gpu_hours),
-    number!("zero_gpus", "GPUs at 0%", Count, |job| job.zero_gpu_hours().and(Some(f64::from(job.zero_gpus)))),
-    number!("zero_gpu_hours", "GPU-hours at 0%", Amount, |job| job.zero_gpu_hours(), Tally::zero_gpu_hours),
-    number!("gpu_utilization", "GPU use", Ratio, |job| job.gpu_utilization(), Tally::gpu_utilization),
-    number!("gpu_peak", "GPU peak (not a mean)", Ratio, |job| crate::query::ratio(
-        job.gpu_peak.real().unwrap_or(f64::NAN) / 100.0,
-        job.gpus.real().unwrap_or(0.0)
-    )),
-    number!("gpu_peak_memory_mib", "GPU memory", Mib, |job| job.gpu_peak_memory.real()),
-    text!(
-        "gpu_evidence",
-        "GPU evidence",
-        |job| evidence(job).to_owned(),
-        if evidence(job).is_empty() { 0 } else { job.evidence as u32 + 1 }
-    ),
-    number!("cpu_efficiency", "CPU eff.", Ratio, |job| job.cpu_efficiency(), Tally::cpu_efficiency),
-    number!("memory_efficiency", "Memory eff.", Ratio, |job| job.memory_efficiency(), Tally::memory_efficiency),
-    number!("time_efficiency", "Time eff.", Ratio, |job| job.time_efficiency(), Tally::time_efficiency),
-    name!("node_list", "Node list", node_list),
-    name!("submit_line", "Submit line", submit_line),
-];
+macro_rules! columns {
+    ($($name:ident $key:literal $title:literal $unit:ident $source:expr;)*) => {
+        /// A column of the job table.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum JobColumn { $(#[doc = $title] #[serde(rename = $key)] $name),* }
 
-fn evidence(job: &Job) -> &'static str {
-    if job.evidence == Evidence::Unmeasured && job.gpus.get().is_none_or(|gpus| gpus == 0) {
-        ""
-    } else {
-        job.evidence.label()
-    }
+        impl JobColumn {
+            /// Every column, in the table's order.
+            pub const ALL: &[JobColumn] = &[$(JobColumn::$name),*];
+
+            /// Its name in CSV, JSON and conditions.
+            pub fn key(self) -> &'static str {
+                match self { $(JobColumn::$name => $key),* }
+            }
+
+            /// Its heading.
+            pub fn title(self) -> &'static str {
+                match self { $(JobColumn::$name => $title),* }
+            }
+
+            /// How its cells are shown.
+            pub fn unit(self) -> Unit {
+                match self { $(JobColumn::$name => Unit::$unit),* }
+            }
+
+            pub(super) fn source(self) -> Source {
+                match self { $(JobColumn::$name => $source),* }
+            }
+        }
+    };
+}
+
+columns! {
+    Id "job_id" "Job" Text Source::Id;
+    Name "name" "Name" Text name!(name);
+    User "user" "User" Text name!(user);
+    Account "account" "Account" Text name!(account);
+    Partition "partition" "Partition" Text name!(partition);
+    Cluster "cluster" "Cluster" Text name!(cluster);
+    Qos "qos" "QOS" Text name!(qos);
+    State "state" "State" Text Source::Text(
+        |job| job.state.name().to_owned(),
+        numbers!(|job| Some(job.state.name().bytes().chain([0; 4]).take(4).fold(0, |key, byte| key << 8 | u32::from(byte))).filter(|&key| key > 0)),
+    );
+    ExitCode "exit_code" "Exit code" Text Source::Text(Job::exit_text, numbers!(|job| job.exit.get()));
+    Submit "submit" "Submitted" Time number!(|job| job.submit.get());
+    Start "start" "Started" Time number!(|job| job.start.get());
+    End "end" "Ended" Time number!(|job| job.end.get());
+    Wait "wait_seconds" "Wait" Seconds number!(|job| job.wait());
+    Elapsed "elapsed_seconds" "Elapsed" Seconds number!(|job| job.elapsed.get());
+    TimeLimit "time_limit_seconds" "Time limit" Seconds number!(|job| job.time_limit.get());
+    Nodes "nodes" "Nodes" Count number!(|job| job.nodes.get());
+    Cpus "cpus" "CPUs" Count number!(|job| job.cpus.get());
+    Gpus "gpus" "GPUs" Count number!(|job| job.gpus.get());
+    GpuModel "gpu_model" "GPU model" Text name!(gpu_model);
+    Memory "memory_mib" "Memory" Mib number!(|job| job.memory.get());
+    PeakMemory "peak_memory_mib" "Peak memory" Mib number!(|job| job.peak_memory.get());
+    CpuHours "cpu_hours" "CPU-hours" Amount number!(|job| job.cpu_hours());
+    GpuHours "gpu_hours" "Elapsed × GPUs" Amount number!(|job| job.gpu_hours());
+    AllocatedGpuHours "allocated_gpu_hours" "GPU-hours" Amount Source::Ledger(Measure::AllocatedGpuHours);
+    WasteGpuHours "waste_gpu_hours" "Wasted GPU-hours" Amount Source::Ledger(Measure::WasteGpuHours);
+    WasteCost "waste_cost" "Cost of waste" Money Source::Ledger(Measure::WasteCost);
+    ZeroGpus "zero_gpus" "GPUs at 0%" Count number!(|job| job.zero_gpu_hours().and(Some(job.zero_gpus)));
+    ZeroGpuHours "zero_gpu_hours" "GPU-hours at 0%" Amount number!(|job| job.zero_gpu_hours());
+    GpuUtilization "gpu_utilization" "GPU use" Ratio number!(|job| job.gpu_utilization());
+    GpuPeak "gpu_peak" "GPU peak (not a mean)" Ratio
+        number!(|job| job.gpu_peak.real().and_then(|percent| ratio(percent / 100.0, job.gpus.real()?)));
+    GpuPeakMemory "gpu_peak_memory_mib" "GPU memory" Mib number!(|job| job.gpu_peak_memory.get());
+    GpuEvidence "gpu_evidence" "GPU evidence" Text
+        Source::Text(|job| evidence(job).map_or("", Evidence::label).to_owned(), numbers!(|job| evidence(job).map(|own| own as u8)));
+    CpuEfficiency "cpu_efficiency" "CPU eff." Ratio number!(|job| job.cpu_efficiency());
+    MemoryEfficiency "memory_efficiency" "Memory eff." Ratio number!(|job| job.memory_efficiency());
+    TimeEfficiency "time_efficiency" "Time eff." Ratio number!(|job| job.time_efficiency());
+    NodeList "node_list" "Node list" Text name!(node_list);
+    SubmitLine "submit_line" "Submit line" Text name!(submit_line);
+}
+
+#[inline(always)]
+fn evidence(job: &Job) -> Option<Evidence> {
+    (job.evidence != Evidence::Unmeasured || job.gpus.get().is_some_and(|gpus| gpus > 0)).then_some(job.evidence)
 }
 
 impl JobColumn {
-    pub fn named(key: &str) -> Option<&'static JobColumn> {
-        JOB_COLUMNS.iter().find(|column| column.key == key)
+    /// The column with this key.
+    pub fn named(key: &str) -> Option<JobColumn> {
+        JobColumn::ALL.iter().copied().find(|column| column.key() == key)
     }
 
-    pub fn cell(&self, scope: &Scope, place: JobRef) -> Cell {
-        let job = scope.jobs().get(place);
-        match self.source {
-            Source::Id if job.id_kind == crate::model::IdKind::Absent => {
-                format!("line {}", scope.jobs().line(place)).into()
+    /// What the table is sorted by until another is chosen.
+    pub(crate) fn usual_order(scope: &Scope) -> JobColumn {
+        match scope.facets().has_gpu_jobs {
+            true if scope.ledger().has_evidence => JobColumn::WasteGpuHours,
+            true => JobColumn::AllocatedGpuHours,
+            false => JobColumn::CpuHours,
+        }
+    }
+
+    /// The measure that stands for it where several jobs share a row.
+    pub(super) fn of_several(self) -> Option<Measure> {
+        Some(match (self, self.source()) {
+            (_, Source::Ledger(measure)) => measure,
+            (JobColumn::CpuHours, _) => Measure::CpuHours,
+            (JobColumn::GpuHours, _) => Measure::RecordedGpuHours,
+            (JobColumn::ZeroGpuHours, _) => Measure::ZeroGpuHours,
+            (JobColumn::GpuUtilization, _) => Measure::RecordedUtilization,
+            (JobColumn::CpuEfficiency, _) => Measure::CpuEfficiency,
+            (JobColumn::MemoryEfficiency, _) => Measure::MemoryEfficiency,
+            (JobColumn::TimeEfficiency, _) => Measure::TimeEfficiency,
+            _ => return None,
+        })
+    }
+
+    /// Writes each job's number, or NaN.
+    pub(super) fn numbers(self, scope: &Scope, places: &[JobRef], numbers: &mut [f64]) {
+        match self.source() {
+            Source::Id => {
+                places.iter().zip(numbers).for_each(|(&place, own)| *own = scope.jobs().get(place).id_number.into())
             }
-            Source::Id => job.id().text(scope.names()).into(),
-            Source::Name(name, _) => scope.text(name(&job)).into(),
-            Source::Text(text, _) => text(&job).into(),
-            Source::Number(number, _) if self.unit == Unit::Time => {
-                Cell::time(number(&job).map(|instant| instant as i64), scope.zone())
+            Source::Name(write) | Source::Text(_, write) | Source::Number(write) => {
+                write(scope.jobs(), places, numbers)
             }
-            Source::Number(number, _) => number(&job).into(),
+            Source::Ledger(measure) => {
+                let (all, mut next) = (scope.per_job(measure), usize::MAX);
+                for (&place, number) in places.iter().zip(numbers) {
+                    // In the order of the export, each job is at or near where the one before left off.
+                    let is_here = |at: usize| {
+                        at <= all.places.len()
+                            && all.places.get(at).is_none_or(|&own| own >= place)
+                            && (at == 0 || all.places[at - 1] < place)
+                    };
+                    let near = [next, next.wrapping_add(1)].into_iter().find(|&at| is_here(at));
+                    next = near.unwrap_or_else(|| all.places.partition_point(|&own| own < place));
+                    *number = if all.places.get(next) == Some(&place) { all.figures[next] } else { f64::NAN };
+                }
+            }
+        }
+    }
+
+    pub(crate) fn heading(self, scope: &Scope) -> String {
+        if self.unit() == Unit::Money { scope.settings().pricing.title(self.title()) } else { self.title().to_owned() }
+    }
+
+    pub(crate) fn cell(self, scope: &Scope, place: JobRef) -> Cell {
+        let mut number = [f64::NAN];
+        self.numbers(scope, &[place], &mut number);
+        match (self.source(), number) {
+            (Source::Id, _) => scope.job_id(place).into(),
+            (Source::Name(_), [name]) => scope.text(Name(name as u32)).into(),
+            (Source::Text(text, _), _) => text(&scope.jobs().get(place)).into(),
+            (_, [instant]) if self.unit() == Unit::Time => {
+                Cell::time((!instant.is_nan()).then_some(instant as i64), scope.zone())
+            }
+            (_, [number]) => number.into(),
         }
     }
 }
 
-/// A row for each job, whole and not clipped to the period. A click opens the job.
+impl Scope<'_> {
+    /// Worked out once for a selection.
+    fn per_job(&self, measure: Measure) -> Arc<PerJob> {
+        let kept = || self.per_job.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(known) = kept().get(&measure) {
+            return known.clone();
+        }
+        let mut all = PerJob { places: Vec::new(), figures: Vec::new() };
+        if measure == Measure::AllocatedGpuHours {
+            // Sorting by this is the table's first act. A holder's entries stand together, so they need no grouping.
+            Scan::new(self, Facts::Ledger, None).run(&mut |pieces| {
+                for piece in pieces.iter().filter(|piece| piece.holder.job().is_some() && piece.side != Side::Evidence)
+                {
+                    match all.figures.last_mut().filter(|_| all.places.last() == Some(&piece.holder.0)) {
+                        Some(hours) => *hours += piece.amount,
+                        None => (all.places.push(piece.holder.0), all.figures.push(piece.amount)).0,
+                    }
+                }
+            });
+        } else if self.ledger().has_evidence {
+            let rows = self.by(By::Job).rows(&[measure]);
+            let known = rows.iter().filter_map(|row| {
+                if let Value::Job(place) = row.value() { Some((*place, row.get(measure)?)) } else { None }
+            });
+            (all.places, all.figures) = known.unzip();
+        }
+        kept().entry(measure).or_insert(Arc::new(all)).clone()
+    }
+}
+
+/// A row for each job. A click opens the job.
 pub fn job_table<'a>(
     scope: &Scope,
     name: &str,
     title: &str,
     places: &'a [JobRef],
-    keys: &[&str],
-) -> crate::contract::TableBuilder<'a, JobRef> {
+    columns: &[JobColumn],
+) -> TableBuilder<'a, JobRef> {
     let mut table = Table::of(name, title, places);
-    for column in keys.iter().filter_map(|key| JobColumn::named(key)) {
-        table.column(column.key, column.title, column.unit, |&place| column.cell(scope, place));
+    for &column in columns {
+        table.column(column.key(), &column.heading(scope), column.unit(), |&place| column.cell(scope, place));
     }
     table.link(|&place| Some(Action::Open(Page::Job(place))));
     table

@@ -60,7 +60,7 @@ impl Need {
         let has = |ways: Ways| ways.iter().any(|way| way.iter().all(|&field| fields.has(field)));
         match self {
             Need::CpuHours => any_job(scope, |job| job.has_started() && job.cpu_hours().is_some()),
-            Need::GpuHours => is_allocated || any_job(scope, |job| job.has_started() && job.gpu_hours().is_some()),
+            Need::GpuHours => is_allocated || facets.counts_gpus,
             Need::Users => has(&[&[User], &[Uid]]),
             Need::Times => scope.has_samples() || any_job(scope, |job| job.run().is_some() && job.elapsed.is_known()),
             Need::Waits => facets.has_waits,
@@ -69,7 +69,7 @@ impl Need {
             Need::CpuUse => any_job(scope, |job| job.cpu_efficiency().is_some()),
             Need::MemoryUse => any_job(scope, |job| job.memory_efficiency().is_some()),
             Need::Limits => any_job(scope, |job| job.time_efficiency().is_some()),
-            Need::GpuUse => is_allocated || facets.has_gpu_evidence,
+            Need::GpuUse => is_allocated || scope.ledger().has_evidence,
             Need::GpuMemory => {
                 facets.has_gpu_evidence && any_job(scope, |job| job.gpu_peak_memory.is_known())
                     || is_allocated && scope.fleet().spans.iter().any(|span| !span.peak_memory_share.is_nan())

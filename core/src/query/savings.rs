@@ -1,17 +1,17 @@
-//! One ranked list across all kinds of waste. Each GPU-hour and each core-hour is in it at most once.
+//! One ranked list of waste and of what stands beside it. Each GPU-hour and each core-hour is in it at most once.
 
-use super::findings::{Finding, Remedy, Work, findings};
-use super::tally::Groups;
-use super::waste::{Who, each_waste};
-use super::{Scope, rank_by};
-use crate::fleet::{Class, Party, workload};
-use crate::model::{Map, Name, State};
+use super::coder::Coder;
+use super::findings::{Finding, Remedy, findings};
+use super::piece::{Facts, Piece, Side};
+use super::{By, Measure, Scope, Split, Value, rank_by};
+use crate::engine::ledger::{Class, Doubt, Holder};
+use crate::model::{JobRef, Map, State};
 use crate::sorting::Order;
 
+/// Why hours could be saved.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
-    Classed(Class),
-    ZeroGpus,
+    Waste(Class),
     Failed,
     TimedOut,
     UnusedCores,
@@ -20,10 +20,9 @@ pub enum Cause {
 impl Cause {
     pub fn label(self) -> &'static str {
         match self {
-            Cause::Classed(Class::Ghost) => "Ghost work",
-            Cause::Classed(Class::Parked) => "Parked memory",
-            Cause::Classed(_) => "Idle GPUs",
-            Cause::ZeroGpus => "GPUs at 0%",
+            Cause::Waste(Class::Ghost) => "Ghost work",
+            Cause::Waste(Class::Parked) => "Parked memory",
+            Cause::Waste(_) => "Idle GPUs",
             Cause::Failed => "Failed jobs",
             Cause::TimedOut => "Timed-out jobs",
             Cause::UnusedCores => "Unused cores",
@@ -31,109 +30,94 @@ impl Cause {
     }
 }
 
-pub struct Saving<'a> {
-    pub who: Who,
-    pub workload: &'a str,
+/// What one user or workload could save for one cause.
+pub struct Saving {
+    pub owner: Value,
+    /// The workload of a pod, else the owner.
+    pub name: String,
     pub cause: Cause,
     /// Core-hours for [`Cause::UnusedCores`], else GPU-hours.
     pub hours: f64,
-    /// NaN without a price.
-    pub cost: f64,
+    pub cost: Option<f64>,
     pub action: &'static str,
 }
 
-/// The owner, its workload and the cause.
-type Key<'a> = (Who, &'a str, Cause);
+const ENDINGS: [Cause; 2] = [Cause::Failed, Cause::TimedOut];
 
-fn key<'a>(scope: &Scope<'a>, party: Party, cause: Cause) -> Key<'a> {
-    let workload = if let Party::Labelled(owner) = party { workload(scope.text(owner.pod)) } else { "" };
-    (Who::of(scope, party), workload, cause)
+/// How a job ended, as an index into the failed and the timed-out.
+pub fn ending(scope: &Scope, place: JobRef) -> Option<u32> {
+    let state = scope.jobs().get(place).state;
+    if state == State::Timeout { Some(1) } else { state.is_failure().then_some(0) }
 }
 
-/// For classed waste, the remedy of the finding that holds most of it, so that the two views agree.
-fn remedies<'a>(scope: &Scope<'a>) -> Map<Key<'a>, Remedy> {
-    let (findings, work) = (findings(scope), Work::of(scope));
-    let mut largest = Map::<Key, (f64, &Finding)>::default();
-    for finding in &findings {
-        for class in Class::WASTEFUL.into_iter().filter(|&class| finding.by_class[class as usize] > 0.0) {
-            let own = (finding.by_class[class as usize], finding);
-            let best = largest.entry(key(scope, scope.party(finding.party), Cause::Classed(class))).or_insert(own);
-            if own.0 > best.0 {
-                *best = own;
-            }
+fn name(scope: &Scope, owner: &Value, workload: &Value) -> String {
+    if *workload == Value::Blank { owner } else { workload }.name(scope)
+}
+
+/// For each name and class, the remedy of the finding that holds most of it, so that the two views agree.
+fn remedies(scope: &Scope) -> Map<(String, Class), Remedy> {
+    let findings = findings(scope);
+    let piece = |finding: &Finding| match finding.holder {
+        Some(holder) => Piece::new(0, holder),
+        None => Piece { side: Side::Evidence, doubt: Doubt::Job, ..Piece::new(0, Holder::of_job(0)) },
+    };
+    let pieces: Vec<Piece> = findings.iter().map(piece).collect();
+    let [(owners, of_owner), (workloads, of_workload)] = [By::Owner, By::Workload].map(|by| {
+        let (mut coder, mut ids) = (Coder::new(scope, Split::By(by)), Vec::new());
+        coder.code(Facts::Ledger, &pieces, &mut ids);
+        (coder.values, ids)
+    });
+    let mut largest = Map::<(u32, u32, Class), &Finding>::default();
+    for ((finding, owner), workload) in findings.iter().zip(of_owner).zip(of_workload) {
+        for class in Class::WASTEFUL.into_iter().filter(|&class| finding.mix.hours(class) > 0.0) {
+            let best = largest.entry((owner, workload, class)).or_insert(finding);
+            *best = if finding.mix.hours(class) > best.mix.hours(class) { finding } else { best };
         }
     }
-    largest.into_iter().map(|(key, (_, finding))| (key, finding.remedy(scope, &work))).collect()
+    let named = largest.into_iter().map(|((owner, workload, class), finding)| {
+        ((name(scope, &owners[owner as usize], &workloads[workload as usize]), class), finding.remedy(scope))
+    });
+    named.collect()
 }
 
-pub fn savings<'a>(scope: &Scope<'a>) -> Vec<Saving<'a>> {
-    let mut sums = Groups::<Key, (f64, f64)>::default();
-    let mut add = |key, hours: f64, cost: f64| {
-        let sum = sums.entry(key);
-        *sum = (sum.0 + hours, sum.1 + cost);
+pub fn savings(scope: &Scope) -> Vec<Saving> {
+    use Measure::*;
+    let mut savings = Vec::new();
+    if scope.ledger().has_evidence {
+        let remedies = remedies(scope);
+        for row in scope.by(By::Owner).and(By::Workload).and(By::Class).rows(&[WasteGpuHours, WasteCost]) {
+            let &Value::Class(class) = row.value_in(2) else { continue };
+            let name = name(scope, row.value(), row.value_in(1));
+            let action = remedies.get(&(name.clone(), class)).unwrap_or(&Remedy::Release).brief();
+            let (owner, hours, cost) = (row.value().clone(), row.or_zero(WasteGpuHours), row.get(WasteCost));
+            savings.push(Saving { owner, name, cause: Cause::Waste(class), hours, cost, action });
+        }
+    }
+    let mut add = |row: &super::Row, cause: Cause, hours: Measure, cost: Measure, action| {
+        let (owner, name) = (row.value().clone(), row.value().name(scope));
+        savings.push(Saving { owner, name, cause, hours: row.or_zero(hours), cost: row.get(cost), action });
     };
-    let has_ended_badly = |state: State| state.is_failure() || state == State::Timeout;
-    let mut counted = Map::default();
-    // Hours at 0% in jobs that used another of their GPUs.
-    let mut beside_work = Map::<Key, f64>::default();
-    each_waste(scope, &mut |waste| {
-        let key = key(scope, waste.party, waste.class.map_or(Cause::ZeroGpus, Cause::Classed));
-        add(key, waste.hours, waste.cost);
-        let Party::Job(place) = waste.party else { return };
-        let job = scope.jobs().get(place);
-        if has_ended_badly(job.state) {
-            *counted.entry(place).or_insert(0.0) += waste.hours;
-        }
-        if waste.class.is_none() && job.zero_gpus < job.measured_gpus {
-            *beside_work.entry(key).or_insert(0.0) += waste.hours;
-        }
-    });
-    scope.each_of(scope.gpu_jobs(), |place, job, share| {
-        if let Some(hours) = job.gpu_hours().filter(|&hours| hours > 0.0 && has_ended_badly(job.state)) {
-            let rest = hours * share - counted.get(&place).unwrap_or(&0.0);
-            if rest > 1e-9 {
-                let cause = if job.state == State::Timeout { Cause::TimedOut } else { Cause::Failed };
-                add((Who::User(job.user), "", cause), rest, rest * scope.price(job.gpu_model));
-            }
-        }
-    });
-    for (user, tally) in scope.by_user() {
-        if let Some(hours) = tally.unused_cpu_hours().filter(|&hours| hours > 0.0) {
+    for row in scope.by(By::Owner).and(Split::Band(&|place| ending(scope, place))).rows(&[UnwastedHours, UnwastedCost])
+    {
+        if let Some(ending) = row.value_in(1).index() {
             add(
-                (Who::User(Name(*user as u32)), "", Cause::UnusedCores),
-                hours,
-                hours * scope.settings().pricing.cpu_hour.unwrap_or(f64::NAN),
+                &row,
+                ENDINGS[ending],
+                UnwastedHours,
+                UnwastedCost,
+                ["Test with a short run first", "Add checkpoints"][ending],
             );
         }
     }
-    let remedies = remedies(scope);
-    let action = |key: Key<'a>, hours: f64| match key.2 {
-        Cause::Classed(_) => remedies.get(&key).unwrap_or(&Remedy::Release).brief(),
-        Cause::ZeroGpus if beside_work.get(&key).is_some_and(|&beside| beside >= hours / 2.0) => {
-            Remedy::FewerGpus.brief()
-        }
-        Cause::ZeroGpus => Remedy::Release.brief(),
-        Cause::Failed => "Test with a short run first",
-        Cause::TimedOut => "Add checkpoints",
-        Cause::UnusedCores => "Request fewer cores",
-    };
-    let mut savings: Vec<_> = sums
-        .list
-        .into_iter()
-        .map(|(key, (hours, cost))| Saving {
-            who: key.0,
-            workload: key.1,
-            cause: key.2,
-            hours,
-            cost,
-            action: action(key, hours),
-        })
-        .collect();
+    for row in scope.by(By::Owner).rows(&[UnusedCpuHours, UnusedCpuCost]) {
+        add(&row, Cause::UnusedCores, UnusedCpuHours, UnusedCpuCost, "Request fewer cores");
+    }
+    savings.retain(|saving| saving.hours > 1e-9);
     rank_by(&mut savings, |saving| saving.hours);
     // Without prices for all of it, GPU-hours come before core-hours.
     savings.order_by_key(|saving| saving.cause == Cause::UnusedCores);
-    if savings.iter().all(|saving| !saving.cost.is_nan() || saving.cause == Cause::UnusedCores) {
-        rank_by(&mut savings, |saving| saving.cost);
+    if savings.iter().all(|saving| saving.cost.is_some() || saving.cause == Cause::UnusedCores) {
+        rank_by(&mut savings, |saving| saving.cost.unwrap_or(f64::NAN));
     }
     savings
 }

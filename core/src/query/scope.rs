@@ -1,19 +1,24 @@
-//! The jobs and the GPU time that a filter selects.
+//! The part of a workspace that a filter selects.
 
 use std::sync::Arc;
 
+use super::piece::{Facts, Piece};
+use super::scan::Scan;
 use super::selection::{Selection, those};
-use super::tally::{Grouping, Tally};
-use super::usage::Usage;
-use super::{Dimension, Facets, Filter};
-use crate::Workspace;
+use super::{By, Condition, Measure};
+use crate::contract::{Dimension, Filter};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::fleet::{Device, Fleet, Party, Span};
+use crate::engine::ledger::{Ledger, Place};
+use crate::engine::window::{clipped, hull};
+use crate::engine::{Facets, Models, Workspace};
+use crate::fleet::Fleet;
 use crate::model::{Job, JobRef, JobTable, Name, Names, PAGE_ROWS, in_stretches};
 use crate::settings::Settings;
 use crate::sorting::Order;
 use crate::time::{Period, Zone};
 
+/// The jobs and the GPU time that a filter selects. Every figure is a question to one.
+#[derive(Clone)]
 pub struct Scope<'a> {
     pub(crate) workspace: &'a Workspace,
     selection: Arc<Selection>,
@@ -27,36 +32,77 @@ impl std::ops::Deref for Scope<'_> {
     }
 }
 
-/// One party's part of one span, within the period.
-pub(crate) struct Share<'a> {
-    pub span: &'a Span,
-    pub device: &'a Device,
-    /// Indexes `Parties::all`.
-    pub party: u32,
-    /// Seconds.
-    pub from: f64,
-    pub to: f64,
-    /// Weighted by the MIG share, and divided among those who share the GPU.
-    pub hours: f64,
-    pub sharers: usize,
-    /// Of a GPU-hour; NaN if there is none.
-    pub price: f64,
+impl Workspace {
+    /// The part of the data that a filter selects, ready to be analysed.
+    pub fn scope(&mut self, filter: &Filter) -> Scope<'_> {
+        self.prepare(filter.period);
+        Scope::new(self, filter.clone())
+    }
 }
 
 impl<'a> Scope<'a> {
     pub(crate) fn new(workspace: &'a Workspace, filter: Filter) -> Self {
-        let all_time = Filter { period: None, terms: filter.terms };
-        let selection = workspace.facets.recent.get(&all_time, || Selection::new(workspace, all_time.terms.clone()));
-        Scope { workspace, selection }.within(filter.period)
+        let conditions = Condition::of_filter(&filter).collect();
+        Scope::of_all_time(workspace, Filter { period: None, ..filter }, conditions).within(filter.period)
+    }
+
+    pub(crate) fn everything(workspace: &'a Workspace) -> Self {
+        Scope::of_all_time(workspace, Filter::default(), Vec::new())
+    }
+
+    fn of_all_time(workspace: &'a Workspace, filter: Filter, conditions: Vec<Condition>) -> Self {
+        let is_same = |kept: &Selection| kept.filter == filter && kept.conditions == conditions;
+        let selection = workspace.memo.get(is_same, || Selection::new(workspace, filter.clone(), conditions.clone()));
+        Scope { workspace, selection }
     }
 
     /// The same selection over another period.
     pub(crate) fn within(&self, period: Option<Period>) -> Scope<'a> {
+        self.over(period.map(|period| vec![period]))
+    }
+
+    /// The same selection over some spans of time, which are in order and apart.
+    pub(crate) fn within_spans(&self, spans: &[Period]) -> Scope<'a> {
+        self.over(Some(spans.to_vec()))
+    }
+
+    fn over(&self, periods: Option<Vec<Period>>) -> Scope<'a> {
+        if periods == self.periods {
+            return self.clone();
+        }
+        let period = periods.as_ref().map(|spans| hull(spans).unwrap_or(Period { from: 0, to: 0 }));
         let filter = Filter { period, terms: self.filter.terms.clone() };
-        let selection = self.facets().recent.get(&filter, || self.selection.within(period, self.workspace));
+        let is_same =
+            |kept: &Selection| kept.filter == filter && kept.conditions == self.conditions && kept.periods == periods;
+        let selection =
+            self.workspace.memo.get(is_same, || self.selection.within(filter.clone(), periods.clone(), self.workspace));
         Scope { workspace: self.workspace, selection }
     }
 
+    /// The part of the selection that also meets more conditions.
+    pub(crate) fn narrowed(&self, more: &[Condition]) -> Scope<'a> {
+        let conditions = self.conditions.iter().chain(more).cloned().collect();
+        let filter = Filter { period: None, terms: self.filter.terms.clone() };
+        Scope::of_all_time(self.workspace, filter, conditions).over(self.periods.clone())
+    }
+
+    /// Without pods, and other holders that only the samples know.
+    pub(crate) fn narrowed_to_jobs(&self) -> Scope<'a> {
+        if self.ledger().has_pods() { self.narrowed(&[Condition::only_jobs()]) } else { self.clone() }
+    }
+
+    /// The same time, under only the terms of some dimensions.
+    pub(crate) fn only(&self, dimensions: &[Dimension]) -> Scope<'a> {
+        let terms = self.filter.terms.iter().filter(|(dimension, _)| dimensions.contains(dimension)).cloned().collect();
+        Scope::new(self.workspace, Filter { period: None, terms }).over(self.periods.clone())
+    }
+
+    /// Whether the filter has terms of no other dimensions.
+    pub(crate) fn is_only_by(&self, dimensions: &[Dimension]) -> bool {
+        self.filter.terms.iter().all(|(dimension, _)| dimensions.contains(dimension))
+    }
+
+    /// The workspace that it selects from.
     pub fn workspace(&self) -> &'a Workspace {
         self.workspace
     }
@@ -64,6 +110,36 @@ impl<'a> Scope<'a> {
     /// From the first to the last moment of all loaded data.
     pub fn extent(&self) -> Option<Period> {
         self.facets().extent
+    }
+
+    /// The same without stray records, such as one that ends years from now. "The last days" are counted back from its end.
+    pub fn usual(&self) -> Option<Period> {
+        self.workspace.window.usual
+    }
+
+    /// From the start to the end of the time in which the loaded data is complete, whatever the filter.
+    pub fn window(&self) -> Option<Period> {
+        let window = &self.workspace.window;
+        hull(&window.within_data(&window.spans))
+    }
+
+    /// Every moment that a selected fact can have. Pods may ask for GPUs before and after the samples.
+    pub(super) fn reach(&self) -> Option<Period> {
+        let requests =
+            self.fleet().requests.list.iter().map(|own| Period { from: own.start / 1000, to: own.end / 1000 + 1 });
+        Some(requests.chain(self.extent()).reduce(Period::union)?.intersect(self.period()))
+    }
+
+    /// Where the selected kind of data is complete, over all time. Only the samples know of pods.
+    pub(crate) fn complete_spans(&self) -> &'a [Period] {
+        let window = &self.workspace.window;
+        if self.matching.is_empty() && !window.sampled.is_empty() { &window.sampled } else { &window.spans }
+    }
+
+    /// The selected time that rates, trends and occupancy use: what is complete of it, or else what has data.
+    pub(crate) fn complete(&self) -> Vec<Period> {
+        let spans = clipped(&self.workspace.window.within_data(self.complete_spans()), self.period());
+        if spans.is_empty() { Vec::from_iter(self.covered()) } else { spans }
     }
 
     /// Everything that is wrong or worth knowing, worst first.
@@ -78,14 +154,27 @@ impl<'a> Scope<'a> {
         all
     }
 
+    #[inline]
     pub(crate) fn jobs(&self) -> &'a JobTable {
         &self.workspace.jobs
     }
 
+    #[inline]
     pub(crate) fn fleet(&self) -> &'a Fleet {
         &self.workspace.fleet
     }
 
+    #[inline]
+    pub(crate) fn ledger(&self) -> &'a Ledger {
+        &self.workspace.ledger
+    }
+
+    #[inline]
+    pub(crate) fn models(&self) -> &'a Models {
+        &self.workspace.models
+    }
+
+    #[inline]
     pub(crate) fn facets(&self) -> &'a Facets {
         &self.workspace.facets
     }
@@ -115,90 +204,43 @@ impl<'a> Scope<'a> {
         self.extent().map(|extent| extent.intersect(self.period())).filter(|period| period.seconds() > 0)
     }
 
-    #[inline]
-    pub(crate) fn price(&self, model: Name) -> f64 {
-        self.facets().prices.get(&model).copied().unwrap_or(f64::NAN)
-    }
-
-    /// How much of a selected job's run lies in the period.
+    /// Each selected record, whole.
     #[inline(always)]
-    pub(crate) fn share(&self, job: &Job) -> f64 {
-        match self.filter.period.and_then(|period| Some((period, job.run()?))) {
-            Some((period, run)) if run.from < period.from || run.to > period.to => {
-                run.intersect(period).seconds() as f64 / run.seconds() as f64
-            }
-            _ => 1.0,
-        }
-    }
-
-    #[inline(always)]
-    pub(crate) fn each_job(&self, visit: impl FnMut(JobRef, &Job, f64)) {
-        self.each_of(&self.selected, visit);
-    }
-
-    /// Those of the selected jobs that held a GPU.
-    pub(crate) fn gpu_jobs(&self) -> &[JobRef] {
-        let has_gpus = |place| matches!(self.jobs().get(place).gpus.get(), Some(1..));
-        self.with_gpus.get_or_init(|| those(self.selected.chunks(PAGE_ROWS), has_gpus))
-    }
-
-    #[inline(always)]
-    pub(crate) fn each_of(&self, places: &[JobRef], mut visit: impl FnMut(JobRef, &Job, f64)) {
+    pub(crate) fn each_job(&self, mut visit: impl FnMut(JobRef, &Job)) {
         let jobs = self.jobs();
-        in_stretches(places, |places| {
-            for &place in places {
-                let job = jobs.get(place);
-                visit(place, &job, self.share(&job));
-            }
-        });
+        in_stretches(&self.selected, |places| places.iter().for_each(|&place| visit(place, &jobs.get(place))));
     }
 
-    pub(crate) fn each_share(&self, visit: &mut dyn FnMut(&Share<'a>)) {
-        let (fleet, period) = (self.fleet(), self.period());
-        for spans in
-            fleet.spans.chunk_by(|a, b| a.device == b.device).filter(|spans| self.has_device[spans[0].device as usize])
-        {
-            let device = &fleet.devices[spans[0].device as usize];
-            let price = self.price(device.labels.model);
-            for span in spans {
-                let (start, end) = (span.start.max(period.from * 1000), span.end.min(period.to * 1000));
-                let members = fleet.parties.members(span.holder);
-                let hours = (end - start) as f64 / 3.6e6 * device.weight / members.len() as f64;
-                for &party in members.iter().filter(|&&party| start < end && self.has_party[party as usize]) {
-                    visit(&Share {
-                        span,
-                        device,
-                        party,
-                        from: start as f64 / 1e3,
-                        to: end as f64 / 1e3,
-                        hours,
-                        sharers: members.len(),
-                        price,
-                    });
-                }
-            }
-        }
+    /// Those of the selected jobs that pass a test, to ask a question among.
+    #[inline(always)]
+    pub(crate) fn jobs_where(&self, test: impl Fn(&Job) -> bool) -> Vec<JobRef> {
+        those(self.selected.chunks(PAGE_ROWS), |place| test(&self.jobs().get(place)))
     }
 
-    pub(crate) fn party(&self, party: u32) -> Party {
-        self.fleet().parties.all[party as usize]
+    /// For each of the fleet's devices, whether it is of the selected nodes and models.
+    pub(crate) fn selected_devices(&self) -> &[bool] {
+        let piece = |(device, row): (&crate::fleet::Device, u32)| Piece {
+            place: Place::of_list(device.labels.node),
+            spelling: self.models().named(device.labels.model),
+            ..Piece::new(row, self.ledger().holder_of(0))
+        };
+        self.devices.get_or_init(|| self.passing(self.fleet().devices.iter().zip(0..).map(piece).collect(), true))
     }
 
-    /// Worked out once for a selection.
-    pub(crate) fn by(&self, dimension: Dimension) -> &[(u64, Tally)] {
-        self.tallies[dimension as usize].get_or_init(|| Tally::ranked(self, Grouping::By(dimension)))
+    /// For each of the fleet's parties, whether it is among the selected holders.
+    pub(crate) fn selected_parties(&self) -> &[bool] {
+        let parties = 0..self.fleet().parties.all.len() as u32;
+        self.parties.get_or_init(|| {
+            self.passing(parties.map(|party| Piece::new(party, self.ledger().holder_of(party))).collect(), false)
+        })
     }
 
-    pub(crate) fn by_user(&self) -> &[(u64, Tally)] {
-        self.by(Dimension::User)
-    }
-
-    pub(crate) fn total(&self) -> Tally {
-        self.by_user().iter().map(|user| &user.1).sum()
-    }
-
-    pub(crate) fn usage(&self) -> &Usage {
-        self.usage.get_or_init(|| Usage::grouped(self, |_| ()).pop().map(|all| all.1).unwrap_or_default())
+    fn passing(&self, mut pieces: Vec<Piece>, is_of_hardware: bool) -> Vec<bool> {
+        let applies = |own: &&Condition| matches!(own.dimension(), Some(By::Node | By::GpuModel)) == is_of_hardware;
+        let mut passes = vec![false; pieces.len()];
+        Scan::under(self, Facts::Requests, &Vec::from_iter(self.conditions.iter().filter(applies)))
+            .take(&mut pieces, &mut |pieces| pieces.iter().for_each(|piece| passes[piece.row as usize] = true));
+        passes
     }
 
     pub(crate) fn has_jobs(&self) -> bool {
@@ -208,22 +250,14 @@ impl<'a> Scope<'a> {
     pub(crate) fn has_samples(&self) -> bool {
         !self.fleet().spans.is_empty()
     }
-}
 
-impl JobTable {
-    /// Reads one column, where the dimension is not known at compile time.
-    #[inline(always)]
-    pub(crate) fn name(&self, place: JobRef, dimension: Dimension) -> Name {
-        let columns = &self.page(place).columns;
-        let column = match dimension {
-            Dimension::Cluster => &columns.cluster,
-            Dimension::Partition => &columns.partition,
-            Dimension::Account => &columns.account,
-            Dimension::User => &columns.user,
-            Dimension::GpuModel => &columns.gpu_model,
-            Dimension::Node => &columns.node_list,
-            Dimension::State | Dimension::Namespace => return Name::NONE,
-        };
-        column[place as usize % crate::model::PAGE_ROWS]
+    /// Whether the filter leaves no job and no GPU time.
+    pub(crate) fn is_empty(&self) -> bool {
+        let total = || self.total(&[Measure::SampledHours, Measure::LedgerHours]);
+        self.selected.is_empty() && !total().has(Measure::SampledHours) && !total().has(Measure::LedgerHours)
+    }
+
+    pub(crate) fn has_selected_jobs(&self) -> bool {
+        !self.selected.is_empty()
     }
 }

@@ -1,55 +1,41 @@
-//! What a filter selects, with the sums that several views need. The latest few are kept.
+//! The jobs that a filter selects, and the figures of them that are kept.
 
 use std::sync::{Arc, Mutex, OnceLock};
 
-use super::tally::Tally;
-use super::usage::Usage;
-use super::{Dimension, Filter};
-use crate::Workspace;
-use crate::fleet::Party;
-use crate::model::{JobRef, PAGE_ROWS, State, apart};
+use super::piece::Facts;
+use super::scan::Scan;
+use super::{Condition, Measure, Scope};
+use crate::contract::Filter;
+use crate::engine::Workspace;
+use crate::model::{JobRef, Map, PAGE_ROWS, apart};
 use crate::time::Period;
 
-pub struct Selection {
-    pub(crate) filter: Filter,
-    /// Jobs that match the filter's terms, whenever they ran.
-    pub(crate) matching: Arc<Vec<JobRef>>,
-    /// Those of them that are in the period.
-    pub(crate) selected: Arc<Vec<JobRef>>,
-    pub(crate) has_party: Arc<[bool]>,
-    pub(crate) has_device: Arc<[bool]>,
-    /// Those of `selected` that held a GPU.
-    pub(super) with_gpus: OnceLock<Arc<Vec<JobRef>>>,
-    pub(super) tallies: [OnceLock<Vec<(u64, Tally)>>; Dimension::ALL.len()],
-    pub(super) usage: OnceLock<Usage>,
+/// One measure of each job that has it, in the order of the export.
+pub(super) struct PerJob {
+    pub places: Vec<JobRef>,
+    pub figures: Vec<f64>,
 }
 
-/// The most recently used is last.
-#[derive(Default)]
-pub struct Recent(Mutex<Vec<Arc<Selection>>>);
-
-impl Recent {
-    /// A view takes its own, the whole time, and two periods to compare.
-    const KEPT: usize = 5;
-
-    pub fn get(&self, filter: &Filter, make: impl FnOnce() -> Selection) -> Arc<Selection> {
-        let kept = || self.0.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
-        let known = kept().extract_if(.., |kept| kept.filter == *filter).next();
-        let selection = known.unwrap_or_else(|| Arc::new(make()));
-        let mut kept = kept();
-        if kept.len() == Self::KEPT {
-            kept.remove(0);
-        }
-        kept.push(selection.clone());
-        selection
-    }
+/// What a [`Scope`] selects.
+pub struct Selection {
+    /// As it was given, with the period that holds all of `periods`.
+    pub(crate) filter: Filter,
+    /// The filter's terms, and any that narrow it further.
+    pub(super) conditions: Vec<Condition>,
+    /// `None` is all time, with the records that have no dates.
+    pub(super) periods: Option<Vec<Period>>,
+    /// Jobs that meet the conditions, whenever they ran.
+    pub(super) matching: Arc<Vec<JobRef>>,
+    /// Those of them that are in the period.
+    pub(crate) selected: Arc<Vec<JobRef>>,
+    pub(super) totals: Mutex<Map<Measure, f64>>,
+    pub(super) per_job: Mutex<Map<Measure, Arc<PerJob>>>,
+    pub(super) devices: OnceLock<Vec<bool>>,
+    pub(super) parties: OnceLock<Vec<bool>>,
 }
 
 #[inline(always)]
-pub(super) fn those<'a>(
-    stretches: impl Iterator<Item = &'a [JobRef]>,
-    test: impl Fn(JobRef) -> bool,
-) -> Arc<Vec<JobRef>> {
+pub(super) fn those<'a>(stretches: impl Iterator<Item = &'a [JobRef]>, test: impl Fn(JobRef) -> bool) -> Vec<JobRef> {
     let mut passed = Vec::new();
     for stretch in stretches {
         apart(|| {
@@ -63,7 +49,7 @@ pub(super) fn those<'a>(
         });
     }
     passed.shrink_to_fit();
-    Arc::new(passed)
+    passed
 }
 
 #[inline(always)]
@@ -71,55 +57,44 @@ fn overlaps(own: Period, period: Period) -> bool {
     own.from < period.to && (own.to > period.from || own.from >= period.from)
 }
 
-impl Selection {
-    /// By the filter's terms alone, over all time.
-    pub(super) fn new(workspace: &Workspace, terms: Vec<(Dimension, String)>) -> Selection {
-        let filter = Filter { period: None, terms };
-        let (names, jobs, fleet) = (workspace.names(), &workspace.jobs, &workspace.fleet);
-        let admitted = |dimension: Dimension| {
-            let mut is_admitted = vec![false; names.bound()];
-            for &name in &workspace.facets.job_names[dimension as usize] {
-                is_admitted[name.index()] = filter.admits(dimension, names.text(name));
-            }
-            (dimension, is_admitted)
-        };
-        let by_name: Vec<_> = Dimension::ALL
-            .into_iter()
-            .filter(|&dimension| filter.uses(dimension) && dimension != Dimension::State)
-            .map(admitted)
-            .collect();
-        let states: Vec<bool> = State::ALL.iter().map(|state| filter.admits(Dimension::State, state.name())).collect();
-        let is_match = |place: JobRef| {
-            states[jobs.get(place).state as usize]
-                && by_name.iter().all(|(dimension, is_admitted)| is_admitted[jobs.name(place, *dimension).index()])
-        };
-        let all = &workspace.facets.counted;
-        let matching = if filter.terms.is_empty() { all.clone() } else { those(all.chunks(PAGE_ROWS), is_match) };
+/// The jobs of which any part meets the conditions.
+fn matching(all: &Scope, conditions: &[Condition]) -> Vec<JobRef> {
+    let is_of_gpu_time = conditions.iter().filter_map(Condition::dimension).any(|by| by.is_of_gpu_time());
+    let mut places = Vec::new();
+    let facts = if is_of_gpu_time { Facts::Ledger } else { Facts::Jobs };
+    Scan::under(all, facts, &Vec::from_iter(conditions)).run(&mut |pieces| {
+        for place in pieces.iter().filter_map(|piece| piece.holder.job()) {
+            places.extend((places.last() != Some(&place)).then_some(place));
+        }
+    });
+    places.shrink_to_fit();
+    places
+}
 
-        let is_of_jobs = |dimension: &Dimension| *dimension <= Dimension::State;
-        let has_party = fleet.parties.all.iter().map(|party| match *party {
-            Party::Job(place) => {
-                let job = jobs.get(place);
-                let mut named = by_name.iter().filter(|named| is_of_jobs(&named.0) || named.0 == Dimension::Namespace);
-                states[job.state as usize]
-                    && named.all(|(dimension, is_admitted)| is_admitted[dimension.of(&job).index()])
-            }
-            _ if filter.terms.iter().any(|term| is_of_jobs(&term.0)) => false,
-            Party::Labelled(owner) => filter.admits(Dimension::Namespace, names.text(owner.namespace)),
-            _ => !filter.uses(Dimension::Namespace),
-        });
-        let has_device = fleet.devices.iter().map(|device| {
-            filter.admits(Dimension::GpuModel, names.text(device.labels.model))
-                && filter.admits(Dimension::Node, names.text(device.labels.node))
-        });
-        let (has_party, has_device, (with_gpus, tallies, usage)) =
-            (has_party.collect(), has_device.collect(), Default::default());
-        Selection { filter, selected: matching.clone(), matching, has_party, has_device, with_gpus, tallies, usage }
+impl Selection {
+    /// Over all time.
+    pub(super) fn new(workspace: &Workspace, filter: Filter, conditions: Vec<Condition>) -> Selection {
+        let matching = match conditions.is_empty() {
+            true => workspace.facets.counted.clone(),
+            false => Arc::new(matching(&Scope::everything(workspace), &conditions)),
+        };
+        let (totals, per_job, devices, parties) = Default::default();
+        Selection {
+            filter,
+            conditions,
+            periods: None,
+            selected: matching.clone(),
+            matching,
+            totals,
+            per_job,
+            devices,
+            parties,
+        }
     }
 
-    pub(super) fn within(&self, period: Option<Period>, workspace: &Workspace) -> Selection {
+    pub(super) fn within(&self, filter: Filter, periods: Option<Vec<Period>>, workspace: &Workspace) -> Selection {
         // Exports are in order of time, so a period leaves out most pages whole.
-        let selected = period.map(|period| {
+        let selected = filter.period.map(|period| {
             let may_overlap = |stretch: &&[JobRef]| {
                 let pages = stretch[0] as usize / PAGE_ROWS..=stretch[stretch.len() - 1] as usize / PAGE_ROWS;
                 workspace.facets.page_extents[pages].iter().any(|own| own.from < period.to && own.to >= period.from)
@@ -129,15 +104,18 @@ impl Selection {
                 |place| matches!(workspace.jobs.get(place).place_in_time(), Some(own) if overlaps(own, period)),
             )
         });
+        let (matching, (totals, per_job, devices, parties)) = (self.matching.clone(), Default::default());
+        let selected = selected.filter(|own| own.len() < matching.len()).map_or_else(|| matching.clone(), Arc::new);
         Selection {
-            filter: Filter { period, terms: self.filter.terms.clone() },
-            matching: self.matching.clone(),
-            selected: selected.unwrap_or_else(|| self.matching.clone()),
-            has_party: self.has_party.clone(),
-            has_device: self.has_device.clone(),
-            with_gpus: OnceLock::new(),
-            tallies: Default::default(),
-            usage: OnceLock::new(),
+            filter,
+            conditions: self.conditions.clone(),
+            periods,
+            matching,
+            selected,
+            totals,
+            per_job,
+            devices,
+            parties,
         }
     }
 }

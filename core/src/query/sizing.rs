@@ -1,9 +1,12 @@
 //! Which work would fit a smaller card or a MIG slice.
 
-use super::tally::Groups;
-use super::{Scope, rank_by};
-use crate::fleet::{Party, Standing};
-use crate::model::{Evidence, Name, hardware};
+use super::grouper::Grouper;
+use super::piece::Facts;
+use super::{By, Scope, rank_by, ratio};
+use crate::engine::ledger::Holder;
+use crate::fleet::Standing;
+use crate::groups::Groups;
+use crate::model::{Evidence, hardware};
 
 /// Room to leave above a peak.
 pub const HEADROOM: f64 = 1.2;
@@ -30,6 +33,7 @@ pub fn may_have_mig(model: &str) -> bool {
 /// GPU-hours of one model. `unused`, `slices` and `whole` add up to `measured`.
 #[derive(Clone, Default)]
 pub struct Sizing {
+    pub model: String,
     pub measured: f64,
     pub unused: f64,
     pub slices: [f64; SLICES.len()],
@@ -39,6 +43,11 @@ pub struct Sizing {
 }
 
 impl Sizing {
+    /// Some of its hours as a share of all.
+    pub fn share(&self, hours: f64) -> Option<f64> {
+        ratio(hours, self.measured)
+    }
+
     fn add(&mut self, hours: f64, activity: f64, peak_mib: f64, peak_share: f64) {
         if activity.is_nan() || peak_share.is_nan() {
             return;
@@ -58,58 +67,80 @@ impl Sizing {
     }
 }
 
-/// Judges each owner's time on each GPU by its peak memory and its mean activity while it worked.
-pub fn by_model(scope: &Scope) -> Vec<(Name, Sizing)> {
-    #[derive(Default)]
-    struct Stay {
-        hours: f64,
-        working: (f64, f64),
-        peak: (f32, f32),
-    }
+/// One holder's time on one GPU.
+#[derive(Default)]
+struct Stay {
+    model: u32,
+    hours: f64,
+    working_hours: f64,
+    /// Those weighted by activity.
+    activity_hours: f64,
+    peak_mib: f32,
+    peak_share: f32,
+}
+
+/// Judges each holder's time on each whole card by its peak memory and its mean activity while it worked.
+pub fn by_model(scope: &Scope) -> Vec<Sizing> {
     let is_from_jobstats =
-        |party: Party| matches!(party, Party::Job(place) if scope.jobs().get(place).evidence == Evidence::Jobstats);
-    let mut stays = Groups::<(u32, u32), Stay>::default();
-    scope.each_share(&mut |share| {
-        let (span, party) = (share.span, scope.party(share.party));
-        let is_measured = !span.activity.is_nan() && !span.peak_memory_share.is_nan() && share.device.weight == 1.0;
-        if is_measured && party != Party::Nobody && span.standing != Standing::Unevidenced && !is_from_jobstats(party) {
-            let stay = stays.entry((share.party, span.device));
-            stay.hours += share.hours;
-            stay.peak = (stay.peak.0.max(span.peak_memory), stay.peak.1.max(span.peak_memory_share));
-            if !span.class.is_wasteful() {
-                stay.working = (stay.working.0 + share.hours * f64::from(span.activity), stay.working.1 + share.hours);
-            }
-        }
-    });
-    let mut models = Groups::<Name, Sizing>::default();
-    scope.each_job(|place, job, share| {
-        if job.evidence != Evidence::Jobstats {
-            return;
-        }
-        let hours = job.elapsed.real().unwrap_or(0.0) / 3600.0 * share;
-        for gpu in scope.jobs().readings(place) {
-            if let (Some(percent), Some(peak), Some(total)) =
-                (gpu.utilization.real(), gpu.peak_memory.real(), gpu.total_memory.real())
+        |holder: Holder| holder.job().is_some_and(|place| scope.jobs().get(place).evidence == Evidence::Jobstats);
+    let (mut grouper, mut stays) =
+        (Grouper::new(scope, &[By::GpuModel.into()], None), Groups::<(Holder, u32), Stay>::default());
+    grouper.scan(Facts::Samples, &mut |pieces, _| {
+        for (piece, span) in pieces.iter().filter_map(|piece| Some((piece, scope.span_of(Facts::Samples, piece)?))) {
+            let is_whole = scope.fleet().devices[span.device as usize].weight == 1.0;
+            let is_held = piece.holder != Holder::of_other(0) && span.standing != Standing::Unevidenced;
+            if is_whole
+                && is_held
+                && !span.activity.is_nan()
+                && !span.peak_memory_share.is_nan()
+                && !is_from_jobstats(piece.holder)
             {
-                models.entry(job.gpu_model).add(hours, percent / 100.0, peak, peak / total);
+                let stay = stays.entry((piece.holder, span.device));
+                (stay.model, stay.hours) = (piece.group, stay.hours + piece.amount);
+                (stay.peak_mib, stay.peak_share) =
+                    (stay.peak_mib.max(span.peak_memory), stay.peak_share.max(span.peak_memory_share));
+                if !span.class.is_wasteful() {
+                    stay.working_hours += piece.amount;
+                    stay.activity_hours += piece.amount * f64::from(span.activity);
+                }
             }
         }
     });
-    // Slurm says h100 where DCGM says NVIDIA H100 80GB HBM3. The shorter name is true of both.
-    let of_slurm: Vec<Name> = models.list.iter().map(|model| model.0).collect();
-    let common_name = |model: Name| {
-        let fitting = of_slurm.iter().filter(|&&name| hardware::contains_words(scope.text(model), scope.text(name)));
-        fitting.max_by_key(|&&name| scope.text(name).len()).copied().unwrap_or(model)
-    };
-    let names: Vec<Name> = scope.fleet().devices.iter().map(|device| common_name(device.labels.model)).collect();
-    for ((_, device), stay) in stays.list {
-        let activity = super::ratio(stay.working.0, stay.working.1).unwrap_or(0.0);
-        models.entry(names[device as usize]).add(stay.hours, activity, stay.peak.0.into(), stay.peak.1.into());
+    let mut models = vec![Sizing::default(); grouper.count()];
+    for (_, stay) in stays.list {
+        let activity = ratio(stay.activity_hours, stay.working_hours).unwrap_or(0.0);
+        models[stay.model as usize].add(stay.hours, activity, stay.peak_mib.into(), stay.peak_share.into());
     }
-    models.list.retain(|model| model.1.measured > 0.0);
-    for (_, sizing) in models.list.iter_mut().filter(|model| !may_have_mig(scope.text(model.0))) {
-        sizing.whole += std::mem::take(&mut sizing.slices).iter().sum::<f64>();
+    grouper.scan(Facts::Jobs, &mut |pieces, count| {
+        models.resize(count, Sizing::default());
+        for piece in pieces
+            .iter()
+            .filter(|own| is_from_jobstats(own.holder) && scope.models().spelling(own.spelling).cards == 1.0)
+        {
+            let hours = scope.jobs().get(piece.row).elapsed.real().unwrap_or(0.0) / 3600.0 * piece.amount;
+            for gpu in scope.jobs().readings(piece.row) {
+                if let [Some(percent), Some(peak), Some(total)] =
+                    [gpu.utilization, gpu.peak_memory, gpu.total_memory].map(|own| own.real())
+                {
+                    models[piece.group as usize].add(hours, percent / 100.0, peak, peak / total);
+                }
+            }
+        }
+    });
+    let keys = grouper.into_keys();
+    for (sizing, group) in models.iter_mut().zip(0..) {
+        sizing.model = keys.value(group, 0).label(scope);
+        if !may_have_mig(&sizing.model) {
+            sizing.whole += std::mem::take(&mut sizing.slices).iter().sum::<f64>();
+        }
     }
-    rank_by(&mut models.list, |model| model.1.measured);
-    models.list
+    models.retain(|sizing| sizing.measured > 0.0);
+    rank_by(&mut models, |sizing| sizing.measured);
+    models
+}
+
+/// The share of the hours on cards with MIG that would fit a slice.
+pub fn sliceable_share(models: &[Sizing]) -> Option<f64> {
+    let with_mig = || models.iter().filter(|sizing| may_have_mig(&sizing.model));
+    ratio(with_mig().flat_map(|sizing| sizing.slices).sum(), with_mig().map(|sizing| sizing.measured).sum())
 }

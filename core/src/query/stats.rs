@@ -3,7 +3,7 @@
 /// Welford's running mean and variance.
 #[derive(Clone, Copy, Default)]
 pub struct Moments {
-    pub count: f64,
+    count: f64,
     mean: f64,
     squares: f64,
     least: f64,
@@ -12,8 +12,7 @@ pub struct Moments {
 
 impl Moments {
     #[inline]
-    pub fn add(&mut self, value: Option<f64>) {
-        let Some(value) = value else { return };
+    pub fn add(&mut self, value: f64) {
         if self.count == 0.0 || value < self.least {
             self.least = value;
         }
@@ -24,22 +23,6 @@ impl Moments {
         let step = value - self.mean;
         self.mean += step / self.count;
         self.squares += step * (value - self.mean);
-    }
-
-    /// Takes in the values of another, by Chan's formula.
-    pub fn merge(&mut self, other: &Moments) {
-        if self.count == 0.0 || other.count == 0.0 {
-            *self = if self.count == 0.0 { *other } else { *self };
-            return;
-        }
-        let (count, step) = (self.count + other.count, other.mean - self.mean);
-        *self = Moments {
-            count,
-            mean: self.mean + step * other.count / count,
-            squares: self.squares + other.squares + step * step * self.count * other.count / count,
-            least: self.least.min(other.least),
-            most: self.most.max(other.most),
-        };
     }
 
     pub fn min(&self) -> Option<f64> {
@@ -73,13 +56,9 @@ mod tests {
     use super::Moments;
 
     #[test]
-    fn merged_moments_are_those_of_all_the_values() {
+    fn moments_are_those_of_a_sample() {
         let mut all = Moments::default();
-        for values in [&[][..], &[4.0, 2.0], &[], &[9.0]] {
-            let mut part = Moments::default();
-            values.iter().for_each(|&value| part.add(Some(value)));
-            all.merge(&part);
-        }
+        [4.0, 2.0, 9.0].into_iter().for_each(|value| all.add(value));
         // The deviations from 5 are -1, -3 and 4.
         assert_eq!([all.min(), all.mean(), all.max(), all.stddev()], [2.0, 5.0, 9.0, 13.0_f64.sqrt()].map(Some));
     }

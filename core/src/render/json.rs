@@ -3,18 +3,7 @@
 use serde_json::{Map, Value, json};
 
 use crate::Scope;
-use crate::contract::{Cell, Dimension, Table, Unit};
-
-pub(crate) fn cell(cell: &Cell, unit: Unit) -> Value {
-    match cell {
-        Cell::Missing => Value::Null,
-        Cell::Number(number) if matches!(unit, Unit::Count | Unit::Ordinal) && number.fract() == 0.0 => {
-            json!(*number as i64)
-        }
-        Cell::Number(number) => json!(number),
-        _ => cell.raw().into(),
-    }
-}
+use crate::contract::{Cell, Dimension, Table};
 
 /// Null if the report covers all of the loaded data.
 pub(crate) fn filter(scope: &Scope) -> Value {
@@ -36,7 +25,7 @@ pub fn table(table: &Table) -> Value {
             .columns
             .iter()
             .zip(&row.cells)
-            .map(|(column, own)| (column.key.clone(), cell(own, column.unit)))
+            .map(|(column, own)| (column.key.clone(), own.json(column.unit)))
             .collect::<Map<_, _>>()
     });
     let mut value = json!({ "title": table.title, "columns": table.columns, "rows": null, "notes": table.notes });

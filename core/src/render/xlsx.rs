@@ -11,7 +11,7 @@ pub fn workbook(tables: &[Table], now: i64) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_timestamp(now)?));
     let bold = Format::new().set_bold();
-    for (number, table) in tables.iter().filter(|table| !table.rows.is_empty()).enumerate() {
+    for (number, table) in tables.iter().filter(|table| !table.rows.is_empty() || tables.len() == 1).enumerate() {
         let name: String =
             format!("{} {}", number + 1, crate::format::file_name(&table.name)).chars().take(31).collect();
         let sheet = workbook.add_worksheet().set_name(name)?.set_freeze_panes(1, 0)?;

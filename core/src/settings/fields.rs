@@ -119,6 +119,10 @@ macro_rules! text {
     };
 }
 
+fn is_time(text: &str) -> bool {
+    Zone::default().parse(text).is_some()
+}
+
 fn optional_text(number: Option<f64>) -> String {
     number.map(|number| number.to_string()).unwrap_or_default()
 }
@@ -186,5 +190,7 @@ pub const FIELDS: &[Field] = &[
         crate::address::is_address(&format!("user@{}", text.trim_start_matches('@')))
     }),
     text!("mail.from", "Sender", mail_from, "a mail address", crate::address::is_address),
-    number!("alert_days", "Window (days)", Amount, alert_days),
+    number!("alert_days", "Last days", Amount, alert_days),
+    text!("window.from", "Complete from", window_from, "a date such as 2026-03-01", is_time),
+    text!("window.to", "Up to, not including", window_to, "a date such as 2026-04-01", is_time),
 ];

@@ -47,6 +47,10 @@ pub struct Settings {
     pub mail_from: String,
     pub alert_days: f64,
     pub alerts: Vec<Rule>,
+    /// Where the data is complete, as dates or times in `zone`. An empty end is taken from the data.
+    pub window_from: String,
+    /// Exclusive.
+    pub window_to: String,
 }
 
 impl Default for Settings {
@@ -76,6 +80,8 @@ impl Default for Settings {
             mail_from: String::new(),
             alert_days: 7.0,
             alerts: alerts::default_rules(),
+            window_from: String::new(),
+            window_to: String::new(),
         }
     }
 }

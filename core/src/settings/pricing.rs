@@ -28,13 +28,35 @@ impl Pricing {
     /// The price of one GPU-hour. The longest key whose words are in the model's name wins.
     pub fn of_gpu(&self, model: &str) -> Option<f64> {
         let price = |model: &str| {
-            let matching = self.gpu_hour.iter().filter(|entry| hardware::contains_words(model, &entry.0));
-            let default = || self.gpu_hour.iter().find(|entry| entry.0.eq_ignore_ascii_case("default"));
-            Some(matching.max_by_key(|entry| (entry.0.len(), &entry.0)).or_else(default)?.1)
+            let of_card = || self.entry_of_card(&[model.to_owned()], false).or(self.default_entry());
+            Some(self.entry_of_slice(model).or_else(of_card)?.1)
         };
         let parts = hardware::mix_parts(model);
         let total: Option<f64> = parts.iter().map(|&(model, count)| Some(price(model)? * f64::from(count))).sum();
         Some(total? / parts.iter().map(|part| f64::from(part.1)).sum::<f64>())
+    }
+
+    /// The longest entry that is in any of the names of a card. If they are `short`, a fuller name does too, unless
+    /// there are several.
+    pub(crate) fn entry_of_card(&self, names: &[String], is_short: bool) -> Option<&(String, f64)> {
+        let of_cards = || self.gpu_hour.iter().filter(|(key, _)| hardware::mig_slices(key).is_none());
+        let within = of_cards().filter(|(key, _)| names.iter().any(|name| hardware::contains_words(name, key)));
+        let is_fuller = |key: &str, name: &str| {
+            Some(hardware::card_words(name))
+                .is_some_and(|own| !own.is_empty() && own.is_subset(&hardware::card_words(key)))
+        };
+        let mut fuller = of_cards().filter(|(key, _)| is_short && names.iter().any(|name| is_fuller(key, name)));
+        longest(within).or_else(|| fuller.next().filter(|_| fuller.next().is_none()))
+    }
+
+    /// An entry that names a MIG profile is the price of an hour on that slice.
+    pub(crate) fn entry_of_slice(&self, name: &str) -> Option<&(String, f64)> {
+        let is_meant = |key: &str| hardware::mig_slices(key).is_some() && hardware::contains_words(name, key);
+        longest(self.gpu_hour.iter().filter(|(key, _)| is_meant(key)))
+    }
+
+    pub(crate) fn default_entry(&self) -> Option<&(String, f64)> {
+        self.gpu_hour.iter().find(|(key, _)| key.eq_ignore_ascii_case("default"))
     }
 
     /// An amount for a sentence.
@@ -46,4 +68,8 @@ impl Pricing {
     pub fn title(&self, noun: &str) -> String {
         format!("{noun} ({}{})", self.currency, if self.is_example { ", example" } else { "" })
     }
+}
+
+fn longest<'a>(entries: impl Iterator<Item = &'a (String, f64)>) -> Option<&'a (String, f64)> {
+    entries.max_by_key(|(key, _)| (key.len(), key))
 }

@@ -4,7 +4,7 @@ pub(crate) mod stamp;
 
 use std::sync::Arc;
 
-use jiff::civil::{Date, DateTime};
+use jiff::civil::{Date, DateTime, ISOWeekDate, Weekday};
 use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
@@ -75,6 +75,12 @@ impl Zone {
         }
     }
 
+    /// From 0, on Monday at midnight.
+    pub(crate) fn hour_of_week(&self, instant: i64) -> u32 {
+        // The epoch was a Thursday.
+        ((self.wall(instant) + 3 * DAY).rem_euclid(WEEK) / HOUR) as u32
+    }
+
     pub fn date(&self, instant: i64) -> Date {
         civil(self.wall(instant)).date()
     }
@@ -113,6 +119,31 @@ pub struct Period {
 
 impl Period {
     pub const ALL: Period = Period { from: 0, to: LAST_INSTANT };
+
+    /// A year, quarter, month, ISO week or day: `2026`, `2026-Q1`, `2026-03`, `2026-W10`, `2026-03-02`. Two of them
+    /// around `..` give the time from the start of the first to the end of the second.
+    pub fn named(text: &str, zone: &Zone) -> Option<Period> {
+        if let Some((first, last)) = text.split_once("..").filter(|(_, last)| !last.contains("..")) {
+            let period = Period { from: Period::named(first, zone)?.from, to: Period::named(last, zone)?.to };
+            return (period.seconds() > 0).then_some(period);
+        }
+        let text = text.trim().to_ascii_uppercase();
+        let (year, rest) = text.split_at_checked(4)?;
+        let (year, rest) =
+            (year.parse().ok().filter(|year| (1970..2100).contains(year))?, rest.trim_start_matches(['-', '/', ' ']));
+        let number = |text: &str| crate::number::digits(text.as_bytes()).and_then(|number| i8::try_from(number).ok());
+        let (first, length) = match (rest.split_at_checked(1), rest.split_once(['-', '/'])) {
+            (None, _) if text.len() == 4 => (Date::new(year, 1, 1), 1.year()),
+            (Some(("Q", quarter)), _) => (Date::new(year, number(quarter)?.checked_mul(3)? - 2, 1), 3.months()),
+            (Some(("W", week)), _) => {
+                (ISOWeekDate::new(year, number(week)?, Weekday::Monday).map(ISOWeekDate::date), 1.week())
+            }
+            (_, Some((month, day))) => (Date::new(year, number(month)?, number(day)?), 1.day()),
+            _ => (Date::new(year, number(rest)?, 1), 1.month()),
+        };
+        let first = first.ok()?;
+        Some(Period { from: zone.midnight(first), to: zone.midnight(first.saturating_add(length)) })
+    }
 
     pub fn seconds(self) -> i64 {
         (self.to - self.from).max(0)

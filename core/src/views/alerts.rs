@@ -6,6 +6,7 @@ use crate::alerts::{Draft, Outcome, running, summary, window};
 use crate::contract::{Action, Block, Button, Download, Input, Page, Purpose, Table, Unit};
 use crate::diagnostic::Severity;
 use crate::engine::bundles;
+use crate::query::JobColumn;
 use crate::query::job_table;
 use crate::settings::alerts::{KINDS, MOST_RULES, Rule, free_name, placeholders};
 use crate::settings::{ALERT_PREFIX, Change};
@@ -66,7 +67,14 @@ fn still_running(page: &mut Builder) {
         "running_at_zero",
         "",
         &jobs,
-        &["job_id", "user", "name", "gpus", "elapsed_seconds", "zero_gpu_hours"],
+        &[
+            JobColumn::Id,
+            JobColumn::User,
+            JobColumn::Name,
+            JobColumn::Gpus,
+            JobColumn::Elapsed,
+            JobColumn::ZeroGpuHours,
+        ],
     );
     table.first_rows(5).note("As of the export. Check that they are still idle before you cancel them.");
     page.table(table.note(running::caveat(scope).unwrap_or_default()).done());
@@ -173,9 +181,8 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
         .filter(|header| !header.1.is_empty())
         .for_each(|(name, value)| page.text(format!("{name}: {value}")));
     let key = mail::edit_key(alert, who, &draft.body);
-    let body = page.input(&key, "Message", &draft.body, Input::LongText);
-    let restore =
-        (body != draft.body).then(|| Button::new("Undo my edits", Action::Choose(vec![(key, String::new())])));
+    let body = page.input(key.clone(), "Message", &draft.body, Input::LongText);
+    let restore = (body != draft.body).then(|| Button::new("Undo my edits", Action::Choose(vec![key.set("")])));
     let draft = Draft { body, ..draft };
     let download = Action::Download(Download::Notice { alert: alert.to_owned(), who: who.to_owned() });
     let buttons = [

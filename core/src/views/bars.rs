@@ -1,145 +1,115 @@
-//! The Overview's split of the GPU-hours: as one bar, and over time.
+//! The Overview's split of the hours: as one bar, and over time.
 
 use super::Builder;
-use super::charts::{self, known};
+use super::charts::{self, FAILED, Shade, TIMED_OUT, known, share};
 use crate::Scope;
-use crate::chart::{Chart, Ink};
-use crate::contract::{Block, Figure};
-use crate::fleet::Class;
-use crate::format::{amount, percent, plural};
-use crate::model::{Evidence, State};
-use crate::query::capacity;
-use crate::query::tally::{Sum, Tally};
-use crate::time::{Buckets, Grain};
+use crate::contract::{Block, Chart, Figure, Ink};
+use crate::format::{amount, plural};
+use crate::query::Measure::{self, *};
+use crate::query::savings::ending;
+use crate::query::{By, Split, Value, capacity};
 
-const JOB_SHADES: [(&str, Ink); 5] = [
-    ("Productive", Ink::Productive),
-    ("Low", Ink::Low),
-    ("Some activity (peak only)", Ink::Unknown),
-    ("At 0%", Ink::Idle),
-    ("Unmeasured", Ink::Unmeasured),
-];
-const OUTCOME_SHADES: [(&str, Ink); 3] =
-    [("Other jobs", Ink::Unknown), ("Failed", Ink::Nth(6)), ("Timed out", Ink::Nth(7))];
+const OTHER_JOBS: Shade = Shade { label: "Other jobs", ink: Ink::Unknown };
 
-/// Its label, its colour, its hours and their path in the JSON report.
-type Piece = (&'static str, Ink, f64, String);
-
-fn split(pieces: Vec<Piece>) -> Block {
-    let total: f64 = pieces.iter().map(|piece| piece.2).sum();
-    let part = |(label, ink, hours, path): Piece| {
-        Some((ink, Figure { path, ..known(label, hours, amount, percent(hours / total))? }))
-    };
-    Block::Split(pieces.into_iter().filter(|piece| piece.2 > 0.0).filter_map(part).collect())
+/// The fullest account of the selection's hours that the data gives.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Account {
+    /// The ledger, by class.
+    Classes,
+    /// Hours by how their jobs ended, where nothing is measured.
+    Outcomes(Measure),
+    /// Samples without allocation evidence, by class.
+    Samples,
+    Jobs,
 }
 
-pub fn telemetry_split(page: &mut Builder) {
-    let (scope, usage) = (page.scope, page.scope.usage());
-    let hours = |class: Class| usage.hours[class as usize];
-    let is_waste = |class: Class| class.is_wasteful() && scope.fleet().has_allocation;
-    let piece = |class: Class| {
-        let shown = if is_waste(class) { hours(class) - usage.brief[class as usize] } else { hours(class) };
-        let path = if shown == hours(class) { format!("telemetry.gpu_hours.{}", class.key()) } else { String::new() };
-        (class.label(), charts::class_ink(class), shown, path)
-    };
-    let mut pieces: Vec<_> = Class::ALL.into_iter().map(piece).collect();
-    pieces.insert(
-        Class::Ghost as usize,
-        ("Brief pauses", Ink::Brief, usage.brief_hours, "telemetry.brief_gpu_hours".to_owned()),
-    );
-    if usage.held_hours > 0.0 && usage.total_hours() > usage.held_hours * (1.0 + 1e-9) {
-        page.text(format!("Shares of all {} GPU-hours of capacity, allocated or not:", amount(usage.total_hours())));
+impl Account {
+    pub fn of(scope: &Scope) -> Account {
+        let total = scope.total(&[AllocatedGpuHours, MeasuredGpuHours, SampledHours]);
+        match () {
+            _ if total.has(MeasuredGpuHours) => Account::Classes,
+            _ if total.has(AllocatedGpuHours) && scope.figure(EndedBadlyHours).is_none() => Account::Classes,
+            _ if total.has(AllocatedGpuHours) => Account::Outcomes(AllocatedGpuHours),
+            _ if total.has(SampledHours) && !scope.has_selected_jobs() => Account::Samples,
+            _ if scope.figure(CpuHours) > Some(0.0) => Account::Outcomes(CpuHours),
+            _ => Account::Jobs,
+        }
     }
-    page.add(split(pieces));
+
+    fn measure(self) -> Measure {
+        match self {
+            Account::Classes => AllocatedGpuHours,
+            Account::Outcomes(measure) => measure,
+            Account::Samples => SampledHours,
+            Account::Jobs => Submitted,
+        }
+    }
 }
 
-pub fn job_split(page: &mut Builder, total: &Tally) {
-    let (scope, allocated) = (page.scope, total[Sum::GpuHours]);
-    if allocated == 0.0 {
-        return;
+/// With its place in the bar.
+fn shade(value: &Value) -> (usize, Shade) {
+    match *value {
+        Value::Class(class) => (class as usize, Shade::of(class)),
+        Value::Number(ending) => (ending as usize + 1, [FAILED, TIMED_OUT][ending as usize]),
+        _ => (0, OTHER_JOBS),
     }
-    let pieces = |shades: &[(&'static str, Ink)], hours: &[f64]| -> Vec<Piece> {
-        shades.iter().zip(hours).map(|(shade, &hours)| (shade.0, shade.1, hours, String::new())).collect()
+}
+
+pub fn split(page: &mut Builder, account: Account) {
+    let (scope, measure) = (page.scope, account.measure());
+    let ending = |place| ending(scope, place);
+    let question = match account {
+        Account::Classes | Account::Samples => scope.by(By::Class),
+        Account::Outcomes(AllocatedGpuHours) => scope.by(Split::Band(&ending)),
+        _ => return,
     };
-    let mut pieces = match total.ended(Sum::FailedGpuHours).zip(total.ended(Sum::TimeoutGpuHours)) {
-        Some((failed, timed_out)) if total.measured_gpu_hours() == 0.0 => {
-            let others = Some(allocated - failed - timed_out).filter(|&hours| hours > 1e-9 * allocated);
-            pieces(&OUTCOME_SHADES, &[others.unwrap_or(0.0), failed, timed_out])
-        }
-        _ => {
-            let [low, peak_only, zero, unmeasured] =
-                [Sum::LowGpuHours, Sum::PeakOnlyGpuHours, Sum::ZeroGpuHours, Sum::UnmeasuredGpuHours]
-                    .map(|sum| total[sum]);
-            pieces(&JOB_SHADES, &[total.productive_gpu_hours(), low, peak_only, zero, unmeasured])
-        }
-    };
+    let mut rows = question.rows(&[measure]);
+    rows.retain(|row| row.has(measure));
+    rows.sort_by_key(|row| shade(row.value()).0);
+    let mut parts: Vec<(Shade, f64)> = rows.iter().map(|row| (shade(row.value()).1, row.or_zero(measure))).collect();
+    let mut whole = scope.figure(measure).unwrap_or(0.0);
     // What a filter or the job records leave out was not therefore free.
-    let is_whole = scope.filter.terms.is_empty() && !scope.has_samples();
-    if let Some((entered, period)) = is_whole.then(|| capacity::entered(scope)).flatten().zip(scope.covered())
-        && let Some((cards, capacity)) = entered.most_cards.zip(entered.capacity_hours)
-    {
-        let basis = format!("{} by {}, {}", plural(cards, "GPU"), entered.basis, period.label(scope.zone()));
-        if capacity >= allocated {
-            page.text(format!("Shares of all {} GPU-hours of capacity ({basis}):", amount(capacity)));
-            pieces.push(("Unallocated", Ink::Unallocated, capacity - allocated, String::new()));
-        } else {
-            page.text(format!("Shares of the allocated GPU-hours, which exceed the capacity given ({basis}):"));
-        }
-    }
-    page.add(split(pieces));
-}
-
-pub fn telemetry_trend(scope: &Scope) -> Option<Chart> {
-    let period = scope.fleet().sampled()?.intersect(scope.period());
-    let (grain, shades) = (Grain::fitting(period), charts::shades());
-    let buckets = Buckets::calendar(period, grain, scope.zone());
-    let mut hours = vec![vec![0.0; buckets.count()]; shades.len()];
-    scope.each_share(&mut |share| {
-        buckets
-            .spread(share.from, share.to, |bucket, part| hours[charts::shade(share.span)][bucket] += part * share.hours)
-    });
-    let chart =
-        charts::calendar(scope, "trend", &format!("GPU-hours per {}", grain.noun()), "GPU-hours", &buckets, grain);
-    Chart { series: charts::stacked(&shades, hours), ..chart }.unless_blank()
-}
-
-pub fn job_trend(scope: &Scope, total: &Tally) -> Option<Chart> {
-    let period = scope.covered()?;
-    let grain = Grain::fitting(period);
-    let buckets = Buckets::calendar(period, grain, scope.zone());
-    let (has_gpus, is_measured, has_cpus) =
-        (total[Sum::GpuHours] > 0.0, total.measured_gpu_hours() > 0.0, total[Sum::CpuHours] > 0.0);
-    let (noun, shades): (&str, &[(&str, Ink)]) = match () {
-        _ if is_measured => ("GPU-hours", &JOB_SHADES),
-        _ if has_gpus || has_cpus => (if has_gpus { "GPU-hours" } else { "CPU-hours" }, &OUTCOME_SHADES),
-        _ => ("Jobs", &[("Jobs", Ink::Unknown)]),
-    };
-    let mut sums = vec![[0.0; 5]; buckets.count()];
-    let is_of_jobs = noun == "Jobs";
-    scope.each_of(if has_gpus { scope.gpu_jobs() } else { &scope.selected }, |_, job, share| {
-        let Some(run) = job.place_in_time().map(|run| run.intersect(period)) else { return };
-        let count = if has_gpus { job.gpus } else { job.cpus }.real().unwrap_or(0.0);
-        let (mut parts, mut hours) = ([0.0; 5], job.elapsed.real().unwrap_or(0.0) / 3600.0 * share);
-        if is_of_jobs {
-            (parts[0], hours) = (1.0, 1.0);
-        } else if count == 0.0 {
-            return;
-        } else if is_measured {
-            let [measured, low, zero] = [job.measured_gpus, job.low_gpus, job.zero_gpus].map(f64::from);
-            parts = [measured - low - zero, low, 0.0, zero, 0.0];
-            parts[if job.evidence == Evidence::Peak { 2 } else { 4 }] = count - measured;
-        } else {
-            parts[usize::from(job.state.is_failure()) + 2 * usize::from(job.state == State::Timeout)] = count;
-        }
-        let to = if is_of_jobs { run.from } else { run.to };
-        buckets.spread(run.from as f64, to as f64, |bucket, part| {
-            (0..5).for_each(|shade| sums[bucket][shade] += parts[shade] * hours * part)
+    let is_everything = scope.filter.terms.is_empty() && !scope.has_samples();
+    if let Some(capacity) = is_everything.then(|| capacity::entered(scope)).flatten() {
+        let basis = format!(
+            "{} by {}, {}",
+            plural(capacity.mean_cards, "GPU"),
+            capacity.source,
+            capacity.period.label(scope.zone())
+        );
+        page.text(match capacity.unallocated_hours() {
+            None => format!("Shares of the allocated GPU-hours, which exceed the capacity given ({basis}):"),
+            Some(free) if amount(capacity.used_hours) != amount(whole) => {
+                format!("Shares of the allocated GPU-hours. Another {} were unallocated ({basis}).", amount(free))
+            }
+            Some(free) => {
+                parts.extend((free > 0.0).then_some((Shade::of(crate::engine::ledger::Class::Unallocated), free)));
+                whole = capacity.hours;
+                format!("Shares of all {} GPU-hours of capacity ({basis}):", amount(whole))
+            }
         });
-    });
-    let chart = charts::calendar(scope, "trend", &format!("{noun} per {}", grain.noun()), noun, &buckets, grain);
+    }
+    let part = |(shade, hours): (Shade, f64)| -> Option<(Ink, Figure)> {
+        Some((shade.ink, known(shade.label, hours, amount, share(hours, whole))?))
+    };
+    page.add(Block::Split(parts.into_iter().filter_map(part).collect()));
+}
+
+pub fn trend(scope: &Scope, account: Account) -> Option<Chart> {
+    let (calendar, ending) = (scope.calendar(&scope.trend_spans(), None)?, |place| ending(scope, place));
+    let (noun, split) = match account {
+        Account::Classes | Account::Samples => ("GPU-hours", Some(By::Class.into())),
+        Account::Outcomes(CpuHours) => ("CPU-hours", Some(Split::Band(&ending))),
+        Account::Outcomes(_) => ("GPU-hours", Some(Split::Band(&ending))),
+        Account::Jobs => ("Jobs", None),
+    };
+    let mut lines = calendar.lines(split, account.measure());
+    lines.sort_by_key(|line| shade(&line.value).0);
+    let shade = |value: &Value| if split.is_some() { shade(value).1 } else { Shade { label: noun, ..OTHER_JOBS } };
+    let series = lines.into_iter().map(|line| shade(&line.value).bars(line.figures)).collect();
     Chart {
-        series: charts::stacked(shades, (0..5).map(|shade| sums.iter().map(|sums| sums[shade]).collect()).collect()),
-        ..chart
+        series,
+        ..charts::calendar(scope, "trend", &format!("{noun} per {}", calendar.grain.noun()), noun, &calendar)
     }
     .unless_blank()
 }

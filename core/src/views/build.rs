@@ -31,8 +31,6 @@ pub(crate) fn build_all(scope: &Scope, views: &[View], options: &Options, purpos
         return views.iter().copied().map(build).collect();
     }
     std::thread::scope(|threads| {
-        // Every view first waits for the sums by user. This has a use for a core meanwhile.
-        threads.spawn(|| scope.by(crate::Dimension::Account));
         let threads: Vec<_> = views.iter().map(|&view| threads.spawn(move || build(view))).collect();
         threads
             .into_iter()

@@ -3,7 +3,9 @@
 use super::commands;
 use crate::Scope;
 use crate::chart::Chart;
-use crate::contract::{Action, Block, Button, Control, Input, Notice, Options, Page, Purpose, Section, Table};
+use crate::contract::{
+    Action, Block, Button, Control, Input, Notice, Options, Page, Purpose, Section, Table, ViewOption,
+};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::query::Need;
 use crate::settings::{Change, FIELDS, ValueKind};
@@ -11,6 +13,28 @@ use crate::settings::{Change, FIELDS, ValueKind};
 /// Fills one part of a view.
 pub type Part = fn(&mut Builder);
 
+/// One value that a control offers.
+#[derive(Clone, Copy)]
+pub struct Choice<'a, T> {
+    pub value: T,
+    /// What stands for it in the options.
+    pub key: &'a str,
+    pub label: &'a str,
+}
+
+impl<'a, T> Choice<'a, T> {
+    pub fn new(value: T, key: &'a str, label: &'a str) -> Self {
+        Choice { value, key, label }
+    }
+}
+
+impl From<crate::Dimension> for Choice<'static, crate::Dimension> {
+    fn from(dimension: crate::Dimension) -> Self {
+        Choice::new(dimension, dimension.key(), dimension.label())
+    }
+}
+
+/// The sections of one view so far, and what they are made from.
 pub struct Builder<'a> {
     pub scope: &'a Scope<'a>,
     pub options: &'a Options,
@@ -93,8 +117,8 @@ impl<'a> Builder<'a> {
         true
     }
 
-    pub fn option(&self, key: &str) -> Option<&'a str> {
-        self.options.get(key).map(String::as_str).filter(|value| !value.is_empty())
+    pub fn option(&self, option: ViewOption) -> Option<&'a str> {
+        option.get(self.options)
     }
 
     fn control(&mut self, key: &str, is_setting: bool, label: &str, value: &str, input: Input) {
@@ -107,52 +131,47 @@ impl<'a> Builder<'a> {
         }]));
     }
 
-    pub fn input(&mut self, key: &str, label: &str, default: &str, input: Input) -> String {
-        let value = self.option(key).unwrap_or(default);
-        self.control(key, false, label, value, input);
+    pub fn input(&mut self, option: ViewOption, label: &str, default: &str, input: Input) -> String {
+        let value = option.get(self.options).unwrap_or(default);
+        self.control(&option.key(), false, label, value, input);
         value.to_owned()
     }
 
-    pub fn switch(&mut self, key: &str, label: &str, default: bool) -> bool {
-        self.input(key, label, &default.to_string(), Input::Switch) == "true"
+    pub fn switch(&mut self, option: ViewOption, label: &str, default: bool) -> bool {
+        self.input(option, label, &default.to_string(), Input::Switch) == "true"
     }
 
-    /// One of `choices`, given as (value, key, label); the first unless another is chosen.
-    pub fn choose<T: Clone>(&mut self, key: &str, label: &str, choices: &[(T, &str, &str)]) -> Option<T> {
-        let chosen = choices.iter().find(|choice| Some(choice.1) == self.option(key)).or(choices.first())?;
-        let listed = choices.iter().map(|choice| (choice.1.to_owned(), choice.2.to_owned())).collect();
+    /// The first of the choices, unless another is chosen. Without a label they are the tabs of a view.
+    pub fn choose<T: Clone>(&mut self, option: ViewOption, label: &str, choices: &[Choice<T>]) -> Option<T> {
+        let chosen = choices.iter().find(|choice| Some(choice.key) == option.get(self.options)).or(choices.first())?;
+        let listed = choices.iter().map(|choice| (choice.key.to_owned(), choice.label.to_owned())).collect();
         let fits_in_a_row =
-            key.ends_with(".part") || choices.iter().map(|choice| choice.2.len() + 4).sum::<usize>() <= 96;
+            label.is_empty() || choices.iter().map(|choice| choice.label.len() + 4).sum::<usize>() <= 96;
         if choices.len() > 1 {
-            self.control(
-                key,
-                false,
-                label,
-                chosen.1,
-                if fits_in_a_row { Input::Tabs(listed) } else { Input::Select(listed) },
-            );
+            let input = if fits_in_a_row { Input::Tabs(listed) } else { Input::Select(listed) };
+            self.control(&option.key(), false, label, chosen.key, input);
         }
-        Some(chosen.0.clone())
+        Some(chosen.value.clone())
     }
 
     /// Like `choose`, but a data export gets them all.
-    pub fn groupings<T: Clone>(&mut self, key: &str, label: &str, choices: &[(T, &str, &str)]) -> Vec<T> {
+    pub fn groupings<T: Clone>(&mut self, option: ViewOption, label: &str, choices: &[Choice<T>]) -> Vec<T> {
         match self.purpose {
-            Purpose::Data => choices.iter().map(|choice| choice.0.clone()).collect(),
-            _ => self.choose(key, label, choices).into_iter().collect(),
+            Purpose::Data => choices.iter().map(|choice| choice.value.clone()).collect(),
+            _ => self.choose(option, label, choices).into_iter().collect(),
         }
     }
 
     /// Fills the chosen part of a view on the screen, and every part in an export.
-    pub fn parts(&mut self, key: &str, parts: &[(Part, &str, &str)]) {
+    pub fn parts(&mut self, option: ViewOption, parts: &[Choice<Part>]) {
         match self.purpose {
             Purpose::Screen => {
                 let first = self.sections.len();
-                self.choose(key, "", parts).into_iter().for_each(|fill| fill(self));
+                self.choose(option, "", parts).into_iter().for_each(|fill| fill(self));
                 // The chosen tab already says it.
                 self.sections.get_mut(first).into_iter().for_each(|section| section.title.clear());
             }
-            _ => parts.iter().for_each(|part| part.0(self)),
+            _ => parts.iter().for_each(|part| (part.value)(self)),
         }
     }
 
@@ -167,6 +186,13 @@ impl<'a> Builder<'a> {
             _ if key == "timezone" => {
                 Input::Text(["UTC".to_owned()].into_iter().chain(crate::time::Zone::names()).collect())
             }
+            // A date field would show a time of day as blank.
+            _ if key.starts_with("window.")
+                && (value.is_empty()
+                    || value.parse::<jiff::civil::Date>().is_ok_and(|date| date.to_string() == value)) =>
+            {
+                Input::Date
+            }
             ValueKind::Ratio | ValueKind::Percent | ValueKind::Amount => Input::Number,
             ValueKind::Switch => Input::Switch,
             ValueKind::LongText => Input::LongText,
@@ -179,8 +205,7 @@ impl<'a> Builder<'a> {
 impl Notice {
     /// With a button where one click can mend it.
     pub(crate) fn of(diagnostic: &Diagnostic, scope: &Scope) -> Notice {
-        let has_labels =
-            || scope.workspace.series.iter().any(|series| series.1.is_of_device() && series.1.owner.is_some());
+        let has_labels = || crate::query::inventory::has_owner_labels(scope);
         let set = |label: &str, key: &str, value: &str| Button::new(label, Action::Set(Change::new(key, value)));
         let button = match (diagnostic.code, &scope.fleet().fitting_zone) {
             (Code::NoAllocation, _) if has_labels() && !scope.settings().labels_as_allocation => {
@@ -193,6 +218,7 @@ impl Notice {
             (Code::UnevenStep | Code::NoDuration | Code::StepAssumed, _) => {
                 Some(Button::new("Set the step", Action::Open(Page::Settings)))
             }
+            (Code::EmptyWindow, _) => Some(Button::new("Set the window", Action::Open(Page::Settings))),
             (Code::Unpriced, _) => Some(Button::new("Set prices", Action::Open(Page::Settings))),
             (Code::HeaderOnlySacct | Code::UnknownFormat | Code::EmptyFile | Code::PrometheusError, _) => {
                 Some(Button::new("Get the data", Action::Open(Page::Commands)))
@@ -213,7 +239,7 @@ impl Need {
     /// A sentence, and the command that exports everything for the loaded period.
     pub fn explain(self, scope: &Scope) -> (String, String) {
         let (analysis, columns) = (self.describe().0, self.missing(scope));
-        let dates = scope.extent().map(|extent| {
+        let dates = scope.usual().map(|extent| {
             [extent.from, extent.to + crate::time::DAY].map(|instant| scope.zone().format(instant, "%F"))
         });
         let [from, to] = dates.unwrap_or(["now-30days".to_owned(), "now".to_owned()]);

@@ -1,14 +1,14 @@
 //! Did it help? Two periods compared.
 
-use super::Builder;
 use super::charts::known;
+use super::{Builder, Choice};
 use crate::Scope;
-use crate::contract::{Block, Input, Table, Unit, View};
+use crate::contract::{Action, Block, Figure, Input, Purpose, Table, Unit, View, ViewOption};
 use crate::diagnostic::Severity;
 use crate::format::{self, amount, percent};
-use crate::query::Need;
-use crate::query::change::{Change, Comparison, default_periods, last_whole};
-use crate::query::waste::is_measurable;
+use crate::model::Map;
+use crate::query::change::{Breakdown, Change, Comparison, Owner, Pair, Preset, Side, complete_part};
+use crate::query::{By, JobColumn, Measure, Need, Statistic};
 use crate::time::{DAY, Grain, Period};
 
 pub fn view(page: &mut Builder) {
@@ -17,93 +17,126 @@ pub fn view(page: &mut Builder) {
     if page.lacks(Need::Times) {
         return;
     }
-    let Some(periods) = choose_periods(page) else {
-        return page.answer("Choose two periods that each hold some time.");
+    let periods = match choose_periods(page) {
+        Ok(periods) => periods,
+        Err(why) => return page.answer(why),
     };
     let comparison = Comparison::of(scope, periods);
-    let [earlier, later] = labels(scope, periods);
-    page.answer(answer(&comparison, &earlier, &later));
-    if comparison.is_coverage_suspect() {
-        let [was, is] = comparison.overall.0.map(|side| percent(side.coverage().unwrap_or(f64::NAN)));
-        page.notice(Severity::Warning, format!("Measurement covers {was} of the earlier period and {is} of the later one, which may explain the change."), "", Vec::new());
-    }
-    let rows = measures(&comparison);
-    let figure = |row: &Measure| {
-        if row.key == "waste" && comparison.overall.has_collapsed() {
-            return known(&row.label, row.values[1], |value| row.unit.show(value), "not comparable");
-        }
-        let difference = row.values[0].zip(row.values[1]).map(|(was, is)| {
-            format!(
-                "was {}{}",
-                row.unit.show(was),
-                if is > was {
-                    " ▲"
-                } else if is < was {
-                    " ▼"
-                } else {
-                    ""
-                }
-            )
-        });
-        known(&row.label, row.values[1], |value| row.unit.show(value), difference.unwrap_or_default())
-    };
-    page.add(Block::Figures(rows.iter().filter_map(figure).collect()));
-    if page.purpose == super::Purpose::Data {
-        let parts = |row: &Measure| comparison.parts().filter(|_| row.key == "waste");
-        let table = Table::of("change", &format!("{earlier} and {later}"), &rows)
-            .column("measure", "Measure", Unit::Text, |row| row.key)
-            .column("earlier", "Earlier", Unit::Amount, |row| row.values[0])
-            .column("later", "Later", Unit::Amount, |row| row.values[1])
-            .column("ran_less", "From running more or less", Unit::Difference, |row| Some(parts(row)?.amount))
-            .column("ran_better", "From running better or worse", Unit::Difference, |row| Some(parts(row)?.rate))
-            .column("new_owners", "From new owners", Unit::Difference, |row| Some(parts(row)?.new_owners))
-            .column("measured_less", "From measuring more or less", Unit::Difference, |row| Some(parts(row)?.coverage))
-            .note(answer(&comparison, &earlier, &later))
+    let (breakdown, labels) = (comparison.breakdown(), labels(scope, periods));
+    let answer = answer(&comparison, &breakdown, &labels);
+    page.answer(&answer);
+    caveats(page, &comparison, &breakdown);
+    let lines = lines(&comparison, breakdown.overall);
+    page.add(Block::Figures(lines.iter().filter_map(|line| tile(&comparison, breakdown.overall, line)).collect()));
+    let scaled = if comparison.is_scaled() { ", scaled to the later length" } else { "" };
+    if page.purpose == Purpose::Data {
+        let parts = |line: &Line| breakdown.parts().filter(|_| line.kind == Kind::Waste);
+        let daily =
+            |line: &Line, side: usize| comparison.per_day(line.values)[side].filter(|_| line.kind != Kind::Ratio);
+        let table = Table::of("change", &labels.join(" and "), &lines)
+            .column("measure", "Measure", Unit::Text, |line| line.key)
+            .column("earlier", &format!("Earlier{scaled}"), Unit::Amount, |line| line.scaled)
+            .column("later", "Later", Unit::Amount, |line| line.values[1])
+            .column("ran_less", "From running more or less", Unit::Difference, |line| Some(parts(line)?.amount))
+            .column("ran_better", "From running better or worse", Unit::Difference, |line| Some(parts(line)?.rate))
+            .column("new_owners", "From new owners", Unit::Difference, |line| Some(parts(line)?.new_owners))
+            .column("measured_less", "From measuring more or less", Unit::Difference, |line| {
+                Some(parts(line)?.coverage)
+            })
+            .column("earlier_total", "Earlier, as it was", Unit::Amount, |line| line.values[0])
+            .column("earlier_per_day", "Earlier, a day", Unit::Amount, |line| daily(line, 0))
+            .column("later_per_day", "Later, a day", Unit::Amount, |line| daily(line, 1))
+            .note(answer)
             .done();
         page.table(table);
     }
-    let waits = comparison.scopes.each_ref().map(mean_waits);
-    let mut table = Table::of("change_by_owner", &format!("Per owner, in {}", comparison.noun()), &comparison.owners);
-    table
-        .column("who", "Who", Unit::Text, |owner| owner.0.name(scope))
-        .column("verdict", "Verdict", Unit::Text, |owner| owner.1.verdict())
-        .column("waste_earlier", "Wasted hours before", Unit::Amount, |owner| owner.1.0[0].waste())
-        .column("waste_later", "Wasted hours after", Unit::Amount, |owner| owner.1.0[1].waste())
-        .column("change", "Change", Unit::Difference, |owner| owner.1.difference())
-        .column("ran_less", "Ran less (−) or more", Unit::Difference, |owner| {
-            owner.1.parts().map(|parts| parts.amount)
-        })
-        .column("ran_better", "Ran better (−) or worse", Unit::Difference, |owner| {
-            owner.1.parts().map(|parts| parts.rate)
-        });
-    let coverage_part = |owner: &(_, Change)| owner.1.parts().map(|parts| parts.coverage);
-    if page.purpose == super::Purpose::Data
-        || comparison.owners.iter().filter_map(coverage_part).any(|part| part != 0.0)
-    {
-        table.column("measured_less", "Measured less (−) or more", Unit::Difference, coverage_part);
-    }
-    for (side, key, when) in [(0, "earlier", "before"), (1, "later", "after")] {
-        table.column(&format!("use_{key}"), &format!("Allocated hours {when}"), Unit::Amount, |owner| {
-            owner.1.0[side].used
-        });
-        table.column(&format!("waste_share_{key}"), &format!("Wasted share {when}"), Unit::Ratio, |owner| {
-            owner.1.0[side].wasted_share()
-        });
-        table.column(&format!("mean_wait_{key}"), &format!("Mean wait {when}"), Unit::Seconds, |owner| {
-            waits[side].get(&owner.0).copied().flatten()
-        });
-    }
-    table
-        .link(|owner| Some(super::show(View::Waste, owner.0.term(scope), &[])))
-        .note("The earlier period is scaled to the later one's length. The parts add up to the change, and shares are of the measured hours. Improved means at least a quarter less waste, of which half or more came from running better.");
-    page.table(table.done());
-    if !is_measurable(scope) {
+    owners_table(page, &comparison, &breakdown.owners);
+    if !scope.ledger().has_evidence && scope.facets().has_gpu_jobs {
         page.lacks(Need::GpuUse);
     }
 }
 
+fn caveats(page: &mut Builder, comparison: &Comparison, breakdown: &Breakdown) {
+    let mut warn = |severity, text: String| page.notice(severity, text, "", Vec::new());
+    if breakdown.is_coverage_suspect() {
+        let [was, is] = [breakdown.overall.earlier, breakdown.overall.later]
+            .map(|side| percent(side.coverage().unwrap_or(f64::NAN)));
+        warn(
+            Severity::Warning,
+            format!(
+                "Measurement covers {was} of the earlier period and {is} of the later one, which may explain the change."
+            ),
+        );
+    } else if let Some([was, is]) = comparison.shift_in_evidence().map(|shares| shares.map(percent)) {
+        warn(
+            Severity::Warning,
+            format!(
+                "Telemetry measured {was} of the earlier period's hours and {is} of the later one's. It finds waste that a job's own record hides, which may explain the change."
+            ),
+        );
+    }
+    if let Some([was, is]) = comparison.without_pods.map(|shares| shares.map(percent)) {
+        warn(
+            Severity::Info,
+            format!(
+                "Pods are left out. Only telemetry shows them, and it covers {was} of the earlier period and {is} of the later one."
+            ),
+        );
+    }
+}
+
+fn owners_table(page: &mut Builder, comparison: &Comparison, owners: &[Owner]) {
+    let (scope, is_data) = (page.scope, page.purpose == Purpose::Data);
+    let scaled = if comparison.is_scaled() { ", scaled" } else { "" };
+    let mut table = Table::of("change_by_owner", &format!("Per owner, in {}", comparison.noun()), owners);
+    table.column("who", "Who", Unit::Text, |owner| owner.who.name(scope)).column(
+        "verdict",
+        "Verdict",
+        Unit::Text,
+        |owner| owner.change.verdict(),
+    );
+    let noun = if comparison.is_of_gpus { "Wasted" } else { "Unused" };
+    if comparison.is_scaled() || is_data {
+        table.column("waste_earlier_total", &format!("{noun} before"), Unit::Amount, |owner| {
+            owner.change.earlier.waste()
+        });
+    }
+    table
+        .column("waste_earlier", &format!("{noun} before{scaled}"), Unit::Amount, |owner| owner.change.scaled.waste())
+        .column("waste_later", &format!("{noun} after"), Unit::Amount, |owner| owner.change.later.waste())
+        .column("change", "Change", Unit::Difference, |owner| owner.change.difference())
+        .column("ran_less", "Ran less (−) or more", Unit::Difference, |owner| Some(owner.change.parts()?.amount))
+        .column("ran_better", "Ran better (−) or worse", Unit::Difference, |owner| Some(owner.change.parts()?.rate));
+    let coverage_part = |owner: &Owner| Some(owner.change.parts()?.coverage);
+    if is_data || owners.iter().filter_map(coverage_part).any(|part| part != 0.0) {
+        table.column("measured_less", "Measured less (−) or more", Unit::Difference, coverage_part);
+    }
+    let mean_wait = Measure::Of(JobColumn::Wait, Statistic::Mean);
+    for (index, (key, when)) in [("earlier", "before"), ("later", "after")].into_iter().enumerate() {
+        let side = |owner: &Owner| [owner.change.scaled, owner.change.later][index];
+        let rows = comparison.scopes[index].by(By::Owner).rows(&[mean_wait]);
+        let waits: Map<_, _> = rows.iter().map(|row| (row.value(), row.get(mean_wait))).collect();
+        table
+            .column(&format!("use_{key}"), &format!("Allocated {when}{}", [scaled, ""][index]), Unit::Amount, |owner| {
+                side(owner).used
+            })
+            .column(&format!("waste_share_{key}"), &format!("{noun} share {when}"), Unit::Ratio, |owner| {
+                side(owner).wasted_share()
+            })
+            .column(&format!("mean_wait_{key}"), &format!("Mean wait {when}"), Unit::Seconds, |owner| {
+                waits.get(&owner.who).copied()
+            });
+    }
+    let [earlier, later] = comparison.days.map(|days| format::plural(days, "day"));
+    table
+        .link(|owner| Some(Action::show(View::Waste, owner.who.as_term(), &[])))
+        .note(if comparison.is_scaled() { format!("Scaled is the earlier period's {earlier} at the length of the later one's {later}. The change is from that.") } else { String::new() })
+        .note("The parts add up to the change, and shares are of the measured hours. Improved means at least a quarter less waste, of which half or more came from running better.");
+    page.table(table.done());
+}
+
 /// With the time of day where dates alone would not tell the periods apart.
-fn labels(scope: &Scope, periods: [Period; 2]) -> [String; 2] {
+fn labels(scope: &Scope, periods: Pair) -> [String; 2] {
     let zone = scope.zone();
     let is_midnight = |instant: i64| Grain::Day.around(instant, zone).from == instant;
     let needs_times =
@@ -115,70 +148,84 @@ fn labels(scope: &Scope, periods: [Period; 2]) -> [String; 2] {
     })
 }
 
-fn mean_waits(scope: &Scope) -> crate::model::Map<crate::query::waste::Who, Option<f64>> {
-    let mut waits = crate::query::tally::Groups::<_, crate::query::stats::Moments>::default();
-    scope.each_job(|_, job, _| waits.entry(job.user).add(job.wait().map(f64::from)));
-    waits.list.into_iter().map(|(user, waits)| (crate::query::waste::Who::User(user), waits.mean())).collect()
-}
-
-fn choose_periods(page: &mut Builder) -> Option<[Period; 2]> {
-    let (scope, covered) = (page.scope, page.scope.covered()?);
-    let middle = covered.from + covered.seconds() / 2;
-    let halves = [Period { to: middle, ..covered }, Period { from: middle, ..covered }];
-    let presets = [
-        (scope.filter.period.and_then(|_| default_periods(scope)), "period", "Period before"),
-        (last_whole(scope, Grain::Month).filter(|_| scope.filter.period.is_none()), "month", "Last full months"),
-        (last_whole(scope, Grain::Week).filter(|_| scope.filter.period.is_none()), "week", "Last full weeks"),
-        (Some(halves), "halves", "Two halves"),
-    ];
-    let presets: Vec<_> =
-        presets.into_iter().filter(|preset| preset.0.is_some()).chain([(None, "custom", "Custom")]).collect();
-    let defaults = presets[0].0?;
-    let custom = |page: &mut Builder, side: usize, name: &str| {
-        let mut day = |end: &str, instant: i64| {
-            let text = page.input(
-                &format!("change.{name}.{end}"),
-                &format!("{} {end}", format::capitalize(name)),
-                &scope.zone().format(instant, "%F"),
-                Input::Date,
-            );
+fn choose_periods(page: &mut Builder) -> Result<Pair, &'static str> {
+    const EMPTY: &str = "Choose two periods that each hold some of the time in which the data is complete.";
+    let scope = page.scope;
+    let preset = |(preset, periods): (Preset, Pair)| match preset {
+        Preset::PeriodBefore => Choice::new(Some(periods), "period", "Period before"),
+        Preset::Months => Choice::new(Some(periods), "month", "Last full months"),
+        Preset::Weeks => Choice::new(Some(periods), "week", "Last full weeks"),
+        Preset::Halves => Choice::new(Some(periods), "halves", "Two halves"),
+    };
+    let choices: Vec<_> =
+        Preset::available(scope).into_iter().map(preset).chain([Choice::new(None, "custom", "Custom")]).collect();
+    let defaults = choices[0].value.ok_or(EMPTY)?;
+    if let Some(periods) = page.choose(ViewOption::ChangePeriods, "Compare", &choices).flatten() {
+        return Ok(periods);
+    }
+    let mut custom = |name: &'static str, default: Period| {
+        let mut day = |option: ViewOption, end: &str, instant: i64| {
+            let label = format!("{} {end}", format::capitalize(name));
+            let text = page.input(option, &label, &scope.zone().format(instant, "%F"), Input::Date);
             Some(Grain::Day.around(scope.zone().parse(&text)?, scope.zone()))
         };
-        Some(
-            Period { from: day("from", defaults[side].from)?.from, to: day("through", defaults[side].to - 1)?.to }
-                .intersect(scope.extent()?),
-        )
+        let (from, through) = (
+            day(ViewOption::ChangeFrom(name), "from", default.from),
+            day(ViewOption::ChangeThrough(name), "through", default.to - 1),
+        );
+        complete_part(scope, Period { from: from?.from, to: through?.to })
     };
-    let periods = match page.choose("change.periods", "Compare", &presets)? {
-        Some(periods) => periods,
-        None => custom(page, 0, "earlier").zip(custom(page, 1, "later"))?.into(),
-    };
-    periods.iter().all(|period| period.seconds() > 0).then_some(periods)
+    let mut periods: Pair = custom("earlier", defaults[0]).zip(custom("later", defaults[1])).ok_or(EMPTY)?.into();
+    if periods[1].from < periods[0].from {
+        periods.reverse();
+        page.notice(
+            Severity::Info,
+            "The two periods were given the wrong way round, and are compared in order of time.",
+            "",
+            Vec::new(),
+        );
+    }
+    if periods[1].from < periods[0].to { Err("The two periods overlap. Choose two that do not.") } else { Ok(periods) }
 }
 
-fn answer(comparison: &Comparison, earlier: &str, later: &str) -> String {
-    let ([before, after], noun) = (comparison.overall.0, comparison.noun());
-    let Some(parts) = comparison.parts().filter(|_| before.measured + after.measured > 0.0) else {
+/// With real totals, and with daily rates where the periods differ in length.
+fn answer(comparison: &Comparison, breakdown: &Breakdown, [earlier, later]: &[String; 2]) -> String {
+    let (Change { earlier: before, later: after, .. }, noun) = (breakdown.overall, comparison.noun());
+    let went = |value: fn(Side) -> f64| {
+        let ([was, is], rates) =
+            ([before, after].map(value), comparison.per_day([before, after].map(|side| Some(value(side)))));
+        let [was_daily, is_daily] = rates.map(|rate| amount(rate.unwrap_or(0.0)));
+        match comparison.is_scaled() {
+            true => format!(
+                "from {was_daily} {noun} a day in {earlier} ({} in all) to {is_daily} a day in {later} ({} in all)",
+                amount(was),
+                amount(is)
+            ),
+            false => format!("from {} {noun} in {earlier} to {} in {later}", amount(was), amount(is)),
+        }
+    };
+    let Some(parts) = breakdown.parts().filter(|_| before.measured + after.measured > 0.0) else {
         let reason = match before.measured > 0.0 && after.measured > 0.0 {
             true => "Waste cannot be compared: too little of one period is measured.",
             false => "Waste is not measured in both.",
         };
-        return format!(
-            "Use went from {} {noun} in {earlier} to {} in {later}. {reason}",
-            amount(before.used),
-            amount(after.used)
-        );
+        return format!("Use went {}. {reason}", went(|side| side.used));
     };
-    let subject = if comparison.is_coverage_suspect() { "Measured waste" } else { "Waste" };
-    let verb = if after.wasted < before.wasted {
-        "fell"
-    } else if after.wasted > before.wasted {
-        "rose"
-    } else {
-        "went"
+    let subject = match () {
+        _ if !comparison.is_of_gpus => "Unused CPU time",
+        _ if breakdown.is_coverage_suspect() => "Measured waste",
+        _ => "Waste",
+    };
+    let verb = match breakdown.overall.direction() {
+        std::cmp::Ordering::Less => "fell",
+        std::cmp::Ordering::Greater => "rose",
+        std::cmp::Ordering::Equal => return format!("{subject} did not change: it went {}.", went(|side| side.wasted)),
     };
     let part = |hours: f64, less: &str, more: &str| {
-        format!("{} from {}", format::signed(amount(hours), hours), if hours <= 0.0 { less } else { more })
+        let hours =
+            if comparison.is_scaled() { comparison.per_day([None, Some(hours)])[1].unwrap_or(0.0) } else { hours };
+        let daily = if comparison.is_scaled() { " a day" } else { "" };
+        format!("{}{daily} from {}", format::signed(amount(hours), hours), if hours <= 0.0 { less } else { more })
     };
     let mut terms =
         vec![part(parts.amount, "running less", "running more"), part(parts.rate, "running better", "running worse")];
@@ -188,35 +235,69 @@ fn answer(comparison: &Comparison, earlier: &str, later: &str) -> String {
             .then(|| part(parts.coverage, "a change in what is measured", "a change in what is measured")),
     );
     let last = terms.pop().unwrap_or_default();
-    format!(
-        "{subject} {verb} from {} {noun} in {earlier} to {} in {later}: {} and {last}.",
-        amount(before.wasted),
-        amount(after.wasted),
-        terms.join(", ")
-    )
+    format!("{subject} {verb} {}: {} and {last}.", went(|side| side.wasted), terms.join(", "))
 }
 
-struct Measure {
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Waste,
+    Use,
+    /// Or anything else that does not grow with the length of a period.
+    Ratio,
+}
+
+/// One figure in both periods.
+struct Line {
     key: &'static str,
     label: String,
+    kind: Kind,
     unit: Unit,
     values: [Option<f64>; 2],
+    /// The earlier one at the later period's length.
+    scaled: Option<f64>,
 }
 
-fn measures(comparison: &Comparison) -> Vec<Measure> {
-    let (sides, scopes, noun) = (comparison.overall.0, comparison.scopes.each_ref(), comparison.noun());
-    let measure = |key, label: &str, unit, values| Measure { key, label: label.to_owned(), unit, values };
+fn lines(comparison: &Comparison, overall: Change) -> Vec<Line> {
+    let noun = comparison.noun();
+    let of_sides = |key, label: String, kind, unit, value: fn(Side) -> Option<f64>| Line {
+        key,
+        label,
+        kind,
+        unit,
+        values: [overall.earlier, overall.later].map(value),
+        scaled: value(overall.scaled),
+    };
+    let of_measure = |key, measure: Measure| {
+        let values = comparison.figures(measure);
+        Line {
+            key,
+            label: measure.title().to_owned(),
+            kind: Kind::Ratio,
+            unit: measure.unit(),
+            values,
+            scaled: values[0],
+        }
+    };
+    let wasted = if comparison.is_of_gpus { "Wasted" } else { "Unused" };
     vec![
-        measure("waste", &format!("Wasted {noun}"), Unit::Amount, sides.map(|side| side.waste())),
-        measure("use", &format!("Allocated {noun}"), Unit::Amount, sides.map(|side| Some(side.used))),
-        measure(
-            "gpu_utilization",
-            "GPU use",
-            Unit::Ratio,
-            scopes.map(|scope| scope.total().gpu_utilization().or(scope.usage().utilization())),
-        ),
-        measure("cpu_efficiency", "CPU efficiency", Unit::Ratio, scopes.map(|scope| scope.total().cpu_efficiency())),
-        measure("median_wait_seconds", "Median wait", Unit::Seconds, scopes.map(super::waits::median_wait)),
-        measure("coverage", "Measured", Unit::Ratio, sides.map(|side| side.coverage())),
+        of_sides("waste", format!("{wasted} {noun}"), Kind::Waste, Unit::Amount, Side::waste),
+        of_sides("use", format!("Allocated {noun}"), Kind::Use, Unit::Amount, |side| Some(side.used)),
+        of_measure("gpu_utilization", Measure::GpuUtilization),
+        of_measure("cpu_efficiency", Measure::CpuEfficiency),
+        of_measure("median_wait_seconds", Measure::WaitMedianSeconds),
+        of_sides("coverage", "Measured".to_owned(), Kind::Ratio, Unit::Ratio, Side::coverage),
     ]
+}
+
+fn tile(comparison: &Comparison, overall: Change, line: &Line) -> Option<Figure> {
+    let is_daily = comparison.is_scaled() && line.kind != Kind::Ratio;
+    let [was, is] = if is_daily { comparison.per_day(line.values) } else { line.values };
+    let show = |value: f64| line.unit.show(value);
+    let detail = match was.zip(is) {
+        _ if line.kind == Kind::Waste && overall.has_collapsed() => "not comparable".to_owned(),
+        Some((was, is)) if show(was) == show(is) => format!("was {}", show(was)),
+        Some((was, is)) => format!("was {} {}", show(was), if is > was { "▲" } else { "▼" }),
+        None => String::new(),
+    };
+    known(&format!("{}{}", line.label, if is_daily { " a day" } else { "" }), is, show, detail)
 }

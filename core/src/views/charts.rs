@@ -1,31 +1,57 @@
 //! What several views draw alike.
 
-use crate::chart::{Body, Chart, Ink, Mark, Series, time_ticks};
-use crate::contract::{Action, Figure, Unit};
-use crate::fleet::{Class, Span, Standing};
-use crate::time::{Buckets, Grain, Period};
+use crate::chart::time_ticks;
+use crate::contract::{Action, Body, Chart, Figure, Ink, Mark, Series, Unit};
+use crate::engine::ledger::Class;
+use crate::query::calendar::Calendar;
+use crate::query::{Measure, Row};
+use crate::time::{Buckets, Period};
 use crate::{Scope, format};
 
-pub fn class_ink(class: Class) -> Ink {
-    use Ink::*;
-    [Productive, Low, Unknown, Ghost, Parked, Idle, Unattributed, Unallocated, Unmeasured][class as usize]
+/// One part of a bar.
+#[derive(Clone, Copy)]
+pub struct Shade {
+    pub label: &'static str,
+    pub ink: Ink,
 }
 
-/// The classes with brief runs set apart, so that ghost, parked and idle add up to the waste.
-pub fn shades() -> Vec<(&'static str, Ink)> {
-    let mut shades: Vec<_> = Class::ALL.into_iter().map(|class| (class.label(), class_ink(class))).collect();
-    shades.insert(BRIEF, ("Brief pauses", Ink::Brief));
-    shades
+pub const FAILED: Shade = Shade { label: "Failed", ink: Ink::Nth(6) };
+pub const TIMED_OUT: Shade = Shade { label: "Timed out", ink: Ink::Nth(7) };
+
+impl Shade {
+    pub fn of(class: Class) -> Shade {
+        let (label, ink) = match class {
+            Class::Productive => ("Productive", Ink::Productive),
+            Class::Active => ("Active", Ink::Unknown),
+            Class::Low => ("Low", Ink::Low),
+            Class::Brief => ("Brief pauses", Ink::Brief),
+            Class::Ghost => ("Ghost", Ink::Ghost),
+            Class::Parked => ("Parked", Ink::Parked),
+            Class::Idle => ("Idle", Ink::Idle),
+            Class::Unmeasured => ("Unmeasured", Ink::Unmeasured),
+            Class::Unattributed => ("Unattributed", Ink::Unattributed),
+            Class::Unallocated => ("Unallocated", Ink::Unallocated),
+        };
+        Shade { label, ink }
+    }
+
+    pub fn bars(self, values: impl IntoIterator<Item = f64>) -> Series {
+        Series::new(self.label, self.ink, Mark::Bar, values)
+    }
 }
 
-const BRIEF: usize = Class::Ghost as usize;
-
-/// An index into [`shades`].
-pub fn shade(span: &Span) -> usize {
-    if span.standing == Standing::Brief {
-        BRIEF
-    } else {
-        span.class as usize + usize::from(span.class as usize >= BRIEF)
+pub fn meaning(class: Class) -> &'static str {
+    match class {
+        Class::Productive => "Working",
+        Class::Active => "It did something, and the evidence cannot say how much",
+        Class::Low => "Working, below the low threshold",
+        Class::Brief => "A pause too short to count as waste",
+        Class::Ghost => "A kernel is resident and does next to nothing",
+        Class::Parked => "Quiet, with memory loaded",
+        Class::Idle => "Quiet",
+        Class::Unmeasured => "No evidence of what it did",
+        Class::Unattributed => "In use, with no known owner",
+        Class::Unallocated => "Nobody held it; priced beside waste, not in it",
     }
 }
 
@@ -54,14 +80,22 @@ pub fn about(scope: &Scope, cost: impl Into<Option<f64>>) -> String {
         .unwrap_or_default()
 }
 
+/// `19%`, or a dash where there is no whole.
+pub fn share(part: f64, whole: f64) -> String {
+    format::percent(crate::query::ratio(part, whole).unwrap_or(f64::NAN))
+}
+
 /// A chart with a slot for each calendar bucket; a click narrows the period to it.
-pub fn calendar(scope: &Scope, name: &str, title: &str, value_title: &str, buckets: &Buckets, grain: Grain) -> Chart {
-    let slots = buckets
-        .periods()
-        .map(|period| (grain.label(period.from, scope.zone()), Some(Action::Period(period))))
-        .collect();
-    let slot_title = format!("{} ({})", format::capitalize(grain.noun()), scope.zone().name());
-    Chart { slots, ..Chart::new(name, title, &slot_title, value_title, Unit::Amount) }
+pub fn calendar(scope: &Scope, name: &str, title: &str, value_title: &str, calendar: &Calendar) -> Chart {
+    let slot = |period: Period| {
+        let mark = if calendar.is_part(period) { " (part)" } else { "" };
+        (calendar.grain.label(period.from, scope.zone()) + mark, Some(Action::Period(period)))
+    };
+    let slot_title = format!("{} ({})", format::capitalize(calendar.grain.noun()), scope.zone().name());
+    Chart {
+        slots: calendar.buckets.periods().map(slot).collect(),
+        ..Chart::new(name, title, &slot_title, value_title, Unit::Amount)
+    }
 }
 
 /// A chart along a continuous time axis.
@@ -73,17 +107,21 @@ pub fn timeline(scope: &Scope, name: &str, title: &str, value_title: &str, unit:
     Chart { slots, ticks: time_ticks(period, scope.zone()), ..Chart::new(name, title, &slot_title, value_title, unit) }
 }
 
-pub fn stacked(shades: &[(&str, Ink)], values: Vec<Vec<f64>>) -> Vec<Series> {
-    shades.iter().zip(values).map(|(shade, values)| Series::new(shade.0, shade.1, Mark::Bar, values)).collect()
-}
-
+/// A chart with a bar for each row, which the series of `bars` make up.
 pub fn ranking(
+    scope: &Scope,
     name: &str,
     slot_title: &str,
     value_title: &str,
-    slots: Vec<(String, Option<Action>)>,
+    rows: &[Row],
     series: Vec<Series>,
 ) -> Option<Chart> {
+    let slots = rows.iter().map(|row| (super::row_name(scope, row), row.value().link())).collect();
     Chart { slots, series, body: Body::Ranking, ..Chart::new(name, "", slot_title, value_title, Unit::Amount) }
         .unless_blank()
+}
+
+/// One measure of some rows.
+pub fn bars(shade: Shade, rows: &[Row], measure: Measure) -> Series {
+    shade.bars(rows.iter().map(|row| row.or_zero(measure)))
 }

@@ -1,26 +1,24 @@
 //! The cluster review: capacity, users and outcomes, overall and for each partition, GPU model or account.
 
-use super::Builder;
-use super::{dimensions, or_unnamed};
-use crate::contract::{Table, Unit};
-use crate::format::{amount, percent, plural};
-use crate::model::Flags;
-use crate::query::Need;
-use crate::query::capacity::occupancy;
-use crate::query::outcomes::Outcomes;
-use crate::query::ratio;
-use crate::query::tally::{Grouping, key_text};
-use crate::sorting::Order;
-use crate::{Dimension, Scope};
+use super::{Builder, dimensions};
+use crate::Scope;
+use crate::contract::{Dimension, Table, Unit, ViewOption};
+use crate::format::{amount, capitalize, percent, plural};
+use crate::model::Map;
+use crate::query::Measure::{self, *};
+use crate::query::capacity::{Capacity, Occupancy, occupancy};
+use crate::query::{By, JobColumn, Need, Row, Statistic, Value, inventory};
+
+const LISTED_EXIT_CODES: usize = 4;
 
 pub fn part(page: &mut Builder) {
     let scope = page.scope;
     page.section("cluster", "Cluster");
     let mut choices = dimensions(scope, &[Dimension::Partition, Dimension::GpuModel, Dimension::Account]);
     if choices.is_empty() {
-        choices.push((Dimension::Partition, "partition", "Partition"));
+        choices.push(Dimension::Partition.into());
     }
-    let chosen = page.groupings("usage.by", "Per", &choices);
+    let chosen = page.groupings(ViewOption::UsageBy, "Per", &choices);
     if scope.facets().has_gpu_jobs || scope.fleet().has_allocation {
         if !page.lacks(Need::Times) {
             chosen.iter().for_each(|&dimension| capacity(page, dimension));
@@ -34,101 +32,136 @@ pub fn part(page: &mut Builder) {
     }
 }
 
+fn days(hours: f64) -> f64 {
+    hours / 24.0
+}
+
 fn capacity(page: &mut Builder, dimension: Dimension) {
-    let rows = occupancy(page.scope, dimension);
-    let Some(all) = rows.first() else { return };
-    page.answer(match all.provided_hours {
-        Some(provided) => format!(
-            "{} of {} GPU-days provided were allocated ({}).",
-            amount(all.used_hours / 24.0),
-            amount(provided / 24.0),
-            percent(all.used_hours / provided)
+    let (scope, rows) = (page.scope, occupancy(page.scope, dimension));
+    let Some(all) = rows.first() else { return page.answer("No GPU was allocated in this selection.") };
+    let (used, window) = (amount(days(all.used_hours)), super::window_label(scope));
+    page.answer(match all.capacity.as_ref().and_then(|own| Some((own, own.rate()?))) {
+        Some((own, rate)) => format!(
+            "{used} of {} GPU-days provided were allocated ({}) in {}.",
+            amount(days(own.provided_hours)),
+            percent(rate),
+            own.period.label(scope.zone())
         ),
         None => format!(
-            "{} GPU-days were allocated, on at least {}.",
-            amount(all.used_hours / 24.0),
+            "{used} GPU-days were allocated in {window}, on at least {}.",
             plural(all.peak_in_use.unwrap_or(f64::NAN), "GPU")
         ),
     });
-    let days = |hours: Option<f64>| hours.map(|hours| hours / 24.0);
-    let is_lacking = rows.iter().any(|row| row.provided_hours.is_none());
-    let is_mixed = rows.iter().any(|row| row.is_sampled != all.is_sampled);
+    let of = |row: &Occupancy, figure: fn(&Capacity) -> Option<f64>| figure(row.capacity.as_ref()?);
+    let basis = |row: &Occupancy| match &row.capacity {
+        Some(Capacity { source: source @ ("settings" | "sinfo"), .. }) => (*source).to_owned(),
+        Some(own) => format!("{}, {}", own.source, own.period.label(scope.zone())),
+        None => "unknown; peak use is a lower bound".to_owned(),
+    };
+    let is_lacking = rows.iter().any(|row| row.capacity.is_none());
+    let is_sampled = rows.iter().flat_map(|row| &row.capacity).any(|own| own.source == "telemetry") && scope.has_jobs();
     let table = Table::of(&format!("cluster_by_{}", dimension.key()), "", &rows)
-        .column("name", dimension.label(), Unit::Text, |row| &*row.name)
-        .column("gpu_days_used", "GPU-days used", Unit::Amount, |row| row.used_hours / 24.0)
-        .column("gpu_days_provided", "GPU-days provided", Unit::Amount, |row| days(row.provided_hours))
-        .column("gpu_days_capacity", "GPU-days if never down", Unit::Amount, |row| days(row.capacity_hours))
-        .column("mean_cards", "GPUs available, mean", Unit::Amount, |row| row.mean_cards)
-        .column("max_cards", "GPUs installed", Unit::Count, |row| row.most_cards)
+        .column("name", dimension.label(), Unit::Text, |row| row.pool.as_ref().map_or("Overall".to_owned(), |pool| pool.name(scope)))
+        .column("gpu_days_used", "GPU-days used", Unit::Amount, |row| days(row.used_hours))
+        .column("gpu_days_provided", "GPU-days provided", Unit::Amount, |row| of(row, |own| Some(days(own.provided_hours))))
+        .column("gpu_days_capacity", "GPU-days if never down", Unit::Amount, |row| of(row, |own| Some(days(own.hours))))
+        .column("mean_cards", "GPUs available, mean", Unit::Amount, |row| of(row, |own| Some(own.mean_cards)))
+        .column("max_cards", "GPUs installed", Unit::Count, |row| of(row, |own| own.most_cards))
         .column("peak_in_use", "Peak in use", Unit::Count, |row| row.peak_in_use)
-        .column("occupied_rate", "Occupied", Unit::Ratio, |row| row.rate())
+        .column("occupied_rate", "Occupied", Unit::Ratio, |row| of(row, Capacity::rate))
         .column("gpu_utilization", "Utilization", Unit::Ratio, |row| row.utilization)
-        .column("capacity_source", "Capacity from", Unit::Prose, |row| &*row.basis)
-        .note("Occupied is used ÷ provided. Utilization is the mean activity of allocated, measured GPUs.")
-        .note(if is_mixed { "A row with capacity from telemetry counts use by the samples, and the others by the job records. The two differ a little, so the rows need not add up to Overall." } else { "" })
+        .column("capacity_source", "Capacity from", Unit::Prose, basis)
+        .note(format!("Of {window}, where the data is complete. Occupied is used ÷ provided. Utilization is the mean activity of allocated, measured GPUs."))
+        .note(if is_sampled { "A row with capacity from telemetry counts the sampled nodes, while they were sampled." } else { "" })
         .note(if is_lacking { "For capacity, enter GPU counts in Settings, or drop the output of sinfo -N -o '%N|%P|%G' or sreport -P -T gres/gpu cluster utilization." } else { "" })
         .done();
     page.table(table);
 }
 
-/// In all the data. The second record of a resized job starts before its Submit, and is exported even without -D.
-fn has_any_rerun(scope: &Scope) -> bool {
-    scope.jobs().pages.iter().any(|page| {
-        let mut reruns =
-            (0..page.rows).filter(|&row| page.columns.flags[row].has(Flags::RERUN)).map(|row| page.columns.get(row));
-        reruns.any(|job| job.start.get().zip(job.submit.get()).is_none_or(|(start, submit)| start >= submit))
-    })
+/// The overall row, then one for each value that has a job at any time.
+struct Group<'a> {
+    /// `None` for all.
+    value: Option<&'a Value>,
+    users: Option<f64>,
+    /// `None` if it has nothing in the period.
+    row: Option<&'a Row>,
+}
+
+impl Group<'_> {
+    fn name(&self, scope: &Scope) -> String {
+        self.value.map_or("Overall".to_owned(), |value| value.name(scope))
+    }
+
+    fn get(&self, measure: Measure) -> Option<f64> {
+        self.row?.get(measure)
+    }
 }
 
 fn outcomes(page: &mut Builder, dimension: Dimension) {
-    let scope = page.scope;
-    let mut groups: Vec<_> = Outcomes::grouped(scope, Grouping::By(dimension))
-        .into_iter()
-        .map(|group| (or_unnamed(key_text(scope, dimension, group.0)), group.1))
-        .collect();
-    groups.order_by_key(|group| group.0);
-    let overall = (!groups.is_empty()).then(|| ("Overall", Outcomes::overall(groups.iter().map(|group| &group.1))));
-    let rows: Vec<_> = overall.into_iter().chain(groups).collect();
-    let (has_states, has_users) = (Need::States.is_met(scope), Need::Users.is_met(scope));
-
-    let has_reruns = rows.iter().any(|row| row.1.retried > 0.0) || has_any_rerun(scope);
-    let mut table = Table::of(&format!("outcomes_by_{}", dimension.key()), "Outcomes", &rows);
-    table
-        .column("name", dimension.label(), Unit::Text, |row| row.0)
-        .column("users", "Users", Unit::Count, |row| has_users.then_some(row.1.named_users(false)))
-        .column("active_users", "Active", Unit::Count, |row| has_users.then_some(row.1.named_users(true)))
-        .column("submitted", "Submitted", Unit::Count, |row| row.1.submitted)
-        .column("run", "Run", Unit::Count, |row| row.1.run);
-    type Count = fn(&Outcomes) -> f64;
-    let counts: [(&str, &str, bool, Count); 4] = [
-        ("retried", "Retry rate", has_states && has_reruns, |own| own.retried),
-        ("succeeded", "Success rate", has_states, |own| own.succeeded),
-        ("failed", "Failure rate", has_states, |own| own.failed),
-        ("stopped", "Stop rate", has_states, |own| own.stopped),
+    let (scope, all_time) = (page.scope, page.scope.within(None));
+    let of = |column, statistic| Measure::Of(column, statistic);
+    let times = [
+        ("mean_wait_seconds", "Mean wait", Unit::Seconds, of(JobColumn::Wait, Statistic::Mean)),
+        ("max_wait_seconds", "Longest wait", Unit::Seconds, of(JobColumn::Wait, Statistic::Most)),
+        ("mean_run_seconds", "Mean run", Unit::Seconds, of(JobColumn::Elapsed, Statistic::Mean)),
+        ("max_run_seconds", "Longest run", Unit::Seconds, of(JobColumn::Elapsed, Statistic::Most)),
+        ("long_rate", "Over 48 hours", Unit::Ratio, LongRunRate),
+        ("short_rate", "Under 30 minutes", Unit::Ratio, ShortRunRate),
     ];
-    for (key, rate, is_known, count) in counts {
-        table.column(key, &crate::format::capitalize(key), Unit::Count, |row| is_known.then(|| count(&row.1)));
-        table.column(&format!("{key}_rate"), rate, Unit::Ratio, |row| {
-            ratio(count(&row.1), row.1.finished()).filter(|_| is_known)
-        });
-    }
+    let mut measures = vec![ActiveUsers, Submitted, Run, RetryRate, SuccessRate, FailureRate, StopRate];
+    measures.extend(times.map(|(.., measure)| measure));
+    let (total, rows, known) =
+        (scope.total(&measures), scope.by(dimension).rows(&measures), all_time.by(dimension).rows(&[Users]));
+    let by_value: Map<&Value, &Row> = rows.iter().map(|row| (row.value(), row)).collect();
+    let overall = Group { value: None, users: all_time.figure(Users), row: Some(&total) };
+    let groups = known.iter().map(|own| Group {
+        value: Some(own.value()),
+        users: own.get(Users),
+        row: by_value.get(own.value()).copied(),
+    });
+    let groups: Vec<Group> = (!known.is_empty()).then_some(overall).into_iter().chain(groups).collect();
+
+    let has_states = Need::States.is_met(scope);
+    let has_retries = has_states && (total.has(Retried) || inventory::has_retries(scope));
+    let mut table = Table::of(&format!("outcomes_by_{}", dimension.key()), "Outcomes", &groups);
     table
-        .column("failure_exit_codes", "Failure exit codes", Unit::Prose, |row| {
-            let mut codes: Vec<_> = row.1.exit_codes.iter().collect();
-            codes.order_by_key(|code| (-*code.1 as i64, code.0));
-            codes.iter().take(4).map(|(exit, count)| format!("{}:{} ({count})", *exit >> 8, *exit & 255)).collect::<Vec<_>>().join(", ")
+        .column("name", dimension.label(), Unit::Text, |group| group.name(scope))
+        .column("users", "Users", Unit::Count, |group| group.users)
+        .column("active_users", "Active", Unit::Count, |group| {
+            group.users.map(|_| group.get(ActiveUsers).unwrap_or(0.0))
         })
+        .column("submitted", "Submitted", Unit::Count, |group| group.get(Submitted).unwrap_or(0.0))
+        .column("run", "Run", Unit::Count, |group| group.get(Run).unwrap_or(0.0));
+    let counts = [
+        ("retried", "Retry rate", has_retries, Retried, RetryRate),
+        ("succeeded", "Success rate", has_states, Succeeded, SuccessRate),
+        ("failed", "Failure rate", has_states, Failed, FailureRate),
+        ("stopped", "Stop rate", has_states, Stopped, StopRate),
+    ];
+    for (key, title, is_known, count, rate) in counts {
+        table.column(key, &capitalize(key), Unit::Count, |group| is_known.then(|| group.get(count).unwrap_or(0.0)));
+        table.column(&format!("{key}_rate"), title, Unit::Ratio, |group| group.get(rate).filter(|_| is_known));
+    }
+    let with_codes = scope.jobs_where(|job| job.exit.get().is_some_and(|exit| exit > 0));
+    let by_code = scope.by(By::ExitCode).among(&with_codes).ranked(&[Failed]);
+    let (codes, own_codes) = (by_code.clone().rows(&[]), by_code.and(dimension).rows(&[]));
+    let listed = |group: &Group| {
+        let own = if group.value.is_some() { &own_codes } else { &codes };
+        let own = own.iter().filter(|row| row.has(Failed) && group.value.is_none_or(|value| value == row.value_in(1)));
+        own.take(LISTED_EXIT_CODES)
+            .map(|row| format!("{} ({})", row.value().label(scope), row.or_zero(Failed)))
+            .collect::<Vec<_>>()
+            .join(", ")
+    };
+    table
+        .column("failure_exit_codes", "Failure exit codes", Unit::Prose, listed)
         .note("Rates are of finished jobs. Failed includes timeouts; stopped is cancelled, preempted or past its deadline. Retries need an export with -D, and are unknown unless the data shows one.");
     page.table(table.done());
-    let table = Table::of(&format!("times_by_{}", dimension.key()), "Waiting and running", &rows)
-        .column("name", dimension.label(), Unit::Text, |row| row.0)
-        .column("mean_wait_seconds", "Mean wait", Unit::Seconds, |row| row.1.waits.mean())
-        .column("max_wait_seconds", "Longest wait", Unit::Seconds, |row| row.1.waits.max())
-        .column("mean_run_seconds", "Mean run", Unit::Seconds, |row| row.1.runs.mean())
-        .column("max_run_seconds", "Longest run", Unit::Seconds, |row| row.1.runs.max())
-        .column("long_rate", "Over 48 hours", Unit::Ratio, |row| ratio(row.1.long_runs, row.1.runs.count))
-        .column("short_rate", "Under 30 minutes", Unit::Ratio, |row| ratio(row.1.short_runs, row.1.runs.count))
-        .note("Over the runs that started. A wait is Start minus Submit.")
-        .done();
-    page.table(table);
+
+    let mut table = Table::of(&format!("times_by_{}", dimension.key()), "Waiting and running", &groups);
+    table.column("name", dimension.label(), Unit::Text, |group| group.name(scope));
+    times
+        .into_iter()
+        .for_each(|(key, title, unit, measure)| _ = table.column(key, title, unit, |group| group.get(measure)));
+    page.table(table.note("Over the runs that started. A wait is Start minus Submit.").done());
 }

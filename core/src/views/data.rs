@@ -1,14 +1,15 @@
 //! What was loaded, what is wrong with it, and what it allows.
 
 use super::Builder;
+use super::Choice;
+use crate::contract::ViewOption;
 use crate::contract::{Action, Block, Button, Input, Page, Purpose, Table, Unit};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::fleet::Party;
 use crate::format::plural;
+use crate::groups::Groups;
 use crate::import::{self, DateOrder, Preview, ReadOptions};
-use crate::model::Metric;
 use crate::query::Need;
-use crate::query::tally::Groups;
+use crate::query::inventory;
 use crate::sorting::Order;
 use crate::{Scope, Source};
 
@@ -17,21 +18,21 @@ const NAMED_FILES: usize = 3;
 pub fn view(page: &mut Builder) {
     match page.purpose {
         Purpose::Screen => page.parts(
-            "data.part",
+            ViewOption::DataPart,
             &[
-                (files, "files", "Files"),
-                (analyses, "analyses", "What the data allows"),
-                (super::inspect::fill, "inspect", "Inspect"),
+                Choice::new(files, "files", "Files"),
+                Choice::new(analyses, "analyses", "What the data allows"),
+                Choice::new(super::inspect::fill, "inspect", "Inspect"),
             ],
         ),
-        _ => page.parts("", &[(files, "", ""), (analyses, "", "")]),
+        _ => [files, analyses].iter().for_each(|part| part(page)),
     }
 }
 
 fn files(page: &mut Builder) {
     let (scope, sources) = (page.scope, page.scope.workspace.sources());
     let loaded = || sources.iter().map(|source| &source.report).filter(|report| report.refusal.is_none());
-    let skipped = plural(loaded().map(|report| report.rows_skipped as f64).sum(), "row");
+    let skipped = plural(inventory::skipped_rows(scope) as f64, "row");
     page.section("files", "");
     page.answer(format!(
         "{} of {} read, with {skipped} skipped.",
@@ -57,6 +58,12 @@ fn files(page: &mut Builder) {
         })
         .done();
     page.table(table);
+    if let Some(extent) = scope.extent() {
+        let basis = if scope.workspace.window.is_set { "as the settings say" } else { "as far as it shows" };
+        let (window, extent) = (super::window_label(&Scope::everything(scope.workspace)), extent.label(scope.zone()));
+        page.text(format!("The data touches {extent}. It is complete for {window}, {basis}; trends, rates and occupancy use that window."));
+        page.buttons([Button::new("Set the window", Action::Open(Page::Settings))]);
+    }
     scope
         .diagnostics()
         .iter()
@@ -110,20 +117,21 @@ fn shared_notes(sources: &[Source]) -> Vec<Diagnostic> {
 
 /// Asks what the file could not say, and gives the answers so far.
 fn question(page: &mut Builder, source: &Source) -> Option<ReadOptions> {
-    let key = |name: &str| format!("answer.{}.{name}", source.upload);
+    let upload = source.upload;
     let code = source.report.refusal.as_ref()?.code;
     let listed = |names: &[&str]| Input::Select(names.iter().map(|&name| (name.to_owned(), name.to_owned())).collect());
-    let earlier_columns = (0..).map_while(|column| page.option(&key(&column.to_string())).map(str::to_owned));
+    let earlier_columns =
+        (0..).map_while(|column| page.option(ViewOption::AnswerColumn(upload, column)).map(str::to_owned));
     let mut options = ReadOptions {
         columns: Some(earlier_columns.collect::<Vec<_>>()).filter(|names| !names.is_empty()),
-        metric: page.option(&key("metric")).map(str::to_owned),
+        metric: page.option(ViewOption::AnswerMetric(upload)).map(str::to_owned),
         ..ReadOptions::default()
     };
     match (code, &source.report.preview) {
         (Code::NeedsColumns, Some(Preview { rows, guesses })) => {
             let (jobs, samples) = import::assignable_columns();
             let names: Vec<&str> = ["-"].into_iter().chain(jobs).chain(samples).collect();
-            let mut preview = Table::of(&key("preview"), "First rows", rows);
+            let mut preview = Table::of(&format!("answer.{upload}.preview"), "First rows", rows);
             for column in 0..guesses.len() {
                 preview.column(&column.to_string(), &format!("Column {}", column + 1), Unit::Text, |row| {
                     if row[column].is_empty() { " " } else { &*row[column] }
@@ -131,19 +139,27 @@ fn question(page: &mut Builder, source: &Source) -> Option<ReadOptions> {
             }
             page.add(Block::Table(preview.done()));
             let ask = |(column, guess): (usize, &String)| {
-                page.input(&key(&column.to_string()), &format!("Column {}", column + 1), guess, listed(&names))
+                page.input(
+                    ViewOption::AnswerColumn(upload, column),
+                    &format!("Column {}", column + 1),
+                    guess,
+                    listed(&names),
+                )
             };
             options.columns = Some(guesses.iter().enumerate().map(ask).collect());
         }
         (Code::NeedsMetric | Code::NoGpuMetric, _) => {
             let choices = import::telemetry::METRIC_CHOICES;
-            options.metric = Some(page.input(&key("metric"), "Metric", choices[0], listed(&choices)));
+            options.metric = Some(page.input(ViewOption::AnswerMetric(upload), "Metric", choices[0], listed(&choices)));
         }
         (Code::NeedsDateOrder, _) => {
             options.date_order = page.choose(
-                &key("order"),
+                ViewOption::AnswerDateOrder(upload),
                 "Dates are",
-                &[(DateOrder::DayFirst, "dmy", "Day first"), (DateOrder::MonthFirst, "mdy", "Month first")],
+                &[
+                    Choice::new(DateOrder::DayFirst, "dmy", "Day first"),
+                    Choice::new(DateOrder::MonthFirst, "mdy", "Month first"),
+                ],
             )
         }
         _ => return None,
@@ -158,7 +174,7 @@ fn analyses(page: &mut Builder) {
         .into_iter()
         .filter(|need| scope.has_jobs() || matches!(need, Need::GpuUse | Need::GpuMemory | Need::Times))
         .collect();
-    let is_joined = scope.fleet().parties.all.iter().any(|party| matches!(party, Party::Job(_) | Party::Ambiguous));
+    let is_joined = inventory::is_joined(scope);
     let table = Table::of("analyses", "", &needs)
         .column("analysis", "Analysis", Unit::Text, |need| need.describe().0)
         .column("available", "Available", Unit::Text, |&need| match need.is_met(scope) {
@@ -181,34 +197,16 @@ fn analyses(page: &mut Builder) {
 
 /// Each metric of each file, before any classing.
 pub fn readings(scope: &Scope) -> Table {
-    #[derive(Default)]
-    struct Reading {
-        series: crate::model::Set<(crate::model::DeviceLabels, crate::model::Owner)>,
-        samples: f64,
-        missing: f64,
-        zeros: f64,
-        sum: f64,
-    }
-    let mut groups = Groups::<(crate::SourceId, Metric), Reading>::default();
-    for (source, series) in &scope.workspace.series {
-        for metric in series.metrics() {
-            let reading = groups.entry((*source, metric));
-            reading.series.insert((series.device, series.owner));
-            for (value, weight) in series.weighted(metric).map(|(value, weight)| (f64::from(value), weight as f64)) {
-                *if value.is_nan() { &mut reading.missing } else { &mut reading.samples } += weight;
-                reading.zeros += if value == 0.0 { weight } else { 0.0 };
-                reading.sum += value.max(0.0) * weight;
-            }
-        }
-    }
-    Table::of("readings", "Readings", &groups.list)
-        .column("file", "File", Unit::Text, |row| scope.workspace.source(row.0.0).map(|source| &*source.report.name))
-        .column("metric", "Metric", Unit::Text, |row| row.0.1.column())
-        .column("series", "Series", Unit::Count, |row| row.1.series.len() as f64)
-        .column("samples", "Samples", Unit::Count, |row| row.1.samples)
-        .column("missing", "Blank", Unit::Count, |row| row.1.missing)
-        .column("zero_samples", "Zero", Unit::Count, |row| row.1.zeros)
-        .column("mean", "Mean", Unit::Amount, |row| row.1.sum / row.1.samples)
+    Table::of("readings", "Readings", &inventory::readings(scope))
+        .column("file", "File", Unit::Text, |((source, _), _)| {
+            scope.workspace.source(*source).map(|source| &*source.report.name)
+        })
+        .column("metric", "Metric", Unit::Text, |((_, metric), _)| metric.column())
+        .column("series", "Series", Unit::Count, |(_, own)| own.series_count() as f64)
+        .column("samples", "Samples", Unit::Count, |(_, own)| own.samples)
+        .column("missing", "Blank", Unit::Count, |(_, own)| own.missing)
+        .column("zero_samples", "Zero", Unit::Count, |(_, own)| own.zeros)
+        .column("mean", "Mean", Unit::Amount, |(_, own)| own.mean())
         .note("Means are unweighted; ratios run from 0 to 1.")
         .done()
 }

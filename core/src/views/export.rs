@@ -1,14 +1,16 @@
 //! The panels that hand data over and that help to get it.
 
+use super::Choice;
 use super::commands::{self, SlurmVersion};
 use super::{Builder, reported_views};
 use crate::Scope;
+use crate::contract::ViewOption;
 use crate::contract::{Action, Block, Button, Download, Input, Options, View};
 use crate::diagnostic::Severity;
 use crate::time::{DAY, Period};
 
-fn key(view: View) -> String {
-    format!("report.{}", view.label().to_lowercase())
+fn option(view: View) -> ViewOption {
+    ViewOption::InReport(view.label().to_lowercase())
 }
 
 /// The caveats are always in a report. Alerts name people, so they are in it only on request.
@@ -18,7 +20,7 @@ fn optional_views(scope: &Scope) -> impl Iterator<Item = (View, bool)> {
 
 pub fn chosen_views(scope: &Scope, options: &Options) -> Vec<View> {
     optional_views(scope)
-        .filter(|&(view, is_usual)| options.get(&key(view)).map_or(is_usual, |value| value == "true"))
+        .filter(|&(view, is_usual)| option(view).get(options).map_or(is_usual, |value| value == "true"))
         .map(|view| view.0)
         .collect()
 }
@@ -27,7 +29,7 @@ pub fn panel(page: &mut Builder) {
     page.section("report", "Export");
     page.text("One HTML file without scripts, under the current filter, with the settings, coverage and caveats. It prints to PDF.");
     for (view, is_usual) in optional_views(page.scope) {
-        page.switch(&key(view), view.label(), is_usual);
+        page.switch(option(view), view.label(), is_usual);
     }
     page.buttons([Button::primary("Export report", Action::Download(Download::Html))]);
     page.section("tables", "All tables");
@@ -43,12 +45,12 @@ pub fn commands_panel(page: &mut Builder) {
     page.section("period", "Get the data");
     // The library has no clock; the page passes the day in.
     let today = page
-        .option("today")
+        .option(ViewOption::Today)
         .and_then(|today| zone.parse(today))
-        .or(page.scope.extent().map(|extent| extent.to))
+        .or(page.scope.usual().map(|extent| extent.to))
         .unwrap_or(30 * DAY);
-    let from = page.input("commands.from", "From", &zone.format(today - 30 * DAY, "%F"), Input::Date);
-    let to = page.input("commands.to", "Up to, not including", &zone.format(today, "%F"), Input::Date);
+    let from = page.input(ViewOption::CommandsFrom, "From", &zone.format(today - 30 * DAY, "%F"), Input::Date);
+    let to = page.input(ViewOption::CommandsTo, "Up to, not including", &zone.format(today, "%F"), Input::Date);
     let Some(period) = zone
         .parse(&from)
         .zip(zone.parse(&to))
@@ -59,15 +61,16 @@ pub fn commands_panel(page: &mut Builder) {
     };
     page.section("slurm", "Slurm");
     let versions = [
-        (SlurmVersion::Current, "21.08", "21.08 or later"),
-        (SlurmVersion::Older, "18.08", "18.08 to 20.11"),
-        (SlurmVersion::Oldest, "17.11", "Older"),
+        Choice::new(SlurmVersion::Current, "21.08", "21.08 or later"),
+        Choice::new(SlurmVersion::Older, "18.08", "18.08 to 20.11"),
+        Choice::new(SlurmVersion::Oldest, "17.11", "Older"),
     ];
-    let version = page.choose("commands.version", "Version", &versions).unwrap_or(SlurmVersion::Current);
+    let version = page.choose(ViewOption::SlurmVersion, "Version", &versions).unwrap_or(SlurmVersion::Current);
     page.add(Block::Code(commands::sacct(&from, &to, version)));
     page.section("prometheus", "Prometheus");
-    let url = page.input("commands.url", "Address", "http://localhost:9090", Input::Text(Vec::new()));
-    let step = page.input("commands.step", "Step in seconds", "300", Input::Number).parse().unwrap_or(300).max(1);
+    let url = page.input(ViewOption::PrometheusUrl, "Address", "http://localhost:9090", Input::Text(Vec::new()));
+    let step =
+        page.input(ViewOption::PrometheusStep, "Step in seconds", "300", Input::Number).parse().unwrap_or(300).max(1);
     page.text("Run this where Prometheus can be reached, then drop the gpu-export folder here. A query that has no series leaves an empty reply.");
     page.add(Block::Code(commands::prometheus(&url, period, step)));
 }

@@ -7,6 +7,7 @@ use crate::diagnostic::Severity;
 use crate::time::{DAY, Grain, Period};
 use crate::{Dimension, Scope, SourceId, format};
 
+/// What stands above every view.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
     pub has_data: bool,
@@ -26,6 +27,7 @@ pub struct Header {
 }
 
 impl Header {
+    /// Of the loaded data, with the filter's own dates.
     pub fn of(scope: &Scope) -> Header {
         use crate::diagnostic::Code::{NeedsColumns, NeedsDateOrder, NeedsMetric, NoGpuMetric};
         let (sources, zone, facets) = (scope.workspace.sources(), scope.zone(), scope.facets());
@@ -42,10 +44,10 @@ impl Header {
             ))
         };
         let choices = Dimension::ALL.map(|dimension| (dimension, facets.choices[dimension as usize].clone()));
-        let shown = scope.filter.period.or(scope.extent());
+        let shown = scope.filter.period.or(scope.usual());
         Header {
             has_data: scope.workspace.has_data(),
-            summary: counts.chain(scope.extent().map(|extent| extent.label(zone))).collect::<Vec<_>>().join(" · "),
+            summary: counts.chain(scope.usual().map(|extent| extent.label(zone))).collect::<Vec<_>>().join(" · "),
             files: sources.len(),
             is_sample: sources.iter().any(|source| source.upload == crate::Source::SAMPLE_UPLOAD),
             views: View::ALL.iter().copied().filter(|view| view.applies(scope)).collect(),
@@ -65,7 +67,7 @@ impl Header {
 /// Counted back from the end of the data, not from today.
 fn presets(scope: &Scope) -> Vec<(String, Period)> {
     const MOST_MONTHS: usize = 24;
-    let (Some(extent), zone) = (scope.extent(), scope.zone()) else { return Vec::new() };
+    let (Some(extent), zone) = (scope.usual(), scope.zone()) else { return Vec::new() };
     let end = Grain::Day.around(extent.to - 1, zone).to;
     let recent = [1, 7, 30, 90].into_iter().filter(|days| days * DAY < extent.seconds()).map(|days| {
         let label = if days == 1 { "Last day".to_owned() } else { format!("Last {days} days") };

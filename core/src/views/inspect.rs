@@ -6,40 +6,16 @@ use crate::contract::{Action, Button, Cell, Options, Purpose, Section, Table, Un
 use crate::diagnostic::Severity;
 use crate::format::plural;
 use crate::import::{ColumnProfile, Document, ReadOptions};
-use crate::model::{Clock, Map, Set, SourceId};
+use crate::model::Set;
 use crate::time::Period;
 use crate::{Scope, Source};
 
+/// What the loaded files hold, column by column.
 pub fn inspect(scope: &Scope) -> Vec<Section> {
     let options = Options::new();
     let mut page = Builder::new(scope, &options, Purpose::Report);
     fill(&mut page);
     page.finish()
-}
-
-/// From the first to the last time in each file.
-fn periods(scope: &Scope) -> Map<SourceId, Period> {
-    let mut periods = Map::<SourceId, Period>::default();
-    let mut add = |source: SourceId, period: Period| {
-        _ = periods.entry(source).and_modify(|known| *known = known.union(period)).or_insert(period)
-    };
-    for page in &scope.jobs().pages {
-        let jobs = (0..page.rows).map(|row| page.columns.get(row));
-        let times = jobs.flat_map(|job| [job.submit, job.start, job.end]).filter_map(|time| time.instant());
-        times
-            .map(|at| Period { from: at, to: at })
-            .reduce(Period::union)
-            .into_iter()
-            .for_each(|period| add(page.source, period));
-    }
-    for (source, series) in scope.workspace.series.iter().filter(|series| series.1.clock != Clock::Ticks) {
-        series
-            .times
-            .bounds()
-            .into_iter()
-            .for_each(|(first, last)| add(*source, Period { from: first / 1000, to: last / 1000 }));
-    }
-    periods
 }
 
 fn manifest_of(source: &Source) -> Option<&Manifest> {
@@ -93,7 +69,7 @@ pub fn fill(page: &mut Builder) {
         let text = format!("{}: the counts and examples below cover only its first rows.", source.report.name);
         page.notice(Severity::Info, text, "", vec![Button::new("Inspect every row", reread)]);
     }
-    let periods = periods(scope);
+    let periods = crate::query::inventory::periods(scope);
     let time = |source: &Source, end: fn(&Period) -> i64| Cell::time(periods.get(&source.id).map(end), scope.zone());
     page.table(
         Table::of("inspect_files", "Files", sources)

@@ -1,60 +1,47 @@
-//! One job, with its steps and how each figure was computed; and one array.
+//! One job, with its steps and how each figure was computed.
 
 use super::Builder;
-use super::charts::figure;
+use super::charts::{about, figure};
 use crate::Scope;
-use crate::contract::{Block, Button, Cell, Table, Unit, View};
-use crate::format::{self, amount, duration, memory, percent, plural};
-use crate::model::{Evidence, Flags, IdKind, Job, JobRef};
-use crate::query::findings::mix;
-use crate::query::job_columns::JobColumn;
-use crate::query::job_table;
-use crate::query::stats::quantile;
-use crate::query::waste::{self, Sampled};
+use crate::contract::{Block, Cell, Table, Unit};
+use crate::format::{amount, duration, memory, percent, plural};
+use crate::model::{Evidence, Flags, Job, JobRef};
+use crate::query::curves::JobCurves;
+use crate::query::findings::Mix;
+use crate::query::{By, JobColumn, Measure};
 
-const GONE: &str = "This job is no longer loaded.";
+const NO_EVIDENCE: &str = "Unmeasured: no telemetry, Jobstats summary or usable peak.";
+const MOST_CURVES: usize = 8;
+pub const GONE: &str = "This job is no longer loaded.";
 
 pub fn panel(page: &mut Builder, place: JobRef) {
     let scope = page.scope;
     let Some(job) = scope.jobs().try_get(place) else { return page.text(GONE) };
     page.section("job", format!("Job {} {}", job.id().text(scope.names()), scope.text(job.name)).trim());
-    let facts = [
-        "user",
-        "account",
-        "partition",
-        "cluster",
-        "state",
-        "exit_code",
-        "submit",
-        "start",
-        "end",
-        "wait_seconds",
-        "elapsed_seconds",
-        "time_limit_seconds",
-        "cpus",
-        "gpus",
-        "gpu_model",
-        "memory_mib",
-        "node_list",
-    ];
-    let facts = facts
-        .into_iter()
-        .filter_map(JobColumn::named)
-        .map(|column| (column, column.cell(scope, place)))
-        .filter(|fact| fact.1 != Cell::Missing);
-    page.add(Block::Figures(facts.map(|(column, cell)| figure(column.title, cell.show(column.unit), "")).collect()));
+    let facts = {
+        use JobColumn::*;
+        [
+            User, Account, Partition, Cluster, State, ExitCode, Submit, Start, End, Wait, Elapsed, TimeLimit, Cpus,
+            Gpus, GpuModel, Memory, NodeList,
+        ]
+    };
+    let facts =
+        facts.into_iter().map(|column| (column, column.cell(scope, place))).filter(|(_, cell)| *cell != Cell::Missing);
+    page.add(Block::Figures(
+        facts.map(|(column, cell)| figure(column.title(), cell.show(column.unit()), "")).collect(),
+    ));
     if job.submit_line.is_some() {
         page.add(Block::Code(scope.text(job.submit_line).to_owned()));
     }
     let file = scope.workspace.source(scope.jobs().page(place).source).map_or("", |source| &source.report.name);
     let line = Some(scope.jobs().line(place)).filter(|&line| line > 0).map(|line| format!(", line {line}"));
-    let sampled = waste::sampled(scope, place);
+    let curves = JobCurves::of(scope, place, MOST_CURVES);
     let mut rows = formulas(scope, place, &job);
-    rows.extend(sampled.as_ref().map(|sampled| wasted(scope, place, sampled)));
+    rows.extend(wasted(scope, place));
     let table = Table::of("job_figures", "How it was computed", &rows)
-        .column("figure", "Figure", Unit::Text, |row| row.0)
-        .column("value", "Value", Unit::Text, |row| row.1.as_ref().map(|known| &*known.0))
-        .column("how", "How", Unit::Prose, |row| row.1.as_ref().map_or(row.2, |known| &known.1))
+        .column("figure", "Figure", Unit::Text, |row| row.figure)
+        .column("value", "Value", Unit::Text, |row| row.value.clone())
+        .column("how", "How", Unit::Prose, |row| &*row.how)
         .note(if job.flags.has(Flags::CAPPED) {
             "It was RUNNING far past its limit, and Elapsed is capped at the limit."
         } else {
@@ -82,32 +69,70 @@ pub fn panel(page: &mut Builder, place: JobRef) {
         .column("utilization", "Time with a kernel", Unit::Ratio, |gpu| gpu.utilization.real().map(|percent| percent / 100.0))
         .column("peak_memory_mib", "Peak memory", Unit::Mib, |gpu| gpu.peak_memory.real())
         .column("total_memory_mib", "Of", Unit::Mib, |gpu| gpu.total_memory.real())
-        .note(if sampled.is_some_and(|sampled| sampled.has_sm) {
+        .note(if curves.as_ref().is_some_and(|curves| curves.has_sm) {
             "Jobstats counts the time in which a kernel was resident. Telemetry's figure is SM activity, the work that the kernel did. A hung job is high by the first and low by the second."
         } else {
             ""
         })
         .done();
     page.table(readings);
-    page.chart(|| super::gpu::job_timeline(scope, place));
+    page.chart(|| super::gpu::job_timeline(scope, curves?));
 }
 
-/// A figure's name; its value and formula if it is known; and why it may not be.
-type Formula = (&'static str, Option<(String, String)>, &'static str);
+/// One figure of a job.
+struct Formula {
+    figure: &'static str,
+    value: Option<String>,
+    /// How it was worked out, or why it is unknown.
+    how: String,
+}
 
-fn wasted(scope: &Scope, place: JobRef, sampled: &Sampled) -> Formula {
-    let hours: f64 = sampled.wasted.iter().sum();
-    let runs =
-        format!("{} minutes or more without work, by telemetry", amount(scope.settings().thresholds.min_run_minutes));
-    let mut how = if hours > 0.0 {
-        format!("{}, in runs of {runs}.", mix(&sampled.wasted))
-    } else {
-        format!("No run of {runs}.")
-    };
-    if waste::is_judged_by_record(scope, place) {
-        how += " Telemetry saw only part of this job, so rankings use its GPU-hours at 0%.";
+impl Formula {
+    /// `known` is the value and how it was worked out.
+    fn new(figure: &'static str, known: Option<(String, String)>, why_not: &str) -> Formula {
+        let (value, how) = known.unzip();
+        Formula { figure, value, how: how.unwrap_or(why_not.to_owned()) }
     }
-    ("Wasted GPU-hours", Some((amount(hours), how)), "")
+}
+
+/// Of the whole job, whatever the filter.
+fn wasted(scope: &Scope, place: JobRef) -> Vec<Formula> {
+    use Measure::*;
+    let (whole, places) = (Scope::everything(scope.workspace), [place]);
+    let own = whole.by(By::Job).among(&places);
+    let measures =
+        [AllocatedGpuHours, RecordedGpuHours, WasteGpuHours, WasteCost, GhostGpuHours, ParkedGpuHours, IdleGpuHours];
+    let (rows, by_evidence) = (own.clone().rows(&measures), own.and(By::Evidence).rows(&[AllocatedGpuHours]));
+    let Some(total) = rows.first().filter(|row| row.has(AllocatedGpuHours)) else { return Vec::new() };
+    let evidence = by_evidence.iter().filter(|row| row.value() == total.value());
+    let evidence: Vec<_> = evidence
+        .map(|row| format!("{} {}", super::evidence_name(row.value_in(1)), amount(row.or_zero(AllocatedGpuHours))))
+        .collect();
+    let (job, hours) = (scope.jobs().get(place), amount(total.or_zero(AllocatedGpuHours)));
+    let held = match job.elapsed.real().zip(job.gpus.real()).filter(|_| total.has(RecordedGpuHours)) {
+        Some((elapsed, gpus)) if amount(total.or_zero(RecordedGpuHours)) == hours => {
+            format!("{} × {}.", duration(elapsed), plural(gpus, "GPU"))
+        }
+        Some((elapsed, gpus)) => {
+            format!("{} × {}, each by its share of the card.", duration(elapsed), plural(gpus, "MIG slice"))
+        }
+        None => "The time of the samples that name it.".to_owned(),
+    };
+    let mix = Mix([GhostGpuHours, ParkedGpuHours, IdleGpuHours].map(|measure| total.or_zero(measure)));
+    let found = if total.has(WasteGpuHours) {
+        mix.text() + &about(scope, total.get(WasteCost))
+    } else {
+        "None found".to_owned()
+    };
+    let waste = total
+        .get(WasteGpuHours)
+        .map(|hours| (amount(hours), format!("{found}. GPU-hours by evidence: {}.", evidence.join(", "))));
+    let why_not = if rows.len() > 1 {
+        "Its node was shared, and the samples do not say which GPUs were its own."
+    } else {
+        NO_EVIDENCE
+    };
+    vec![Formula::new("GPU-hours", Some((hours, held)), ""), Formula::new("Wasted GPU-hours", waste, why_not)]
 }
 
 fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
@@ -126,12 +151,12 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
         if job.state.is_finished() && job.has_started() { columns } else { "Only for jobs that ran and finished." }
     };
     let mut rows = vec![
-        (
+        Formula::new(
             "CPU-hours",
             job.cpu_hours().map(|hours| (amount(hours), format!("{elapsed} × {}.", plural(cpus, "CPU")))),
             "Needs Elapsed and AllocCPUS.",
         ),
-        (
+        Formula::new(
             "CPU efficiency",
             job.cpu_efficiency().map(|ratio| {
                 (
@@ -146,7 +171,7 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
             }),
             lacking("Unmeasured: needs TotalCPU, exported without -X."),
         ),
-        (
+        Formula::new(
             "Memory efficiency",
             job.memory_efficiency().map(|ratio| {
                 (
@@ -161,7 +186,7 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
             }),
             lacking("Unmeasured: needs MaxRSS and ReqMem, exported without -X."),
         ),
-        (
+        Formula::new(
             "Time-limit use",
             job.time_efficiency().map(|ratio| {
                 (
@@ -177,16 +202,9 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
         ),
     ];
     if gpus > 0.0 {
-        const NO_EVIDENCE: &str = "Unmeasured: no telemetry, Jobstats summary or usable peak.";
         let source = job.evidence.label();
-        let zero = job.zero_gpu_hours().filter(|_| job.measured_gpus > 0);
-        rows.push((
-            "GPU-hours",
-            job.gpu_hours().map(|hours| (amount(hours), format!("{elapsed} × {}.", plural(gpus, "GPU")))),
-            "Needs Elapsed.",
-        ));
         rows.push(match job.gpu_peak.real().filter(|_| job.evidence == Evidence::Peak) {
-            Some(peak) => (
+            Some(peak) => Formula::new(
                 "GPU peak",
                 Some((
                     percent(peak / 100.0 / gpus),
@@ -194,7 +212,7 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
                 )),
                 "",
             ),
-            None => (
+            None => Formula::new(
                 "GPU use",
                 job.gpu_utilization().map(|mean| {
                     (
@@ -205,78 +223,6 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
                 NO_EVIDENCE,
             ),
         });
-        rows.push((
-            "GPU-hours at 0%",
-            zero.map(|hours| {
-                (
-                    amount(hours),
-                    format!(
-                        "{} at 0% for the whole run × {elapsed}, by {source}.",
-                        plural(job.zero_gpus.into(), "GPU")
-                    ),
-                )
-            }),
-            "Unmeasured.",
-        ));
     }
     rows
-}
-
-pub fn array_panel(page: &mut Builder, place: JobRef) {
-    let scope = page.scope;
-    let Some(first) = scope.jobs().try_get(place) else { return page.text(GONE) };
-    let is_task = |job: Job| {
-        matches!(job.id_kind, IdKind::Task | IdKind::Range)
-            && (job.id_number, job.cluster) == (first.id_number, first.cluster)
-    };
-    let tasks: Vec<JobRef> = scope.selected.iter().copied().filter(|&task| is_task(scope.jobs().get(task))).collect();
-    page.section("array", format!("Array {} {}", first.id_number, scope.text(first.name)).trim());
-    let mut states = std::collections::BTreeMap::new();
-    tasks
-        .iter()
-        .map(|&task| scope.jobs().get(task))
-        .for_each(|job| *states.entry(job.state).or_insert(0) += job.id().tasks(scope.names()).0);
-    page.add(Block::Figures(
-        states
-            .into_iter()
-            .map(|(state, count)| {
-                figure(
-                    super::or_unnamed(state.name()),
-                    format::count(count as f64),
-                    if count == 1 { "task" } else { "tasks" },
-                )
-            })
-            .collect(),
-    ));
-    let spread = |column: &'static JobColumn| {
-        let mut values: Vec<f64> = tasks
-            .iter()
-            .filter(|&&task| scope.jobs().get(task).has_started())
-            .filter_map(|&task| column.cell(scope, task).number())
-            .collect();
-        (!values.is_empty()).then(|| {
-            (column.title, [0.0, 0.5, 0.9, 1.0].map(|share| Cell::from(quantile(&mut values, share)).show(column.unit)))
-        })
-    };
-    let keys = [
-        "wait_seconds",
-        "elapsed_seconds",
-        "peak_memory_mib",
-        "cpu_efficiency",
-        "memory_efficiency",
-        "gpu_utilization",
-    ];
-    let rows: Vec<_> = keys.into_iter().filter_map(JobColumn::named).filter_map(spread).collect();
-    let mut table = Table::of("array_spread", "Across the tasks", &rows);
-    table.column("figure", "Figure", Unit::Text, |row| row.0);
-    for (index, title) in ["Least", "Median", "90th percentile", "Most"].into_iter().enumerate() {
-        table.column(title, title, Unit::Text, |row| &*row.1[index]);
-    }
-    page.table(table.done());
-    let columns = ["job_id", "state", "elapsed_seconds", "cpu_efficiency", "memory_efficiency", "gpu_utilization"];
-    page.table(job_table(scope, "array_tasks", "First tasks", &tasks[..tasks.len().min(10)], &columns).done());
-    page.buttons([Button::new(
-        "List all tasks",
-        super::show(View::Jobs, None, &[("jobs.search", &format!("{}_", first.id_number)), ("jobs.collapse", "false")]),
-    )]);
 }

@@ -1,7 +1,7 @@
 //! One module for each view and panel.
 
 mod alerts;
-mod answers;
+mod array;
 mod bars;
 mod build;
 mod builder;
@@ -14,17 +14,18 @@ mod efficiency;
 pub mod export;
 mod gpu;
 mod header;
+mod headline;
 mod heat_map;
 pub mod inspect;
 mod job;
 mod jobs;
 mod overview;
 mod reclaim;
-mod requests;
 mod settings;
 mod share;
 mod sizing;
 mod statistics;
+mod tiles;
 mod top;
 mod tracking;
 mod waits;
@@ -32,12 +33,14 @@ mod waste;
 
 pub use build::{all_tables, build, tables};
 pub(crate) use build::{build_all, reported_views};
-use builder::{Builder, Part};
+use builder::{Builder, Choice, Part};
 pub(crate) use export::chosen_views;
 pub use header::Header;
 pub use inspect::inspect;
 
-use crate::contract::{Action, Button, Page, Purpose, View};
+use crate::contract::{Action, Button, Page, Purpose, View, ViewOption};
+use crate::model::Evidence;
+use crate::query::{Need, Row, Value};
 use crate::{Dimension, Scope};
 
 fn fill(page: &mut Builder, what: &Page) {
@@ -51,28 +54,30 @@ fn fill(page: &mut Builder, what: &Page) {
         Page::View(View::Gpus) => heat_map::view(page),
         Page::View(View::Usage) if !page.scope.has_jobs() => cluster::part(page),
         Page::View(View::Usage) => page.parts(
-            "usage.part",
+            ViewOption::UsagePart,
             &[
-                (cluster::part, "cluster", "Cluster"),
-                (tracking::part, "tracking", "Over time"),
-                (efficiency::part, "efficiency", "Efficiency"),
-                (statistics::part, "statistics", "Statistics"),
+                Choice::new(cluster::part, "cluster", "Cluster"),
+                Choice::new(tracking::part, "tracking", "Over time"),
+                Choice::new(efficiency::part, "efficiency", "Efficiency"),
+                Choice::new(statistics::part, "statistics", "Statistics"),
             ],
         ),
         Page::View(View::Queue) if !page.scope.has_jobs() => reclaim::part(page),
         Page::View(View::Queue) => {
-            let mut parts: [(Part, _, _); 2] =
-                [(reclaim::part, "reclaim", "Buy or reclaim"), (waits::part, "waits", "Waiting times")];
-            if !crate::query::waste::is_measurable(page.scope) {
+            let mut parts: [Choice<Part>; 2] = [
+                Choice::new(reclaim::part, "reclaim", "Buy or reclaim"),
+                Choice::new(waits::part, "waits", "Waiting times"),
+            ];
+            if !Need::GpuUse.is_met(page.scope) {
                 parts.reverse();
             }
-            page.parts("queue.part", &parts);
+            page.parts(ViewOption::QueuePart, &parts);
         }
         Page::View(View::Change) => change::view(page),
         Page::View(View::Alerts) => alerts::view(page),
         Page::View(View::Share) => share::view(page),
         Page::Job(place) => job::panel(page, *place),
-        Page::Array(place) => job::array_panel(page, *place),
+        Page::Array(place) => array::panel(page, *place),
         Page::Gpu { device, period } => gpu::panel(page, *device, *period),
         Page::Finding { party, device, period } => gpu::finding_panel(page, *party, *device, *period),
         Page::Notice { alert, who } => alerts::notice(page, alert, who),
@@ -85,8 +90,7 @@ fn fill(page: &mut Builder, what: &Page) {
 
 fn is_empty_selection(page: &mut Builder) -> bool {
     let scope = page.scope;
-    let is_empty =
-        scope.filter != Default::default() && scope.selected.is_empty() && scope.usage().total_hours() == 0.0;
+    let is_empty = scope.filter != Default::default() && scope.is_empty();
     if is_empty && page.purpose != Purpose::Data {
         page.answer(if scope.has_jobs() { "No job matches this filter." } else { "No GPU time matches this filter." });
         page.buttons([Button::new("Clear the filter", Action::ClearFilter)]);
@@ -94,24 +98,27 @@ fn is_empty_selection(page: &mut Builder) -> bool {
     is_empty && page.purpose != Purpose::Data
 }
 
-/// Those of the dimensions that the jobs have values for, as choices of a control.
-fn dimensions(scope: &Scope, wanted: &[Dimension]) -> Vec<(Dimension, &'static str, &'static str)> {
-    let has = |dimension: &&Dimension| !scope.facets().choices[**dimension as usize].is_empty();
-    wanted.iter().filter(has).map(|&dimension| (dimension, dimension.key(), dimension.label())).collect()
+fn has_values(scope: &Scope, dimension: Dimension) -> bool {
+    !scope.facets().choices[dimension as usize].is_empty()
 }
 
-fn filter_by(dimension: Dimension, value: &str) -> Option<Action> {
-    (!value.is_empty() && !value.starts_with('(')).then(|| Action::Filter(dimension, value.to_owned()))
+/// Those of the dimensions that the data has values for, as choices of a control.
+fn dimensions(scope: &Scope, wanted: &[Dimension]) -> Vec<Choice<'static, Dimension>> {
+    wanted.iter().copied().filter(|&dimension| has_values(scope, dimension)).map(Choice::from).collect()
 }
 
-fn or_unnamed(text: &str) -> &str {
-    if text.is_empty() { "(not given)" } else { text }
+/// A row's value, with the name of a job beside its ID.
+fn row_name(scope: &Scope, row: &Row) -> String {
+    let name = if let Value::Job(place) = row.value() { scope.text(scope.jobs().get(*place).name) } else { "" };
+    format!("{} {name}", row.value().name(scope)).trim_end().to_owned()
 }
 
-fn show(view: View, term: Option<(Dimension, String)>, options: &[(&str, &str)]) -> Action {
-    Action::Show {
-        view,
-        term,
-        options: options.iter().map(|&(key, value)| (key.to_owned(), value.to_owned())).collect(),
-    }
+fn evidence_name(value: &Value) -> &'static str {
+    value.index().map_or("", |index| Evidence::ALL[index].name())
+}
+
+/// The selected time in which the data is complete.
+fn window_label(scope: &Scope) -> String {
+    let spans: Vec<String> = scope.complete().iter().map(|span| span.label(scope.zone())).collect();
+    if spans.is_empty() { "the whole export".to_owned() } else { spans.join(" and ") }
 }

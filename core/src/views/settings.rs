@@ -3,6 +3,7 @@
 use super::Builder;
 use crate::Dimension;
 use crate::contract::{Action, Button, Download};
+use crate::model::hardware::contains_words;
 use crate::settings::{CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, ValueKind};
 use crate::sorting::Order;
 
@@ -26,24 +27,40 @@ fn entries(
     });
 }
 
+/// One field for each model in the data, under the name that has its price. A price that another outranks has none.
+fn prices(page: &mut Builder) {
+    let (models, pricing) = (page.scope.models(), &page.scope.settings().pricing);
+    let keys: Vec<Option<&String>> =
+        models.known().map(|model| model.price_entry(pricing).map(|(key, _)| key)).collect();
+    let is_outranked = |key: &String| {
+        !keys.contains(&Some(key))
+            && models.known().flat_map(|model| &model.names).any(|name| contains_words(name, key))
+    };
+    let set: Vec<(String, f64)> = pricing.gpu_hour.iter().filter(|(key, _)| !is_outranked(key)).cloned().collect();
+    let has_own = |key: Option<&String>| key.is_some() && keys.iter().filter(|own| **own == key).count() == 1;
+    let others = models.known().zip(&keys).filter(|(_, key)| !has_own(**key)).map(|(model, _)| model.name.clone());
+    let found = ["default".to_owned()].into_iter().chain(others.take(20)).collect();
+    entries(page, PRICE_PREFIX, &set, found, |model| format!("GPU-hour: {model}"));
+}
+
 pub fn panel(page: &mut Builder) {
     let (settings, choices) = (page.scope.settings(), &page.scope.facets().choices);
-    let models =
-        || choices[Dimension::GpuModel as usize].iter().filter(|model| !model.contains(" + ")).take(20).cloned();
+    let models = || choices[Dimension::GpuModel as usize].iter().take(20).cloned();
     page.section("reading", "Settings");
     page.text("Changes apply at once. The page remembers nothing: save the settings, and drop the file here next time or pass it as --settings.");
     ["timezone", "step_seconds", "labels_as_allocation"].into_iter().for_each(|key| page.setting(key));
     page.buttons([Button::primary("Save settings", Action::Download(Download::Settings))]);
 
+    if page.scope.extent().is_some() {
+        page.section("window", "Window");
+        let window = super::window_label(&crate::Scope::everything(page.scope.workspace));
+        page.text(format!("Trends, rates, comparisons and occupancy use {window}, where the data is complete. Give the -S and -E of the export, or leave them blank to have them found."));
+        ["window.from", "window.to"].into_iter().for_each(|key| page.setting(key));
+    }
+
     page.section("prices", "Prices");
     page.setting("pricing.currency");
-    entries(
-        page,
-        PRICE_PREFIX,
-        &settings.pricing.gpu_hour,
-        ["default".to_owned()].into_iter().chain(models()).collect(),
-        |model| format!("GPU-hour: {model}"),
-    );
+    prices(page);
     ["pricing.cpu_hour", "pricing.kwh", "pricing.example"].into_iter().for_each(|key| page.setting(key));
     page.buttons([
         Button::new("Use example prices", Action::Set(Change::new("pricing", "example"))),

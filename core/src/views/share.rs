@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::bundle::{Category, Policy, STATEMENT, columns};
-use crate::contract::{Action, Button, Input};
+use crate::contract::{Action, Button, Input, ViewOption};
 use crate::format::capitalize;
 use crate::import::Document;
 
@@ -17,22 +17,22 @@ pub fn view(page: &mut Builder) {
     page.text("Whatever is not ticked is replaced.");
     for category in Category::ALL.iter().filter(|&&category| policy.keeps(category) || is_loaded(page.scope, category))
     {
-        page.switch(&category.option(), &capitalize(category.label()), false);
+        page.switch(category.option(), &capitalize(category.label()), false);
     }
 
     page.half_section("share-options", "Options");
-    page.switch(Policy::SHIFT, "Shift all times by a secret number of weeks", false);
-    page.switch(Policy::PRICES, "Include prices", false);
-    if page.switch(Policy::AGGREGATES, "Aggregates only", false) {
+    page.switch(ViewOption::ShiftTimes, "Shift all times by a secret number of weeks", false);
+    page.switch(ViewOption::SharePrices, "Include prices", false);
+    if page.switch(ViewOption::AggregatesOnly, "Aggregates only", false) {
         page.input(
-            Policy::SMALLEST_GROUP,
+            ViewOption::SmallestGroup,
             "Merge groups smaller than",
             &Policy::default().smallest_group.to_string(),
             Input::Number,
         );
     }
     if policy.reuses_key || scope.workspace().documents().any(|document| matches!(document, Document::Key(_))) {
-        page.switch(Policy::REUSE_KEY, "Reuse the loaded key, for the same aliases as before", false);
+        page.switch(ViewOption::ReuseKey, "Reuse the loaded key, for the same aliases as before", false);
     } else {
         page.text("Each bundle gets a fresh key. For the same aliases as last time, add that bundle's key file.");
     }
@@ -46,7 +46,9 @@ pub fn view(page: &mut Builder) {
 fn is_loaded(scope: &crate::Scope, category: Category) -> bool {
     match category {
         Category::Node | Category::Model | Category::JobId => true,
-        Category::Gpu | Category::Namespace | Category::Pod | Category::Container => !scope.workspace.series.is_empty(),
+        Category::Gpu | Category::Namespace | Category::Pod | Category::Container => {
+            crate::query::inventory::has_series(scope)
+        }
         _ => scope.has_jobs(),
     }
 }

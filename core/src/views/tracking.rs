@@ -1,172 +1,163 @@
 //! CPU-hours and GPU-hours over time, against a budget.
 
-use super::Builder;
-use super::{charts, dimensions, or_unnamed};
-use crate::chart::{Chart, Ink, Mark, Series};
-use crate::contract::{Cell, Purpose, Table, Unit};
+use super::{Builder, Choice, charts, has_values};
+use crate::Scope;
+use crate::contract::{Cell, Chart, Dimension, Ink, Mark, Purpose, Series, Table, Unit, ViewOption};
 use crate::format::amount;
-use crate::query::Need;
-use crate::query::rank_by;
-use crate::query::tally::{Grouping, Groups, key_text};
-use crate::time::{Buckets, Grain, LAST_INSTANT, Period};
-use crate::{Dimension, Scope};
+use crate::query::budget::Budget;
+use crate::query::calendar::{Calendar, Line};
+use crate::query::{Measure, Need, Split};
+use crate::time::{Grain, Period};
 
 const MOST_LINES: usize = 8;
 
-/// For each group, its [GPU-hours, CPU-hours] in each bucket. A job is spread over its run.
-fn spread(scope: &Scope, period: Period, buckets: &Buckets, grouping: Grouping) -> Vec<(u64, Vec<[f64; 2]>)> {
-    let mut groups = Groups::<u64, Vec<[f64; 2]>>::default();
-    scope.each_job(|place, job, share| {
-        let Some(run) = job.place_in_time().map(|run| run.intersect(period)) else { return };
-        let (sums, hours) = (
-            groups.entry(grouping.key(scope, place)),
-            [job.gpu_hours(), job.cpu_hours()].map(|hours| hours.unwrap_or(0.0) * share),
-        );
-        sums.resize(buckets.count(), [0.0; 2]);
-        buckets.spread(run.from as f64, run.to as f64, |bucket, part| {
-            sums[bucket] = [0, 1].map(|kind| sums[bucket][kind] + hours[kind] * part)
-        });
-    });
-    groups.list
+/// GPU-hours or CPU-hours.
+struct Resource {
+    measure: Measure,
+    noun: &'static str,
+    used: f64,
+    budget: Option<Budget>,
 }
 
-fn running_total(sums: &[[f64; 2]], kind: usize) -> Vec<f64> {
-    let totals = sums.iter().scan(0.0, |total, hours| {
-        *total += hours[kind];
-        Some(*total)
-    });
-    totals.collect()
+fn resources(scope: &Scope) -> Vec<Resource> {
+    let resource = |measure, noun, budget: Option<f64>| {
+        let used = scope.figure(measure).filter(|&used| used > 0.0)?;
+        Some(Resource { measure, noun, used, budget: budget.and_then(|hours| Budget::of(scope, measure, hours)) })
+    };
+    let settings = scope.settings();
+    let all = [
+        resource(Measure::AllocatedGpuHours, "GPU-hours", settings.gpu_hour_budget),
+        resource(Measure::CpuHours, "CPU-hours", settings.cpu_hour_budget),
+    ];
+    all.into_iter().flatten().collect()
 }
 
 pub fn part(page: &mut Builder) {
     let scope = page.scope;
     page.section("tracking", "Over time");
-    let Some(period) = scope.covered().filter(|_| Need::Times.is_met(scope)) else {
+    let spans = scope.trend_spans();
+    let Some((period, fitting)) =
+        scope.covered().zip(scope.calendar(&spans, None)).filter(|_| Need::Times.is_met(scope))
+    else {
         page.lacks(Need::Times);
         return;
     };
     if !scope.facets().has_gpu_jobs && page.lacks(Need::CpuHours) {
         return;
     }
-    let mut grains = [(Grain::Day, "day", "Day"), (Grain::Week, "week", "Week"), (Grain::Month, "month", "Month")];
-    grains.rotate_left((Grain::fitting(period) as usize).saturating_sub(Grain::Day as usize));
-    let grains = page.groupings("tracking.grain", "Per", &grains);
-    let splits = dimensions(scope, &[Dimension::User, Dimension::Account]).into_iter().map(|(dimension, key, _)| {
-        (Some(dimension), key, if dimension == Dimension::User { "Top 8 users" } else { "Accounts" })
-    });
-    let splits: Vec<_> = [(None, "total", "Total")].into_iter().chain(splits).collect();
-    let splits = if page.purpose == Purpose::Report {
-        splits.iter().map(|split| split.0).collect()
-    } else {
-        page.choose("tracking.split", "Show", &splits).into_iter().collect::<Vec<_>>()
+    let mut grains = [
+        Choice::new(Grain::Day, "day", "Day"),
+        Choice::new(Grain::Week, "week", "Week"),
+        Choice::new(Grain::Month, "month", "Month"),
+    ];
+    grains.rotate_left((fitting.grain as usize).saturating_sub(Grain::Day as usize));
+    let grains = page.groupings(ViewOption::TrackingGrain, "Per", &grains);
+    let mut splits = vec![
+        Choice::new(None, "total", "Total"),
+        Choice::new(Some(Dimension::User), "user", "Top 8 users"),
+        Choice::new(Some(Dimension::Account), "account", "Accounts"),
+    ];
+    splits.retain(|split| split.value.is_none_or(|dimension| has_values(scope, dimension)));
+    let splits = match page.purpose {
+        Purpose::Report => splits.iter().map(|split| split.value).collect(),
+        Purpose::Screen => page.groupings(ViewOption::TrackingSplit, "Show", &splits),
+        Purpose::Data => Vec::new(),
     };
-    let is_cumulative = page.switch("tracking.cumulative", "Cumulative", false);
+    let is_cumulative = page.switch(ViewOption::Cumulative, "Cumulative", false);
     page.setting("budget.gpu_hours");
     page.setting("budget.cpu_hours");
-    let total = scope.total();
-    let kinds = [
-        ("GPU-hours", total.gpu_hours(), scope.settings().gpu_hour_budget),
-        ("CPU-hours", total.cpu_hours(), scope.settings().cpu_hour_budget),
-    ];
-    let kinds: Vec<_> = kinds
-        .into_iter()
-        .enumerate()
-        .filter_map(|(kind, (noun, used, budget))| Some((kind, noun, used.filter(|&used| used > 0.0)?, budget)))
-        .collect();
-    let pace = |used: f64, budget: f64| {
-        (period.from as f64 + period.seconds() as f64 * budget / used).min(LAST_INSTANT as f64) as i64
-    };
-    let days = Buckets::calendar(period, Grain::Day, scope.zone());
-    let budgets = kinds.iter().filter_map(|&(kind, noun, used, budget)| {
-        let budget = budget?;
-        let daily = (used >= budget).then(|| spread(scope, period, &days, Grouping::All).pop()).flatten();
-        let day = daily.and_then(|daily| running_total(&daily.1, kind).iter().position(|&reached| reached >= budget));
-        Some((noun, used, budget, day.map_or_else(|| pace(used, budget), |day| days.period(day).from)))
-    });
-    let budgets: Vec<_> = budgets.collect();
-    let used: Vec<_> = kinds.iter().map(|kind| format!("{} {}", amount(kind.2), kind.1)).collect();
-    let ends = budgets.iter().map(|&(noun, used, budget, end)| {
-        format!(
-            " The budget of {} {noun} {} on {}.",
-            amount(budget),
-            if used >= budget { "ran out" } else { "runs out at this pace" },
-            scope.zone().format(end, "%-d %b %Y")
-        )
-    });
-    page.answer(format!(
-        "{} in {}.{}",
-        if used.is_empty() { "No hours".to_owned() } else { used.join(" and ") },
-        period.label(scope.zone()),
-        ends.collect::<String>()
-    ));
-
-    let buckets = Buckets::calendar(period, grains[0], scope.zone());
-    for split in splits.into_iter().filter(|_| page.purpose != Purpose::Data).collect::<Vec<_>>() {
-        let mut groups = spread(scope, period, &buckets, split.map_or(Grouping::All, Grouping::By));
-        for &(kind, noun, _, budget) in &kinds {
-            rank_by(&mut groups, |group| group.1.iter().map(|hours| hours[kind]).sum());
-            let line = |(index, group): (usize, &(u64, Vec<[f64; 2]>))| {
-                let values = if is_cumulative {
-                    running_total(&group.1, kind)
-                } else {
-                    group.1.iter().map(|hours| hours[kind]).collect()
-                };
-                let mark = if split.is_none() && !is_cumulative { Mark::Bar } else { Mark::Line };
-                Series::new(
-                    split.map_or("Total", |dimension| or_unnamed(key_text(scope, dimension, group.0))),
-                    Ink::Nth(index as u8),
-                    mark,
-                    values,
-                )
-            };
-            let mut series: Vec<_> = groups.iter().take(MOST_LINES).enumerate().map(line).collect();
-            if let Some(budget) = budget.filter(|_| split.is_none()) {
-                let even = buckets.periods().map(|bucket| {
-                    if is_cumulative {
-                        budget
-                    } else {
-                        budget * bucket.intersect(period).seconds() as f64 / period.seconds() as f64
-                    }
-                });
-                series.push(Series::new(
-                    if is_cumulative { "Budget" } else { "Budget, spread over this period" },
-                    Ink::Text,
-                    Mark::Dashed,
-                    even,
-                ));
-            }
-            let title = format!(
-                "{noun} per {}{}{}",
-                grains[0].noun(),
-                if is_cumulative { ", cumulative" } else { "" },
-                split.map(|dimension| format!(", largest {}s", dimension.key())).unwrap_or_default()
-            );
-            let name = format!("{}_{}", noun.to_lowercase(), split.map_or("total", Dimension::key));
+    let resources = resources(scope);
+    page.answer(answer(scope, period, &resources));
+    for (calendar, split) in
+        scope.calendar(&spans, Some(grains[0])).iter().flat_map(|own| splits.iter().map(move |&split| (own, split)))
+    {
+        for resource in &resources {
+            let name = format!("{}_{}", resource.noun.to_lowercase(), split.map_or("total", Dimension::key));
             page.half_section(&name, "");
-            page.chart(|| {
-                Chart { series, ..charts::calendar(scope, &name, &title, noun, &buckets, grains[0]) }.unless_blank()
-            });
+            page.chart(|| chart(scope, &name, calendar, resource, split, is_cumulative));
         }
     }
     page.section("tracking_table", "");
-    for grain in grains {
-        let buckets = Buckets::calendar(period, grain, scope.zone());
-        let sums = spread(scope, period, &buckets, Grouping::All).pop().map(|all| all.1).unwrap_or_default();
-        let rows: Vec<_> = buckets.periods().zip(sums).collect();
-        let table = Table::of(&format!("usage_by_{}", grain.noun()), &format!("Hours per {}", grain.noun()), &rows)
-            .column("start", "From", Unit::Text, |row| scope.zone().format(row.0.from, "%F"))
-            .column("gpu_hours", "GPU-hours", Unit::Amount, |row| total.gpu_hours().map(|_| row.1[0]))
-            .column("cpu_hours", "CPU-hours", Unit::Amount, |row| total.cpu_hours().map(|_| row.1[1]))
-            .note("A job is spread over the time it ran, not booked to the day it ended.")
-            .first_rows(7)
-            .done();
-        page.table(table);
-    }
+    grains.into_iter().filter_map(|grain| table(scope, period, grain)).for_each(|table| page.table(table));
+    let budgets: Vec<_> =
+        resources.iter().filter_map(|resource| Some((resource.noun, resource.budget.as_ref()?))).collect();
     let table = Table::of("budgets", "Budgets, counted from the start of the period", &budgets)
-        .column("resource", "Resource", Unit::Text, |budget| budget.0)
-        .column("used", "Used", Unit::Amount, |budget| budget.1)
-        .column("budget", "Budget", Unit::Amount, |budget| budget.2)
-        .column("runs_out", "Runs out", Unit::Time, |budget| Cell::time(budget.3, scope.zone()))
+        .column("resource", "Resource", Unit::Text, |(noun, _)| *noun)
+        .column("used", "Used", Unit::Amount, |(_, budget)| budget.used)
+        .column("budget", "Budget", Unit::Amount, |(_, budget)| budget.hours)
+        .column("runs_out", "Runs out", Unit::Time, |(_, budget)| Cell::time(budget.runs_out, scope.zone()))
         .done();
     page.table(table);
+}
+
+fn answer(scope: &Scope, period: Period, resources: &[Resource]) -> String {
+    let used: Vec<_> =
+        resources.iter().map(|resource| format!("{} {}", amount(resource.used), resource.noun)).collect();
+    let end = |Resource { noun, budget, .. }: &Resource| {
+        let Budget { hours, used, runs_out } = budget.as_ref()?;
+        let verb = if used >= hours { "ran out" } else { "runs out at this pace" };
+        Some(format!(
+            " The budget of {} {noun} {verb} on {}.",
+            amount(*hours),
+            scope.zone().format((*runs_out)?, "%-d %b %Y")
+        ))
+    };
+    format!(
+        "{} in {}.{}",
+        if used.is_empty() { "No hours".to_owned() } else { used.join(" and ") },
+        period.label(scope.zone()),
+        resources.iter().filter_map(end).collect::<String>()
+    )
+}
+
+fn chart(
+    scope: &Scope,
+    name: &str,
+    calendar: &Calendar,
+    resource: &Resource,
+    split: Option<Dimension>,
+    is_cumulative: bool,
+) -> Option<Chart> {
+    let series = |(line, index): (Line, u8)| {
+        let mark = if split.is_none() && !is_cumulative { Mark::Bar } else { Mark::Line };
+        let name = split.map_or("Total".to_owned(), |_| line.value.name(scope));
+        Series::new(&name, Ink::Nth(index), mark, if is_cumulative { line.running_total() } else { line.figures })
+    };
+    let lines = calendar.lines(split.map(|dimension| Split::Explained(dimension.into())), resource.measure);
+    let mut series: Vec<Series> = lines.into_iter().take(MOST_LINES).zip(0..).map(series).collect();
+    series.extend(resource.budget.as_ref().filter(|_| split.is_none()).map(|budget| match is_cumulative {
+        true => Series::new("Budget", Ink::Text, Mark::Dashed, vec![budget.hours; calendar.buckets.count()]),
+        false => Series::new("Budget, spread over this period", Ink::Text, Mark::Dashed, calendar.spread(budget.hours)),
+    }));
+    let title = format!(
+        "{} per {}{}{}",
+        resource.noun,
+        calendar.grain.noun(),
+        if is_cumulative { ", cumulative" } else { "" },
+        split.map(|dimension| format!(", largest {}s", dimension.key())).unwrap_or_default()
+    );
+    Chart { series, ..charts::calendar(scope, name, &title, resource.noun, calendar) }.unless_blank()
+}
+
+/// Of all that is loaded, so that it adds up to the totals.
+fn table(scope: &Scope, period: Period, grain: Grain) -> Option<Table> {
+    let (calendar, usual) = (scope.calendar(&[period], Some(grain))?, scope.usual()?);
+    let [gpus, cpus] = [Measure::AllocatedGpuHours, Measure::CpuHours]
+        .map(|measure| scope.figure(measure).map(|_| calendar.figures(measure)));
+    let figure = |figures: &Option<Vec<f64>>, bucket: usize| Some(figures.as_ref()?[bucket]);
+    // A stray record would add years of empty rows.
+    let is_shown = |&bucket: &usize| {
+        calendar.buckets.period(bucket).intersect(usual).seconds() > 0
+            || [&gpus, &cpus].iter().any(|own| figure(own, bucket) > Some(0.0))
+    };
+    let rows: Vec<usize> = (0..calendar.buckets.count()).filter(is_shown).collect();
+    let table = Table::of(&format!("usage_by_{}", grain.noun()), &format!("Hours per {}", grain.noun()), &rows)
+        .column("start", "From", Unit::Text, |&bucket| scope.zone().format(calendar.buckets.period(bucket).from, "%F"))
+        .column("gpu_hours", "GPU-hours", Unit::Amount, |&bucket| figure(&gpus, bucket))
+        .column("cpu_hours", "CPU-hours", Unit::Amount, |&bucket| figure(&cpus, bucket))
+        .column("complete", "Complete", Unit::Text, |&bucket| if calendar.is_part(calendar.buckets.period(bucket)) { "part" } else { "yes" })
+        .note("A job is spread over the time it ran, not booked to the day it ended. A part lies partly outside the period, or where the data is not complete.")
+        .first_rows(7)
+        .done();
+    Some(table)
 }

@@ -1,30 +1,33 @@
 //! How long jobs waited.
 
-use super::Builder;
-use super::{charts, filter_by, or_unnamed};
-use crate::chart::{Body, Chart, Heat, Ink, Mark, Series};
-use crate::contract::{Table, Unit};
+use super::{Builder, charts};
+use crate::Scope;
+use crate::contract::{Body, Chart, Heat, Ink, Mark, Series, Table, Unit};
 use crate::format::{amount, duration};
-use crate::model::Name;
-use crate::query::Need;
-use crate::query::stats::quantile;
-use crate::query::tally::Groups;
-use crate::sorting::Order;
-use crate::time::{HOUR, WEEK};
-use crate::{Dimension, Scope};
+use crate::model::Map;
+use crate::query::Measure::*;
+use crate::query::{By, Need, Row, Split, WEEKDAYS, ratio};
 
-pub fn median_wait(scope: &Scope) -> Option<f64> {
-    let mut waits = Vec::new();
-    scope.each_job(|_, job, _| waits.extend(job.wait().map(f64::from)));
-    quantile(&mut waits, 0.5)
+const MOST_BARS: usize = 40;
+const HOURS_IN_A_WEEK: usize = 7 * 24;
+
+/// One bin of waits.
+struct Bin {
+    label: String,
+    ink: Ink,
 }
 
-struct Queue<'a> {
-    name: &'a str,
-    jobs: f64,
-    shares: Vec<f64>,
-    median: Option<f64>,
-    ninetieth: Option<f64>,
+fn bins(scope: &Scope) -> Vec<Bin> {
+    let bounds = &scope.settings().queue_bins_minutes;
+    let labels = bounds.iter().map(|&minutes| {
+        if minutes % 60.0 == 0.0 { format!("<{}h", amount(minutes / 60.0)) } else { format!("<{}min", amount(minutes)) }
+    });
+    let bin = |(index, label)| Bin { label, ink: Ink::Ramp((15 + 85 * index / bounds.len()) as u8) };
+    labels.chain(["Longer".to_owned()]).enumerate().map(bin).collect()
+}
+
+fn bin_of(scope: &Scope, seconds: f64) -> u32 {
+    scope.settings().queue_bins_minutes.iter().filter(|&&minutes| seconds >= minutes * 60.0).count() as u32
 }
 
 pub fn part(page: &mut Builder) {
@@ -33,17 +36,8 @@ pub fn part(page: &mut Builder) {
     if page.lacks(Need::Waits) {
         return;
     }
-    let (mut partitions, mut hours, mut all) =
-        (Groups::<Name, Vec<f64>>::default(), vec![Vec::new(); 7 * 24], Vec::new());
-    scope.each_job(|_, job, _| {
-        if let Some((wait, submit)) = job.wait().map(f64::from).zip(job.submit.instant()) {
-            // The epoch was a Thursday.
-            hours[((scope.zone().wall(submit) + 72 * HOUR).rem_euclid(WEEK) / HOUR) as usize].push(wait);
-            partitions.entry(job.partition).push(wait);
-            all.push(wait);
-        }
-    });
-    let Some((median, ninetieth)) = quantile(&mut all, 0.5).zip(quantile(&mut all, 0.9)) else {
+    let total = scope.total(&[WaitMedianSeconds, WaitP90Seconds]);
+    let Some((median, ninetieth)) = total.get(WaitMedianSeconds).zip(total.get(WaitP90Seconds)) else {
         return page.answer("None of the selected jobs has started.");
     };
     page.answer(format!(
@@ -52,100 +46,65 @@ pub fn part(page: &mut Builder) {
         duration(ninetieth)
     ));
     page.setting("queue_bins_minutes");
-    let bins = &scope.settings().queue_bins_minutes;
-    let labels = bins.iter().map(|&minutes| {
-        if minutes % 60.0 == 0.0 { format!("<{}h", amount(minutes / 60.0)) } else { format!("<{}min", amount(minutes)) }
-    });
-    let labels: Vec<String> = labels.chain(["Longer".to_owned()]).collect();
-    partitions.list.order_by_key(|partition| scope.text(partition.0));
-    let queue = |(name, waits): &mut (Name, Vec<f64>)| {
-        let mut counts = vec![0.0; labels.len()];
-        waits.iter().for_each(|&wait| counts[bins.iter().filter(|&&minutes| wait >= minutes * 60.0).count()] += 1.0);
-        let jobs = waits.len() as f64;
-        Queue {
-            name: or_unnamed(scope.text(*name)),
-            jobs,
-            shares: counts.iter().map(|count| count / jobs).collect(),
-            median: quantile(waits, 0.5),
-            ninetieth: quantile(waits, 0.9),
-        }
+    let bins = bins(scope);
+    let mut queues = scope.by(By::Partition).rows(&[Waited, WaitMedianSeconds, WaitP90Seconds]);
+    queues.retain(|queue| queue.has(Waited));
+    let bin = |place| Some(bin_of(scope, scope.jobs().get(place).wait()?.into()));
+    let by_bin = scope.by(By::Partition).and(Split::Band(&bin)).rows(&[Waited]);
+    let counts: Map<_, _> =
+        by_bin.iter().map(|row| ((row.value(), row.value_in(1).index()), row.or_zero(Waited))).collect();
+    let share = |queue: &Row, bin: usize| {
+        ratio(counts.get(&(queue.value(), Some(bin))).copied().unwrap_or(0.0), queue.or_zero(Waited))
     };
-    let queues: Vec<Queue> = partitions.list.iter_mut().map(queue).collect();
-    let link = |queue: &Queue| filter_by(Dimension::Partition, queue.name);
-    let bar = |(bin, label): (usize, &String)| {
-        Series::new(
-            label,
-            Ink::Ramp((15 + 85 * bin / bins.len()) as u8),
-            Mark::Bar,
-            queues.iter().take(40).map(|queue| queue.shares[bin]),
-        )
+    let first = &queues[..queues.len().min(MOST_BARS)];
+    let bar = |(index, bin): (usize, &Bin)| {
+        Series::new(&bin.label, bin.ink, Mark::Bar, first.iter().filter_map(|queue| share(queue, index)))
     };
-    let slots = queues.iter().take(40).map(|queue| (queue.name.to_owned(), link(queue))).collect();
     page.chart(|| {
+        let series = bins.iter().enumerate().map(bar).collect();
         Some(Chart {
             unit: Unit::Ratio,
-            ..charts::ranking(
-                "queue_distribution",
-                "Partition",
-                "Share of jobs",
-                slots,
-                labels.iter().enumerate().map(bar).collect(),
-            )?
+            ..charts::ranking(scope, "queue_distribution", "Partition", "Share of jobs", first, series)?
         })
     });
 
     page.half_section("distribution", "");
     let mut table = Table::of("queue_distribution", "Distribution", &queues);
-    table.column("Partition", "Partition", Unit::Text, |queue| queue.name).link(link);
-    for (bin, label) in labels.iter().enumerate() {
-        table.column(label, label, Unit::Ratio, |queue| queue.shares[bin]);
+    table.named(scope, "Partition", "Partition");
+    for (index, Bin { label, .. }) in bins.iter().enumerate() {
+        table.column(label, label, Unit::Ratio, |queue| share(queue, index));
     }
     page.table(
         table.note("Each job is in one bin. A wait is Start minus Submit; jobs that never started have none.").done(),
     );
     page.half_section("percentiles", "");
     let table = Table::of("queue_percentiles", "Percentiles", &queues)
-        .column("partition", "Partition", Unit::Text, |queue| queue.name)
-        .column("jobs", "Jobs started", Unit::Count, |queue| queue.jobs)
-        .column("median_seconds", "Median", Unit::Seconds, |queue| queue.median)
-        .column("p90_seconds", "90th percentile", Unit::Seconds, |queue| queue.ninetieth)
-        .link(link)
+        .named(scope, "partition", "Partition")
+        .figure("jobs", "Jobs started", Unit::Count, Waited)
+        .figure("median_seconds", "Median", Unit::Seconds, WaitMedianSeconds)
+        .figure("p90_seconds", "90th percentile", Unit::Seconds, WaitP90Seconds)
         .done();
     page.table(table);
     page.section("week", "");
-    page.chart(|| {
-        let values: Vec<_> = hours.iter_mut().map(|waits| quantile(waits, 0.5)).collect();
-        let cells = values
-            .iter()
-            .map(|median| {
-                median.map_or(u8::MAX, |median| bins.iter().filter(|&&minutes| median >= minutes * 60.0).count() as u8)
-            })
-            .collect();
-        let levels = labels
-            .iter()
-            .enumerate()
-            .map(|(bin, label)| (label.clone(), Ink::Ramp((15 + 85 * bin / bins.len()) as u8)))
-            .collect();
-        let days = ["Mon", "Tue", "Wed", "Thu", "Fri", "Sat", "Sun"].map(str::to_owned);
-        let heat = Heat {
-            rows: days.clone().map(|day| (day, None)).into(),
-            groups: days.into_iter().enumerate().collect(),
-            cells,
-            levels,
-            values,
-            zoom: None,
-        };
-        let chart = Chart::new(
-            "wait_map",
-            "Median wait by when the job was submitted",
-            &format!("Hour ({})", scope.zone().name()),
-            "Day",
-            Unit::Seconds,
-        );
-        Some(Chart {
-            slots: (0..24).map(|hour| (format!("{hour:02}:00"), None)).collect(),
-            body: Body::Heat(heat),
-            ..chart
-        })
-    });
+    page.chart(|| Some(week_map(scope, bins)));
+}
+
+fn week_map(scope: &Scope, bins: Vec<Bin>) -> Chart {
+    let hour = |place| Some(scope.zone().hour_of_week(scope.jobs().get(place).submit.instant()?));
+    let mut values = vec![None; HOURS_IN_A_WEEK];
+    for row in scope.by(Split::Band(&hour)).rows(&[WaitMedianSeconds]) {
+        row.value().index().into_iter().for_each(|hour| values[hour] = row.get(WaitMedianSeconds));
+    }
+    let days = WEEKDAYS.map(str::to_owned);
+    let heat = Heat {
+        rows: days.clone().map(|day| (day, None)).into(),
+        groups: days.into_iter().enumerate().collect(),
+        cells: values.iter().map(|median| median.map_or(u8::MAX, |median| bin_of(scope, median) as u8)).collect(),
+        levels: bins.into_iter().map(|bin| (bin.label, bin.ink)).collect(),
+        values,
+        zoom: None,
+    };
+    let hours = format!("Hour ({})", scope.zone().name());
+    let chart = Chart::new("wait_map", "Median wait by when the job was submitted", &hours, "Day", Unit::Seconds);
+    Chart { slots: (0..24).map(|hour| (format!("{hour:02}:00"), None)).collect(), body: Body::Heat(heat), ..chart }
 }

@@ -7,6 +7,7 @@ use crate::alerts::run::{Run, coverage, hours, mean_and_median};
 use crate::contract::{Table, Unit};
 use crate::format::{MISSING, amount, percent};
 use crate::model::{Flags, Job, State};
+use crate::query::JobColumn;
 use crate::query::Need;
 use crate::query::{rank_by, ratio};
 
@@ -85,7 +86,9 @@ fn find(run: &Run) -> Found {
 
 fn details(run: &Run, case: &Case) -> Details {
     let jobs = run.worst_first(case, unused);
-    let table =
-        run.job_table(&jobs, &["job_id", "elapsed_seconds", "peak_memory_mib", "memory_mib", "memory_efficiency"]);
+    let table = run.job_table(
+        &jobs,
+        &[JobColumn::Id, JobColumn::Elapsed, JobColumn::PeakMemory, JobColumn::Memory, JobColumn::MemoryEfficiency],
+    );
     Details { table, advice: advice::cpu_memory(run, &jobs), jobs }
 }

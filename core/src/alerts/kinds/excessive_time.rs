@@ -7,6 +7,7 @@ use crate::alerts::run::{Run, coverage, mean_and_median};
 use crate::contract::{Table, Unit};
 use crate::format::{count, percent, plural};
 use crate::model::{Flags, Job, State};
+use crate::query::JobColumn;
 use crate::query::Need;
 use crate::query::rank_by;
 use crate::settings::alerts::kinds::excessive_time::{MEAN, MEDIAN, OVERALL, SUMMARIZED};
@@ -14,13 +15,13 @@ use crate::settings::alerts::kinds::excessive_time::{MEAN, MEDIAN, OVERALL, SUMM
 pub const GPU: Finder = Finder {
     needs: &[Need::GpuHours, Need::Limits, Need::States],
     find: |run| find(run, Job::gpu_hours, "GPU"),
-    details: |run, case| details(run, case, Job::gpu_hours, "gpus"),
+    details: |run, case| details(run, case, Job::gpu_hours, JobColumn::Gpus),
 };
 
 pub const CPU: Finder = Finder {
     needs: &[Need::CpuHours, Need::Limits, Need::States],
     find: |run| find(run, Job::cpu_hours, "CPU"),
-    details: |run, case| details(run, case, Job::cpu_hours, "cpus"),
+    details: |run, case| details(run, case, Job::cpu_hours, JobColumn::Cpus),
 };
 
 type Hours = fn(&Job) -> Option<f64>;
@@ -90,8 +91,9 @@ fn find(run: &Run, hours: Hours, mode: &str) -> Found {
     Found { table, cases: users.into_iter().map(|user| user.case).collect(), has_evidence: !jobs.is_empty() }
 }
 
-fn details(run: &Run, case: &Case, hours: Hours, size: &str) -> Details {
+fn details(run: &Run, case: &Case, hours: Hours, size: JobColumn) -> Details {
     let jobs = run.worst_first(case, |job| unused(job, hours));
-    let table = run.job_table(&jobs, &["job_id", size, "elapsed_seconds", "time_limit_seconds", "time_efficiency"]);
+    let table = run
+        .job_table(&jobs, &[JobColumn::Id, size, JobColumn::Elapsed, JobColumn::TimeLimit, JobColumn::TimeEfficiency]);
     Details { table, advice: advice::time(run, &jobs), jobs }
 }

@@ -7,6 +7,7 @@ use crate::alerts::run::{Run, coverage, has_gpus};
 use crate::contract::{Table, Unit};
 use crate::format::{MISSING, amount};
 use crate::model::{Job, State, hardware};
+use crate::query::JobColumn;
 use crate::query::Need;
 use crate::query::rank_by;
 
@@ -66,6 +67,9 @@ fn find(run: &Run) -> Found {
 
 fn details(run: &Run, case: &Case) -> Details {
     let jobs = run.worst_first(case, Job::gpu_hours);
-    let table = run.job_table(&jobs, &["job_id", "gpus", "gpu_hours", "gpu_utilization", "gpu_peak_memory_mib"]);
+    let table = run.job_table(
+        &jobs,
+        &[JobColumn::Id, JobColumn::Gpus, JobColumn::GpuHours, JobColumn::GpuUtilization, JobColumn::GpuPeakMemory],
+    );
     Details { table, advice: advice::smaller_gpu(run, &jobs), jobs }
 }

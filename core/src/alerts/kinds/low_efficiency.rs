@@ -8,6 +8,7 @@ use crate::alerts::run::{Run, coverage, has_gpus, hours};
 use crate::contract::{Table, Unit};
 use crate::format::percent;
 use crate::model::{Flags, Job, JobRef, Map, Name};
+use crate::query::JobColumn;
 use crate::query::Need;
 use crate::query::{rank_by, ratio};
 
@@ -33,7 +34,8 @@ pub const GPU: Finder = Finder {
     },
     details: |run, case| {
         let jobs = run.worst_first(case, unused_gpu_hours);
-        let table = run.job_table(&jobs, &["job_id", "gpus", "gpu_hours", "gpu_utilization"]);
+        let table =
+            run.job_table(&jobs, &[JobColumn::Id, JobColumn::Gpus, JobColumn::GpuHours, JobColumn::GpuUtilization]);
         Details { table, advice: advice::gpus(run, &jobs), jobs }
     },
 };
@@ -48,7 +50,8 @@ pub const CPU: Finder = Finder {
     },
     details: |run, case| {
         let jobs = run.worst_first(case, |job| cpu_use(job).map(|(used, given)| given - used));
-        let table = run.job_table(&jobs, &["job_id", "cpus", "cpu_hours", "cpu_efficiency"]);
+        let table =
+            run.job_table(&jobs, &[JobColumn::Id, JobColumn::Cpus, JobColumn::CpuHours, JobColumn::CpuEfficiency]);
         Details { table, advice: advice::cores(run, &jobs), jobs }
     },
 };
@@ -69,7 +72,7 @@ fn unused_gpu_hours(job: &Job) -> Option<f64> {
 fn hint(run: &Run, case: &Case, is_session: &mut Map<Name, bool>) -> &'static str {
     let (sessions, batch): (Vec<JobRef>, Vec<JobRef>) = case.jobs.iter().partition(|&&place| {
         let name = run.job(place).name;
-        *is_session.entry(name).or_insert_with(|| crate::query::findings::is_interactive(run.scope.text(name)))
+        *is_session.entry(name).or_insert_with(|| crate::query::is_interactive(run.scope.text(name)))
     });
     if run.sum(&sessions, unused_gpu_hours) > run.sum(&batch, unused_gpu_hours) {
         "A notebook or other session holds its GPU while it waits for you: release it when it is\nnot in use, or give it an idle timeout."

@@ -37,12 +37,9 @@ impl Finder {
 
 impl Audience {
     pub fn is_in(self, scope: &Scope) -> bool {
-        use crate::query::holdings::Rollup;
         match self {
             Audience::Users => scope.has_jobs(),
-            Audience::Namespaces => {
-                scope.fleet().has_allocation && Rollup::available(scope).contains(&Rollup::Namespace)
-            }
+            Audience::Namespaces => scope.fleet().has_allocation && crate::query::inventory::has_pods(scope),
         }
     }
 }

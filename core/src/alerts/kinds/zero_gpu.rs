@@ -7,6 +7,7 @@ use crate::alerts::run::{Run, has_gpus};
 use crate::contract::{Table, Unit};
 use crate::format::amount;
 use crate::model::{Evidence, Job};
+use crate::query::JobColumn;
 use crate::query::Need;
 use crate::query::rank_by;
 
@@ -37,7 +38,10 @@ fn find(run: &Run) -> Found {
 
 fn details(run: &Run, case: &Case) -> Details {
     let jobs = run.worst_first(case, Job::zero_gpu_hours);
-    let table = run.job_table(&jobs, &["job_id", "gpus", "zero_gpus", "elapsed_seconds", "zero_gpu_hours"]);
+    let table = run.job_table(
+        &jobs,
+        &[JobColumn::Id, JobColumn::Gpus, JobColumn::ZeroGpus, JobColumn::Elapsed, JobColumn::ZeroGpuHours],
+    );
     let advice = advice::gpus(run, &jobs).or_else(|| advice::unused_gpus(run, *jobs.first()?));
     Details { table, advice, jobs }
 }

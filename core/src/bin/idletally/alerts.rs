@@ -1,7 +1,6 @@
 //! `idletally alerts`: the administrators' reports, and the notices as files.
 
 use std::path::{Path, PathBuf};
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use idletally::Scope;
 use idletally::alerts::summary;
@@ -68,8 +67,7 @@ fn check_folder(folder: &Path) -> Result<(), Failure> {
 }
 
 fn write_messages(scope: &Scope, folder: &Path) -> Result<(), Failure> {
-    let now = SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_secs() as i64);
-    let files = mail::messages(scope, now).map_err(Failure::Unusable)?;
+    let files = mail::messages(scope, crate::now()).map_err(Failure::Unusable)?;
     std::fs::create_dir_all(folder).map_err(|error| Failure::Unusable(format!("{}: {error}", folder.display())))?;
     for file in &files {
         emit(Some(&folder.join(&file.name)), &file.bytes)?;

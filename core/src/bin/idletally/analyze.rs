@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use idletally::report::{self, Download, Options};
+use idletally::report::{self, Download, Options, ViewOption};
 use idletally::{Scope, export};
 
 use crate::Failure;
@@ -48,7 +48,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 }
 
 fn write(scope: &Scope, arguments: &Arguments, files: &Files) -> Result<(), Failure> {
-    let options: Options = arguments.top.map(|count| ("top.count".to_owned(), count.to_string())).into_iter().collect();
+    let options: Options = arguments.top.map(|count| ViewOption::TopCount.set(count.to_string())).into_iter().collect();
     let out = arguments.out.as_deref();
     if let Some(name) = &arguments.table {
         let tables = report::all_tables(scope, &options);
@@ -74,9 +74,8 @@ fn write(scope: &Scope, arguments: &Arguments, files: &Files) -> Result<(), Fail
         tables.iter().try_for_each(|table| files.spare(Some(&path(table))))?;
         return tables.iter().try_for_each(|table| emit(Some(&path(table)), &export::csv::table(table)));
     }
-    let now = std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64);
     let file = |what: Download| {
-        export::download(scope, &what, &options, now).map(|file| file.bytes).map_err(Failure::Unusable)
+        export::download(scope, &what, &options, crate::now()).map(|file| file.bytes).map_err(Failure::Unusable)
     };
     let bytes = match arguments.format {
         Format::Text => export::text::report(scope, &options).into_bytes(),

@@ -49,6 +49,9 @@ pub struct Input {
     /// Take pod and job labels as allocation evidence
     #[arg(long)]
     labels_as_allocation: bool,
+    /// A year, quarter, month, week or day: 2026, 2026-Q1, 2026-03, 2026-W10, 2026-03-02; or FIRST..LAST
+    #[arg(long, value_name = "PERIOD", help_heading = "Filters", conflicts_with_all = ["from", "to", "days"])]
+    period: Option<String>,
     /// Start of the period
     #[arg(long, value_name = "TIME", help_heading = "Filters")]
     from: Option<String>,
@@ -126,6 +129,10 @@ impl Files {
 }
 
 impl Input {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
     /// Named settings files override those among the data, and flags override both.
     pub fn load(&self, config_files: &[PathBuf]) -> Result<(Workspace, Filter, Files), Failure> {
         let labels = self.labels_as_allocation.then(|| "true".to_owned());
@@ -173,17 +180,24 @@ impl Input {
             };
             text.as_ref().map(parse).transpose()
         };
+        let named = |text: &String| {
+            Period::named(text, &workspace.settings().zone).ok_or_else(|| {
+                Failure::Usage(format!(
+                    "{text} is not a period; write 2026, 2026-Q1, 2026-03, 2026-W10, 2026-03-02 or 2026-01..2026-03"
+                ))
+            })
+        };
         let period =
             match (instant(&self.from)?, instant(&self.to)?, self.days.map(|days| (days.min(1e5) * DAY as f64) as i64))
             {
-                (None, None, None) => None,
+                (None, None, None) => self.period.as_ref().map(named).transpose()?,
                 (Some(_), Some(_), Some(_)) => {
                     return Err(Failure::Usage("give at most two of --from, --to and --days".to_owned()));
                 }
                 (Some(from), None, Some(length)) => Some(Period { from, to: from + length }),
                 (None, to, Some(length)) => {
                     let to =
-                        to.or_else(|| Some(workspace.scope(&Filter::default()).extent()?.to)).unwrap_or(Period::ALL.to);
+                        to.or_else(|| Some(workspace.scope(&Filter::default()).usual()?.to)).unwrap_or(Period::ALL.to);
                     Some(Period { from: to - length, to })
                 }
                 (from, to, _) => {

@@ -4,6 +4,7 @@ mod alerts;
 mod analyze;
 mod input;
 mod output;
+mod query;
 mod sharing;
 
 use std::process::ExitCode;
@@ -16,6 +17,8 @@ use clap::Parser;
 enum Command {
     /// Report use and waste
     Analyze(analyze::Arguments),
+    /// Answer any question: measures by dimensions under a filter
+    Query(query::Arguments),
     /// List whom to contact, and draft the notices
     Alerts(alerts::Arguments),
     /// Write a pseudonymized bundle to share
@@ -34,6 +37,7 @@ pub enum Failure {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Analyze(arguments) => analyze::run(arguments),
+        Command::Query(arguments) => query::run(arguments),
         Command::Alerts(arguments) => alerts::run(arguments),
         Command::Anonymize(arguments) => sharing::anonymize(arguments),
         Command::Inspect(arguments) => sharing::inspect(arguments),
@@ -50,4 +54,9 @@ fn main() -> ExitCode {
 
 pub fn report_diagnostics(scope: &idletally::Scope) {
     scope.diagnostics().iter().for_each(|diagnostic| eprintln!("{diagnostic}"));
+}
+
+/// In epoch seconds.
+pub fn now() -> i64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |since| since.as_secs() as i64)
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Dimension;
-use crate::contract::Options;
+use crate::contract::{Options, ViewOption};
 
 macro_rules! categories {
     ($($category:ident $key:literal $label:literal $prefix:literal,)*) => {
@@ -47,8 +47,8 @@ categories! {
 }
 
 impl Category {
-    pub(crate) fn option(self) -> String {
-        format!("share.keep.{}", self.key())
+    pub(crate) fn option(self) -> ViewOption {
+        ViewOption::Keep(self.key())
     }
 
     pub(crate) fn of(dimension: Dimension) -> Option<Category> {
@@ -93,22 +93,17 @@ impl Default for Policy {
 }
 
 impl Policy {
-    pub(crate) const SHIFT: &str = "share.shift";
-    pub(crate) const AGGREGATES: &str = "share.aggregates";
-    pub(crate) const SMALLEST_GROUP: &str = "share.smallest_group";
-    pub(crate) const PRICES: &str = "share.prices";
-    pub(crate) const REUSE_KEY: &str = "share.reuse_key";
-
+    /// As the controls of the Share view have it.
     pub fn from_options(options: &Options) -> Policy {
-        let is_on = |key: &str| options.get(key).is_some_and(|value| value == "true");
-        let smallest_group = options.get(Policy::SMALLEST_GROUP).and_then(|size| size.trim().parse::<u32>().ok());
+        let is_on = |option: ViewOption| option.get(options) == Some("true");
+        let smallest_group = ViewOption::SmallestGroup.get(options).and_then(|size| size.trim().parse::<u32>().ok());
         Policy {
-            kept: Category::ALL.iter().copied().filter(|category| is_on(&category.option())).collect(),
-            shifts_times: is_on(Policy::SHIFT),
-            is_aggregates_only: is_on(Policy::AGGREGATES),
+            kept: Category::ALL.iter().copied().filter(|category| is_on(category.option())).collect(),
+            shifts_times: is_on(ViewOption::ShiftTimes),
+            is_aggregates_only: is_on(ViewOption::AggregatesOnly),
             smallest_group: smallest_group.map_or(Policy::default().smallest_group, |size| size.max(2)),
-            includes_prices: is_on(Policy::PRICES),
-            reuses_key: is_on(Policy::REUSE_KEY),
+            includes_prices: is_on(ViewOption::SharePrices),
+            reuses_key: is_on(ViewOption::ReuseKey),
         }
     }
 

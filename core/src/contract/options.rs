@@ -1,0 +1,136 @@
+//! The views' own controls.
+
+use std::collections::BTreeMap;
+
+use super::{Action, Dimension, View};
+
+/// The state of the views' own controls, by [`ViewOption::key`].
+pub type Options = BTreeMap<String, String>;
+
+macro_rules! options {
+    ($($(#[$doc:meta])* $name:ident $(($($field:ident: $kind:ty),*))? $key:literal,)*) => {
+        /// A control of a view, as opposed to a setting.
+        #[derive(Clone, Debug, PartialEq)]
+        #[non_exhaustive]
+        pub enum ViewOption { $($(#[$doc])* $name $(($($kind),*))?),* }
+
+        impl ViewOption {
+            /// Where its value stands in [`Options`].
+            pub fn key(&self) -> String {
+                match self { $(ViewOption::$name $(($($field),*))? => format!($key $($(, $field = $field)*)?)),* }
+            }
+        }
+    };
+}
+
+options! {
+    /// The day, as `YYYY-MM-DD`. The library has no clock.
+    Today "today",
+    /// The tab within Waste.
+    WastePart "waste.part",
+    /// Whom the sampled time is rolled up by.
+    WasteRollup "waste.rollup",
+    /// Whether findings go by cost or by hours.
+    FindingsRank "findings.rank",
+    /// Whether Top lists users, jobs, nodes and so on.
+    TopSubject "top.subject",
+    /// Whether Top goes by use or by waste.
+    TopBy "top.by",
+    /// How many rows Top has.
+    TopCount "top.count",
+    /// The text that the job table is searched for.
+    JobSearch "jobs.search",
+    /// Whether an array is one row.
+    CollapseArrays "jobs.collapse",
+    /// Whether the job table offers its columns.
+    ChooseColumns "jobs.choose",
+    /// Whether the job table has the column with this key.
+    JobColumn(column: &'static str) "jobs.column.{column}",
+    /// The key of the column that the job table is sorted by.
+    JobSort "jobs.sort",
+    /// Whether the largest comes first.
+    JobDescending "jobs.descending",
+    /// What the map of GPUs shows.
+    GpuColour "gpus.colour",
+    /// The time and the GPUs that the map is zoomed to.
+    GpuZoom "gpus.zoom",
+    /// The tab within Usage.
+    UsagePart "usage.part",
+    /// What the cluster's tables are divided by.
+    UsageBy "usage.by",
+    /// Days, weeks or months.
+    TrackingGrain "tracking.grain",
+    /// Whose lines are drawn over time.
+    TrackingSplit "tracking.split",
+    /// Whether those lines are running totals.
+    Cumulative "tracking.cumulative",
+    /// What the table of efficiencies is divided by.
+    EfficiencyBy "efficiency.by",
+    /// Whose jobs are plotted.
+    EfficiencyUser "efficiency.user",
+    /// The tab within Queue.
+    QueuePart "queue.part",
+    /// Whether pools are partitions or GPU models.
+    ReclaimBy "reclaim.by",
+    /// The pool that is drawn.
+    ReclaimPool "reclaim.pool",
+    /// Which periods Change compares.
+    ChangePeriods "change.periods",
+    /// The first day of the `earlier` or the `later` period.
+    ChangeFrom(period: &'static str) "change.{period}.from",
+    /// Its last day.
+    ChangeThrough(period: &'static str) "change.{period}.through",
+    /// The tab within Data.
+    DataPart "data.part",
+    /// What a column of an upload holds.
+    AnswerColumn(upload: u32, column: usize) "answer.{upload}.{column}",
+    /// The metric of an upload's series.
+    AnswerMetric(upload: u32) "answer.{upload}.metric",
+    /// Whether an upload's dates start with the day.
+    AnswerDateOrder(upload: u32) "answer.{upload}.order",
+    /// An edited notice, by the digest of its draft.
+    Notice(digest: String) "notice.{digest}",
+    /// Whether a bundle keeps the real names of this category.
+    Keep(category: &'static str) "share.keep.{category}",
+    /// Whether a bundle's times are shifted.
+    ShiftTimes "share.shift",
+    /// Whether a bundle holds only sums.
+    AggregatesOnly "share.aggregates",
+    /// The smallest group that those sums name.
+    SmallestGroup "share.smallest_group",
+    /// Whether a bundle holds the prices.
+    SharePrices "share.prices",
+    /// Whether a bundle is made with the loaded key.
+    ReuseKey "share.reuse_key",
+    /// Whether the report has the view with this label, in lower case.
+    InReport(view: String) "report.{view}",
+    /// The first day that the export commands ask for.
+    CommandsFrom "commands.from",
+    /// The day after their last.
+    CommandsTo "commands.to",
+    /// The version of Slurm that they are for.
+    SlurmVersion "commands.version",
+    /// The address of Prometheus.
+    PrometheusUrl "commands.url",
+    /// The step that Prometheus is asked for.
+    PrometheusStep "commands.step",
+}
+
+impl ViewOption {
+    /// Its value, unless that is blank.
+    pub fn get<'a>(&self, options: &'a Options) -> Option<&'a str> {
+        options.get(&self.key()).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    /// An entry of [`Options`], or of an [`Action`] that sets them.
+    pub fn set(&self, value: impl Into<String>) -> (String, String) {
+        (self.key(), value.into())
+    }
+}
+
+impl Action {
+    /// Goes to a view, narrowed by a term of the filter and with some options set.
+    pub(crate) fn show(view: View, term: Option<(Dimension, String)>, options: &[(ViewOption, &str)]) -> Action {
+        Action::Show { view, term, options: options.iter().map(|(option, value)| option.set(*value)).collect() }
+    }
+}

@@ -1,0 +1,195 @@
+//! The ledger: every allocated GPU-second in exactly one entry, with the best evidence for that GPU and moment.
+
+mod entry;
+mod job;
+mod shared;
+mod sweep;
+
+use std::collections::BTreeMap;
+
+pub use entry::{Class, Doubt, Entry, Holder, NO_SPAN, Place, UNDATED};
+use job::{JobEntries, Sighting};
+use shared::SharedNode;
+
+use super::{NodeId, Workspace};
+use crate::fleet::{Party, Standing};
+use crate::model::{Evidence, Job, JobRef};
+
+/// The entries, and who they can name.
+#[derive(Default)]
+pub struct Ledger {
+    /// Ordered by holder.
+    pub entries: Vec<Entry>,
+    /// The fleet's parties under their own indexes, then the owners of its requests.
+    pub others: Vec<Party>,
+    /// For each of the fleet's requests.
+    pub requesters: Vec<Holder>,
+    /// Whether any entry is measured.
+    pub has_evidence: bool,
+    /// Whether any is measured by a job's own record.
+    pub has_record_evidence: bool,
+    pub has_doubt: bool,
+}
+
+/// Whether sacct says what a job held. If not, the samples that name it do.
+#[inline(always)]
+fn is_allocated(job: &Job) -> bool {
+    job.gpu_hours().is_some_and(|hours| hours > 0.0)
+}
+
+impl Ledger {
+    /// The jobs must bear the evidence of their own records, and not yet that of telemetry.
+    pub fn build(workspace: &Workspace) -> Ledger {
+        let mut ledger = Ledger { others: workspace.fleet.parties.all.clone(), ..Ledger::default() };
+        for requests in workspace.fleet.requests.list.chunk_by(|a, b| a.owner == b.owner) {
+            ledger.requesters.extend(requests.iter().map(|_| Holder::of_other(ledger.others.len())));
+            ledger.others.push(Party::Labelled(requests[0].owner));
+        }
+        let mut shared = BTreeMap::new();
+        let (sightings, of_samples) = ledger.read_spans(workspace, &mut shared);
+        ledger.entries.reserve_exact(workspace.facets.gpu_records + sightings.len() + of_samples.len());
+        ledger.add_jobs(workspace, &sightings, &mut shared);
+        ledger.entries.extend(of_samples);
+        shared.into_values().for_each(|node| node.settle(workspace, &mut ledger.entries));
+        if !ledger.entries.is_sorted_by_key(|entry| entry.holder) {
+            ledger.entries.sort_unstable_by_key(|entry| (entry.holder, entry.from, entry.span));
+        }
+        ledger.entries.shrink_to_fit();
+        for entry in &ledger.entries {
+            ledger.has_evidence |= entry.evidence != Evidence::Unmeasured;
+            ledger.has_record_evidence |= matches!(entry.evidence, Evidence::Jobstats | Evidence::Peak);
+            ledger.has_doubt |= entry.doubt != Doubt::None;
+        }
+        ledger
+    }
+
+    /// Whether any entry is held by something other than a job record.
+    pub fn has_pods(&self) -> bool {
+        self.entries.last().is_some_and(|entry| entry.holder.job().is_none())
+    }
+
+    /// The entries of one holder, as a range of `entries`.
+    pub fn range_of(&self, holder: Holder) -> std::ops::Range<usize> {
+        let first = self.entries.partition_point(|entry| entry.holder < holder);
+        first..first + self.entries[first..].partition_point(|entry| entry.holder == holder)
+    }
+
+    /// The holder that stands for one of the fleet's parties.
+    #[inline]
+    pub fn holder_of(&self, party: u32) -> Holder {
+        match self.others[party as usize] {
+            Party::Job(place) => Holder::of_job(place),
+            _ => Holder::of_other(party as usize),
+        }
+    }
+
+    pub fn party(&self, holder: Holder) -> Party {
+        holder.job().map_or_else(|| self.others.get(holder.other()).copied().unwrap_or(Party::Nobody), Party::Job)
+    }
+
+    /// The spans of jobs, in the order of the jobs; and the entries of those whom only the samples know.
+    fn read_spans(
+        &self,
+        workspace: &Workspace,
+        shared: &mut BTreeMap<NodeId, SharedNode>,
+    ) -> (Vec<Sighting>, Vec<Entry>) {
+        let (fleet, mut sightings, mut entries) = (&workspace.fleet, Vec::new(), Vec::new());
+        for (span, index) in fleet.spans.iter().zip(0..).filter(|(span, _)| span.standing != Standing::Unevidenced) {
+            let (device, members) = (&fleet.devices[span.device as usize], fleet.parties.members(span.holder));
+            let is_seen = Class::of_span(span, false) != Class::Unmeasured;
+            for &party in members {
+                let entry = || {
+                    let hours = span.hours() * device.weight / members.len() as f64;
+                    let (place, spelling) =
+                        (Place::of_list(device.labels.node), workspace.models.named(device.labels.model));
+                    let held =
+                        Entry { hours, place, spelling, ..unmeasured(self.holder_of(party), span.start, span.end) };
+                    held.seen_in(index, span, false)
+                };
+                let mut doubt = |is_labelled: bool| {
+                    let node = shared.entry(workspace.nodes().first(device.labels.node)).or_default();
+                    node.is_labelled = is_labelled;
+                    node.doubtful.push(entry());
+                };
+                match self.others[party as usize] {
+                    Party::Nobody => {}
+                    Party::Job(job) if is_allocated(&workspace.jobs.get(job)) => sightings
+                        .extend(is_seen.then_some(Sighting { job, span: index, sharers: members.len() as u32 })),
+                    Party::Ambiguous if is_seen => doubt(false),
+                    Party::Ambiguous => {}
+                    // Without JobIDRaw, an array task goes by one ID in the export and by another in the samples.
+                    Party::Labelled(owner) if owner.hpc_job.is_some() && workspace.facets.lacks_raw_ids => doubt(true),
+                    _ => entries.push(entry()),
+                }
+            }
+        }
+        sightings.sort_unstable_by_key(|sighting| (sighting.job, sighting.span));
+        (sightings, entries)
+    }
+
+    fn add_jobs(
+        &mut self,
+        workspace: &Workspace,
+        mut sightings: &[Sighting],
+        shared: &mut BTreeMap<NodeId, SharedNode>,
+    ) {
+        let mut builder = JobEntries::new(workspace);
+        let sampled = workspace.fleet.sampled();
+        workspace.jobs.each(|place, job| {
+            if !is_allocated(job) {
+                return;
+            }
+            let (own, whole) = (take_sightings(&mut sightings, place), whole(workspace, place, job));
+            let may_share =
+                |node: &NodeId| shared.get(node).is_some_and(|node| !(node.is_labelled && job.raw_id.is_known()));
+            let is_on_shared = !shared.is_empty()
+                && job.run().zip(sampled).is_some_and(|(run, sampled)| run.intersect(sampled).seconds() > 0)
+                && workspace.nodes().of(job.node_list).iter().any(may_share);
+            if job.evidence == Evidence::Unmeasured && own.is_empty() && !is_on_shared {
+                return self.entries.push(whole);
+            }
+            let first = self.entries.len();
+            builder.add(&workspace.jobs.get(place), whole, own, is_on_shared, &mut self.entries);
+            if is_on_shared {
+                for entry in self.entries.split_off(first) {
+                    let node = entry.place.node().ok().filter(|_| entry.evidence != Evidence::Telemetry);
+                    node.and_then(|node| shared.get_mut(&node))
+                        .map_or(&mut self.entries, |node| &mut node.open)
+                        .push(entry);
+                }
+            }
+        });
+    }
+}
+
+fn take_sightings<'a>(sightings: &mut &'a [Sighting], job: JobRef) -> &'a [Sighting] {
+    let own;
+    (own, *sightings) = sightings.split_at(sightings.iter().take_while(|sighting| sighting.job == job).count());
+    own
+}
+
+#[inline(always)]
+fn unmeasured(holder: Holder, from: i64, to: i64) -> Entry {
+    Entry {
+        from,
+        to,
+        hours: 0.0,
+        holder,
+        place: Place::of_node(0),
+        spelling: 0,
+        span: NO_SPAN,
+        activity: f32::NAN,
+        class: Class::Unmeasured,
+        evidence: Evidence::Unmeasured,
+        doubt: Doubt::None,
+    }
+}
+
+/// All that a job was allocated, before any evidence.
+#[inline(always)]
+fn whole(workspace: &Workspace, place: JobRef, job: &Job) -> Entry {
+    let (from, to) = job.place_in_time().map_or((UNDATED, UNDATED), |run| (run.from * 1000, run.to * 1000));
+    let spelling = workspace.models.of_job(job);
+    let hours = job.gpu_hours().unwrap_or(0.0) * workspace.models.spelling(spelling).cards;
+    Entry { hours, place: Place::of_list(job.node_list), spelling, ..unmeasured(Holder::of_job(place), from, to) }
+}

@@ -1,0 +1,177 @@
+//! A question as plain data, and its answer as a table.
+
+use serde::{Deserialize, Serialize};
+
+use super::measure::Rule;
+use super::parse::{Error, find};
+use super::piece::Facts;
+use super::{By, Condition, JobColumn, JobList, Measure, Row, Scope};
+use crate::contract::{JobQuery, Table, TableBuilder, Unit};
+
+/// Measures by dimensions, under conditions.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+#[non_exhaustive]
+pub struct Query {
+    /// With none, [`By::Job`] alone gives the whole job table, and anything else the wasted, allocated and measured hours.
+    pub measures: Vec<Measure>,
+    /// With none, the answer has one row.
+    pub by: Vec<By>,
+    /// They narrow the scope's own filter.
+    pub conditions: Vec<Condition>,
+    /// The key of a column: a measure, largest first, or a dimension, in its own order. By default the first measure,
+    /// unless a dimension is one of time.
+    pub sort: Option<String>,
+    /// Only the first rows. The total is of all.
+    pub top: Option<usize>,
+}
+
+/// What [`run`] gives.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Answer {
+    /// A column for each dimension, then one for each measure. `row_count` is that of all rows.
+    pub table: Table,
+    /// Each measure over all rows; `None` where it is unknown.
+    pub totals: Vec<(Measure, Option<f64>)>,
+}
+
+impl Answer {
+    /// One measure over all rows.
+    pub fn total(&self, measure: Measure) -> Option<f64> {
+        self.totals.iter().find(|(own, _)| *own == measure).and_then(|(_, total)| *total)
+    }
+}
+
+const USUAL: [Measure; 3] = [Measure::WasteGpuHours, Measure::AllocatedGpuHours, Measure::MeasuredGpuHours];
+
+impl Query {
+    /// Without conditions, in the default order.
+    pub fn new(measures: &[Measure], by: &[By]) -> Query {
+        Query { measures: measures.to_vec(), by: by.to_vec(), ..Query::default() }
+    }
+
+    fn is_job_table(&self) -> bool {
+        self.measures.is_empty() && self.by == [By::Job]
+    }
+
+    fn asked(&self) -> &[Measure] {
+        if self.measures.is_empty() { &USUAL } else { &self.measures }
+    }
+
+    /// Whether it has a meaning, which takes no data to tell.
+    pub fn check(&self) -> Result<(), Error> {
+        let mut keys: Vec<&str> =
+            self.by.iter().map(|by| by.key()).chain(self.asked().iter().map(|own| own.key())).collect();
+        if let Some(twice) = (1..keys.len()).find(|&index| keys[..index].contains(&keys[index])) {
+            return Err(Error(format!("{} is asked for twice; name it once", keys[twice])));
+        }
+        let mut dimensions = self.by.iter().copied().chain(self.conditions.iter().filter_map(Condition::dimension));
+        if let Some(by) = dimensions.find(|by| by.is_of_gpu_time())
+            && let Some(measure) = self.asked().iter().find(|measure| measure.is_of_whole_jobs())
+        {
+            let nearest = match measure.unit() {
+                Unit::Money => Measure::GpuCost,
+                Unit::Ratio => Measure::GpuUtilization,
+                _ => Measure::AllocatedGpuHours,
+            };
+            let (key, by, nearest) = (measure.key(), by.key(), nearest.key());
+            return Err(Error(format!(
+                "{key} is of whole jobs, and only GPU time has a {by}; the nearest measure by {by} is {nearest}"
+            )));
+        }
+        if self.is_job_table() {
+            keys = JobColumn::ALL.iter().map(|column| column.key()).chain([By::Job.key()]).collect();
+        }
+        self.sort.iter().try_for_each(|key| find(key, "a column of this answer", &keys, |key| key).map(drop))
+    }
+
+    fn sorts_by(&self, key: &'static str) -> bool {
+        self.sort.as_deref().is_some_and(|sort| find(sort, "", &[key], |key| key).is_ok())
+    }
+}
+
+impl Measure {
+    /// Whether it rests on the records or the waits of jobs, which have no class.
+    fn is_of_whole_jobs(self) -> bool {
+        match self.rule(None, true) {
+            Rule::Base(base) => !matches!(base.facts, Facts::Ledger | Facts::Samples),
+            Rule::Derived(inputs, _) => inputs.iter().any(|input| input.is_of_whole_jobs()),
+        }
+    }
+
+    pub(crate) fn heading(self, scope: &Scope, title: &str) -> String {
+        if self.unit() == Unit::Money { scope.settings().pricing.title(title) } else { title.to_owned() }
+    }
+}
+
+impl TableBuilder<'_, Row> {
+    /// A measure under its own key and title.
+    pub(crate) fn measure(&mut self, scope: &Scope, measure: Measure) -> &mut Self {
+        self.column(measure.key(), &measure.heading(scope, measure.title()), measure.unit(), |row| row.get(measure))
+    }
+
+    /// A measure under the key and title that a released table gives it.
+    pub(crate) fn figure(&mut self, key: &str, title: &str, unit: Unit, measure: Measure) -> &mut Self {
+        self.column(key, title, unit, |row| row.get(measure))
+    }
+
+    /// The first dimension, for a reader. A click on the row selects it.
+    pub(crate) fn named(&mut self, scope: &Scope, key: &str, title: &str) -> &mut Self {
+        self.column(key, title, Unit::Text, |row| row.value().name(scope)).link(|row| row.value().link())
+    }
+}
+
+/// Answers a query over what a scope selects.
+pub fn run(scope: &Scope, query: &Query) -> Result<Answer, Error> {
+    query.check()?;
+    let scope = scope.narrowed(&query.conditions);
+    let measures = if query.is_job_table() {
+        &[Measure::AllocatedGpuHours, Measure::WasteGpuHours, Measure::WasteCost]
+    } else {
+        query.asked()
+    };
+    let total = scope.total(measures);
+    let mut table = if query.is_job_table() { job_table(&scope, query) } else { grouped(&scope, query, &total) };
+    table.name = "query".to_owned();
+    Ok(Answer { table, totals: measures.iter().map(|&measure| (measure, total.get(measure))).collect() })
+}
+
+fn job_table(scope: &Scope, query: &Query) -> Table {
+    let usual = if query.sort.is_some() { JobColumn::Id } else { JobColumn::usual_order(scope) };
+    let sort = JobColumn::ALL.iter().copied().find(|column| query.sorts_by(column.key())).unwrap_or(usual);
+    let columns = JobColumn::ALL.iter().map(|column| column.key().to_owned()).collect();
+    let list = JobQuery {
+        sort: sort.key().to_owned(),
+        is_descending: sort.unit().is_numeric(),
+        columns,
+        ..JobQuery::default()
+    };
+    JobList::new(scope, &list).rows(scope, 0, query.top.unwrap_or(usize::MAX))
+}
+
+fn grouped(scope: &Scope, query: &Query, total: &Row) -> Table {
+    let measures = query.asked();
+    let leading = query.by.iter().position(|by| query.sorts_by(by.key()));
+    let leading = leading.or(query.by.iter().position(|by| by.is_of_time()).filter(|_| query.sort.is_none()));
+    // The dimension that orders the rows is the first to divide them.
+    let order: Vec<usize> =
+        leading.into_iter().chain((0..query.by.len()).filter(|&index| Some(index) != leading)).collect();
+    let question = order.iter().fold(scope.ask(), |question, &index| question.and(query.by[index]));
+    let rank = measures.iter().find(|own| query.sorts_by(own.key())).unwrap_or(&measures[0]);
+    let mut rows = match leading {
+        _ if query.by.is_empty() => vec![total.clone()],
+        Some(_) => question.rows(measures),
+        None => question.ranked(std::slice::from_ref(rank)).rows(measures),
+    };
+    let row_count = rows.len();
+    rows.truncate(query.top.unwrap_or(row_count));
+    let mut table = Table::of("", "", &rows);
+    for (index, by) in query.by.iter().enumerate() {
+        let split = order.iter().take_while(|&&own| own != index).count();
+        let unit = if matches!(by, By::Gpus | By::Year | By::HourOfDay) { Unit::Ordinal } else { Unit::Text };
+        table.column(by.key(), by.title(), unit, |row| row.value_in(split).cell(scope));
+    }
+    measures.iter().for_each(|&measure| _ = table.measure(scope, measure));
+    Table { row_count, ..table.done() }
+}

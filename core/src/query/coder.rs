@@ -1,0 +1,231 @@
+//! Gives each piece the number of its value in one dimension. A value is worked out once, however many pieces have it.
+
+use super::dimension::{Codes, EVIDENCE, JOB, POD, Source};
+use super::piece::{Facts, Piece, Side};
+use super::value::AMBIGUOUS;
+use super::{By, Scope, Value};
+use crate::contract::Dimension;
+use crate::engine::ledger::{Doubt, UNDATED};
+use crate::fleet::Party;
+use crate::model::{JobRef, Map};
+use crate::time::{Buckets, Period};
+
+/// What to group by: a dimension, or one of the views' variations on one.
+#[derive(Clone, Copy)]
+pub enum Split<'a> {
+    By(By),
+    /// A holder that has no such value gets a row that says why.
+    Explained(By),
+    /// A partition, model or account; pods are a pool of their own.
+    Pool(By),
+    /// By index. The selection must lie within them.
+    Buckets(&'a Buckets),
+    /// Telemetry's own classes, in which brief runs are ghost, parked or idle.
+    SampleClass,
+    /// A small number for each job.
+    Band(&'a dyn Fn(JobRef) -> Option<u32>),
+    /// By the index of a GPU's spelling.
+    Spelling,
+}
+
+impl From<By> for Split<'_> {
+    fn from(by: By) -> Self {
+        Split::By(by)
+    }
+}
+
+impl From<Dimension> for Split<'_> {
+    fn from(dimension: Dimension) -> Self {
+        Split::By(dimension.into())
+    }
+}
+
+/// How pieces must be divided before each has one value.
+#[derive(Clone)]
+pub(super) enum Cut {
+    Doubt(Doubt),
+    Nodes,
+    Models,
+    Time(Buckets),
+}
+
+/// The codes from here on stand for holders that are no job, and the last for the ambiguous.
+const OTHER: u32 = 1 << 31;
+const UNSEEN: u32 = u32::MAX;
+
+pub(super) struct Coder<'a> {
+    scope: &'a Scope<'a>,
+    split: Split<'a>,
+    source: Option<Source>,
+    pub cut: Option<Cut>,
+    /// By code, and by the index of a holder that is no job.
+    ids: Vec<u32>,
+    other_ids: Vec<u32>,
+    lookup: Map<Value, u32>,
+    /// By id, in order of first appearance.
+    pub values: Vec<Value>,
+}
+
+impl<'a> Coder<'a> {
+    pub fn new(scope: &'a Scope<'a>, split: Split<'a>) -> Coder<'a> {
+        let source = match split {
+            Split::By(by) | Split::Explained(by) | Split::Pool(by) => Some(by.source()),
+            _ => None,
+        };
+        let cut = match (split, source) {
+            (_, Some(Source::Holder { doubt, .. })) => doubt.map(Cut::Doubt),
+            (Split::Band(_), _) => Some(Cut::Doubt(Doubt::Job)),
+            (_, Some(Source::Node)) => Some(Cut::Nodes),
+            (_, Some(Source::Model)) | (Split::Spelling, _) => Some(Cut::Models),
+            (Split::Buckets(buckets), _) => Some(Cut::Time(buckets.clone())),
+            (_, Some(Source::Time(grain, _))) => Some(Cut::Time(Buckets::calendar(
+                scope.reach().unwrap_or(Period { from: 0, to: 1 }),
+                grain,
+                scope.zone(),
+            ))),
+            _ => None,
+        };
+        let (ids, other_ids, lookup, values) = Default::default();
+        Coder { scope, split, source, cut, ids, other_ids, lookup, values }
+    }
+
+    pub fn is_of_gpu_time(&self) -> bool {
+        matches!(self.source, Some(Source::Class | Source::Evidence | Source::Gpu))
+    }
+
+    /// Leaves in `ids` each piece's index into `values`.
+    #[inline(never)]
+    pub fn code(&mut self, facts: Facts, pieces: &[Piece], ids: &mut Vec<u32>) {
+        ids.resize(pieces.len(), 0);
+        self.write_codes(facts, pieces, ids);
+        for (piece, id) in pieces.iter().zip(ids) {
+            let known = self.ids.get(*id as usize).copied().unwrap_or(UNSEEN);
+            *id = if known == UNSEEN { self.look_up(facts, piece, *id) } else { known };
+        }
+    }
+
+    fn write_codes(&self, facts: Facts, pieces: &[Piece], codes: &mut [u32]) {
+        #[inline(always)]
+        fn each(pieces: &[Piece], codes: &mut [u32], code: impl Fn(&Piece) -> u32) {
+            pieces.iter().zip(codes).for_each(|(piece, own)| *own = code(piece));
+        }
+        let scope = self.scope;
+        let of_holders = |codes: &mut [u32], of_jobs: Option<Codes>| {
+            of_jobs.into_iter().for_each(|write| write(scope, pieces, codes));
+            let doubt = if let Some(Cut::Doubt(doubt)) = self.cut { Some(doubt) } else { None };
+            for (piece, code) in pieces.iter().zip(codes) {
+                if piece.holder.job().is_none() {
+                    *code = piece.holder.0;
+                } else if piece.side == Side::Evidence && doubt.is_some_and(|doubt| piece.doubt >= doubt) {
+                    *code = UNSEEN;
+                }
+            }
+        };
+        match (self.split, self.source, &self.cut) {
+            (_, Some(Source::Holder { codes: of_jobs, .. }), _) => of_holders(codes, Some(of_jobs)),
+            (Split::Band(band), ..) => {
+                each(pieces, codes, |piece| piece.holder.job().and_then(band).map_or(0, |band| band + 1));
+                of_holders(codes, None);
+            }
+            (.., Some(Cut::Models)) => {
+                each(pieces, codes, |piece| piece.spelling);
+                if let Split::Pool(_) = self.split {
+                    of_holders(codes, None);
+                }
+            }
+            (.., Some(Cut::Nodes)) => each(pieces, codes, |piece| piece.place.node().unwrap_or(0)),
+            (.., Some(Cut::Time(buckets))) => each(pieces, codes, |piece| match piece.from {
+                UNDATED => 0,
+                from => buckets.index(from / 1000) as u32 + 1,
+            }),
+            (_, Some(Source::Class), _) => each(pieces, codes, |piece| piece.class as u32),
+            (_, Some(Source::Evidence), _) => each(pieces, codes, |piece| piece.evidence as u32),
+            (_, Some(_), _) => {
+                each(pieces, codes, |piece| scope.span_of(facts, piece).map_or(0, |span| span.device + 1))
+            }
+            _ => each(pieces, codes, |piece| scope.span_of(facts, piece).map_or(0, |span| span.class as u32 + 1)),
+        }
+    }
+
+    fn look_up(&mut self, facts: Facts, piece: &Piece, code: u32) -> u32 {
+        // The ambiguous take the first place among the others.
+        let (is_other, index) =
+            (code >= OTHER, if code >= OTHER { code.wrapping_add(1) & !OTHER } else { code } as usize);
+        if let Some(&known) = self.other_ids.get(index).filter(|&&known| is_other && known != UNSEEN) {
+            return known;
+        }
+        let value = match code {
+            UNSEEN => Value::aside(AMBIGUOUS),
+            OTHER.. => self.of_other(self.scope.ledger().party(piece.holder)),
+            _ => self.value(facts, piece, code),
+        };
+        let next = self.values.len() as u32;
+        // Each job has a code of its own, so there is no need to hash a million of them.
+        let id = match self.lookup.get(&value).filter(|_| !matches!(value, Value::Job(_))) {
+            Some(&id) => id,
+            None => {
+                self.lookup.extend((!matches!(value, Value::Job(_))).then(|| (value.clone(), next)));
+                self.values.push(value);
+                next
+            }
+        };
+        let ids = if is_other { &mut self.other_ids } else { &mut self.ids };
+        if ids.len() <= index {
+            ids.resize(index + 1, UNSEEN);
+        }
+        ids[index] = id;
+        id
+    }
+
+    fn value(&self, facts: Facts, piece: &Piece, code: u32) -> Value {
+        let (scope, numbered) = (self.scope, code.checked_sub(1));
+        match (self.split, self.source) {
+            (Split::Explained(by), _) if by.is_of_pods() => Value::aside(SLURM_JOBS),
+            (Split::Explained(By::Node), _) if code == 0 && facts == Facts::Requests => Value::aside("(unscheduled)"),
+            (_, Some(Source::Holder { of_job, .. })) => {
+                of_job(scope, piece.holder.0, &scope.jobs().get(piece.holder.0))
+            }
+            (_, Some(Source::Node)) => Value::term(Dimension::Node, scope.workspace.nodes().name(code)),
+            (_, Some(Source::Model)) => Value::term(Dimension::GpuModel, &scope.models().model(code).name),
+            (_, Some(Source::Gpu)) => numbered.map_or(Value::Blank, Value::Gpu),
+            (_, Some(Source::Class)) => Value::Class(piece.class),
+            (_, Some(Source::Evidence)) => Value::Ranked(code.into(), EVIDENCE[code as usize].to_owned()),
+            (_, Some(Source::Time(_, of_start))) => match (&self.cut, numbered) {
+                (Some(Cut::Time(buckets)), Some(bucket)) => {
+                    of_start(scope.zone(), buckets.period(bucket as usize).from)
+                }
+                _ => Value::Blank,
+            },
+            (Split::Spelling, _) => Value::Number(code),
+            (Split::SampleClass, _) => {
+                scope.span_of(facts, piece).map_or(Value::Blank, |span| Value::SampleClass(span.class))
+            }
+            _ => numbered.map_or(Value::Blank, Value::Number),
+        }
+    }
+
+    fn of_other(&self, party: Party) -> Value {
+        let (Split::By(by) | Split::Explained(by) | Split::Pool(by)) = self.split else { return Value::Blank };
+        let own = match (party, self.source) {
+            (Party::Ambiguous, _) if by == By::Holder => Value::text(JOB),
+            (Party::Node(_), _) if by == By::Holder => Value::text(POD),
+            (Party::Ambiguous, _) if !by.is_of_pods() => Value::aside(AMBIGUOUS),
+            (Party::Labelled(owner), Some(Source::Holder { of_labels, .. })) => of_labels(self.scope, owner),
+            _ => Value::Blank,
+        };
+        let is_of_job = matches!(party, Party::Labelled(owner) if owner.hpc_job.is_some() && self.scope.has_jobs());
+        match (self.split, party) {
+            _ if own != Value::Blank => own,
+            (Split::By(_), _) if by != By::Owner => own,
+            (_, Party::Labelled(_)) if is_of_job && !by.is_of_pods() => Value::aside("(jobs not in the export)"),
+            (Split::Pool(_), _) if self.scope.fleet().requests.list.is_empty() => Value::aside("Labelled workloads"),
+            (Split::Pool(_), _) => Value::aside("Kubernetes"),
+            (_, Party::Nobody | Party::Node(_)) => Value::aside(&self.scope.party_name(party)),
+            (_, Party::Labelled(owner)) if owner.hpc_job.is_none() => Value::aside(PODS),
+            _ => Value::aside(SLURM_JOBS),
+        }
+    }
+}
+
+const SLURM_JOBS: &str = "(Slurm jobs)";
+const PODS: &str = "(Kubernetes pods)";

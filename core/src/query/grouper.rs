@@ -1,0 +1,124 @@
+//! Sorts pieces into groups, by any number of dimensions.
+
+use super::coder::{Coder, Split};
+use super::piece::{Facts, Piece};
+use super::scan::{Scan, Visit};
+use super::{Scope, Value};
+use crate::model::{JobRef, Map};
+
+/// A group of one dimension more: the group that it divides, and its value in that dimension.
+#[derive(Clone, Copy)]
+struct Branch {
+    parent: u32,
+    value: u32,
+}
+
+#[derive(Default)]
+struct Level {
+    branches: Vec<Branch>,
+    lookup: Map<u64, u32>,
+}
+
+/// The groups found so far. They keep their numbers from one table of facts to the next.
+pub(super) struct Grouper<'a> {
+    scope: &'a Scope<'a>,
+    among: Option<&'a [JobRef]>,
+    coders: Vec<Coder<'a>>,
+    /// One for each dimension but the first, whose values are its groups.
+    levels: Vec<Level>,
+}
+
+/// The values of each group.
+pub(super) struct Keys {
+    values: Vec<Vec<Value>>,
+    levels: Vec<Vec<Branch>>,
+}
+
+impl Keys {
+    pub fn value(&self, group: u32, split: usize) -> &Value {
+        let group = self.levels[split..].iter().rev().fold(group, |group, level| level[group as usize].parent);
+        let id = split.checked_sub(1).map_or(group, |level| self.levels[level][group as usize].value);
+        &self.values[split][id as usize]
+    }
+}
+
+impl<'a> Grouper<'a> {
+    pub fn new(scope: &'a Scope<'a>, splits: &[Split<'a>], among: Option<&'a [JobRef]>) -> Grouper<'a> {
+        let coders = splits.iter().map(|&split| Coder::new(scope, split)).collect();
+        Grouper { scope, among, coders, levels: splits.iter().skip(1).map(|_| Level::default()).collect() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.levels
+            .last()
+            .map(|level| level.branches.len())
+            .or(self.coders.first().map(|own| own.values.len()))
+            .unwrap_or(1)
+    }
+
+    /// Whether the question is one that a job's record as a whole cannot answer.
+    pub fn divides_gpu_time(&self) -> bool {
+        let mut conditions = self.scope.conditions.iter().filter_map(|condition| condition.dimension());
+        self.coders.iter().any(Coder::is_of_gpu_time) || conditions.any(|by| by.is_of_gpu_time())
+    }
+
+    /// Visits the selected pieces, each with its group, and with the number of groups so far.
+    pub fn scan(&mut self, facts: Facts, visit: &mut dyn FnMut(&mut Vec<Piece>, usize)) {
+        let mut scan = Scan::new(self.scope, facts, self.among);
+        self.coders.iter().for_each(|coder| scan.cut(coder.cut.clone()));
+        let mut ids = Vec::new();
+        let grouped: Visit = &mut |pieces| {
+            for (index, coder) in self.coders.iter_mut().enumerate() {
+                coder.code(facts, pieces, &mut ids);
+                match index.checked_sub(1) {
+                    None => pieces.iter_mut().zip(&ids).for_each(|(piece, &id)| piece.group = id),
+                    Some(level) => self.levels[level].divide(pieces, &ids),
+                }
+            }
+            visit(pieces, self.count());
+        };
+        scan.run(grouped);
+    }
+
+    /// Each group's place in the order of their values.
+    pub fn ranks(&self) -> Vec<u32> {
+        let inverse = |order: Vec<u32>| {
+            let mut ranks = vec![0; order.len()];
+            order.into_iter().zip(0..).for_each(|(index, rank)| ranks[index as usize] = rank);
+            ranks
+        };
+        let mut of_values = self.coders.iter().map(|coder| {
+            let mut order: Vec<u32> = (0..coder.values.len() as u32).collect();
+            order.sort_unstable_by_key(|&id| &coder.values[id as usize]);
+            inverse(order)
+        });
+        let first = of_values.next().unwrap_or(vec![0]);
+        self.levels.iter().zip(of_values).fold(first, |parents, (level, values)| {
+            let key =
+                |own: &Branch| u64::from(parents[own.parent as usize]) << 32 | u64::from(values[own.value as usize]);
+            let mut keyed: Vec<(u64, u32)> = level.branches.iter().map(key).zip(0..).collect();
+            keyed.sort_unstable();
+            inverse(keyed.into_iter().map(|(_, group)| group).collect())
+        })
+    }
+
+    pub fn into_keys(self) -> Keys {
+        Keys {
+            values: self.coders.into_iter().map(|coder| coder.values).collect(),
+            levels: self.levels.into_iter().map(|level| level.branches).collect(),
+        }
+    }
+}
+
+impl Level {
+    #[inline(never)]
+    fn divide(&mut self, pieces: &mut [Piece], values: &[u32]) {
+        for (piece, &value) in pieces.iter_mut().zip(values) {
+            let branch = Branch { parent: piece.group, value };
+            piece.group = *self.lookup.entry(u64::from(branch.parent) << 32 | u64::from(value)).or_insert_with(|| {
+                self.branches.push(branch);
+                self.branches.len() as u32 - 1
+            });
+        }
+    }
+}

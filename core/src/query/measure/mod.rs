@@ -1,0 +1,444 @@
+//! The measures. Each is declared once here, and then works in every query, view and export.
+//!
+//! A sum to which no piece adds anything is unknown: `None` says nothing, and `Some(0.0)` is a measured zero.
+
+mod rule;
+
+use serde::{Deserialize, Serialize};
+
+pub(super) use rule::{Base, Rule};
+use rule::{Choice, Reading, base, derived, hours, if_allocated, if_priced, jobs, ledger, one_if, price};
+use rule::{quotient, record, requests, samples};
+
+use super::fold::{Statistic, said};
+use super::piece::{Facts, Piece, Side};
+use super::{JobColumn, Scope, ratio};
+use crate::contract::Unit;
+use crate::engine::ledger::{Class, Holder};
+use crate::fleet::{self, Span, Standing};
+use crate::model::{Evidence, Flags, Job, State};
+
+macro_rules! measures {
+    (
+        listed { $($name:ident $key:literal $title:literal $unit:ident $definition:literal $rule:expr;)* }
+        chosen { $($chosen:ident $choice:expr;)* }
+        internal { $($(#[$doc:meta])* $inner:ident $inner_rule:expr;)* }
+    ) => {
+        /// A figure that a query can ask for.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[non_exhaustive]
+        pub enum Measure {
+            $(#[doc = $definition] #[serde(rename = $key)] $name,)*
+            $(#[doc(hidden)] $chosen,)*
+            $($(#[$doc])* #[doc(hidden)] $inner,)*
+            /// A statistic of a column of the job table, over the jobs that started.
+            #[doc(hidden)]
+            Of(JobColumn, Statistic),
+        }
+
+        impl Measure {
+            /// Those that a query can name. The others serve the views and the released figures.
+            pub const ALL: &[Measure] = &[$(Measure::$name),*];
+
+            /// Its name in queries and in their answers.
+            pub fn key(self) -> &'static str {
+                match self { $(Measure::$name => $key,)* _ => "" }
+            }
+
+            /// The heading of its column.
+            pub fn title(self) -> &'static str {
+                match self { $(Measure::$name => $title,)* _ => "" }
+            }
+
+            /// How its figures are shown.
+            pub fn unit(self) -> Unit {
+                match self { $(Measure::$name => Unit::$unit,)* Measure::Of(column, _) => column.unit(), _ => Unit::Amount }
+            }
+
+            /// What it is, in a sentence.
+            pub fn definition(self) -> &'static str {
+                match self { $(Measure::$name => $definition,)* _ => "" }
+            }
+
+            /// `divides_gpu_time` is whether the question has a dimension that a job's record as a whole lacks.
+            pub(super) fn rule(self, scope: Option<&Scope>, divides_gpu_time: bool) -> Rule {
+                let chosen = |choice: Choice| if (choice.is_first)(scope, divides_gpu_time) { choice.first } else { choice.second };
+                match self {
+                    $(Measure::$name => $rule,)*
+                    $(Measure::$chosen => chosen($choice),)*
+                    $(Measure::$inner => $inner_rule,)*
+                    Measure::Of(column, statistic) => of(column, statistic),
+                }
+            }
+        }
+    };
+}
+
+measures! {
+    listed {
+        AllocatedGpuHours "allocated_gpu_hours" "Allocated GPU-hours" Amount
+            "Card-hours that jobs and pods held. A MIG slice weighs its share of the card."
+            derived!(|scope, hours: LedgerHours| hours.or(knows_allocation(scope).then_some(0.0)));
+        MeasuredGpuHours "measured_gpu_hours" "Measured GPU-hours" Amount
+            "Those of them for which there is evidence of what the GPU did."
+            derived!(|scope, hours: EvidenceHours| hours.or(knows_allocation(scope).then_some(0.0)));
+        WasteGpuHours "waste_gpu_hours" "Wasted GPU-hours" Amount "Ghost, parked and idle hours."
+            ledger!(|scope, piece| piece.measured_if(piece.class.is_waste()));
+        GhostGpuHours "ghost_gpu_hours" "Ghost" Amount "Wasted hours in which a kernel was resident and did next to nothing."
+            ledger!(|scope, piece| piece.measured_if(piece.class == Class::Ghost).filter(|_| could_be(scope, piece, fleet::Class::Ghost)));
+        ParkedGpuHours "parked_gpu_hours" "Parked" Amount "Wasted hours in which the GPU was quiet, with memory loaded."
+            ledger!(|scope, piece| piece.measured_if(piece.class == Class::Parked).filter(|_| could_be(scope, piece, fleet::Class::Parked)));
+        IdleGpuHours "idle_gpu_hours" "Idle" Amount "The other wasted hours, in which the GPU was quiet."
+            ledger!(|scope, piece| piece.measured_if(piece.class == Class::Idle));
+        LowGpuHours "low_gpu_hours" "Low use" Amount "Hours of work below the low threshold. They are not waste."
+            ledger!(|scope, piece| piece.measured_if(piece.class == Class::Low).filter(|_| {
+                piece.evidence == Evidence::Jobstats || could_be(scope, piece, fleet::Class::Low)
+            }));
+        WasteShare "waste_share" "Wasted share" Ratio "Wasted over measured GPU-hours." quotient!(WasteGpuHours / EvidenceHours);
+        MeasuredShare "measured_share" "Measured" Ratio "Measured over allocated GPU-hours."
+            quotient!(MeasuredGpuHours / LedgerHours);
+        GpuUtilization "gpu_utilization" "GPU use" Ratio
+            "The mean activity of allocated GPUs, where the evidence gives one. Without any allocation, of all GPUs."
+            derived!(|scope, mean: Utilization| mean);
+        GpuCost "gpu_cost" "GPU cost" Money "Allocated GPU-hours at the price of each model."
+            derived!(|scope, cost: LedgerCost, hours: AllocatedGpuHours| if_priced(scope, cost.or(hours.filter(|&hours| hours == 0.0))));
+        WasteCost "waste_cost" "Cost of waste" Money "Wasted GPU-hours at the price of each model."
+            derived!(|scope, cost: WastedCost| if_priced(scope, cost));
+        EnergyKwh "energy_kwh" "kWh" Amount "What the sampled GPUs drew, allocated or not."
+            samples!(|scope, piece, span| weighted(piece, span.watts / 1000.0));
+        Jobs "jobs" "Jobs" Count "Job records. One counts in each period, node and class that it touches."
+            derived!(|scope, count: Records| count.or(scope.has_jobs().then_some(0.0)));
+        Users "users" "Users" Count "The users of those jobs."
+            derived!(|scope, count: NamedUsers| count.filter(|_| super::Need::Users.is_met(scope)));
+        CpuHours "cpu_hours" "CPU-hours" Amount "Elapsed times the allocated CPUs."
+            jobs!(|scope, piece, job| Some(hours(scope, piece, job)? * job.cpus.real()?));
+        UnusedCpuHours "unused_cpu_hours" "Unused core-hours" Amount "Allocated less used CPU time, of finished, measured jobs."
+            derived!(|scope, given: CpuHoursMeasured, used: CpuHoursUsed| unused(given, used));
+        CpuCost "cpu_cost" "CPU cost" Money "CPU-hours at their price."
+            derived!(|scope, hours: CpuHours| Some(hours? * scope.settings().pricing.cpu_hour?));
+        CpuEfficiency "cpu_efficiency" "CPU efficiency" Ratio "Used over allocated CPU time, of finished, measured jobs."
+            quotient!(CpuHoursUsed / CpuHoursMeasured);
+        MemoryEfficiency "memory_efficiency" "Memory efficiency" Ratio "Peak over allocated memory, weighted by Elapsed."
+            derived!(|scope, used: GibHoursUsed, given: GibHoursMeasured, timeless: TimelessMemoryEfficiency| {
+                used.zip(given).and_then(|(used, given)| ratio(used, given)).or(timeless)
+            });
+        TimeEfficiency "time_efficiency" "Time-limit use" Ratio "Elapsed over the time limit, without unlimited jobs."
+            quotient!(HoursRun / HoursAllowed);
+        WaitingGpuHours "waiting_gpu_hours" "GPU-hours waited for" Amount
+            "GPUs asked for, times the time from Submit to Start or to the cancelling. For pods, the time without a node."
+            base!(Waits, Sum, |scope, piece| Some(piece.amount));
+        WaitMedianSeconds "wait_median_seconds" "Median wait" Seconds "Start less Submit, of the middle one of the jobs that started."
+            of(JobColumn::Wait, Statistic::Median);
+        WaitP90Seconds "wait_p90_seconds" "90th percentile wait" Seconds "The wait that nine in ten of those jobs stayed within."
+            of(JobColumn::Wait, Statistic::Ninetieth);
+    }
+
+    chosen {
+        Records Choice {
+            is_first: |_, divides_gpu_time| divides_gpu_time,
+            first: ledger!(|scope, piece| Some(record(piece, &own_job(scope, piece)?))),
+            second: jobs!(|scope, piece, job| Some(record(piece, job))),
+        };
+        NamedUsers Choice {
+            is_first: |_, divides_gpu_time| divides_gpu_time,
+            first: base!(Ledger, Distinct, |scope, piece| user(&own_job(scope, piece)?)),
+            second: base!(Jobs, Distinct, |scope, piece| user(&scope.jobs().get(piece.row))),
+        };
+        Utilization Choice {
+            is_first: |scope, _| scope.is_none_or(|scope| scope.fleet().has_allocation || scope.ledger().has_evidence),
+            first: quotient!(ActivityHours / HoursWithActivity),
+            second: quotient!(SampledActivityHours / SampledHoursWithActivity),
+        };
+    }
+
+    internal {
+        // The ledger.
+        LedgerHours ledger!(|scope, piece| Some(piece.allocated()));
+        LedgerCost ledger!(|scope, piece| Some(cost(scope, piece, piece.allocated())));
+        EvidenceHours ledger!(|scope, piece| piece.measured_if(true));
+        TelemetryHours ledger!(|scope, piece| piece.measured_if(piece.evidence == Evidence::Telemetry));
+        TelemetryShare quotient!(TelemetryHours / EvidenceHours);
+        UnmeasuredHours ledger!(|scope, piece| Some(if piece.class == Class::Unmeasured { piece.amount } else { 0.0 }));
+        WastedCost ledger!(|scope, piece| Some(cost(scope, piece, piece.measured_if(piece.class.is_waste())?)));
+        WastedKwh ledger!(|scope, piece| {
+            let drawn = weighted(piece, scope.span_of(Facts::Ledger, piece)?.watts / 1000.0)?;
+            Some(if piece.class.is_waste() { drawn } else { 0.0 })
+        });
+        ActivityHours ledger!(|scope, piece| weighted(piece, activity(scope, piece)));
+        HoursWithActivity ledger!(|scope, piece| weighted(piece, activity(scope, piece)).and(Some(piece.amount)));
+        /// Of the job records alone.
+        JobLedgerHours ledger!(|scope, piece| piece.holder.job().map(|_| piece.allocated()));
+        JobLedgerCost ledger!(|scope, piece| piece.holder.job().map(|_| cost(scope, piece, piece.allocated())));
+        JobGpuHours derived!(|scope, hours: JobLedgerHours| hours.or(scope.facets().counts_gpus.then_some(0.0)));
+        JobGpuCost derived!(|scope, cost: JobLedgerCost, hours: JobGpuHours| if_priced(scope, cost.or(hours.filter(|&hours| hours == 0.0))));
+        FailedHours ledger!(|scope, piece| ended(scope, piece, State::is_failure));
+        TimedOutHours ledger!(|scope, piece| ended(scope, piece, |state| state == State::Timeout));
+        EndedBadlyHours derived!(|scope, failed: FailedHours, timed_out: TimedOutHours| Some(failed? + timed_out?));
+        /// Allocated, and not counted as anybody's waste.
+        UnwastedHours ledger!(|scope, piece| Some(unwasted(scope, piece)));
+        UnwastedCost ledger!(|scope, piece| Some(cost(scope, piece, unwasted(scope, piece))));
+        /// Waiting that counts from Eligible.
+        BacklogHours base!(Backlog, Sum, |scope, piece| Some(piece.amount));
+
+        // The job records, by the formulas of sreport, seff and Job Defense Shield.
+        CpuHoursUsed jobs!(|scope, piece, job| measured_cpu(scope, piece, job).and(Some(job.cpu_seconds_used.real()? * (piece.amount / 3600.0))));
+        CpuHoursMeasured jobs!(|scope, piece, job| measured_cpu(scope, piece, job));
+        CpuCoverage derived!(|scope, measured: CpuHoursMeasured, all: CpuHours| ratio(measured.unwrap_or(0.0), all?));
+        UnusedCpuShare quotient!(UnusedCpuHours / CpuHoursMeasured);
+        UnusedCpuCost derived!(|scope, hours: UnusedCpuHours| Some(hours? * scope.settings().pricing.cpu_hour?));
+        GibHoursUsed jobs!(|scope, piece, job| Some(if_memory(job, job.peak_memory.real())? / 1024.0 * hours(scope, piece, job)?));
+        GibHoursMeasured jobs!(|scope, piece, job| Some(if_memory(job, job.memory.real())? / 1024.0 * hours(scope, piece, job)?));
+        UnusedGibHours derived!(|scope, given: GibHoursMeasured, used: GibHoursUsed| unused(given, used));
+        UnusedGibShare quotient!(UnusedGibHours / GibHoursMeasured);
+        /// Of records without Elapsed, each of which counts the same.
+        TimelessPeak jobs!(|scope, piece, job| if job.elapsed.is_known() { None } else { if_memory(job, job.peak_memory.real()) });
+        TimelessMemory jobs!(|scope, piece, job| if job.elapsed.is_known() { None } else { if_memory(job, job.memory.real()) });
+        TimelessMemoryEfficiency quotient!(TimelessPeak / TimelessMemory);
+        HoursRun jobs!(|scope, piece, job| hours(scope, piece, job).filter(|_| job.flags.has(Flags::TIME_MEASURED)));
+        HoursAllowed jobs!(|scope, piece, job| {
+            Some(job.time_limit.real()? * (piece.amount / 3600.0)).filter(|_| job.flags.has(Flags::TIME_MEASURED))
+        });
+        UnusedLimitHours derived!(|scope, given: HoursAllowed, used: HoursRun| unused(given, used));
+        FailedCpuHours jobs!(|scope, piece, job| in_state(job, State::is_failure, hours(scope, piece, job)? * job.cpus.real()?));
+        TimedOutCpuHours jobs!(|scope, piece, job| {
+            in_state(job, |state| state == State::Timeout, hours(scope, piece, job)? * job.cpus.real()?)
+        });
+        EndedBadlyCpuHours derived!(|scope, failed: FailedCpuHours, timed_out: TimedOutCpuHours| Some(failed? + timed_out?));
+        /// A MIG slice counts as a GPU, as in sreport.
+        RecordedGpuHours jobs!(|scope, piece, job| gpu_hours(scope, piece, job));
+        RecordedFailedHours jobs!(|scope, piece, job| in_state(job, State::is_failure, gpu_hours(scope, piece, job)?));
+        RecordedTimedOutHours jobs!(|scope, piece, job| in_state(job, |state| state == State::Timeout, gpu_hours(scope, piece, job)?));
+        RecordedByTelemetry jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Telemetry));
+        RecordedByJobstats jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Jobstats));
+        RecordedByPeak jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Peak));
+        RecordedUnmeasured jobs!(|scope, piece, job| Some(hours(scope, piece, job)? * (job.gpus.real()? - measured_gpus(job))));
+        RecordedMeasured jobs!(|scope, piece, job| gpu_hours(scope, piece, job).and(Some(hours(scope, piece, job)? * measured_gpus(job))));
+        RecordedCoverage quotient!(RecordedMeasured / RecordedGpuHours);
+        RecordedActivity jobs!(|scope, piece, job| with_means(scope, piece, job, job.gpu_utilization_sum.into()));
+        RecordedWithMeans jobs!(|scope, piece, job| with_means(scope, piece, job, job.measured_gpus.into()));
+        RecordedUtilization quotient!(RecordedActivity / RecordedWithMeans);
+        /// GPUs that stayed at 0% for a whole job.
+        ZeroGpuHours jobs!(|scope, piece, job| zero_gpu_hours(scope, piece, job));
+        ZeroGpuShare quotient!(ZeroGpuHours / RecordedMeasured);
+        ZeroGpuJobs jobs!(|scope, piece, job| Some(one_if(zero_gpu_hours(scope, piece, job)? > 0.0) * record(piece, job)));
+        ZeroGpuPrice jobs!(|scope, piece, job| {
+            let hours = zero_gpu_hours(scope, piece, job)?;
+            Some(if hours > 0.0 { hours * gpu_hour_price(scope, piece, job) } else { 0.0 })
+        });
+        ZeroGpuCost derived!(|scope, cost: ZeroGpuPrice| if_priced(scope, cost));
+
+        // How jobs ended. A job counts once, however often it was requeued; run times count each run.
+        Submitted base!(Submissions, Sum, |scope, piece| {
+            let job = scope.jobs().get(piece.row);
+            Some(record(piece, &job) * one_if(!job.flags.has(Flags::RERUN)))
+        });
+        Run jobs!(|scope, piece, job| Some(last_run(piece, job) * one_if(job.has_started() || job.flags.has(Flags::RERUN))));
+        ActiveUsers base!(Jobs, Distinct, |scope, piece| Some(scope.jobs().get(piece.row)).filter(Job::has_started).and_then(|job| user(&job)));
+        Completed jobs!(|scope, piece, job| in_state(job, |state| state == State::Completed, record(piece, job)));
+        Finished jobs!(|scope, piece, job| in_state(job, State::is_finished, last_run(piece, job)));
+        Succeeded jobs!(|scope, piece, job| in_state(job, |state| state == State::Completed, last_run(piece, job)));
+        Failed jobs!(|scope, piece, job| in_state(job, |state| state.is_failure() || state == State::Timeout, last_run(piece, job)));
+        Stopped derived!(|scope, all: Finished, succeeded: Succeeded, failed: Failed| Some(all? - succeeded? - failed?));
+        Retried jobs!(|scope, piece, job| in_state(job, State::is_finished, last_run(piece, job) * one_if(job.is_retry())));
+        SuccessRate quotient!(Succeeded / Finished);
+        FailureRate quotient!(Failed / Finished);
+        StopRate quotient!(Stopped / Finished);
+        RetryRate quotient!(Retried / Finished);
+        LongRunRate base!(Jobs, Mean, |scope, piece| Some(one_if(run_seconds(scope, piece)? > 48 * 3600)));
+        ShortRunRate base!(Jobs, Mean, |scope, piece| Some(one_if(run_seconds(scope, piece)? < 30 * 60)));
+        Waited jobs!(|scope, piece, job| job.wait().map(|_| one_if(piece.is_first)));
+        /// A pending range of an array is one record of many tasks.
+        Tasks jobs!(|scope, piece, job| Some(one_if(piece.is_first) * job.id().tasks(scope.names()).0 as f64));
+        PendingTasks jobs!(|scope, piece, job| {
+            let is_pending = job.state == State::Pending && piece.is_first;
+            in_state(job, |_| is_pending, if is_pending { job.id().tasks(scope.names()).0 as f64 } else { 0.0 })
+        });
+
+        // The samples, by telemetry's own formulas.
+        /// All time that samples span, allocated or not.
+        SampledHours base!(Samples, Sum, |scope, piece| Some(piece.amount));
+        SampledPrice samples!(|scope, piece, span| {
+            Some(if span.standing == Standing::Unevidenced { f64::NAN } else { piece.amount * price(scope, piece) })
+        });
+        SampledCost derived!(|scope, cost: SampledPrice| if_priced(scope, if_allocated(scope, cost)));
+        UsableHours base!(Samples, Sum, |scope, piece| piece.measured_if(true));
+        SampledCoverage derived!(|scope, usable: UsableHours, all: SampledHours| ratio(usable.unwrap_or(0.0), all?));
+        /// Quiet, whoever held it and for however long.
+        QuietHours samples!(|scope, piece, span| piece.measured_if(matches!(span.class, fleet::Class::Idle | fleet::Class::Parked)));
+        /// Less the time in which a GPU that nobody held was silent.
+        ProvidedHours samples!(|scope, piece, span| Some(piece.measured_if(true).or(held(piece, span)).unwrap_or(0.0)));
+        Cards base!(Samples, Distinct, |scope, piece| Some(scope.fleet().devices[scope.span_of(Facts::Samples, piece)?.device as usize].card.into()));
+        Held samples!(|scope, piece, span| held(piece, span));
+        HeldHours derived!(|scope, hours: Held| if_allocated(scope, hours.or(Some(0.0))));
+        HeldPrice samples!(|scope, piece, span| Some(held(piece, span).map_or(0.0, |hours| hours * price(scope, piece))));
+        /// As if no GPU were shared, to compare with requests.
+        CarriedHours samples!(|scope, piece, span| Some(held(piece, span)? * scope.fleet().parties.members(span.holder).len() as f64));
+        /// Held time weighted by activity.
+        UsedHours samples!(|scope, piece, span| held(piece, span).and(weighted(piece, span.activity)));
+        UsedPrice samples!(|scope, piece, span| held(piece, span).and(Some(weighted(piece, span.activity)? * price(scope, piece))));
+        HeldHoursWithActivity samples!(|scope, piece, span| weighted(piece, span.activity).and(held(piece, span)));
+        HeldUtilization quotient!(UsedHours / HeldHoursWithActivity);
+        SampledActivityHours samples!(|scope, piece, span| weighted(piece, span.activity));
+        SampledHoursWithActivity samples!(|scope, piece, span| weighted(piece, span.activity).and(Some(piece.amount)));
+        SampledActivity quotient!(SampledActivityHours / SampledHoursWithActivity);
+        SmWeightedHours samples!(|scope, piece, span| weighted(piece, span.activity).filter(|_| span.has_sm));
+        TensorHours samples!(|scope, piece, span| weighted(piece, span.tensor));
+        HoursWithTensor samples!(|scope, piece, span| weighted(piece, span.tensor).and(Some(piece.amount)));
+        TensorActivity quotient!(TensorHours / HoursWithTensor);
+        PeakMemory base!(Samples, Most, |scope, piece| Some(f64::from(scope.span_of(Facts::Samples, piece)?.peak_memory)).filter(|peak| !peak.is_nan()));
+        /// Runs of ghost, parked and idle samples that are long enough to count.
+        LongRunHours samples!(|scope, piece, span| held(piece, span).and(piece.measured_if(span.standing == Standing::Waste)));
+        LongRunPrice samples!(|scope, piece, span| {
+            held(piece, span).and(Some(cost(scope, piece, piece.measured_if(span.standing == Standing::Waste)?)))
+        });
+        LongRunKwh samples!(|scope, piece, span| Some(weighted(piece, span.watts / 1000.0)? * one_if(span.standing == Standing::Waste)));
+        BriefRunHours samples!(|scope, piece, span| held(piece, span).and(piece.measured_if(span.standing == Standing::Brief)));
+        /// The same hours; a true zero where no GPU was held.
+        SampledWaste derived!(|scope, hours: LongRunHours, held: HeldHours| if_allocated(scope, hours.or(held.filter(|&held| held == 0.0))));
+
+        // What pods asked for.
+        RequestedHours requests!(|piece, request| Some(piece.amount * f64::from(request.requested.max(0.0))));
+        LimitHours requests!(|piece, request| weighted(piece, request.limit));
+        PendingRequestHours requests!(|piece, request| {
+            Some(piece.amount * f64::from(request.requested.max(0.0)) * one_if(request.is_unscheduled && !request.is_finished))
+        });
+        FinishedRequestHours requests!(|piece, request| Some(piece.amount * f64::from(request.requested.max(0.0)) * one_if(request.is_finished)));
+        /// Requested, and on no GPU.
+        UnmatchedHours derived!(|scope, asked: RequestedHours, carried: CarriedHours| {
+            Some(asked? - carried.unwrap_or(0.0)).map(|hours| if hours > 1e-6 { hours } else { 0.0 })
+        });
+        /// The part of that which is neither pending nor known to be finished.
+        UnexplainedHours derived!(|scope, all: UnmatchedHours, pending: PendingRequestHours, finished: FinishedRequestHours| {
+            Some(all? - pending? - finished?)
+        });
+        Restarts requests!(|piece, request| {
+            (!request.restarts.is_nan()).then(|| f64::from(request.new_restarts) * one_if(piece.from == request.start))
+        });
+    }
+}
+
+const fn of(column: JobColumn, statistic: Statistic) -> Rule {
+    Rule::Base(Base { facts: Facts::Jobs, statistic, reading: Reading::Column(column) })
+}
+
+/// Whether having no entry means that nothing was allocated.
+fn knows_allocation(scope: &Scope) -> bool {
+    scope.facets().counts_gpus || scope.fleet().has_allocation
+}
+
+fn unused(given: Option<f64>, used: Option<f64>) -> Option<f64> {
+    Some((given.filter(|&given| given > 0.0)? - used?).max(0.0))
+}
+
+/// Whether the samples behind an entry have the metrics that a class needs.
+fn could_be(scope: &Scope, piece: &Piece, class: fleet::Class) -> bool {
+    scope.span_of(Facts::Ledger, piece).is_some_and(|span| scope.fleet().devices[span.device as usize].can_show(class))
+}
+
+/// No hours cost nothing, priced or not.
+#[inline(always)]
+fn cost(scope: &Scope, piece: &Piece, hours: f64) -> f64 {
+    if hours > 0.0 { hours * price(scope, piece) } else { 0.0 }
+}
+
+#[inline(always)]
+fn weighted(piece: &Piece, value: f32) -> Option<f64> {
+    (!value.is_nan()).then(|| f64::from(value) * piece.amount)
+}
+
+#[inline(always)]
+fn activity(scope: &Scope, piece: &Piece) -> f32 {
+    if piece.side == Side::Allocation { f32::NAN } else { scope.ledger().entries[piece.row as usize].activity }
+}
+
+#[inline(always)]
+fn unwasted(scope: &Scope, piece: &Piece) -> f64 {
+    if scope.ledger().entries[piece.row as usize].class.is_waste() { 0.0 } else { piece.allocated() }
+}
+
+#[inline(always)]
+fn own_job(scope: &Scope, piece: &Piece) -> Option<Job> {
+    Some(scope.jobs().get(piece.holder.job().filter(|_| piece.side != Side::Evidence)?))
+}
+
+#[inline(always)]
+fn user(job: &Job) -> Option<f64> {
+    job.user.is_some().then(|| job.user.0.into())
+}
+
+/// The figure if the job's state passes a test, and otherwise zero. Unknown without a state.
+#[inline(always)]
+fn in_state(job: &Job, test: impl Fn(State) -> bool, figure: f64) -> Option<f64> {
+    (job.state != State::Unknown).then_some(if test(job.state) { figure } else { 0.0 })
+}
+
+#[inline(always)]
+fn ended(scope: &Scope, piece: &Piece, test: impl Fn(State) -> bool) -> Option<f64> {
+    in_state(&own_job(scope, piece)?, test, piece.amount)
+}
+
+#[inline(always)]
+fn last_run(piece: &Piece, job: &Job) -> f64 {
+    one_if(piece.is_first && !job.flags.has(Flags::RUN_AGAIN))
+}
+
+#[inline(always)]
+fn run_seconds(scope: &Scope, piece: &Piece) -> Option<u32> {
+    let job = scope.jobs().get(piece.row);
+    job.elapsed.get().filter(|_| piece.is_first && job.has_started())
+}
+
+#[inline(always)]
+fn measured_cpu(scope: &Scope, piece: &Piece, job: &Job) -> Option<f64> {
+    Some(hours(scope, piece, job)? * job.cpus.real()?).filter(|_| job.flags.has(Flags::CPU_MEASURED))
+}
+
+#[inline(always)]
+fn if_memory(job: &Job, mib: Option<f64>) -> Option<f64> {
+    mib.filter(|_| job.flags.has(Flags::MEMORY_MEASURED))
+}
+
+#[inline(always)]
+fn gpu_hours(scope: &Scope, piece: &Piece, job: &Job) -> Option<f64> {
+    Some(hours(scope, piece, job)? * job.gpus.real()?)
+}
+
+/// A peak speaks for all of a job's GPUs.
+#[inline(always)]
+fn measured_gpus(job: &Job) -> f64 {
+    if job.evidence == Evidence::Peak { job.gpus.real().unwrap_or(0.0) } else { job.measured_gpus.into() }
+}
+
+#[inline(always)]
+fn by_evidence(scope: &Scope, piece: &Piece, job: &Job, evidence: Evidence) -> Option<f64> {
+    job.gpus.real().and(Some(hours(scope, piece, job)? * measured_gpus(job) * one_if(job.evidence == evidence)))
+}
+
+#[inline(always)]
+fn with_means(scope: &Scope, piece: &Piece, job: &Job, gpus: f64) -> Option<f64> {
+    let has_means = matches!(job.evidence, Evidence::Telemetry | Evidence::Jobstats);
+    if has_means { gpu_hours(scope, piece, job).and(Some(hours(scope, piece, job)? * gpus)) } else { None }
+}
+
+#[inline(always)]
+fn zero_gpu_hours(scope: &Scope, piece: &Piece, job: &Job) -> Option<f64> {
+    if job.evidence == Evidence::Unmeasured {
+        return None;
+    }
+    gpu_hours(scope, piece, job)
+        .filter(|&hours| hours > 0.0)
+        .and(Some(hours(scope, piece, job)? * f64::from(job.zero_gpus)))
+}
+
+/// What the ledger charges for an hour of one of a job's GPUs.
+fn gpu_hour_price(scope: &Scope, piece: &Piece, job: &Job) -> f64 {
+    let entries = &scope.ledger().entries[scope.ledger().range_of(piece.holder)];
+    let cost: f64 = entries.iter().map(|entry| entry.hours * scope.models().spelling(entry.spelling).price).sum();
+    cost / job.gpu_hours().unwrap_or(f64::NAN)
+}
+
+/// Its hours, if allocation evidence gives it an owner.
+#[inline(always)]
+fn held(piece: &Piece, span: &Span) -> Option<f64> {
+    (span.standing != Standing::Unevidenced && piece.holder != Holder::of_other(0)).then_some(piece.amount)
+}

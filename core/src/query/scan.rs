@@ -1,0 +1,174 @@
+//! Passes the selected facts through the cuts and conditions that a question needs, a batch at a time.
+
+use super::coder::Cut;
+use super::condition::Sieve;
+use super::piece::{Facts, Filler, Piece, Side, Wanted};
+use super::{Condition, Scope};
+use crate::engine::ledger::{Class, Holder, Place, UNDATED};
+use crate::model::{Evidence, JobRef, PAGE_ROWS};
+use crate::time::Period;
+
+/// Takes a batch of pieces, and may change it.
+pub(super) type Visit<'a> = &'a mut dyn FnMut(&mut Vec<Piece>);
+
+enum Stage<'a> {
+    Cut(Cut),
+    Sieve(Box<Sieve<'a>>),
+}
+
+/// One pass over one table of facts.
+pub(super) struct Scan<'a> {
+    scope: &'a Scope<'a>,
+    facts: Facts,
+    periods: Option<&'a [Period]>,
+    /// Only these jobs, in order.
+    among: Option<&'a [JobRef]>,
+    wanted: Wanted,
+    stages: Vec<Stage<'a>>,
+}
+
+impl<'a> Scan<'a> {
+    /// Over what the scope selects.
+    pub fn new(scope: &'a Scope<'a>, facts: Facts, among: Option<&'a [JobRef]>) -> Scan<'a> {
+        // The selected jobs have passed. But of a job that can be divided, only a part may have.
+        let still_applies = |sieve: &Sieve| match facts {
+            Facts::Jobs | Facts::Submissions => !matches!(sieve.cut(), None | Some(Cut::Doubt(_))),
+            _ => true,
+        };
+        let sieves = scope.conditions.iter().map(|condition| Sieve::new(scope, condition)).filter(still_applies);
+        Scan { periods: scope.periods.as_deref(), among, ..Scan::through(scope, facts, sieves.collect()) }
+    }
+
+    /// Over all time, under other conditions.
+    pub fn under(scope: &'a Scope<'a>, facts: Facts, conditions: &[&'a Condition]) -> Scan<'a> {
+        Scan::through(scope, facts, conditions.iter().map(|condition| Sieve::new(scope, condition)).collect())
+    }
+
+    fn through(scope: &'a Scope<'a>, facts: Facts, sieves: Vec<Sieve<'a>>) -> Scan<'a> {
+        let mut scan = Scan { scope, facts, periods: None, among: None, wanted: Wanted::default(), stages: Vec::new() };
+        let sieves: Vec<(Option<Cut>, Sieve)> = sieves.into_iter().map(|sieve| (sieve.cut(), sieve)).collect();
+        // What is in doubt is set apart before any condition, so that their order decides nothing.
+        for (cut, _) in sieves.iter().filter(|(cut, _)| matches!(cut, Some(Cut::Doubt(_)))) {
+            scan.cut(cut.clone());
+        }
+        for (cut, sieve) in sieves {
+            scan.cut(cut.filter(|cut| !matches!(cut, Cut::Doubt(_))));
+            scan.stages.push(Stage::Sieve(Box::new(sieve)));
+        }
+        scan
+    }
+
+    pub fn cut(&mut self, cut: Option<Cut>) {
+        let (scope, Some(cut)) = (self.scope, cut) else { return };
+        self.wanted.times |= matches!(cut, Cut::Time(_));
+        self.wanted.hardware |= matches!(cut, Cut::Nodes | Cut::Models);
+        let is_needed = match cut {
+            Cut::Doubt(_) => self.facts == Facts::Ledger && scope.ledger().has_doubt,
+            Cut::Models => scope.models().spellings.iter().any(|spelling| !spelling.parts.is_empty()),
+            Cut::Nodes | Cut::Time(_) => true,
+        };
+        self.stages.extend(is_needed.then_some(Stage::Cut(cut)));
+    }
+
+    /// Passes given pieces in place of the facts.
+    pub fn take(mut self, pieces: &mut Vec<Piece>, visit: Visit) {
+        pass(self.scope, self.facts, &mut self.stages, pieces, visit);
+    }
+
+    pub fn run(mut self, visit: Visit) {
+        let (scope, facts, among) = (self.scope, self.facts, self.among);
+        let mut filler =
+            Filler { scope, periods: self.periods, wanted: self.wanted, pieces: Vec::with_capacity(PAGE_ROWS) };
+        let mut flush = |pieces: &mut Vec<Piece>| pass(scope, facts, &mut self.stages, pieces, visit);
+        let stretches = |rows: usize| (0..rows).step_by(PAGE_ROWS).map(move |first| first..rows.min(first + PAGE_ROWS));
+        match (facts, among) {
+            (Facts::Ledger, Some(places)) => {
+                for places in places.chunks(PAGE_ROWS) {
+                    places.iter().for_each(|&place| filler.add_entries(scope.ledger().range_of(Holder::of_job(place))));
+                    flush(&mut filler.pieces);
+                }
+            }
+            (Facts::Ledger, None) => stretches(scope.ledger().entries.len()).for_each(|rows| {
+                filler.add_entries(rows);
+                flush(&mut filler.pieces);
+            }),
+            (Facts::Samples, _) => stretches(scope.fleet().spans.len()).for_each(|rows| {
+                filler.add_spans(rows);
+                let is_among = |job: JobRef| among.is_some_and(|places| places.binary_search(&job).is_ok());
+                filler.pieces.retain(|piece| among.is_none() || piece.holder.job().is_some_and(is_among));
+                flush(&mut filler.pieces);
+            }),
+            (Facts::Requests, _) => {}
+            _ => {
+                let all = if facts == Facts::Jobs { &scope.selected } else { &scope.matching };
+                for places in among.unwrap_or(all).chunks(PAGE_ROWS) {
+                    filler.add_jobs(facts, places);
+                    flush(&mut filler.pieces);
+                }
+            }
+        }
+        if matches!(facts, Facts::Requests | Facts::Waits | Facts::Backlog) && among.is_none() {
+            filler.add_requests(facts, &mut flush);
+        }
+    }
+}
+
+/// Leaves `pieces` empty.
+#[inline(never)]
+fn pass(scope: &Scope, facts: Facts, stages: &mut [Stage], pieces: &mut Vec<Piece>, visit: Visit) {
+    match stages {
+        _ if pieces.is_empty() => {}
+        [] => visit(pieces),
+        [Stage::Sieve(sieve), rest @ ..] => {
+            sieve.sift(facts, pieces);
+            pass(scope, facts, rest, pieces, visit);
+        }
+        [Stage::Cut(cut), rest @ ..] => {
+            let mut parts = Vec::with_capacity(2 * PAGE_ROWS);
+            for piece in pieces.iter() {
+                divide(scope, cut, *piece, &mut parts);
+                // A long job on many nodes makes very many pieces.
+                if parts.len() >= PAGE_ROWS {
+                    pass(scope, facts, rest, &mut parts, visit);
+                }
+            }
+            pass(scope, facts, rest, &mut parts, visit);
+        }
+    }
+    pieces.clear();
+}
+
+#[inline(always)]
+fn divide(scope: &Scope, cut: &Cut, piece: Piece, parts: &mut Vec<Piece>) {
+    match cut {
+        Cut::Doubt(doubt) if piece.doubt >= *doubt && piece.side == Side::Whole => parts.extend([
+            Piece { side: Side::Allocation, class: Class::Unmeasured, evidence: Evidence::Unmeasured, ..piece },
+            Piece { side: Side::Evidence, ..piece },
+        ]),
+        Cut::Nodes if let Err(list) = piece.place.node() => {
+            let nodes = scope.workspace.nodes().of(list);
+            let amount = piece.amount / nodes.len() as f64;
+            parts.extend(nodes.iter().map(|&node| Piece { amount, place: Place::of_node(node), ..piece }));
+        }
+        Cut::Models if let types @ [_, ..] = &scope.models().spelling(piece.spelling).parts[..] => {
+            parts.extend(types.iter().map(|own| Piece {
+                amount: piece.amount * own.share,
+                spelling: own.spelling,
+                ..piece
+            }))
+        }
+        Cut::Time(buckets) if piece.from != UNDATED => {
+            let (mut from, mut index) = (piece.from, buckets.index(piece.from / 1000));
+            loop {
+                let to =
+                    if index + 1 == buckets.count() { piece.to } else { piece.to.min(buckets.period(index).to * 1000) };
+                parts.push(piece.between(from, to));
+                if to == piece.to {
+                    break;
+                }
+                (from, index) = (to, index + 1);
+            }
+        }
+        _ => parts.push(piece),
+    }
+}
