@@ -59,7 +59,11 @@ fn hours_equal_sreports_in_all_and_for_each_user() {
             assert_seconds(&report["jobs"], *totals);
             let (expected, users) = (sreport_by_user(sreport), rows(&report, "top_users_by_use"));
             assert_eq!((expected.len(), users.len()), (5, 5), "{name}");
-            users.iter().for_each(|row| assert_seconds(row, expected[row["user"].as_str().unwrap()]));
+            for row in users {
+                let as_sreport =
+                    serde_json::json!({ "cpu_hours": row["cpu_hours"], "gpu_hours": row["recorded_gpu_hours"] });
+                assert_seconds(&as_sreport, expected[row["user"].as_str().unwrap()]);
+            }
         }
     }
 }

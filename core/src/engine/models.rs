@@ -37,11 +37,14 @@ pub struct Spelling {
     is_vague: bool,
 }
 
-/// One type of a mix, with its share of the cards.
+/// One type of a mix.
 #[derive(Clone, Copy)]
 pub struct Part {
     pub spelling: SpellingId,
+    /// Of the mix's cards.
     pub share: f64,
+    /// Of its GPUs, among which a slice is one.
+    pub gpu_share: f64,
 }
 
 /// The models in the loaded data.
@@ -123,14 +126,18 @@ impl Models {
     }
 
     fn mix(&mut self, text: &str, types: &[(&str, u32)], sampled: usize) -> Spelling {
+        let gpus: f64 = types.iter().map(|&(_, count)| f64::from(count)).sum();
         let part = |&(text, count): &(&str, u32)| {
             let spelling = self.spell(text, sampled);
-            Part { spelling, share: f64::from(count) * self.spelling(spelling).cards }
+            Part {
+                spelling,
+                share: f64::from(count) * self.spelling(spelling).cards,
+                gpu_share: f64::from(count) / gpus,
+            }
         };
         let mut parts: Vec<Part> = types.iter().map(part).filter(|part| part.share > 0.0).collect();
         let cards: f64 = parts.iter().map(|part| part.share).sum();
         parts.iter_mut().for_each(|part| part.share /= cards);
-        let gpus: f64 = types.iter().map(|&(_, count)| f64::from(count)).sum();
         Spelling {
             text: text.to_owned(),
             cards: if gpus > 0.0 { cards / gpus } else { 1.0 },

@@ -11,6 +11,8 @@ use crate::time::{DAY, Grain, HOUR, Period, Zone};
 
 /// Fewer ended jobs cannot tell where an export begins.
 const FEWEST_RECORDS: u32 = 10;
+/// Nobody exports less. Records that overlap for less are a batch of jobs.
+const SHORTEST_SPAN: i64 = 6 * HOUR;
 /// Records that are this long apart from all others belong to another export, or to none.
 const LONGEST_SILENCE: i64 = 14 * DAY;
 /// Files that are less far apart leave no gap.
@@ -134,7 +136,8 @@ fn span_of(days: &[Day], zone: &Zone) -> Option<Period> {
         let edges = [Grain::Month, Grain::Week, Grain::Day].map(|grain| edge(grain.around(instant, zone)));
         edges.into_iter().find(|edge| (edge - instant).abs() <= usual).unwrap_or(instant)
     };
-    (from < to).then(|| Period { from: moved(from, &ends, |own| own.from), to: moved(to, &arrivals, |own| own.to) })
+    (to - from >= SHORTEST_SPAN)
+        .then(|| Period { from: moved(from, &ends, |own| own.from), to: moved(to, &arrivals, |own| own.to) })
 }
 
 fn joined(mut spans: Vec<Period>) -> Vec<Period> {

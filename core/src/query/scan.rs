@@ -126,7 +126,7 @@ fn pass(scope: &Scope, facts: Facts, stages: &mut [Stage], pieces: &mut Vec<Piec
         [Stage::Cut(cut), rest @ ..] => {
             let mut parts = Vec::with_capacity(2 * PAGE_ROWS);
             for piece in pieces.iter() {
-                divide(scope, cut, *piece, &mut parts);
+                divide(scope, facts, cut, *piece, &mut parts);
                 // A long job on many nodes makes very many pieces.
                 if parts.len() >= PAGE_ROWS {
                     pass(scope, facts, rest, &mut parts, visit);
@@ -139,7 +139,7 @@ fn pass(scope: &Scope, facts: Facts, stages: &mut [Stage], pieces: &mut Vec<Piec
 }
 
 #[inline(always)]
-fn divide(scope: &Scope, cut: &Cut, piece: Piece, parts: &mut Vec<Piece>) {
+fn divide(scope: &Scope, facts: Facts, cut: &Cut, piece: Piece, parts: &mut Vec<Piece>) {
     match cut {
         Cut::Doubt(doubt) if piece.doubt >= *doubt && piece.side == Side::Whole => parts.extend([
             Piece { side: Side::Allocation, class: Class::Unmeasured, evidence: Evidence::Unmeasured, ..piece },
@@ -152,7 +152,7 @@ fn divide(scope: &Scope, cut: &Cut, piece: Piece, parts: &mut Vec<Piece>) {
         }
         Cut::Models if let types @ [_, ..] = &scope.models().spelling(piece.spelling).parts[..] => {
             parts.extend(types.iter().map(|own| Piece {
-                amount: piece.amount * own.share,
+                amount: piece.amount * if facts == Facts::Ledger { own.share } else { own.gpu_share },
                 spelling: own.spelling,
                 ..piece
             }))

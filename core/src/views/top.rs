@@ -96,9 +96,17 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
     let scope = page.scope;
     let details: &[Measure] = match by {
         By::Job => &[],
-        By::User | By::Account => {
-            &[AllocatedGpuHours, GpuUtilization, ZeroGpuHours, GpuCost, CpuHours, UnusedCpuHours, Submitted, Run]
-        }
+        By::User | By::Account => &[
+            AllocatedGpuHours,
+            GpuUtilization,
+            RecordedGpuHours,
+            ZeroGpuHours,
+            GpuCost,
+            CpuHours,
+            UnusedCpuHours,
+            Submitted,
+            Run,
+        ],
         _ => &[AllocatedGpuHours, GpuUtilization, WasteGpuHours, WasteCost],
     };
     let measures: Vec<Measure> = details.iter().copied().chain(rank.cost).collect();
@@ -164,7 +172,7 @@ fn groups_table(page: &Builder, mut table: TableBuilder<Row>, by: By, rank: Rank
     }
     table.figure("gpu_hours", "GPU-hours", Unit::Amount, AllocatedGpuHours).measure(scope, GpuUtilization);
     if page.purpose == Purpose::Data {
-        table.figure("zero_gpu_hours", "GPU-hours at 0%", Unit::Amount, ZeroGpuHours);
+        table.measure(scope, RecordedGpuHours).figure("zero_gpu_hours", "GPU-hours at 0%", Unit::Amount, ZeroGpuHours);
     }
     table
         .figure("gpu_cost", &scope.settings().pricing.title("Cost of all GPU-hours"), Unit::Money, GpuCost)

@@ -70,7 +70,7 @@ fn assert_adds_up(report: &Value, capacity: f64) {
     let telemetry = &report["telemetry"];
     assert_close(&telemetry["capacity_gpu_hours"], capacity);
     assert_close(&sum(std::slice::from_ref(&telemetry["gpu_hours"]), &CLASSES), capacity);
-    let waste = telemetry["waste_gpu_hours"].as_f64().unwrap_or(0.0);
+    let waste = report["waste"]["gpu_hours"].as_f64().unwrap_or(0.0);
     for grouping in ["namespace", "workload", "pod", "container", "user", "job", "node", "model"] {
         if let Some(rows) = report["tables"][format!("telemetry_by_{grouping}")]["rows"].as_array() {
             assert_close(&sum(rows, &CLASSES), capacity);

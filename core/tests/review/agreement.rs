@@ -69,7 +69,7 @@ fn a_finding_and_its_job_show_the_same_classes() {
 fn the_overview_has_one_answer() {
     let blocks = blocks(&mut hung_job(), Page::View(View::Overview));
     assert_eq!(blocks.iter().filter(|block| matches!(block, Block::Answer(_))).count(), 1);
-    assert_says(&format!("{blocks:?}"), "Do not add this");
+    assert_eq!(blocks[0], Block::Answer("11 of 13 allocated GPU-hours (85%) did no work, about $22.".to_owned()));
 }
 
 #[test]

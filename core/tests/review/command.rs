@@ -50,7 +50,7 @@ fn every_format_holds_the_figures() {
     for (format, phrase) in [
         ("", "123"),
         ("--format text", "GPU-hours"),
-        ("--format csv", "# usage_by_month\nstart,gpu_hours,cpu_hours\n2026-03-01,123"),
+        ("--format csv", "# usage_by_month\nstart,gpu_hours,cpu_hours,complete\n2026-03-01,123"),
         ("--format html", "</html>"),
     ] {
         let (code, out, errors) = analyze(&format!("- {format}"), &jobs());

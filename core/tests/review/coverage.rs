@@ -56,8 +56,8 @@ fn the_job_headline_is_of_the_measured_hours() {
         let failed = Job { state: "FAILED", ..unmeasured(job("bo", 0, hours, &[0])) };
         overview(&mut cluster(&[job("ann", 0, 10, &[0, 90]), failed]))
     };
-    assert!(with_failure(1).starts_with("10 of 21 allocated GPU-hours (48%) were on GPUs at 0%."));
-    let of_measured = "10 of 20 measured GPU-hours (50%) were on GPUs at 0%;";
+    assert!(with_failure(1).starts_with("10 of 21 allocated GPU-hours (48%) did no work."));
+    let of_measured = "10 of 20 measured GPU-hours (50%) did no work;";
     assert!(with_failure(10).starts_with(&format!("{of_measured} 10 more are unmeasured.")));
     let failed = "80 of 100 allocated GPU-hours (80%) went to jobs that failed or timed out.";
     assert!(with_failure(80).starts_with(&format!("{failed} {of_measured} 80 more")));

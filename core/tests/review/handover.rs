@@ -56,7 +56,8 @@ fn the_workbook_holds_numbers_and_no_formulas() {
     let mut book = open(&mut load(&[export("full_P_D.txt")]));
     let months = sheet(&mut book, "usage_by_month");
     let gpu_hours = months.rows().filter_map(|row| if let Data::Float(hours) = row[1] { Some(hours) } else { None });
-    assert_close(&gpu_hours.sum::<f64>().into(), 1_949_029.0 / 3600.0);
+    // sreport's seconds, of which 82 are on a seventh of a card.
+    assert_close(&gpu_hours.sum::<f64>().into(), (1_949_029.0 - 82.0 * 6.0 / 7.0) / 3600.0);
 
     let mut book = open(&mut users_named_as_formulas());
     for name in book.sheet_names() {

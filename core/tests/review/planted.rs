@@ -161,8 +161,8 @@ fn savings_count_no_hour_twice() {
     set(&mut workspace, "pricing.gpu_hour.default", "2");
     let whole = report(&mut workspace);
     let expected = [
-        ("ann", "GPUs at 0%", 30.0),
-        ("bo", "GPUs at 0%", 20.0),
+        ("ann", "Idle GPUs", 30.0),
+        ("bo", "Idle GPUs", 20.0),
         ("ann", "Failed jobs", 10.0),
         ("cy", "Timed-out jobs", 5.0),
     ];

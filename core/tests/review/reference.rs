@@ -86,16 +86,17 @@ fn the_occupied_rate_equals_sreports() {
 }
 
 #[test]
-fn sinfo_and_settings_give_sreports_october() {
+fn sinfo_and_settings_give_sreports_october_in_cards() {
     let october = Filter { period: Some(Period { from: 1_790_812_800, to: 1_793_491_200 }), terms: Vec::new() };
     let overall = |workspace: &mut _| row(&filtered(workspace, &october), "cluster_by_partition", "Overall").clone();
-    let expected = [("occupied_rate", 1_133_382.0 / 40_176_000.0), ("max_cards", 15.0)];
+    // sreport has 40,176,000 seconds on 15 GPUs. Seven of those are the slices of one card.
+    let expected = [("occupied_rate", 1_133_382.0 / (40_176_000.0 * 9.0 / 15.0)), ("max_cards", 9.0)];
     assert_cells(&overall(&mut load(&[export("full_P_D.txt"), export("sinfo.txt")])), &expected);
 
     let mut workspace = load(&[export("full_P_D.txt")]);
     let unknown = overall(&mut workspace);
     assert!(unknown["occupied_rate"].is_null() && unknown["capacity_source"].to_string().contains("lower bound"));
-    set(&mut workspace, "capacity.total", "15");
+    set(&mut workspace, "capacity.total", "9");
     assert_cells(&overall(&mut workspace), &expected);
 }
 

@@ -104,6 +104,9 @@ measures! {
             derived!(|scope, cost: LedgerCost, hours: AllocatedGpuHours| if_priced(scope, cost.or(hours.filter(|&hours| hours == 0.0))));
         WasteCost "waste_cost" "Cost of waste" Money "Wasted GPU-hours at the price of each model."
             derived!(|scope, cost: WastedCost| if_priced(scope, cost));
+        RecordedGpuHours "recorded_gpu_hours" "Elapsed × GPUs" Amount
+            "GPU-hours as sreport counts them: of jobs only, with a MIG slice as one GPU."
+            jobs!(|scope, piece, job| gpu_hours(scope, piece, job));
         EnergyKwh "energy_kwh" "kWh" Amount "What the sampled GPUs drew, allocated or not."
             samples!(|scope, piece, span| weighted(piece, span.watts / 1000.0));
         Jobs "jobs" "Jobs" Count "Job records. One counts in each period, node and class that it touches."
@@ -204,8 +207,6 @@ measures! {
             in_state(job, |state| state == State::Timeout, hours(scope, piece, job)? * job.cpus.real()?)
         });
         EndedBadlyCpuHours derived!(|scope, failed: FailedCpuHours, timed_out: TimedOutCpuHours| Some(failed? + timed_out?));
-        /// A MIG slice counts as a GPU, as in sreport.
-        RecordedGpuHours jobs!(|scope, piece, job| gpu_hours(scope, piece, job));
         RecordedFailedHours jobs!(|scope, piece, job| in_state(job, State::is_failure, gpu_hours(scope, piece, job)?));
         RecordedTimedOutHours jobs!(|scope, piece, job| in_state(job, |state| state == State::Timeout, gpu_hours(scope, piece, job)?));
         RecordedByTelemetry jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Telemetry));
