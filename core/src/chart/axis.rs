@@ -16,6 +16,7 @@ pub fn value_ticks(most: f64) -> Vec<f64> {
     (0..=(most / step - 1e-6).ceil() as u32).map(|index| f64::from(index) * step).collect()
 }
 
+/// A value as it is written on an axis.
 pub fn tick_label(value: f64, unit: Unit) -> String {
     match unit {
         Unit::Ratio => crate::format::amount(value * 100.0) + "%",

@@ -56,6 +56,7 @@ fn legend(chart: &Chart, width: u32) -> Vec<(String, Ink, (f64, f64))> {
     entries.into_iter().map(place).collect()
 }
 
+/// The pixels that the legend takes at this width.
 pub fn legend_height(chart: &Chart, width: u32) -> u32 {
     legend(chart, width).last().map_or(0, |last| (last.2.1 + LINE / 2.0) as u32)
 }

@@ -31,6 +31,7 @@ impl Chart {
         }
     }
 
+    /// The pixels that it takes at this width.
     pub fn height(&self, width: u32) -> u32 {
         self.body_height() + draw::legend_height(self, width)
     }
@@ -138,6 +139,7 @@ impl Chart {
         }
     }
 
+    /// As a standalone SVG element.
     pub fn svg(&self, width: u32, theme: Theme) -> String {
         let mut text = String::new();
         draw(self, &SVGBackend::with_string(&mut text, (width, self.height(width))).into_drawing_area(), 1.0, theme);

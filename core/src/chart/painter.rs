@@ -6,6 +6,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 use super::{Ink, Theme};
 
+/// Of all text in a chart, in pixels.
 pub const FONT_SIZE: f64 = 12.0;
 
 /// An estimate, as the SVG back end has no fonts to measure.

@@ -7,6 +7,7 @@ use crate::diagnostic::Severity;
 use crate::model::SourceId;
 use crate::time::Period;
 
+/// Some blocks under one title.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Section {
     pub id: String,
@@ -21,6 +22,7 @@ impl Section {
     pub const FOLDED: &str = "folded";
 }
 
+/// One thing that a view shows.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Block {
     /// The answer, as a sentence.
@@ -40,6 +42,7 @@ pub enum Block {
     Jobs(JobQuery),
 }
 
+/// A number with its label, as on a tile.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Figure {
     pub label: String,
@@ -53,6 +56,7 @@ pub struct Figure {
     pub change: String,
 }
 
+/// A warning or a hint, with what to do about it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Notice {
     pub severity: Severity,
@@ -61,6 +65,7 @@ pub struct Notice {
     pub buttons: Vec<Button>,
 }
 
+/// A label and what pressing it does.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Button {
     pub label: String,
@@ -69,15 +74,18 @@ pub struct Button {
 }
 
 impl Button {
+    /// A plain button.
     pub fn new(label: &str, action: Action) -> Button {
         Button { label: label.to_owned(), action, is_primary: false }
     }
 
+    /// The button that most people want.
     pub fn primary(label: &str, action: Action) -> Button {
         Button { is_primary: true, ..Button::new(label, action) }
     }
 }
 
+/// A field that changes an option or a setting.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Control {
     pub key: String,
@@ -88,6 +96,7 @@ pub struct Control {
     pub input: Input,
 }
 
+/// The kind of a [`Control`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Input {
     /// Choices as (value, label), all visible.
@@ -101,6 +110,7 @@ pub enum Input {
     Switch,
 }
 
+/// What a click asks the page to do.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Action {
     Filter(Dimension, String),
@@ -131,6 +141,7 @@ pub enum Action {
     SaveApp,
 }
 
+/// A file that the page can hand over.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Download {
     Table {
@@ -158,6 +169,7 @@ pub enum Download {
     Prepared(Prepared),
 }
 
+/// A file of the bundle that was last checked.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Prepared {
     Bundle,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::{Action, Ink, Unit};
 use crate::time::Period;
 
+/// How a series is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Mark {
     /// Stacked on the bars before it.
@@ -13,6 +14,7 @@ pub enum Mark {
     Dashed,
 }
 
+/// The values of one thing across the slots.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Series {
     pub name: String,
@@ -29,6 +31,7 @@ impl Series {
     }
 }
 
+/// A point of a scatter plot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dot {
     pub x: f64,
@@ -38,6 +41,7 @@ pub struct Dot {
     pub action: Action,
 }
 
+/// A grid of coloured cells.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Heat {
     pub rows: Vec<(String, Option<Action>)>,
@@ -52,6 +56,7 @@ pub struct Heat {
     pub zoom: Option<(Period, usize, usize)>,
 }
 
+/// The form of a chart.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Body {
     /// The slots run along the x axis.
@@ -64,6 +69,7 @@ pub enum Body {
     Heat(Heat),
 }
 
+/// All that is needed to draw a chart, or to give its data as a table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chart {
     pub name: String,

@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::model::{Job, Name};
 use crate::time::{Grain, Period, Zone};
 
+/// What the filter bar can narrow by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Dimension {
     Cluster,
@@ -18,15 +19,18 @@ pub enum Dimension {
 }
 
 impl Dimension {
+    /// In the order of the filter bar.
     pub const ALL: [Dimension; 8] = {
         use Dimension::*;
         [Cluster, Partition, Account, User, State, GpuModel, Namespace, Node]
     };
 
+    /// Its name in flags and in JSON.
     pub fn key(self) -> &'static str {
         ["cluster", "partition", "account", "user", "state", "gpu_model", "namespace", "node"][self as usize]
     }
 
+    /// Its name for a reader.
     pub fn label(self) -> &'static str {
         ["Cluster", "Partition", "Account", "User", "State", "GPU model", "Namespace", "Node"][self as usize]
     }
@@ -72,10 +76,12 @@ pub struct Filter {
 }
 
 impl Filter {
+    /// The values that are chosen for a dimension.
     pub fn values(&self, dimension: Dimension) -> impl Iterator<Item = &str> {
         self.terms.iter().filter(move |term| term.0 == dimension).map(|term| term.1.as_str())
     }
 
+    /// Whether any value is chosen for a dimension.
     pub fn uses(&self, dimension: Dimension) -> bool {
         self.values(dimension).next().is_some()
     }

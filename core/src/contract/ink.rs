@@ -2,12 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+/// The reader's colour scheme.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Theme {
     Light,
     Dark,
 }
 
+/// A colour, named for what it means.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ink {
     Productive,
@@ -32,6 +34,7 @@ pub enum Ink {
 }
 
 impl Ink {
+    /// Its red, green and blue in a theme.
     pub fn rgb(self, theme: Theme) -> [u8; 3] {
         const NTH: [(u32, u32); 8] = [
             (0x0072b2, 0x3d9bd9),

@@ -12,6 +12,7 @@ pub struct Change {
 }
 
 impl Change {
+    /// From a key and a value as typed.
     pub fn new(key: impl Into<String>, value: impl Into<String>) -> Change {
         Change { key: key.into(), value: value.into() }
     }
@@ -59,6 +60,7 @@ pub enum Format {
 }
 
 impl Format {
+    /// Its name for a reader.
     pub fn label(self) -> &'static str {
         match self {
             Format::Unknown => "not recognised",
@@ -83,6 +85,7 @@ impl Format {
         }
     }
 
+    /// Whether it holds job records.
     pub fn is_jobs(self) -> bool {
         matches!(self, Format::Sacct | Format::SacctFixedWidth | Format::SacctJson)
     }

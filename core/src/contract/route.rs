@@ -23,11 +23,13 @@ pub enum View {
 }
 
 impl View {
+    /// In the order of the tabs.
     pub const ALL: &[View] = {
         use View::*;
         &[Overview, Waste, Top, Jobs, Gpus, Usage, Queue, Change, Alerts, Share, Data]
     };
 
+    /// The text of its tab.
     pub fn label(self) -> &'static str {
         ["Overview", "Waste", "Top", "Jobs", "GPUs", "Usage", "Queue", "Change", "Alerts", "Share", "Data"]
             [self as usize]

@@ -7,6 +7,7 @@ use crate::format;
 use crate::sorting::Order;
 use crate::time::{Zone, civil};
 
+/// What the cells of a column are, which decides how they are shown.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -29,10 +30,12 @@ pub enum Unit {
 }
 
 impl Unit {
+    /// Whether its cells are numbers.
     pub fn is_numeric(self) -> bool {
         !matches!(self, Unit::Text | Unit::Prose | Unit::Time)
     }
 
+    /// A number in this unit, rounded for reading.
     pub fn show(self, number: f64) -> String {
         match self {
             Unit::Count => format::count(number),
@@ -47,6 +50,7 @@ impl Unit {
     }
 }
 
+/// One value. What is unknown is [`Cell::Missing`], never zero.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Cell {
     #[default]
@@ -58,6 +62,7 @@ pub enum Cell {
 }
 
 impl Cell {
+    /// An instant as the clocks of a zone show it.
     pub fn time(instant: impl Into<Option<i64>>, zone: &Zone) -> Cell {
         instant.into().map_or(Cell::Missing, |instant| Cell::Time(instant, zone.offset_at(instant) as i32))
     }
@@ -132,6 +137,7 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
     }
 }
 
+/// The heading of a column.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Column {
     /// Its name in CSV and JSON.
@@ -140,6 +146,7 @@ pub struct Column {
     pub unit: Unit,
 }
 
+/// A cell for each column.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
     pub cells: Vec<Cell>,
@@ -147,6 +154,7 @@ pub struct Row {
     pub action: Option<Action>,
 }
 
+/// Rows under typed columns.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Table {
     /// Its name in JSON and in file names.
@@ -228,6 +236,7 @@ pub(crate) struct TableBuilder<'a, T> {
 }
 
 impl<'a, T> TableBuilder<'a, T> {
+    /// Adds a column, with a cell for each item.
     pub fn column<C: Into<Cell>>(
         &mut self,
         key: &str,
@@ -247,21 +256,25 @@ impl<'a, T> TableBuilder<'a, T> {
         self
     }
 
+    /// Says what a click on each row does.
     pub fn link(&mut self, action: impl Fn(&'a T) -> Option<Action>) -> &mut Self {
         self.table.rows.iter_mut().zip(self.items).for_each(|(row, item)| row.action = action(item));
         self
     }
 
+    /// Adds a note, unless it is empty.
     pub fn note(&mut self, note: impl Into<String>) -> &mut Self {
         self.table.notes.extend(Some(note.into()).filter(|note| !note.is_empty()));
         self
     }
 
+    /// How many rows to show before asking.
     pub fn first_rows(&mut self, rows: usize) -> &mut Self {
         self.table.first_rows = rows;
         self
     }
 
+    /// The finished table.
     pub fn done(&mut self) -> Table {
         std::mem::take(&mut self.table)
     }

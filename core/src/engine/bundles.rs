@@ -24,6 +24,7 @@ pub fn has_renumbered_jobs(workspace: &Workspace) -> bool {
     replaces(workspace, Category::JobId)
 }
 
+/// Whether a name is one that a loaded bundle made up.
 pub fn is_alias(workspace: &Workspace, category: Category, name: &str) -> bool {
     name.starts_with(category.prefix()) && replaces(workspace, category)
 }

@@ -9,6 +9,7 @@ use crate::time::Period;
 /// How far back a record looks for its twin among those with its ID. Keeps a table with one ID throughout linear.
 const NEIGHBOURS: usize = 64;
 
+/// Marks the records that another one repeats or supersedes.
 pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
     for page in &mut jobs.pages {
         let is_copy = source_mut(sources, page.source).is_some_and(|source| source.is_copy);

@@ -7,6 +7,7 @@ use crate::Workspace;
 use crate::model::{Evidence, Flags, JobRef, Name, PAGE_ROWS, Set, State, hostlist};
 use crate::time::Period;
 
+/// What the loaded jobs have, found in one pass.
 #[derive(Default)]
 pub struct Facets {
     /// The distinct values that jobs have, by dimension.

@@ -9,6 +9,7 @@ use crate::import::{Document, Event, FileReport};
 use crate::model::{JobId, JobPage, Map, Name, Names, Owner, Series};
 use crate::settings::Change;
 
+/// A file that is being read. It changes no figure until it is committed.
 pub struct Upload {
     id: u32,
     /// For each byte range, the files that it has yielded, the last perhaps still open.
@@ -34,6 +35,7 @@ impl Upload {
 }
 
 impl Workspace {
+    /// Takes what the reader of one range of the file found.
     pub fn accept(&mut self, upload: &mut Upload, range: usize, event: Event) {
         let files = &mut upload.ranges[range];
         let mut staged = files.pop_if(|last| last.report.is_none()).unwrap_or_default();
@@ -58,6 +60,7 @@ impl Workspace {
         files.push(staged);
     }
 
+    /// Makes a file that was read to its end part of the data.
     pub fn commit(&mut self, upload: Upload) {
         let is_one_file = upload.ranges.len() > 1;
         let files = upload.ranges.into_iter().flatten();

@@ -15,6 +15,8 @@ const FEWEST_RECORDS: u32 = 10;
 const SHORTEST_SPAN: i64 = 6 * HOUR;
 /// Records that are this long apart from all others belong to another export, or to none.
 const LONGEST_SILENCE: i64 = 14 * DAY;
+/// However sparse the records, no longer a time beside them is taken to be quiet rather than missing.
+const LONGEST_LULL: i64 = 3 * DAY;
 /// Files that are less far apart leave no gap.
 const SHORTEST_GAP: i64 = DAY;
 /// Few sites let a job wait and run for longer.
@@ -132,12 +134,15 @@ fn span_of(days: &[Day], zone: &Zone) -> Option<Period> {
     let arrivals: Vec<Period> = days.iter().filter_map(|day| day.arrivals.period()).collect();
     let (from, to) = (ends.first()?.from, arrivals.last()?.to);
     let moved = |instant: i64, seen: &[Period], edge: fn(Period) -> i64| {
-        let usual = percentile(seen.windows(2).map(|pair| pair[1].from - pair[0].to).collect(), 90) + HOUR;
+        let usual = percentile(seen.windows(2).map(|pair| pair[1].from - pair[0].to).collect(), 90).min(LONGEST_LULL);
         let edges = [Grain::Month, Grain::Week, Grain::Day].map(|grain| edge(grain.around(instant, zone)));
-        edges.into_iter().find(|edge| (edge - instant).abs() <= usual).unwrap_or(instant)
+        edges.into_iter().find(|edge| (edge - instant).abs() <= usual + HOUR)
     };
-    (to - from >= SHORTEST_SPAN)
-        .then(|| Period { from: moved(from, &ends, |own| own.from), to: moved(to, &arrivals, |own| own.to) })
+    // Where nothing ran before that day's midnight, the first End is late because the cluster began empty.
+    let opening = Some(arrivals[0].from).filter(|&first| first <= from && zone.date(first) == zone.date(from));
+    let start = moved(from, &ends, |own| own.from).or_else(|| moved(opening?, &arrivals, |own| own.from));
+    let end = moved(to, &arrivals, |own| own.to);
+    (to - from >= SHORTEST_SPAN).then(|| Period { from: start.unwrap_or(from), to: end.unwrap_or(to) })
 }
 
 fn joined(mut spans: Vec<Period>) -> Vec<Period> {

@@ -37,6 +37,7 @@ impl Source {
     /// The upload that the page gives the built-in sample. A file's name alone proves nothing.
     pub const SAMPLE_UPLOAD: u32 = u32::MAX;
 
+    /// What there is to say about this file.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let all = self.report.refusal.iter().chain(self.report.diagnostics.iter()).chain(self.notes.iter());
         all.map(|diagnostic| diagnostic.clone().in_file(&self.report.name))
@@ -75,12 +76,14 @@ impl Workspace {
         self.load_with(name, bytes, &ReadOptions::default());
     }
 
+    /// Like [`Workspace::load`], with answers to what the file cannot say for itself.
     pub fn load_with(&mut self, name: &str, bytes: &[u8], options: &ReadOptions) {
         let mut upload = Upload::new(0, 1);
         import::read(name, &mut std::io::Cursor::new(bytes), options, &mut |event| self.accept(&mut upload, 0, event));
         self.commit(upload);
     }
 
+    /// Takes a file and all that it brought out of the data.
     pub fn remove(&mut self, source: SourceId) {
         self.sources.retain(|known| known.id != source);
         self.jobs.pages.retain(|page| page.source != source);
@@ -99,10 +102,12 @@ impl Workspace {
         }
     }
 
+    /// The loaded files.
     pub fn sources(&self) -> &[Source] {
         &self.sources
     }
 
+    /// The settings in force.
     pub fn settings(&self) -> &Settings {
         &self.settings
     }

@@ -5,6 +5,7 @@ use crate::diagnostic::Code;
 use crate::model::{Flags, Job, JobPage, JobTable, Maybe, apart};
 use crate::time::{DAY, HOUR, Zone};
 
+/// Turns the wall-clock times of jobs into instants.
 pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
     for pages in jobs.pages.chunk_by_mut(|a, b| a.source == b.source) {
         let Some(source) = source_mut(sources, pages[0].source) else { continue };

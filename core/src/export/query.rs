@@ -24,7 +24,12 @@ fn with_total(scope: &Scope, query: &Query, answer: &Answer) -> Table {
             |key: &str| answer.totals.iter().find(|(measure, _)| measure.key() == key).and_then(|(_, total)| *total);
         let mut cells: Vec<Cell> = table.columns.iter().map(|column| total(&column.key).into()).collect();
         let left_out = table.row_count - table.rows.len();
-        cells[0] = if left_out > 0 { format!("Total of {} rows", table.row_count) } else { "Total".to_owned() }.into();
+        cells[0] = if left_out > 0 {
+            format!("Total of {} rows", crate::format::count(table.row_count as f64))
+        } else {
+            "Total".to_owned()
+        }
+        .into();
         table.rows.push(Row { cells, action: None });
         table.row_count = table.rows.len();
     }

@@ -16,10 +16,12 @@ struct Cover {
 /// What the finer series of one device cover.
 pub struct Shadows(Vec<Cover>);
 
+/// The metrics for which a series speaks.
 pub fn metrics_of(series: &Series) -> Metrics {
     series.metrics().filter(|metric| metric.is_of_device()).fold(0, |all, metric| all | bit(metric))
 }
 
+/// The set of one metric.
 pub fn bit(metric: Metric) -> Metrics {
     1 << metric as u8
 }

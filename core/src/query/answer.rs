@@ -20,7 +20,7 @@ pub struct Query {
     /// They narrow the scope's own filter.
     pub conditions: Vec<Condition>,
     /// The key of a column: a measure, largest first, or a dimension, in its own order. By default the first measure,
-    /// unless a dimension is one of time.
+    /// within each period if a dimension is one of time.
     pub sort: Option<String>,
     /// Only the first rows. The total is of all.
     pub top: Option<usize>,
@@ -152,18 +152,22 @@ fn job_table(scope: &Scope, query: &Query) -> Table {
 
 fn grouped(scope: &Scope, query: &Query, total: &Row) -> Table {
     let measures = query.asked();
-    let leading = query.by.iter().position(|by| query.sorts_by(by.key()));
-    let leading = leading.or(query.by.iter().position(|by| by.is_of_time()).filter(|_| query.sort.is_none()));
-    // The dimension that orders the rows is the first to divide them.
-    let order: Vec<usize> =
-        leading.into_iter().chain((0..query.by.len()).filter(|&index| Some(index) != leading)).collect();
+    let leads = |by: By| if query.sort.is_some() { query.sorts_by(by.key()) } else { by.is_of_time() };
+    // The dimensions that order the rows are the first to divide them.
+    let (mut order, others): (Vec<usize>, Vec<usize>) = (0..query.by.len()).partition(|&index| leads(query.by[index]));
+    let leading = order.len();
+    order.extend(others);
     let question = order.iter().fold(scope.ask(), |question, &index| question.and(query.by[index]));
     let rank = measures.iter().find(|own| query.sorts_by(own.key())).unwrap_or(&measures[0]);
     let mut rows = match leading {
         _ if query.by.is_empty() => vec![total.clone()],
-        Some(_) => question.rows(measures),
-        None => question.ranked(std::slice::from_ref(rank)).rows(measures),
+        0 => question.ranked(std::slice::from_ref(rank)).rows(measures),
+        _ => question.rows(measures),
     };
+    if (1..order.len()).contains(&leading) {
+        let is_tied = |a: &Row, b: &Row| (0..leading).all(|split| a.value_in(split) == b.value_in(split));
+        rows.chunk_by_mut(is_tied).for_each(|tied| super::rank_by(tied, |row| row.get(*rank).unwrap_or(f64::NAN)));
+    }
     let row_count = rows.len();
     rows.truncate(query.top.unwrap_or(row_count));
     let mut table = Table::of("", "", &rows);

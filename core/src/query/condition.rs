@@ -137,6 +137,7 @@ pub(super) struct Sieve<'a> {
 }
 
 impl<'a> Sieve<'a> {
+    /// Prepares a condition for the data of a scope.
     pub fn new(scope: &'a Scope<'a>, condition: &'a Condition) -> Sieve<'a> {
         let split = condition.dimension().map(|by| if by == By::GpuModel { Split::Spelling } else { Split::By(by) });
         Sieve {
@@ -148,10 +149,12 @@ impl<'a> Sieve<'a> {
         }
     }
 
+    /// Where pieces must be divided before they are sifted.
     pub fn cut(&self) -> Option<Cut> {
         self.coder.as_ref().map_or(Some(Cut::Doubt(Doubt::Job)), |coder| coder.cut.clone())
     }
 
+    /// Keeps the pieces that meet the condition.
     #[inline(never)]
     pub fn sift(&mut self, facts: Facts, pieces: &mut Vec<Piece>) {
         match (&mut self.coder, self.condition, self.condition.dimension()) {

@@ -144,6 +144,7 @@ pub fn waste(scope: &Scope) -> Json {
     Published::Waste.of(scope).map_or(Json::Null, |_| section(scope, Published::Waste))
 }
 
+/// The object `jobs` of the JSON report.
 pub fn jobs(scope: &Scope) -> Json {
     if !scope.has_jobs() {
         return Json::Null;
@@ -191,6 +192,7 @@ pub fn step_seconds(scope: &Scope) -> Option<f64> {
         .map(|step| step as f64 / 1000.0)
 }
 
+/// The object `telemetry` of the JSON report.
 pub fn telemetry(scope: &Scope) -> Json {
     if scope.fleet().devices.is_empty() {
         return Json::Null;

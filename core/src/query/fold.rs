@@ -8,6 +8,7 @@ use crate::model::Set;
 /// nothing was added stays unknown.
 pub const SILENT: f64 = -0.0;
 
+/// A reading as a fold takes it, with NaN for nothing.
 #[inline(always)]
 pub fn said(value: Option<f64>) -> f64 {
     value.map_or(SILENT, |value| value + 0.0)

@@ -81,14 +81,17 @@ pub fn has_retries(scope: &Scope) -> bool {
     })
 }
 
+/// Whether any samples are loaded.
 pub fn has_series(scope: &Scope) -> bool {
     !scope.workspace.series.is_empty()
 }
 
+/// Whether any series names a pod or a job.
 pub fn has_owner_labels(scope: &Scope) -> bool {
     scope.workspace.series.iter().any(|(_, series)| series.is_of_device() && series.owner.is_some())
 }
 
+/// Whether any series is of this metric.
 pub fn has_metric(scope: &Scope, metric: Metric) -> bool {
     scope.fleet().devices.iter().any(|device| device.has(metric))
 }
@@ -119,6 +122,7 @@ pub fn rollups(scope: &Scope) -> Vec<By> {
     of_jobs.chain(of_pods).chain([By::Node, By::GpuModel]).collect()
 }
 
+/// Whether pods' GPU requests are loaded.
 pub fn has_requests(scope: &Scope) -> bool {
     !scope.fleet().requests.list.is_empty()
 }
@@ -128,6 +132,7 @@ pub fn has_pending_pods(scope: &Scope) -> bool {
     scope.fleet().requests.list.iter().any(|request| request.is_unscheduled && request.requested > 0.0)
 }
 
+/// Whether requests were seen for pods that had finished.
 pub fn has_finished_pods(scope: &Scope) -> bool {
     scope.fleet().requests.list.iter().any(|request| request.is_finished)
 }

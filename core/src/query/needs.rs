@@ -4,6 +4,7 @@ use crate::Scope;
 use crate::import::sacct::Field;
 use crate::model::{Job, apart};
 
+/// What the data must have for a figure to be known.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Need {
     CpuHours,

@@ -80,6 +80,7 @@ fn remedies(scope: &Scope) -> Map<(String, Class), Remedy> {
     named.collect()
 }
 
+/// What could be freed in the selection.
 pub fn savings(scope: &Scope) -> Vec<Saving> {
     use Measure::*;
     let mut savings = Vec::new();

@@ -12,6 +12,7 @@ use crate::model::{Evidence, hardware};
 pub const HEADROOM: f64 = 1.2;
 /// MIG profiles of a seven-slice card, as (compute slices, share of the memory).
 pub const SLICES: [(u32, f64); 3] = [(1, 0.125), (2, 0.25), (3, 0.5)];
+/// The memory of a card that counts as small.
 pub const SMALL_CARD_GIB: f64 = 24.0;
 /// A small card has roughly this much of a large one's compute.
 const SMALL_CARD_ACTIVITY: f64 = 0.3;

@@ -29,6 +29,7 @@ fn write<T: DataType>(out: &mut SerializedColumnWriter, cells: impl Iterator<Ite
     out.typed::<T>().write_batch(&Vec::from_iter(cells.into_iter().flatten()), Some(&is_present), None).map(drop)
 }
 
+/// A table as a Parquet file.
 pub fn table(table: &Table) -> Result<Vec<u8>> {
     let schema =
         Type::group_type_builder("schema").with_fields(table.columns.iter().map(field).collect::<Result<_>>()?);

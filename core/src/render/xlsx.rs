@@ -7,6 +7,7 @@ use crate::format::shorten;
 
 const MOST_ROWS: usize = 1_000_000;
 
+/// A sheet for each table. `now` is in epoch seconds.
 pub fn workbook(tables: &[Table], now: i64) -> Result<Vec<u8>, XlsxError> {
     let mut workbook = Workbook::new();
     workbook.set_properties(&DocProperties::new().set_creation_datetime(&ExcelDateTime::from_timestamp(now)?));

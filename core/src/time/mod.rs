@@ -9,8 +9,11 @@ use jiff::tz::{Offset, TimeZone};
 use jiff::{Timestamp, ToSpan};
 use serde::{Deserialize, Serialize};
 
+/// In seconds.
 pub const HOUR: i64 = 3600;
+/// In seconds.
 pub const DAY: i64 = 24 * HOUR;
+/// In seconds.
 pub const WEEK: i64 = 7 * DAY;
 /// 2100-01-01. Anything later in an export is a mistake.
 pub const LAST_INSTANT: i64 = 4_102_444_800;
@@ -177,6 +180,7 @@ impl Period {
     }
 }
 
+/// A unit of the calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grain {
     Minute,

@@ -13,6 +13,7 @@ pub enum DateOrder {
     MonthFirst,
 }
 
+/// A time as a file spells it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Stamp {
     pub millis: i64,
@@ -90,6 +91,7 @@ pub fn is_serial_date(cell: &[u8]) -> bool {
     number(cell, false).is_some_and(|days| (36_526.0..73_050.0).contains(&days))
 }
 
+/// A spreadsheet's count of days.
 pub fn serial_date(cell: &[u8], decimal_comma: bool) -> Option<Stamp> {
     const EPOCH_SERIAL: f64 = 25_569.0;
     let seconds = ((number(cell, decimal_comma)? - EPOCH_SERIAL) * DAY as f64).round() as i64;

@@ -55,6 +55,7 @@ fn shade(value: &Value) -> (usize, Shade) {
     }
 }
 
+/// Adds the bar that splits the whole.
 pub fn split(page: &mut Builder, account: Account) {
     let (scope, measure) = (page.scope, account.measure());
     let ending = |place| ending(scope, place);
@@ -95,6 +96,7 @@ pub fn split(page: &mut Builder, account: Account) {
     page.add(Block::Split(parts.into_iter().filter_map(part).collect()));
 }
 
+/// The same split over time.
 pub fn trend(scope: &Scope, account: Account) -> Option<Chart> {
     let (calendar, ending) = (scope.calendar(&scope.trend_spans(), None)?, |place| ending(scope, place));
     let (noun, split) = match account {

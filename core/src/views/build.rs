@@ -18,6 +18,7 @@ impl View {
     }
 }
 
+/// The sections of a view or a panel.
 pub fn build(scope: &Scope, page: &Page, options: &Options, purpose: Purpose) -> Vec<Section> {
     let mut builder = Builder::new(scope, options, purpose);
     super::fill(&mut builder, page);
@@ -39,6 +40,7 @@ pub(crate) fn build_all(scope: &Scope, views: &[View], options: &Options, purpos
     })
 }
 
+/// The tables among some sections.
 pub fn tables(sections: &[Section]) -> impl Iterator<Item = &Table> {
     sections
         .iter()

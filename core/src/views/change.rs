@@ -7,9 +7,9 @@ use crate::contract::{Action, Block, Figure, Input, Purpose, Table, Unit, View, 
 use crate::diagnostic::Severity;
 use crate::format::{self, amount, percent};
 use crate::model::Map;
-use crate::query::change::{Breakdown, Change, Comparison, Owner, Pair, Preset, Side, complete_part};
+use crate::query::change::{Breakdown, Change, Comparison, NO_CHANGE, Owner, Pair, Preset, Side, complete_part};
 use crate::query::{By, JobColumn, Measure, Need, Statistic};
-use crate::time::{DAY, Grain, Period};
+use crate::time::{Grain, Period};
 
 pub fn view(page: &mut Builder) {
     let scope = page.scope;
@@ -135,16 +135,18 @@ fn owners_table(page: &mut Builder, comparison: &Comparison, owners: &[Owner]) {
     page.table(table.done());
 }
 
-/// With the time of day where dates alone would not tell the periods apart.
+/// With the time of day where a period holds only part of a day.
 fn labels(scope: &Scope, periods: Pair) -> [String; 2] {
     let zone = scope.zone();
     let is_midnight = |instant: i64| Grain::Day.around(instant, zone).from == instant;
-    let needs_times =
-        periods.iter().any(|own| own.seconds() < 2 * DAY && !(is_midnight(own.from) && is_midnight(own.to)));
     periods.map(|period| {
         let is_one_day = zone.date(period.from) == zone.date(period.to);
         let end = zone.format(period.to, if is_one_day { "–%H:%M" } else { " – %-d %b %H:%M" });
-        if needs_times { zone.format(period.from, "%-d %b %Y %H:%M") + &end } else { period.label(zone) }
+        if !(is_midnight(period.from) && is_midnight(period.to)) {
+            zone.format(period.from, "%-d %b %Y %H:%M") + &end
+        } else {
+            period.label(zone)
+        }
     })
 }
 
@@ -191,6 +193,9 @@ fn choose_periods(page: &mut Builder) -> Result<Pair, &'static str> {
 /// With real totals, and with daily rates where the periods differ in length.
 fn answer(comparison: &Comparison, breakdown: &Breakdown, [earlier, later]: &[String; 2]) -> String {
     let (Change { earlier: before, later: after, .. }, noun) = (breakdown.overall, comparison.noun());
+    if !comparison.has_hours() {
+        return format!("The columns give no hours to compare between {earlier} and {later}.");
+    }
     let went = |value: fn(Side) -> f64| {
         let ([was, is], rates) =
             ([before, after].map(value), comparison.per_day([before, after].map(|side| Some(value(side)))));
@@ -231,7 +236,7 @@ fn answer(comparison: &Comparison, breakdown: &Breakdown, [earlier, later]: &[St
         vec![part(parts.amount, "running less", "running more"), part(parts.rate, "running better", "running worse")];
     terms.extend((parts.new_owners > 0.0).then(|| part(parts.new_owners, "", "new owners")));
     terms.extend(
-        (parts.coverage != 0.0)
+        (parts.coverage.abs() > NO_CHANGE * after.wasted)
             .then(|| part(parts.coverage, "a change in what is measured", "a change in what is measured")),
     );
     let last = terms.pop().unwrap_or_default();
@@ -258,14 +263,14 @@ struct Line {
 }
 
 fn lines(comparison: &Comparison, overall: Change) -> Vec<Line> {
-    let noun = comparison.noun();
+    let (noun, has_hours) = (comparison.noun(), comparison.has_hours());
     let of_sides = |key, label: String, kind, unit, value: fn(Side) -> Option<f64>| Line {
         key,
         label,
         kind,
         unit,
-        values: [overall.earlier, overall.later].map(value),
-        scaled: value(overall.scaled),
+        values: [overall.earlier, overall.later].map(|side| value(side).filter(|_| has_hours)),
+        scaled: value(overall.scaled).filter(|_| has_hours),
     };
     let of_measure = |key, measure: Measure| {
         let values = comparison.figures(measure);

@@ -40,6 +40,7 @@ impl Shade {
     }
 }
 
+/// A class, explained.
 pub fn meaning(class: Class) -> &'static str {
     match class {
         Class::Productive => "Working",
@@ -55,6 +56,7 @@ pub fn meaning(class: Class) -> &'static str {
     }
 }
 
+/// A tile that has no place in the JSON report.
 pub fn figure(label: &str, text: String, detail: impl Into<String>) -> Figure {
     Figure { label: label.to_owned(), text, detail: detail.into(), ..Figure::default() }
 }

@@ -4,6 +4,7 @@ use crate::format::shell_word;
 use crate::import::telemetry::METRIC_CHOICES;
 use crate::time::Period;
 
+/// The releases whose `sacct` commands differ.
 #[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum SlurmVersion {
     /// Before 18.08: no TRESUsage columns.

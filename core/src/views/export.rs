@@ -18,6 +18,7 @@ fn optional_views(scope: &Scope) -> impl Iterator<Item = (View, bool)> {
     reported_views(scope).into_iter().filter(|&view| view != View::Data).map(|view| (view, view != View::Alerts))
 }
 
+/// The views that go into the report.
 pub fn chosen_views(scope: &Scope, options: &Options) -> Vec<View> {
     optional_views(scope)
         .filter(|&(view, is_usual)| option(view).get(options).map_or(is_usual, |value| value == "true"))

@@ -10,6 +10,7 @@ const NEARLY_ALL: f64 = 0.9;
 /// Below this coverage, what they show is not the first thing to say.
 const MOST: f64 = 0.5;
 
+/// The sentence at the top of the Overview.
 pub fn answer(scope: &Scope) -> String {
     let total = scope.total(&[AllocatedGpuHours, SampledHours]);
     match () {

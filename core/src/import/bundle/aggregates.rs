@@ -3,6 +3,7 @@
 use crate::contract::{Cell, Table, Unit};
 use crate::diagnostic::{Code, Refusal};
 
+/// The columns that name a group.
 pub const LABELS: [&str; 2] = ["grouped_by", "group"];
 /// As (key, title). The first six are of jobs, the rest of samples, and all of them add up.
 pub const SUMS: [(&str, &str); 9] = [
@@ -17,12 +18,15 @@ pub const SUMS: [(&str, &str); 9] = [
     ("waste_gpu_hours", "Wasted GPU-hours"),
 ];
 
+/// The figures of one group.
 pub type Sums = [Option<f64>; SUMS.len()];
 
+/// Whether a file begins as a bundle's aggregates do.
 pub fn is_aggregates(head: &str) -> bool {
     head.strip_prefix(LABELS[0]).is_some_and(|rest| rest.starts_with(",group,"))
 }
 
+/// The aggregates as a table.
 pub fn read_aggregates(text: &str) -> Result<Table, Refusal> {
     let broken = |line: usize| {
         Code::UnknownFormat.refuse_at(line as u64, "it is a bundle's aggregates, but this line is damaged")

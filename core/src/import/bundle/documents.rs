@@ -16,6 +16,7 @@ const VERSION: u64 = 1;
 const BUNDLE_FORMAT: &str = "idletally-bundle";
 const KEY_FORMAT: &str = "idletally-key";
 
+/// What a bundle says about itself.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Manifest {
@@ -28,6 +29,7 @@ pub struct Manifest {
     pub settings: Vec<Change>,
 }
 
+/// What the maker of a bundle keeps, to turn its aliases back into names.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct KeyFile {
     pub(crate) key: [u8; 32],

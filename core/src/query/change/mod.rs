@@ -183,6 +183,12 @@ impl<'a> Comparison<'a> {
         Some([was?, is?]).filter(|[was, is]| self.is_of_gpus && (was - is).abs() > COMPARABLE_COVERAGE)
     }
 
+    /// Whether the data says how much was allocated at all.
+    pub fn has_hours(&self) -> bool {
+        let hours = if self.is_of_gpus { Measure::AllocatedGpuHours } else { Measure::CpuHours };
+        self.figures(hours).iter().any(Option::is_some)
+    }
+
     pub fn noun(&self) -> &'static str {
         if self.is_of_gpus { "GPU-hours" } else { "core-hours" }
     }

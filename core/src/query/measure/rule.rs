@@ -25,6 +25,7 @@ pub struct Base {
     pub reading: Reading,
 }
 
+/// What one piece adds to a measure.
 #[derive(Clone, Copy)]
 pub enum Reading {
     With(Reader),
@@ -130,6 +131,7 @@ macro_rules! quotient {
 
 pub(super) use {base, derived, jobs, ledger, quotient, requests, samples};
 
+/// 1 or 0, for counting.
 #[inline(always)]
 pub fn one_if(is_so: bool) -> f64 {
     f64::from(u8::from(is_so))

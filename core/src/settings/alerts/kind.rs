@@ -46,6 +46,7 @@ impl Audience {
     }
 }
 
+/// A setting of one kind of alert.
 pub struct Parameter {
     pub key: &'static str,
     /// Its spelling in another version of Job Defense Shield.

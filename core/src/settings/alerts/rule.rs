@@ -7,9 +7,11 @@ use super::{Kind, kind_of};
 use crate::format::{printable, shorten};
 use crate::settings::{ALERT_PREFIX, Change, ValueKind, switch};
 
+/// How many alerts the settings may hold.
 pub const MOST_RULES: usize = 100;
 const LONGEST_NAME: usize = 80;
 
+/// One alert: a kind, and values for its parameters.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
     pub name: String,
@@ -92,6 +94,7 @@ impl Rule {
     }
 }
 
+/// The alerts of a site that has set none.
 pub fn default_rules() -> Vec<Rule> {
     KINDS.iter().map(|kind| Rule::new(kind.name, kind, kind.starter)).collect()
 }

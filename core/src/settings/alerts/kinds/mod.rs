@@ -10,6 +10,7 @@ mod zero_gpu;
 use super::{Audience, Kind, KindId, Parameter};
 use crate::settings::ValueKind::{Amount, Switch};
 
+/// Every kind of alert.
 pub const KINDS: &[&Kind] = &[
     &zero_gpu::KIND,
     &idle_namespaces::KIND,
