@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 PORT ?= 8080
 
-.PHONY: run dist test lint unit e2e bench page-tools test-tools
+.PHONY: run dist test lint unit e2e bench semver page-tools test-tools
 .NOTPARALLEL:
 
 run: page-tools
@@ -30,8 +30,11 @@ e2e: dist test-tools
 
 # docs/performance.md lists the variables that choose cases and sizes.
 bench: dist test-tools
-	cargo build --release --bin idletally --example bench-input
+	cargo build --release --bin idletally --examples
 	cd e2e && npx playwright test --config bench
+
+semver:
+	scripts/check-api
 
 page-tools:
 	@scripts/install-page-tools

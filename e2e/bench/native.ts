@@ -22,6 +22,20 @@ export function command(input: Input, format: "text" | "json"): number {
   return seconds;
 }
 
+export interface TimedQuery {
+  by: string[];
+  milliseconds: number;
+  gpu_hours: number;
+}
+
+/** A query by each dimension and by each pair, on one core, with the data already loaded. */
+export function groupings(input: Input): TimedQuery[] {
+  const output = execFileSync(path.join(BINARIES, "examples/bench-query"), input.files, { encoding: "utf8" });
+  const timed = JSON.parse(output) as TimedQuery[];
+  for (const { by, gpu_hours } of timed) checkTotals(`A query by ${by.join(" and ")}`, { gpu_hours }, input);
+  return timed;
+}
+
 /** Seconds for the queries, in a database that is already open. */
 export async function duckDb(input: Input): Promise<number> {
   const sql = queries(input, input.files);

@@ -127,6 +127,16 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
     }
   },
 
+  async query(bench) {
+    const timed = (await repeat(() => native.groupings(input("jobstats", SEED, JOBS)))).flat();
+    for (const [index, dimensions] of ["one dimension", "two dimensions"].entries()) {
+      const own = timed.filter(({ by }) => by.length === index + 1).toSorted((a, b) => b.milliseconds - a.milliseconds);
+      const notes = `median of ${count(own.length)}; slowest ${count(own[0].milliseconds)} ms, by ${own[0].by.join(" and ")}`;
+      const middle = median(own.map(({ milliseconds }) => milliseconds));
+      bench.row(`A query by ${dimensions}, ${count(JOBS)} jobs with Jobstats`, { own: `${count(middle)} ms`, notes });
+    }
+  },
+
   async native(bench) {
     const jobs = input("jobs", SEED, JOBS);
     const duckDb = await repeat(() => native.duckDb(jobs));
