@@ -209,6 +209,15 @@ impl Table {
         }
     }
 
+    /// Adds the columns that only another table of the same rows has.
+    pub(crate) fn widen(&mut self, other: &Table) {
+        for (index, Column { key, title, unit }) in other.columns.iter().enumerate() {
+            if other.rows.len() == self.rows.len() && self.columns.iter().all(|own| own.key != *key) {
+                self.add_column(key, title, *unit, &|row| other.rows[row].cells[index].clone());
+            }
+        }
+    }
+
     /// Missing values go last either way.
     pub fn sort(&mut self, key: &str, is_descending: bool) {
         let Some(column) = self.columns.iter().position(|column| column.key == key) else { return };

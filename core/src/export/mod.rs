@@ -30,10 +30,13 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
     const CSV: &str = "text/csv";
     let (name, media_type, bytes) = match what {
         Download::Table { page, name } => {
-            let sections = report::build(scope, page, options, Purpose::Screen);
-            let table =
-                report::tables(&sections).find(|table| table.name == *name).ok_or("That table is no longer shown.")?;
-            (format!("{name}.csv"), CSV, csv::table(table))
+            let find = |purpose| {
+                let sections = report::build(scope, page, options, purpose);
+                report::tables(&sections).find(|table| table.name == *name).cloned()
+            };
+            let mut table = find(Purpose::Screen).ok_or("That table is no longer shown.")?;
+            find(Purpose::Data).into_iter().for_each(|whole| table.widen(&whole));
+            (format!("{name}.csv"), CSV, csv::table(&table))
         }
         Download::Jobs(query) => ("jobs.csv".to_owned(), CSV, csv::jobs(scope, query)),
         Download::Html => ("gpu-report.html".to_owned(), "text/html", html::report(scope, options).into_bytes()),

@@ -326,7 +326,7 @@ fn the_sentences_and_the_files_say_the_same() {
         assert_says(&words(&scope, View::Overview, &options), &sentence);
         assert_says(&words(&scope, View::Waste, &options), &format!("{} GPU-hours", amount(waste)));
         assert_says(&String::from_utf8(file(Download::Html)).unwrap(), &sentence);
-        // A table on the screen is the table of the same name in the JSON, the workbook and its CSV file.
+        // A table that is shown is the table of the same name in the JSON and the workbook.
         let all_tables = report::all_tables(&scope, &options);
         for page in View::ALL.iter().map(|&view| Page::View(view)) {
             let sections = report::build(&scope, &page, &options, Purpose::Report);
