@@ -7,4 +7,5 @@ mod exports;
 mod figures;
 mod generator;
 mod invariance;
+mod regressions;
 mod sums;

@@ -3,8 +3,8 @@
 use super::sweep::{DUST, Joiner, Stretch, sweep};
 use super::{Class, Entry, NO_SPAN, Place};
 use crate::engine::{NodeId, Workspace};
-use crate::fleet::{self, Span};
-use crate::model::{Evidence, Job, JobRef, Map};
+use crate::fleet::{self, Span, Standing};
+use crate::model::{Evidence, Job, JobRef, Map, Set};
 use crate::sorting::Order;
 
 /// A GPU is quiet for the whole of a job if at least two samples cover this much of the run.
@@ -139,6 +139,19 @@ impl<'a> JobEntries<'a> {
         stays
     }
 
+    /// The spans of runs that are long enough to be waste only with time outside the job, such as the rest of its
+    /// last sample. The sightings must be in the order of their spans.
+    fn cut_short(&self, whole: &Entry, sightings: &[Sighting]) -> Set<u32> {
+        let shortest = self.workspace.settings().thresholds.min_run_minutes * 60_000.0;
+        let is_cut_short = |run: &&[Sighting]| {
+            let (first, last) = (self.span(&run[0]), self.span(&run[run.len() - 1]));
+            let millis = last.end.min(whole.to) - first.start.max(whole.from);
+            first.standing == Standing::Waste && (millis as f64) < shortest
+        };
+        let runs = sightings.chunk_by(|a, b| self.span(a).leads_to(self.span(b)));
+        runs.filter(is_cut_short).flatten().map(|sighting| sighting.span).collect()
+    }
+
     fn on_node(&self, node: NodeId) -> std::ops::Range<usize> {
         let named = &self.slots[..self.slots.len() - 1];
         named.partition_point(|slot| slot.node < node)..named.partition_point(|slot| slot.node <= node)
@@ -163,6 +176,7 @@ impl<'a> JobEntries<'a> {
         out: &mut Joiner,
     ) {
         let (devices, stays) = (&self.workspace.fleet.devices, self.stays(&whole, &sightings));
+        let cut_short = self.cut_short(&whole, &sightings);
         // If more GPUs bear the job's label than it was allocated, it gets the busiest.
         sightings.order_by_key(|own| {
             let (span, stay) = (self.span(own), &stays[&self.span(own).device]);
@@ -199,7 +213,9 @@ impl<'a> JobEntries<'a> {
                 let is_whole_job = !stay.has_worked && (is_covered || self.slots[slot].class == Class::Idle);
                 let place = if stay.node == 0 { whole.place } else { Place::of_node(stay.node) };
                 let entry = Entry { place, ..whole.during(from, to, cards * density) };
-                out.add([sighting.span, NO_SPAN], entry.seen_in(sighting.span, span, is_whole_job));
+                let standing = if cut_short.contains(&sighting.span) { Standing::Brief } else { span.standing };
+                let entry = entry.seen_in(sighting.span, &Span { standing, ..*span }, is_whole_job);
+                out.add([sighting.span, NO_SPAN], entry);
             }
             let rest = whole.during(from, to, cards_left * density);
             if gpus_left > DUST {

@@ -1,0 +1,53 @@
+//! The smallest clusters on which the ledger has been wrong. Each expected figure is worked out by hand.
+
+use std::ops::Range;
+
+use idletally::Filter;
+use idletally::query::By;
+
+use crate::cluster::{Activity, Cluster, Device, Gpu, HORIZON, HOUR, Model, Node, Record, Role, Run, STEP};
+use crate::common;
+use crate::exports::{self, Exports, Spelling};
+use crate::figures::{self, Figures, Rows, is_close};
+
+const STEPS: usize = (HORIZON / STEP) as usize;
+
+/// One node of four cards, with no sample missing.
+fn node(role: Role, runs: Vec<Run>) -> Cluster {
+    let devices = vec![Device { sevenths: 7, is_sampled: vec![true; STEPS] }; 4];
+    Cluster { seed: 0, nodes: vec![Node { role, model: Model::A100, devices }], runs }
+}
+
+fn gpu(device: usize, activity: Activity) -> Gpu {
+    Gpu { node: 0, device, activity: vec![activity; STEPS] }
+}
+
+fn job(id: usize, span: Range<i64>, gpus: Vec<Gpu>) -> Run {
+    let record = Record { state: "COMPLETED", has_jobstats: false, peak_percent: None };
+    Run { id, user: 0, span, gpus, record: Some(record) }
+}
+
+fn with_jobstats(run: Run) -> Run {
+    Run { record: run.record.map(|record| Record { has_jobstats: true, ..record }), ..run }
+}
+
+fn by_job_and_class(exports: &Exports) -> Rows {
+    let files = [exports.jobs.text(), exports.samples.text(), exports::prices()];
+    figures::rows(&common::load(&files).scope(&Filter::default()), &[By::Job, By::Class], &[])
+}
+
+fn ledger(cluster: &Cluster) -> Rows {
+    by_job_and_class(&Exports::of(cluster, &Spelling::plain(cluster)))
+}
+
+fn of_job(rows: &Rows, id: usize) -> Figures {
+    figures::sum(rows.iter().filter(|(values, _)| values[0] == id.to_string()).map(|(_, figures)| *figures))
+}
+
+#[test]
+fn the_end_of_a_last_sample_does_not_make_a_run_long_enough() {
+    // Both have six samples, which stand for 30 minutes.
+    let ghost = |id: usize, minutes: i64| job(id, 0..minutes * 60, vec![gpu(id, Activity::Ghost)]);
+    let rows = ledger(&node(Role::Labelled, vec![ghost(1, 26), ghost(2, 30)]));
+    assert!(of_job(&rows, 1).waste == 0.0 && is_close(of_job(&rows, 2).waste, 0.5), "{rows:#?}");
+}
