@@ -51,3 +51,10 @@ fn the_end_of_a_last_sample_does_not_make_a_run_long_enough() {
     let rows = ledger(&node(Role::Labelled, vec![ghost(1, 26), ghost(2, 30)]));
     assert!(of_job(&rows, 1).waste == 0.0 && is_close(of_job(&rows, 2).waste, 0.5), "{rows:#?}");
 }
+
+#[test]
+fn low_use_that_jobstats_shows_is_not_counted_again_for_a_neighbour() {
+    let slow = with_jobstats(job(1, 0..HOUR, vec![gpu(0, Activity::Low)]));
+    let rows = ledger(&node(Role::Shared, vec![slow, job(2, 0..HOUR, vec![gpu(1, Activity::Productive)])]));
+    assert!(is_close(figures::sum(rows.values().copied()).low, 1.0), "{rows:#?}");
+}

@@ -49,6 +49,12 @@ impl SharedNode {
             for (index, own) in known.into_iter().map(|index| (index, self.open[index])) {
                 match own.class {
                     Class::Idle => take(left.iter_mut().enumerate().rev(), own.cards(), |_, _| {}),
+                    Class::Low => {
+                        // Its own span first, or its low use would be counted again as a neighbour's.
+                        let (low, others): (Vec<_>, Vec<_>) =
+                            left.iter_mut().enumerate().partition(|(at, _)| span(*at).class == Class::Low);
+                        take(low.into_iter().chain(others), own.cards(), |_, _| {});
+                    }
                     _ => take(left.iter_mut().enumerate(), own.cards(), |_, _| {}),
                 }
                 out.add([index as u32, NO_SPAN], own.during(from, to, own.cards()));
