@@ -96,6 +96,22 @@ impl Node<'_> {
         own.chain(unused().take(certain).map(|_| (0.0, peak))).collect()
     }
 
+    /// The parts of a period, in whole seconds, in which a device has no usable sample.
+    fn gaps(&self, device: usize, period: Period) -> Vec<Period> {
+        let (points, within) = (&self.tracks[device], during(&self.tracks[device], period));
+        // The sample before the period may reach into it.
+        let points = points[within.start.saturating_sub(1)..within.end].iter();
+        let (mut gaps, mut from) = (Vec::new(), period.from);
+        for point in points.filter(|point| point.reading.class != Class::NoData) {
+            gaps.push(Period { from, to: point.start.div_euclid(1000) });
+            from = from.max(point.end.div_euclid(1000));
+        }
+        gaps.push(Period { from, to: period.to });
+        gaps.retain(|gap| gap.from < gap.to);
+        gaps
+    }
+
+    /// A GPU may work while its samples are missing, so each part of the stretch with the same gaps is judged apart.
     pub fn assign(&mut self, stretch: &Stretch, parties: &mut Parties) {
         let mut free = self.free_devices(stretch);
         let is_loaded = |device: usize| {
@@ -103,13 +119,34 @@ impl Node<'_> {
                 .iter()
                 .any(|point| point.reading.is_loaded)
         };
-        free.sort_by_cached_key(|&device| (!stretch.is_busy[device] && stretch.is_seen[device], !is_loaded(device)));
-        let doubtful = free.iter().take_while(|&&device| stretch.is_busy[device] || !stretch.is_seen[device]).count();
-        let mut quiet = free.split_off(doubtful).into_iter();
+        free.sort_by_cached_key(|&device| (!stretch.is_busy[device], !is_loaded(device)));
+        let gaps: Vec<Vec<Period>> = free.iter().map(|&device| self.gaps(device, stretch.period)).collect();
+        let periods = gaps.iter().flatten().chain([&stretch.period]);
+        let mut edges: Vec<i64> = periods.flat_map(|period| [period.from, period.to]).collect();
+        edges.sort_unstable();
+        edges.dedup();
+        for pair in edges.windows(2) {
+            let (mut doubtful, mut quiet) = (Vec::new(), Vec::new());
+            for (&device, gaps) in free.iter().zip(&gaps) {
+                let next = gaps.get(gaps.partition_point(|gap| gap.to <= pair[0]));
+                let is_unseen = !stretch.is_seen[device] || next.is_some_and(|gap| gap.from <= pair[0]);
+                if stretch.is_busy[device] || is_unseen { &mut doubtful } else { &mut quiet }.push(device);
+            }
+            let period = Period { from: pair[0], to: pair[1] };
+            for (device, party) in self.owners(stretch, doubtful, quiet) {
+                let (holder, range) = (parties.holder([party]), during(&self.tracks[device], period));
+                self.tracks[device][range].iter_mut().for_each(|point| point.holder = holder);
+            }
+        }
+    }
+
+    /// Of the devices that are not pinned, the `doubtful` work or might, and the `quiet` are seen not to.
+    fn owners(&self, stretch: &Stretch, doubtful: Vec<usize>, quiet: Vec<usize>) -> Vec<(usize, Party)> {
+        let mut quiet = quiet.into_iter();
         let (mut owners, mut unplaced) = (Vec::new(), 0);
         for &job in &stretch.jobs {
             let (Placement { job: place, least, likely, .. }, pinned) = (self.placements[job], &self.pinned[job]);
-            let certainly_idle = least.saturating_sub(pinned.len() + doubtful);
+            let certainly_idle = least.saturating_sub(pinned.len() + doubtful.len());
             owners.extend(
                 pinned
                     .iter()
@@ -119,10 +156,7 @@ impl Node<'_> {
             );
             unplaced += likely.saturating_sub(pinned.len() + certainly_idle);
         }
-        owners.extend(free.into_iter().chain(quiet).take(unplaced).map(|device| (device, Party::Ambiguous)));
-        for (device, party) in owners {
-            let (holder, range) = (parties.holder([party]), during(&self.tracks[device], stretch.period));
-            self.tracks[device][range].iter_mut().for_each(|point| point.holder = holder);
-        }
+        owners.extend(doubtful.into_iter().chain(quiet).take(unplaced).map(|device| (device, Party::Ambiguous)));
+        owners
     }
 }

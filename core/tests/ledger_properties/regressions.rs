@@ -58,3 +58,13 @@ fn low_use_that_jobstats_shows_is_not_counted_again_for_a_neighbour() {
     let rows = ledger(&node(Role::Shared, vec![slow, job(2, 0..HOUR, vec![gpu(1, Activity::Productive)])]));
     assert!(is_close(figures::sum(rows.values().copied()).low, 1.0), "{rows:#?}");
 }
+
+#[test]
+fn a_job_is_not_given_a_spare_gpu_while_its_own_may_work_unseen() {
+    let mut own = gpu(0, Activity::Idle);
+    own.activity[12..].fill(Activity::Productive);
+    let mut cluster = node(Role::Shared, vec![job(1, 0..2 * HOUR, vec![own])]);
+    cluster.nodes[0].devices[0].is_sampled[12..24].fill(false);
+    let rows = ledger(&cluster);
+    assert!(is_close(of_job(&rows, 1).waste, 1.0), "{rows:#?}");
+}
