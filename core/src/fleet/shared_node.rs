@@ -5,6 +5,9 @@ use super::{Class, Parties, Party, Point};
 use crate::model::{Maybe, Set};
 use crate::time::Period;
 
+/// More than any node has. It keeps a damaged GPU count from taking all memory.
+const MOST_UNSAMPLED: usize = 64;
+
 /// A time in which the same jobs are on a node.
 pub struct Stretch {
     period: Period,
@@ -18,7 +21,7 @@ pub struct Stretch {
 /// Slurm never moves a job between GPUs, so what one stretch proves holds for the whole run.
 pub struct Node<'n> {
     pub placements: &'n [Placement],
-    pub tracks: &'n mut [Vec<Point>],
+    pub tracks: &'n mut Vec<Vec<Point>>,
     /// For each placement, the devices that are certainly its own.
     pub pinned: Vec<Vec<usize>>,
 }
@@ -49,6 +52,18 @@ impl Node<'_> {
             })
         };
         edges.windows(2).filter_map(stretch).collect()
+    }
+
+    /// If the jobs ever hold more GPUs than have samples, the node has others. Each gets an empty track.
+    pub fn add_unsampled(&mut self, stretches: &mut [Stretch]) {
+        let held = |stretch: &Stretch| stretch.jobs.iter().map(|&job| self.placements[job].least).sum();
+        let size =
+            stretches.iter().map(held).fold(self.tracks.len(), usize::max).min(self.tracks.len() + MOST_UNSAMPLED);
+        self.tracks.resize(size, Vec::new());
+        for stretch in stretches {
+            stretch.is_busy.resize(size, false);
+            stretch.is_seen.resize(size, false);
+        }
     }
 
     fn free_devices(&self, stretch: &Stretch) -> Vec<usize> {

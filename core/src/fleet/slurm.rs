@@ -121,12 +121,14 @@ impl<'a> Join<'a> {
             let hosts: &Vec<String> = hosts.entry(job.node_list).or_insert_with(expand);
             for (host, &size) in hosts.iter().filter_map(|host| sizes.get_key_value(host.as_str())) {
                 let (gpus, others) = (gpus as usize, hosts.len() - 1);
-                let least = gpus.saturating_sub(others * size).max(usize::from(gpus >= hosts.len()));
+                let likely = gpus.div_ceil(hosts.len());
+                // The size is too small where some GPUs have no samples.
+                let least = gpus.saturating_sub(others * size).clamp(usize::from(gpus >= hosts.len()), likely);
                 join.placements.entry((*host).to_owned()).or_default().push(Placement {
                     job: place,
                     run,
                     least,
-                    likely: gpus.div_ceil(hosts.len()),
+                    likely,
                 });
             }
         });
@@ -151,10 +153,11 @@ impl<'a> Join<'a> {
             .any(|page| page.columns.flags[..page.rows].iter().any(|flags| flags.has(crate::model::Flags::WALL_CLOCK)))
     }
 
-    pub fn attribute(&mut self, devices: &[&Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
+    pub fn attribute(&mut self, devices: &[&Device], tracks: &mut Vec<Vec<Point>>, parties: &mut Parties) {
         if let Some(placements) = self.placements.get(&devices[0].host) {
             let mut node = Node { placements, tracks, pinned: vec![Vec::new(); placements.len()] };
-            let stretches = node.stretches();
+            let mut stretches = node.stretches();
+            node.add_unsampled(&mut stretches);
             while node.pin_certain(&stretches) {}
             for (index, placement) in placements.iter().enumerate() {
                 let joined = self.joined.entry(placement.job).or_default();
@@ -162,6 +165,7 @@ impl<'a> Join<'a> {
                 joined.gpus.extend(node.measure(index, &stretches));
             }
             stretches.iter().for_each(|stretch| node.assign(stretch, parties));
+            tracks.truncate(devices.len());
         } else if !self.by_label.is_empty() {
             devices.iter().zip(tracks).for_each(|(device, points)| self.resolve_labels(device, points, parties));
         }

@@ -68,3 +68,13 @@ fn a_job_is_not_given_a_spare_gpu_while_its_own_may_work_unseen() {
     let rows = ledger(&cluster);
     assert!(is_close(of_job(&rows, 1).waste, 1.0), "{rows:#?}");
 }
+
+#[test]
+fn a_job_is_not_given_a_spare_gpu_on_a_node_that_must_have_unsampled_ones() {
+    let whole_node = job(1, 0..HOUR, (0..4).map(|device| gpu(device, Activity::Productive)).collect());
+    let unseen = job(2, 2 * HOUR..3 * HOUR, vec![gpu(3, Activity::Productive)]);
+    let mut cluster = node(Role::Shared, vec![whole_node, unseen]);
+    cluster.nodes[0].devices[3].is_sampled.fill(false);
+    let rows = ledger(&cluster);
+    assert!(figures::sum(rows.values().copied()).waste == 0.0 && is_close(of_job(&rows, 1).measured, 3.0), "{rows:#?}");
+}
