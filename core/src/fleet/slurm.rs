@@ -4,7 +4,6 @@ use super::parties::{Holder, NOBODY};
 use super::shared_node::Node;
 use super::{AllSeries, Class, Device, Joined, Parties, Party, Point};
 use crate::model::{IdKind, JobRef, JobTable, Map, Maybe, Name, Names, hostlist};
-use crate::sorting::Order;
 use crate::time::Period;
 
 /// A GPU counts as measured for a job if samples cover this much of the run.
@@ -132,7 +131,12 @@ impl<'a> Join<'a> {
                 });
             }
         });
-        join.placements.values_mut().for_each(|placements| placements.order_by_key(|placement| placement.run.from));
+        // Jobs take idle GPUs in this order, so it must not be that of the files.
+        let rank = |placement: &Placement| {
+            let job = jobs.get(placement.job);
+            (placement.run.from, placement.run.to, placement.likely, job.id().text(names))
+        };
+        join.placements.values_mut().for_each(|placements| placements.sort_by_cached_key(rank));
         let overlaps =
             join.placements.values().flatten().any(|placement| placement.run.intersect(sampled).seconds() > 0);
         if !overlaps && join.by_label.is_empty() {

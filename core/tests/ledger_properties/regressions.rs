@@ -78,3 +78,12 @@ fn a_job_is_not_given_a_spare_gpu_on_a_node_that_must_have_unsampled_ones() {
     let rows = ledger(&cluster);
     assert!(figures::sum(rows.values().copied()).waste == 0.0 && is_close(of_job(&rows, 1).measured, 3.0), "{rows:#?}");
 }
+
+#[test]
+fn the_order_of_jobs_does_not_decide_whose_gpu_was_parked() {
+    let twins = vec![job(1, 0..HOUR, vec![gpu(0, Activity::Parked)]), job(2, 0..HOUR, vec![gpu(1, Activity::Idle)])];
+    let cluster = node(Role::Shared, twins);
+    let mut exports = Exports::of(&cluster, &Spelling::plain(&cluster));
+    exports.jobs.items.reverse();
+    figures::assert_same_rows(&by_job_and_class(&exports), &ledger(&cluster), "reversed");
+}
