@@ -87,3 +87,16 @@ fn the_order_of_jobs_does_not_decide_whose_gpu_was_parked() {
     exports.jobs.items.reverse();
     figures::assert_same_rows(&by_job_and_class(&exports), &ledger(&cluster), "reversed");
 }
+
+#[test]
+fn a_uuid_does_not_decide_which_gpu_jobstats_saw_idle() {
+    // The job's second GPU works only after its samples end, and neither is sampled for long.
+    let mut late = gpu(1, Activity::Idle);
+    late.activity[2..].fill(Activity::Productive);
+    let mut cluster = node(Role::Labelled, vec![with_jobstats(job(1, 0..HOUR, vec![gpu(0, Activity::Parked), late]))]);
+    cluster.nodes[0].devices[..2].iter_mut().for_each(|device| device.is_sampled[2..12].fill(false));
+    let mut spelling = Spelling { has_index: false, ..Spelling::plain(&cluster) };
+    let expected = by_job_and_class(&Exports::of(&cluster, &spelling));
+    spelling.uuids.reverse();
+    figures::assert_same_rows(&by_job_and_class(&Exports::of(&cluster, &spelling)), &expected, "renamed");
+}

@@ -180,7 +180,9 @@ impl<'a> JobEntries<'a> {
         // If more GPUs bear the job's label than it was allocated, it gets the busiest.
         sightings.order_by_key(|own| {
             let (span, stay) = (self.span(own), &stays[&self.span(own).device]);
-            (stay.slot.is_none(), Class::of_span(span, false), !span.activity.to_bits())
+            // What was seen of two GPUs breaks a tie between them, so that their names never do.
+            let history = (Class::from(span.class), !stay.has_worked, stay.covered_millis, stay.sampled_millis);
+            (stay.slot.is_none(), Class::of_span(span, false), !span.activity.to_bits(), history)
         });
         let (gpus, named) = (job.gpus.real().unwrap_or(0.0), self.workspace.models.spelling(whole.spelling).cards);
         // Under a plain `gres/gpu`, only the samples show that the job had slices.
