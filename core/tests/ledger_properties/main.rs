@@ -3,9 +3,13 @@
 mod cluster;
 #[path = "../common/mod.rs"]
 mod common;
+mod counted;
 mod exports;
 mod figures;
 mod generator;
 mod invariance;
+mod oracle;
 mod regressions;
+mod shared_nodes;
 mod sums;
+mod variety;
