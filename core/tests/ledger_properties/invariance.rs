@@ -5,12 +5,19 @@ use idletally::Filter;
 use idletally::query::By;
 
 use crate::cluster::Cluster;
+use crate::common;
 use crate::exports::{self, Exports, Spelling};
 use crate::figures::{self, Rows, assert_same_rows};
-use crate::{common, generator};
+use crate::generator::{self, Sharing};
 
-const CLUSTERS: u64 = 8;
 const BY: [By; 8] = [By::Job, By::Pod, By::User, By::Class, By::Evidence, By::Node, By::GpuModel, By::HourOfDay];
+
+/// Mostly shared nodes, where GPUs and jobs can stand in for each other.
+fn clusters() -> impl Iterator<Item = Cluster> {
+    let kinds = [Sharing::Steady, Sharing::Changing, Sharing::Ragged];
+    let shared = (0..8).flat_map(move |seed| kinds.map(|sharing| generator::shared_nodes(seed, sharing)));
+    generator::clusters(6).chain(shared)
+}
 
 fn ledger(files: &[String]) -> Rows {
     figures::rows(&common::load(files).scope(&Filter::default()), &BY, &[])
@@ -18,7 +25,7 @@ fn ledger(files: &[String]) -> Rows {
 
 #[test]
 fn the_order_of_files_and_where_they_are_cut_change_nothing() {
-    for cluster in generator::clusters(CLUSTERS) {
+    for cluster in clusters() {
         let mut random = Rng::with_seed(cluster.seed);
         let mut exports = Exports::of(&cluster, &Spelling::plain(&cluster));
         let mut files = exports.files();
@@ -49,10 +56,10 @@ fn assert_renaming_changes_nothing(cluster: &Cluster, has_index: bool) {
 
 #[test]
 fn renaming_users_nodes_and_uuids_changes_nothing() {
-    generator::clusters(CLUSTERS).for_each(|cluster| assert_renaming_changes_nothing(&cluster, true));
+    clusters().for_each(|cluster| assert_renaming_changes_nothing(&cluster, true));
 }
 
 #[test]
 fn renaming_changes_nothing_where_samples_have_no_gpu_index() {
-    generator::clusters(CLUSTERS).for_each(|cluster| assert_renaming_changes_nothing(&cluster, false));
+    clusters().for_each(|cluster| assert_renaming_changes_nothing(&cluster, false));
 }
