@@ -27,6 +27,8 @@ pub struct Facets {
     pub lacks_raw_ids: bool,
     /// Whether any record that ran says how many GPUs it held.
     pub counts_gpus: bool,
+    /// Whether any that ran does not.
+    pub lacks_gpu_counts: bool,
     pub has_gpu_jobs: bool,
     pub has_gpu_evidence: bool,
     pub has_waits: bool,
@@ -63,6 +65,7 @@ impl Facets {
                 facets.lacks_raw_ids |= job.has_started() && !job.raw_id.is_known();
             }
             facets.counts_gpus |= job.has_started() && job.gpu_hours().is_some();
+            facets.lacks_gpu_counts |= job.has_started() && job.gpu_hours().is_none();
             match job.place_in_time().zip(job.extent()) {
                 Some((place, own)) => {
                     let page = &mut facets.page_extents[row as usize / PAGE_ROWS];

@@ -6,7 +6,7 @@ use crate::contract::{Action, Body, Chart, Dimension, Dot, Ink, Mark, Page, Purp
 use crate::format::{percent, shorten};
 use crate::import::sacct::Field;
 use crate::query::Measure::*;
-use crate::query::{By, Condition, JobColumn, Need, Row, Split, Value, scatter};
+use crate::query::{By, Condition, JobColumn, Need, Row, Split, Value, rank_by, scatter};
 
 /// A million jobs may have a million names; the rest share a row.
 const MOST_NAMES: usize = 300;
@@ -75,6 +75,7 @@ fn assessment(scope: &Scope, &Choice { value: Grouping { first, has_user }, key,
         GpuUtilization,
     ]);
     rows.retain(|row| !row.value().is_aside());
+    rank_by(&mut rows, |row| if row.is_rest() { f64::NAN } else { row.or_zero(JobGpuHours) });
     let user = |row: &Row| has_user.then(|| row.value_in(1).clone());
     Table::of(&format!("efficiency_by_{key}"), &format!("By {}", label.to_lowercase()), &rows)
         .column(first.key(), first.title(), Unit::Text, |row| {

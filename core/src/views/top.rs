@@ -47,7 +47,7 @@ impl Rank {
             Aim::Waste if scope.figure(CpuHoursMeasured) > Some(0.0) => {
                 return Some(rank(UnusedCpuHours, "unused core-hours", Some(UnusedCpuCost)));
             }
-            Aim::Waste => vec![rank(EndedBadlyHours, "GPU-hours in failed and timed-out jobs", None)],
+            Aim::Waste => vec![rank(EndedBadlyHours, "GPU-hours in failed and timed-out jobs", Some(EndedBadlyCost))],
         };
         let first = candidates.first().copied().filter(|_| aim == Aim::Use);
         candidates.into_iter().find(|rank| scope.figure(rank.measure) > Some(0.0)).or(first)
@@ -154,10 +154,10 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
 }
 
 fn cost_title(page: &Builder, rank: Rank) -> String {
-    page.scope.settings().pricing.title(if rank.measure == WasteGpuHours {
-        "Cost of waste"
-    } else {
-        "Cost of unused cores"
+    page.scope.settings().pricing.title(match rank.measure {
+        WasteGpuHours => "Cost of waste",
+        UnusedCpuHours => "Cost of unused cores",
+        _ => "Cost of failed and timed-out jobs",
     })
 }
 

@@ -125,3 +125,16 @@ fn a_query_is_plain_data() {
     let spelt: Vec<String> = query.conditions.iter().map(ToString::to_string).collect();
     assert_eq!(Condition::parse(&spelt.join(" ")).unwrap(), query.conditions);
 }
+
+#[test]
+fn a_job_that_does_not_count_its_gpus_is_not_known_to_have_held_none() {
+    let mut workspace = load(&[
+        JOBS,
+        "JobID|User|Elapsed|AllocCPUS\n8|cy|01:00:00|4\n",
+        "JobID|User|Elapsed|AllocTRES\n9|di|01:00:00|cpu=4\n",
+    ]);
+    let scope = workspace.scope(&Filter::default());
+    let answer = ask(&scope, &[AllocatedGpuHours, CpuHours], &[By::User], "user=cy,di");
+    assert_eq!(cells(&answer), json!([["di", 0.0, 4.0], ["cy", null, 4.0]]));
+    assert_eq!(total(&scope, AllocatedGpuHours, "user=cy"), None);
+}

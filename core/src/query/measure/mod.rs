@@ -80,10 +80,10 @@ measures! {
     listed {
         AllocatedGpuHours "allocated_gpu_hours" "Allocated GPU-hours" Amount
             "Card-hours that jobs and pods held. A MIG slice weighs its share of the card."
-            derived!(|scope, hours: LedgerHours| hours.or(knows_allocation(scope).then_some(0.0)));
+            derived!(|scope, hours: LedgerHours, zero: ProvenZero| hours.or(zero));
         MeasuredGpuHours "measured_gpu_hours" "Measured GPU-hours" Amount
             "Those of them for which there is evidence of what the GPU did."
-            derived!(|scope, hours: EvidenceHours| hours.or(knows_allocation(scope).then_some(0.0)));
+            derived!(|scope, hours: EvidenceHours, all: AllocatedGpuHours| hours.or(all.and(Some(0.0))));
         WasteGpuHours "waste_gpu_hours" "Wasted GPU-hours" Amount "Ghost, parked and idle hours."
             ledger!(|scope, piece| piece.measured_if(piece.class.is_waste()));
         GhostGpuHours "ghost_gpu_hours" "Ghost" Amount "Wasted hours in which a kernel was resident and did next to nothing."
@@ -149,6 +149,14 @@ measures! {
             first: base!(Ledger, Distinct, |scope, piece| user(&own_job(scope, piece)?)),
             second: base!(Jobs, Distinct, |scope, piece| user(&scope.jobs().get(piece.row))),
         };
+        // Zero if a group without entries held no GPU. Where only some records count their GPUs, one of its own must.
+        ProvenZero Choice {
+            is_first: |scope, divides_gpu_time| {
+                !divides_gpu_time && scope.is_some_and(|scope| scope.facets().counts_gpus && scope.facets().lacks_gpu_counts)
+            },
+            first: jobs!(|scope, piece, job| gpu_hours(scope, piece, job).and(Some(0.0))),
+            second: Rule::Derived(&[], |scope, _| knows_allocation(scope).then_some(0.0)),
+        };
         Utilization Choice {
             is_first: |scope, _| scope.is_none_or(|scope| scope.fleet().has_allocation || scope.ledger().has_evidence),
             first: quotient!(ActivityHours / HoursWithActivity),
@@ -174,9 +182,12 @@ measures! {
         /// Of the job records alone.
         JobLedgerHours ledger!(|scope, piece| piece.holder.job().map(|_| piece.allocated()));
         JobLedgerCost ledger!(|scope, piece| piece.holder.job().map(|_| cost(scope, piece, piece.allocated())));
-        JobGpuHours derived!(|scope, hours: JobLedgerHours| hours.or(scope.facets().counts_gpus.then_some(0.0)));
+        JobGpuHours derived!(|scope, hours: JobLedgerHours, zero: ProvenZero| hours.or(zero.filter(|_| scope.facets().counts_gpus)));
         JobGpuCost derived!(|scope, cost: JobLedgerCost, hours: JobGpuHours| if_priced(scope, cost.or(hours.filter(|&hours| hours == 0.0))));
         FailedHours ledger!(|scope, piece| ended(scope, piece, State::is_failure));
+        EndedBadlyCost ledger!(|scope, piece| {
+            Some(cost(scope, piece, ended(scope, piece, |state| state.is_failure() || state == State::Timeout)?))
+        });
         TimedOutHours ledger!(|scope, piece| ended(scope, piece, |state| state == State::Timeout));
         EndedBadlyHours derived!(|scope, failed: FailedHours, timed_out: TimedOutHours| Some(failed? + timed_out?));
         /// Allocated, and not counted as anybody's waste.
