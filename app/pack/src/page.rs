@@ -1,12 +1,10 @@
 //! Fills the template, and writes the policy that allows exactly what was filled in.
 
 use std::error::Error;
-use std::io::Write;
+use std::num::NonZeroU64;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use sha2::{Digest, Sha256};
 
 pub struct Parts {
@@ -22,12 +20,14 @@ pub fn assemble(parts: &Parts) -> Result<String, Box<dyn Error>> {
             return Err(format!("`{hazard}` cannot be inlined; spell it another way").into());
         }
     }
-    let mut packed = GzEncoder::new(Vec::new(), Compression::best());
-    packed.write_all(&parts.wasm)?;
+    // Further rounds take much longer and save little.
+    let (options, mut packed) =
+        (zopfli::Options { iteration_count: NonZeroU64::MIN, ..Default::default() }, Vec::new());
+    zopfli::compress(options, zopfli::Format::Gzip, &parts.wasm[..], &mut packed)?;
     let slots = [
         ("{{policy}}", &policy(parts)),
         ("{{style}}", &parts.style),
-        ("{{wasm}}", &STANDARD.encode(packed.finish()?)),
+        ("{{wasm}}", &STANDARD.encode(packed)),
         ("{{script}}", &parts.script),
     ];
     let template = as_serialized(&parts.template);

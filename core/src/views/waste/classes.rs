@@ -11,25 +11,28 @@ use crate::query::{By, Row, Split, Value, inventory, ratio};
 use crate::views::charts::{Shade, meaning};
 use crate::views::{Builder, Choice, evidence_name, headline};
 
-pub fn part(page: &mut Builder) {
+pub fn of_ledger(page: &mut Builder) {
+    page.section("ledger", "By class");
+    if page.scope.figure(AllocatedGpuHours) <= Some(0.0) {
+        return page.answer("No GPU-hours were allocated in this selection.");
+    }
+    if page.purpose == Purpose::Screen {
+        page.answer(headline::of_waste(page.scope));
+    }
+    by_class(page);
+    by_evidence(page);
+}
+
+pub fn of_owners(page: &mut Builder) {
     let scope = page.scope;
-    page.section("classes", "By class");
-    let is_allocated = scope.figure(AllocatedGpuHours) > Some(0.0);
-    if is_allocated && page.purpose == Purpose::Screen {
+    page.section("classes", "By owner");
+    if page.purpose == Purpose::Screen && scope.figure(AllocatedGpuHours) > Some(0.0) {
         page.answer(headline::of_waste(scope));
     }
     scope.diagnostics().iter().filter(|own| own.code == Code::NoAllocation).for_each(|own| page.diagnostic(own));
-    if is_allocated {
-        by_class(page);
-        by_evidence(page);
-    }
-    if !scope.has_samples() {
-        return;
-    }
     if page.purpose == Purpose::Data || !scope.fleet().has_allocation {
         samples_by_class(page);
     }
-    page.section("owners", "By owner");
     let key = |by: By| if by == By::GpuModel { "model" } else { by.key() };
     let rollups: Vec<_> =
         inventory::rollups(scope).into_iter().map(|by| Choice::new(by, key(by), by.title())).collect();

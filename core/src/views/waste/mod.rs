@@ -14,6 +14,7 @@ use crate::query::inventory;
 pub enum WastePart {
     Findings,
     Classes,
+    Owners,
     Requests,
     Zero,
     Failed,
@@ -28,7 +29,8 @@ impl WastePart {
     fn choice(self) -> Choice<'static, Part> {
         match self {
             WastePart::Findings => Choice::new(findings::part, "findings", "Findings"),
-            WastePart::Classes => Choice::new(classes::part, "classes", "By class and owner"),
+            WastePart::Classes => Choice::new(classes::of_ledger, "ledger", "By class"),
+            WastePart::Owners => Choice::new(classes::of_owners, "classes", "By owner"),
             WastePart::Requests => Choice::new(requests::part, "requests", "Requests"),
             WastePart::Zero => Choice::new(lenses::zero, "zero", "GPUs at 0%"),
             WastePart::Failed => Choice::new(lenses::failed, "failed", "Failed jobs"),
@@ -42,7 +44,8 @@ pub fn view(page: &mut Builder) {
     let (is_measured, has_means) = (scope.ledger().has_evidence, scope.facets().has_gpu_evidence);
     let parts = [
         (is_measured || scope.fleet().has_allocation, WastePart::Findings),
-        (is_measured || scope.has_samples(), WastePart::Classes),
+        (is_measured, WastePart::Classes),
+        (scope.has_samples(), WastePart::Owners),
         (inventory::has_requests(scope) && scope.has_samples(), WastePart::Requests),
         (has_means, WastePart::Zero),
         (scope.has_jobs(), WastePart::Failed),
