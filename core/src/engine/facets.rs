@@ -34,6 +34,8 @@ pub struct Facets {
     pub has_waits: bool,
     pub has_pending: bool,
     pub has_elapsed: bool,
+    /// Whether any record with a measured memory use has no Elapsed.
+    pub lacks_elapsed: bool,
 }
 
 const MOST_NODE_CHOICES: usize = 20_000;
@@ -57,6 +59,7 @@ impl Facets {
             states[job.state as usize] = true;
             facets.records += u64::from(!job.flags.has(Flags::CONTINUED));
             facets.has_elapsed |= job.has_started() && job.elapsed.is_known();
+            facets.lacks_elapsed |= job.flags.has(Flags::MEMORY_MEASURED) & !job.elapsed.is_known();
             facets.has_waits |= job.wait().is_some();
             facets.has_gpu_evidence |= job.evidence != Evidence::Unmeasured;
             if job.gpus.get().is_some_and(|gpus| gpus > 0) {

@@ -34,21 +34,42 @@ pub enum Statistic {
     Ninetieth,
 }
 
+const RECENT: usize = 1 << 14;
+
 /// The state of one measure, for all groups.
 pub enum Fold {
     Sums(Vec<f64>),
-    Distinct(Set<u64>),
+    /// `recent` spares most lookups in `seen`.
+    Distinct {
+        seen: Set<u64>,
+        recent: Vec<u64>,
+    },
+    Means {
+        sums: Vec<f64>,
+        counts: Vec<u32>,
+    },
+    /// The least is the most of the values times a `sign` of -1.
+    Extremes {
+        sign: f64,
+        most: Vec<f64>,
+    },
     Moments(Vec<Moments>),
-    Values { groups: Vec<u32>, values: Vec<f64> },
+    Values {
+        groups: Vec<u32>,
+        values: Vec<f64>,
+    },
 }
 
 impl Fold {
     pub fn new(statistic: Statistic) -> Fold {
         match statistic {
             Statistic::Sum => Fold::Sums(Vec::new()),
-            Statistic::Distinct => Fold::Distinct(Set::default()),
+            Statistic::Distinct => Fold::Distinct { seen: Set::default(), recent: vec![u64::MAX; RECENT] },
+            Statistic::Mean => Fold::Means { sums: Vec::new(), counts: Vec::new() },
+            Statistic::Least => Fold::Extremes { sign: -1.0, most: Vec::new() },
+            Statistic::Most => Fold::Extremes { sign: 1.0, most: Vec::new() },
             Statistic::Median | Statistic::Ninetieth => Fold::Values { groups: Vec::new(), values: Vec::new() },
-            _ => Fold::Moments(Vec::new()),
+            Statistic::Deviation => Fold::Moments(Vec::new()),
         }
     }
 
@@ -67,8 +88,28 @@ impl Fold {
                     pieces.iter().zip(values).for_each(|(piece, value)| sums[piece.group as usize] += value);
                 }
             }
-            Fold::Distinct(seen) => {
-                told.for_each(|(group, value)| _ = seen.insert(u64::from(group) << 32 | value as u64))
+            Fold::Distinct { seen, recent } => told.for_each(|(group, value)| {
+                let (key, slot) =
+                    (u64::from(group) << 32 | u64::from(value as u32), group.wrapping_mul(7919) ^ value as u32);
+                if std::mem::replace(&mut recent[slot as usize % RECENT], key) != key {
+                    seen.insert(key);
+                }
+            }),
+            Fold::Means { sums, counts } => {
+                sums.resize(group_count, 0.0);
+                counts.resize(group_count, 0);
+                told.for_each(|(group, value)| {
+                    sums[group as usize] += value;
+                    counts[group as usize] += 1;
+                });
+            }
+            Fold::Extremes { sign, most } => {
+                most.resize(group_count, f64::NEG_INFINITY);
+                told.for_each(|(group, value)| {
+                    if value * *sign > most[group as usize] {
+                        most[group as usize] = value * *sign;
+                    }
+                });
             }
             Fold::Moments(all) => {
                 all.resize(group_count, Moments::default());
@@ -85,20 +126,18 @@ impl Fold {
     pub fn finish(self, statistic: Statistic, group_count: usize) -> Vec<f64> {
         let mut figures = match self {
             Fold::Sums(sums) => sums.into_iter().map(|sum| if is_silent(sum) { f64::NAN } else { sum }).collect(),
-            Fold::Distinct(seen) => {
+            Fold::Distinct { seen, .. } => {
                 let mut counts = vec![0.0; group_count];
                 seen.into_iter().for_each(|key| counts[(key >> 32) as usize] += 1.0);
                 counts
             }
-            Fold::Moments(all) => {
-                let figure = match statistic {
-                    Statistic::Least => Moments::min,
-                    Statistic::Mean => Moments::mean,
-                    Statistic::Deviation => Moments::stddev,
-                    _ => Moments::max,
-                };
-                all.iter().map(|own| figure(own).unwrap_or(f64::NAN)).collect()
+            Fold::Means { sums, counts } => {
+                sums.iter().zip(counts).map(|(sum, count)| sum / f64::from(count)).collect()
             }
+            Fold::Extremes { sign, most } => {
+                most.into_iter().map(|own| if own.is_finite() { own * sign } else { f64::NAN }).collect()
+            }
+            Fold::Moments(all) => all.iter().map(|own| own.stddev().unwrap_or(f64::NAN)).collect(),
             Fold::Values { groups, values } => {
                 quantiles(&groups, &values, group_count, if statistic == Statistic::Median { 0.5 } else { 0.9 })
             }

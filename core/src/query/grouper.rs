@@ -6,6 +6,10 @@ use super::scan::{Scan, Visit};
 use super::{Scope, Value};
 use crate::model::{JobRef, Map};
 
+const GRID_PARENTS: usize = 1 << 16;
+const GRID_VALUES: usize = 8;
+const UNSEEN: u32 = u32::MAX;
+
 /// A group of one dimension more: the group that it divides, and its value in that dimension.
 #[derive(Clone, Copy)]
 struct Branch {
@@ -17,6 +21,8 @@ struct Branch {
 struct Level {
     branches: Vec<Branch>,
     lookup: Map<u64, u32>,
+    /// By parent and value, where both are among the first. Most second dimensions have only a few values.
+    grid: Vec<u32>,
 }
 
 /// The groups found so far. They keep their numbers from one table of facts to the next.
@@ -115,10 +121,20 @@ impl Level {
     fn divide(&mut self, pieces: &mut [Piece], values: &[u32]) {
         for (piece, &value) in pieces.iter_mut().zip(values) {
             let branch = Branch { parent: piece.group, value };
-            piece.group = *self.lookup.entry(u64::from(branch.parent) << 32 | u64::from(value)).or_insert_with(|| {
+            let (parent, value) = (piece.group as usize, value as usize);
+            let group = if parent < GRID_PARENTS && value < GRID_VALUES {
+                if self.grid.len() <= parent * GRID_VALUES {
+                    self.grid.resize((parent + 1) * GRID_VALUES, UNSEEN);
+                }
+                &mut self.grid[parent * GRID_VALUES + value]
+            } else {
+                self.lookup.entry(u64::from(branch.parent) << 32 | u64::from(branch.value)).or_insert(UNSEEN)
+            };
+            if *group == UNSEEN {
+                *group = self.branches.len() as u32;
                 self.branches.push(branch);
-                self.branches.len() as u32 - 1
-            });
+            }
+            piece.group = *group;
         }
     }
 }

@@ -1,10 +1,10 @@
 //! The tables of facts, read as pieces that lie within the selected time.
 
 use super::Scope;
-use crate::engine::ledger::{Class, Doubt, Holder, Place, UNDATED};
+use crate::engine::ledger::{Class, Doubt, Entry, Holder, Place, UNDATED};
 use crate::engine::{Models, SpellingId};
 use crate::fleet::{Request, Span};
-use crate::model::{Evidence, Flags, Job, JobRef, Name, State};
+use crate::model::{Evidence, Flags, Job, JobRef, Name, PAGE_ROWS, State};
 use crate::time::Period;
 
 /// What a measure is taken over.
@@ -188,8 +188,17 @@ impl Filler<'_> {
 
     #[inline(never)]
     pub fn add_entries(&mut self, rows: std::ops::Range<usize>) {
-        for (entry, row) in self.scope.ledger().entries[rows.clone()].iter().zip(rows) {
-            let crate::engine::ledger::Entry { from, to, hours, place, spelling, class, evidence, doubt, .. } = *entry;
+        let (entries, extents) = (&self.scope.ledger().entries[rows.clone()], &self.scope.facets().page_extents);
+        // Without samples, the entries of a job lie within its run, so a period leaves out most stretches whole.
+        let page = |entry: Option<&Entry>| Some(entry?.holder.job()? as usize / PAGE_ROWS);
+        if let (Some(periods), Some(first), Some(last)) = (self.periods, page(entries.first()), page(entries.last())) {
+            let touches = |own: &Period| periods.iter().any(|period| own.from <= period.to && own.to >= period.from);
+            if self.scope.fleet().spans.is_empty() && !extents[first..=last].iter().any(touches) {
+                return;
+            }
+        }
+        for (entry, row) in entries.iter().zip(rows) {
+            let Entry { from, to, hours, place, spelling, class, evidence, doubt, .. } = *entry;
             let blank = Piece::new(row as u32, entry.holder);
             self.push(Piece { from, to, amount: hours, place, spelling, class, evidence, doubt, ..blank });
         }
@@ -244,7 +253,7 @@ impl Filler<'_> {
                     ..Piece::new(row, scope.ledger().requesters[row as usize])
                 });
             }
-            if self.pieces.len() >= crate::model::PAGE_ROWS {
+            if self.pieces.len() >= PAGE_ROWS {
                 full(&mut self.pieces);
             }
         }

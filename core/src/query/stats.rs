@@ -6,40 +6,20 @@ pub struct Moments {
     count: f64,
     mean: f64,
     squares: f64,
-    least: f64,
-    most: f64,
 }
 
 impl Moments {
     #[inline]
     pub fn add(&mut self, value: f64) {
-        if self.count == 0.0 || value < self.least {
-            self.least = value;
-        }
-        if self.count == 0.0 || value > self.most {
-            self.most = value;
-        }
         self.count += 1.0;
         let step = value - self.mean;
         self.mean += step / self.count;
         self.squares += step * (value - self.mean);
     }
 
-    pub fn min(&self) -> Option<f64> {
-        (self.count > 0.0).then_some(self.least)
-    }
-
-    pub fn mean(&self) -> Option<f64> {
-        (self.count > 0.0).then_some(self.mean)
-    }
-
     /// Of a sample, as R's `sd`.
     pub fn stddev(&self) -> Option<f64> {
         (self.count > 1.0).then(|| (self.squares / (self.count - 1.0)).sqrt())
-    }
-
-    pub fn max(&self) -> Option<f64> {
-        (self.count > 0.0).then_some(self.most)
     }
 }
 
@@ -60,6 +40,6 @@ mod tests {
         let mut all = Moments::default();
         [4.0, 2.0, 9.0].into_iter().for_each(|value| all.add(value));
         // The deviations from 5 are -1, -3 and 4.
-        assert_eq!([all.min(), all.mean(), all.max(), all.stddev()], [2.0, 5.0, 9.0, 13.0_f64.sqrt()].map(Some));
+        assert_eq!(all.stddev(), Some(13.0_f64.sqrt()));
     }
 }

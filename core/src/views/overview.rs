@@ -18,6 +18,11 @@ const MOST_WARNINGS: usize = 4;
 pub fn view(page: &mut Builder) {
     let scope = page.scope;
     let has_hours = scope.has_jobs() || scope.has_samples();
+    if page.purpose != Purpose::Data {
+        // One pass over the ledger, whose sums the scope keeps for the sentences and tiles below.
+        use Measure::*;
+        scope.total(&[AllocatedGpuHours, MeasuredShare, WasteGpuHours, EndedBadlyHours, JobGpuHours]);
+    }
     let tiles = (has_hours && page.purpose != Purpose::Data).then(|| Tiles::of(scope, page.purpose));
     if let Some(tiles) = &tiles {
         page.answer(headline::answer(scope));
@@ -49,6 +54,9 @@ pub fn view(page: &mut Builder) {
     if let Some(Tiles { rest, .. }) = tiles.filter(|tiles| !tiles.rest.is_empty()) {
         page.section(Section::FOLDED, "All figures");
         page.add(Block::Figures(rest));
+        if page.purpose == Purpose::Screen {
+            page.text("Figures of whole jobs and of samples are what one source shows by itself. They can differ from those above, which take the best evidence for each GPU and moment.");
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use super::sweep::{DUST, Joiner, Stretch, sweep};
 use super::{Class, Entry, NO_SPAN, Place};
 use crate::engine::{NodeId, Workspace};
 use crate::fleet::{self, Span, Standing};
-use crate::model::{Evidence, Job, JobRef, Map, Set};
+use crate::model::{Evidence, GpuReading, Job, JobPage, JobRef, Map, Set, apart};
 use crate::sorting::Order;
 
 /// A GPU is quiet for the whole of a job if at least two samples cover this much of the run.
@@ -39,6 +39,31 @@ struct Stay {
     sampled_millis: i64,
     /// The slot that names the same node and index.
     slot: Option<usize>,
+}
+
+#[inline]
+fn class_of_mean(activity: f32, low: f32) -> Class {
+    match () {
+        _ if activity == 0.0 => Class::Idle,
+        _ if activity < low => Class::Low,
+        _ => Class::Active,
+    }
+}
+
+/// About how many entries the records make without telemetry. A list that outgrows its room takes three times its size.
+pub fn expected_entries(workspace: &Workspace) -> usize {
+    let low = workspace.settings().thresholds.low as f32;
+    let beyond_first = |gpus: &[GpuReading]| {
+        let means = |node: &[GpuReading]| {
+            let means = node.iter().filter_map(|gpu| gpu.utilization.get());
+            means.fold(0_u32, |seen, percent| seen | 1 << class_of_mean(percent / 100.0, low) as u8).count_ones()
+        };
+        gpus.chunk_by(|a, b| a.node == b.node).map(means).sum::<u32>().saturating_sub(1) as usize
+    };
+    let of_page =
+        |page: &JobPage| apart(|| page.readings.chunk_by(|a, b| a.row == b.row).map(beyond_first).sum::<usize>());
+    let known = workspace.facets.gpu_records + workspace.jobs.pages.iter().map(of_page).sum::<usize>();
+    known + known / 64
 }
 
 /// Makes the entries of jobs that have evidence.
@@ -94,11 +119,7 @@ impl<'a> JobEntries<'a> {
         let low = self.workspace.settings().thresholds.low as f32;
         for gpu in self.workspace.jobs.readings(place).iter().filter(|_| job.evidence == Evidence::Jobstats) {
             let Some(activity) = gpu.utilization.get().map(|percent| percent / 100.0) else { continue };
-            let class = match () {
-                _ if activity == 0.0 => Class::Idle,
-                _ if activity < low => Class::Low,
-                _ => Class::Active,
-            };
+            let class = class_of_mean(activity, low);
             let node = self.workspace.nodes().first(gpu.node);
             let evidence = Evidence::Jobstats;
             self.slots.push(Slot { node, index: Some(gpu.index), gpus: 1.0, class, evidence, activity });

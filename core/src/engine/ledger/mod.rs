@@ -13,7 +13,7 @@ use shared::SharedNode;
 
 use super::{NodeId, Workspace};
 use crate::fleet::{Party, Standing};
-use crate::model::{Evidence, Job, JobRef};
+use crate::model::{Evidence, Job, JobRef, PAGE_ROWS, apart};
 
 /// The entries, and who they can name.
 #[derive(Default)]
@@ -47,18 +47,23 @@ impl Ledger {
         }
         let mut shared = BTreeMap::new();
         let (sightings, of_samples) = ledger.read_spans(workspace, &mut shared);
-        ledger.entries.reserve_exact(workspace.facets.gpu_records + sightings.len() + of_samples.len());
+        ledger.entries.reserve_exact(job::expected_entries(workspace) + sightings.len() + of_samples.len());
         ledger.add_jobs(workspace, &sightings, &mut shared);
+        let is_in_order = of_samples.is_empty() && shared.is_empty();
         ledger.entries.extend(of_samples);
         shared.into_values().for_each(|node| node.settle(workspace, &mut ledger.entries));
-        if !ledger.entries.is_sorted_by_key(|entry| entry.holder) {
+        if !is_in_order && !ledger.entries.is_sorted_by_key(|entry| entry.holder) {
             ledger.entries.sort_unstable_by_key(|entry| (entry.holder, entry.from, entry.span));
         }
         ledger.entries.shrink_to_fit();
-        for entry in &ledger.entries {
-            ledger.has_evidence |= entry.evidence != Evidence::Unmeasured;
-            ledger.has_record_evidence |= matches!(entry.evidence, Evidence::Jobstats | Evidence::Peak);
-            ledger.has_doubt |= entry.doubt != Doubt::None;
+        for stretch in ledger.entries.chunks(PAGE_ROWS) {
+            apart(|| {
+                for entry in stretch {
+                    ledger.has_evidence |= entry.evidence != Evidence::Unmeasured;
+                    ledger.has_record_evidence |= matches!(entry.evidence, Evidence::Jobstats | Evidence::Peak);
+                    ledger.has_doubt |= entry.doubt != Doubt::None;
+                }
+            });
         }
         ledger
     }

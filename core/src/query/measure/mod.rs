@@ -157,6 +157,17 @@ measures! {
             first: jobs!(|scope, piece, job| gpu_hours(scope, piece, job).and(Some(0.0))),
             second: Rule::Derived(&[], |scope, _| knows_allocation(scope).then_some(0.0)),
         };
+        // These two spare a reading of every job where it could find nothing.
+        TimelessMemoryEfficiency Choice {
+            is_first: |scope, _| scope.is_none_or(|scope| scope.facets().lacks_elapsed),
+            first: quotient!(TimelessPeak / TimelessMemory),
+            second: Rule::Derived(&[], |_, _| None),
+        };
+        ZeroGpuHours Choice {
+            is_first: |scope, _| scope.is_none_or(|scope| scope.facets().has_gpu_evidence),
+            first: jobs!(|scope, piece, job| zero_gpu_hours(scope, piece, job)),
+            second: Rule::Derived(&[], |_, _| None),
+        };
         Utilization Choice {
             is_first: |scope, _| scope.is_none_or(|scope| scope.fleet().has_allocation || scope.ledger().has_evidence),
             first: quotient!(ActivityHours / HoursWithActivity),
@@ -209,7 +220,6 @@ measures! {
         /// Of records without Elapsed, each of which counts the same.
         TimelessPeak jobs!(|scope, piece, job| if job.elapsed.is_known() { None } else { if_memory(job, job.peak_memory.real()) });
         TimelessMemory jobs!(|scope, piece, job| if job.elapsed.is_known() { None } else { if_memory(job, job.memory.real()) });
-        TimelessMemoryEfficiency quotient!(TimelessPeak / TimelessMemory);
         HoursRun jobs!(|scope, piece, job| hours(scope, piece, job).filter(|_| job.flags.has(Flags::TIME_MEASURED)));
         HoursAllowed jobs!(|scope, piece, job| {
             Some(job.time_limit.real()? * (piece.amount / 3600.0)).filter(|_| job.flags.has(Flags::TIME_MEASURED))
@@ -232,7 +242,6 @@ measures! {
         RecordedWithMeans jobs!(|scope, piece, job| with_means(scope, piece, job, job.measured_gpus.into()));
         RecordedUtilization quotient!(RecordedActivity / RecordedWithMeans);
         /// GPUs that stayed at 0% for a whole job.
-        ZeroGpuHours jobs!(|scope, piece, job| zero_gpu_hours(scope, piece, job));
         ZeroGpuShare quotient!(ZeroGpuHours / RecordedMeasured);
         ZeroGpuJobs jobs!(|scope, piece, job| Some(one_if(zero_gpu_hours(scope, piece, job)? > 0.0) * record(piece, job)));
         ZeroGpuPrice jobs!(|scope, piece, job| {
