@@ -72,6 +72,15 @@ pub fn cancel() {
     stop_readers();
 }
 
+fn most_readers() -> f64 {
+    gloo::utils::window().navigator().hardware_concurrency().min(MOST_READERS)
+}
+
+/// After the first frame, while the user is still looking for a file.
+pub fn start_readers() {
+    set_timeout(|| drop(readers(most_readers() as usize)), std::time::Duration::from_millis(100));
+}
+
 /// Workers that Cancel will end.
 pub fn readers(count: usize) -> Vec<Rc<Remote>> {
     LOADER.with_borrow_mut(|loader| {
@@ -102,8 +111,7 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
     store
         .progress
         .update(|progress| progress.iter_mut().for_each(|progress| progress.label = format!("Reading {name}")));
-    let cores = gloo::utils::window().navigator().hardware_concurrency();
-    let parts = cores.min(MOST_READERS).min(blob.size() / BYTES_PER_READER) as usize;
+    let parts = most_readers().min(blob.size() / BYTES_PER_READER) as usize;
     let mut ranges = vec![None];
     if parts > 1
         && let Some((Reply::Ranges(planned), _)) =

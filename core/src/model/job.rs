@@ -184,12 +184,12 @@ impl Job {
         JobId { number: self.id_number, kind: self.id_kind, part: self.id_part }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn set_id(&mut self, id: JobId) {
         (self.id_number, self.id_kind, self.id_part) = (id.number, id.kind, id.part);
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn has_started(&self) -> bool {
         !self.flags.has(Flags::NEVER_STARTED)
     }
@@ -224,61 +224,61 @@ impl Job {
     }
 
     /// Start minus Submit. A resized record starts before its Submit and has no wait.
-    #[inline]
+    #[inline(always)]
     pub fn wait(&self) -> Option<u32> {
         self.start.get()?.checked_sub(self.submit.get()?).filter(|_| !self.flags.has(Flags::CONTINUED))
     }
 
-    #[inline]
+    #[inline(always)]
     fn hours_of(&self, count: Maybe<u32>) -> Option<f64> {
         Some(self.elapsed.real()? * count.real()? / 3600.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn cpu_hours(&self) -> Option<f64> {
         self.hours_of(self.cpus)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn gpu_hours(&self) -> Option<f64> {
         self.hours_of(self.gpus)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn zero_gpu_hours(&self) -> Option<f64> {
         self.hours_of(Maybe::known(self.zero_gpus.into())).filter(|_| self.evidence != Evidence::Unmeasured)
     }
 
     /// The record's own ratio, even if it is impossible and stays out of averages.
-    #[inline]
+    #[inline(always)]
     pub fn cpu_efficiency(&self) -> Option<f64> {
         self.finished_ratio(self.cpu_seconds_used.real()?, self.cpu_hours()? * 3600.0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn memory_efficiency(&self) -> Option<f64> {
         self.finished_ratio(self.peak_memory.real()?, self.memory.real()?)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn time_efficiency(&self) -> Option<f64> {
         self.finished_ratio(self.elapsed.real()?, self.time_limit.real()?)
     }
 
     /// The mean over the measured GPUs. Peaks give none.
-    #[inline]
+    #[inline(always)]
     pub fn gpu_utilization(&self) -> Option<f64> {
         let has_means = matches!(self.evidence, Evidence::Telemetry | Evidence::Jobstats) && self.measured_gpus > 0;
         has_means.then(|| f64::from(self.gpu_utilization_sum) / f64::from(self.measured_gpus))
     }
 
-    #[inline]
+    #[inline(always)]
     fn finished_ratio(&self, used: f64, given: f64) -> Option<f64> {
         (given > 0.0 && self.has_started() && self.state.is_finished()).then(|| used / given)
     }
 
     /// Whether it was requeued, or is the run after that. The second record of a resized job starts before its Submit.
-    #[inline]
+    #[inline(always)]
     pub fn is_retry(&self) -> bool {
         let is_resized = self.start.get().zip(self.submit.get()).is_some_and(|(start, submit)| start < submit);
         self.state == State::Requeued || self.flags.has(Flags::RERUN) && !is_resized
@@ -289,7 +289,7 @@ impl Job {
     }
 
     /// Takes a step's usage into the record.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fold(&mut self, step: &Step) {
         self.step_count = self.step_count.saturating_add(1);
         if step.peak_memory.is_known() && self.flags.has(Flags::MEMORY_FROM_JOBSTATS) {

@@ -65,6 +65,7 @@ pub fn findings(scope: &Scope) -> Vec<Finding> {
     if !scope.ledger().has_evidence {
         return all;
     }
+    all.reserve_exact(scope.ledger().waste_entries);
     scan.cut(Some(Cut::Doubt(Doubt::Job)));
     scan.run(&mut |pieces| {
         for piece in pieces.iter().filter(|piece| piece.class.is_waste()) {

@@ -5,7 +5,7 @@ use super::findings::{Finding, Remedy, findings};
 use super::piece::{Facts, Piece, Side};
 use super::{By, Measure, Scope, Split, Value, rank_by};
 use crate::engine::ledger::{Class, Doubt, Holder};
-use crate::model::{JobRef, Map, State};
+use crate::model::{JobRef, Map, PAGE_ROWS, State};
 use crate::sorting::Order;
 
 /// Why hours could be saved.
@@ -61,11 +61,14 @@ fn remedies(scope: &Scope) -> Map<(String, Class), Remedy> {
         Some(holder) => Piece::new(0, holder),
         None => Piece { side: Side::Evidence, doubt: Doubt::Job, ..Piece::new(0, Holder::of_job(0)) },
     };
-    let pieces: Vec<Piece> = findings.iter().map(piece).collect();
     let [(owners, of_owner), (workloads, of_workload)] = [By::Owner, By::Workload].map(|by| {
-        let (mut coder, mut ids) = (Coder::new(scope, Split::By(by)), Vec::new());
-        coder.code(Facts::Ledger, &pieces, &mut ids);
-        (coder.values, ids)
+        let (mut coder, mut ids, mut all) =
+            (Coder::new(scope, Split::By(by)), Vec::new(), Vec::with_capacity(findings.len()));
+        for some in findings.chunks(PAGE_ROWS) {
+            coder.code(Facts::Ledger, &Vec::from_iter(some.iter().map(piece)), &mut ids);
+            all.extend_from_slice(&ids);
+        }
+        (coder.values, all)
     });
     let mut largest = Map::<(u32, u32, Class), &Finding>::default();
     for ((finding, owner), workload) in findings.iter().zip(of_owner).zip(of_workload) {

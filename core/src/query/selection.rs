@@ -57,6 +57,23 @@ fn overlaps(own: Period, period: Period) -> bool {
     own.from < period.to && (own.to > period.from || own.from >= period.from)
 }
 
+/// Exports are in order of time, so a period takes or leaves most pages whole.
+fn during(workspace: &Workspace, places: &[JobRef], period: Period) -> Vec<JobRef> {
+    let (facets, mut passed) = (&workspace.facets, Vec::new());
+    let test = |place| matches!(workspace.jobs.get(place).place_in_time(), Some(own) if overlaps(own, period));
+    for stretch in places.chunks(PAGE_ROWS) {
+        let pages =
+            &facets.page_extents[stretch[0] as usize / PAGE_ROWS..=stretch[stretch.len() - 1] as usize / PAGE_ROWS];
+        if facets.undated == 0 && pages.iter().all(|own| own.from >= period.from && own.to < period.to) {
+            passed.extend_from_slice(stretch);
+        } else if pages.iter().any(|own| own.from < period.to && own.to >= period.from) {
+            passed.extend(those([stretch].into_iter(), test));
+        }
+    }
+    passed.shrink_to_fit();
+    passed
+}
+
 /// The jobs of which any part meets the conditions.
 fn matching(all: &Scope, conditions: &[Condition]) -> Vec<JobRef> {
     let is_of_gpu_time = conditions.iter().filter_map(Condition::dimension).any(|by| by.is_of_gpu_time());
@@ -93,17 +110,7 @@ impl Selection {
     }
 
     pub(super) fn within(&self, filter: Filter, periods: Option<Vec<Period>>, workspace: &Workspace) -> Selection {
-        // Exports are in order of time, so a period leaves out most pages whole.
-        let selected = filter.period.map(|period| {
-            let may_overlap = |stretch: &&[JobRef]| {
-                let pages = stretch[0] as usize / PAGE_ROWS..=stretch[stretch.len() - 1] as usize / PAGE_ROWS;
-                workspace.facets.page_extents[pages].iter().any(|own| own.from < period.to && own.to >= period.from)
-            };
-            those(
-                self.matching.chunks(PAGE_ROWS).filter(may_overlap),
-                |place| matches!(workspace.jobs.get(place).place_in_time(), Some(own) if overlaps(own, period)),
-            )
-        });
+        let selected = filter.period.map(|period| during(workspace, &self.matching, period));
         let (matching, (totals, per_job, devices, parties)) = (self.matching.clone(), Default::default());
         let selected = selected.filter(|own| own.len() < matching.len()).map_or_else(|| matching.clone(), Arc::new);
         Selection {

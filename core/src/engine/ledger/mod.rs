@@ -29,6 +29,8 @@ pub struct Ledger {
     /// Whether any is measured by a job's own record.
     pub has_record_evidence: bool,
     pub has_doubt: bool,
+    /// How many entries are waste.
+    pub waste_entries: usize,
 }
 
 /// Whether sacct says what a job held. If not, the samples that name it do.
@@ -61,6 +63,7 @@ impl Ledger {
                 for entry in stretch {
                     ledger.has_evidence |= entry.evidence != Evidence::Unmeasured;
                     ledger.has_record_evidence |= matches!(entry.evidence, Evidence::Jobstats | Evidence::Peak);
+                    ledger.waste_entries += usize::from(entry.class.is_waste());
                     ledger.has_doubt |= entry.doubt != Doubt::None;
                 }
             });
@@ -140,29 +143,35 @@ impl Ledger {
     ) {
         let mut builder = JobEntries::new(workspace);
         let sampled = workspace.fleet.sampled();
-        workspace.jobs.each(|place, job| {
-            if !is_allocated(job) {
-                return;
-            }
-            let (own, whole) = (take_sightings(&mut sightings, place), whole(workspace, place, job));
+        let has_samples = !sightings.is_empty() || !shared.is_empty();
+        let mut add_measured = |place: JobRef, whole: Entry, entries: &mut Vec<Entry>| {
+            let (job, own) = (workspace.jobs.get(place), take_sightings(&mut sightings, place));
             let may_share =
                 |node: &NodeId| shared.get(node).is_some_and(|node| !(node.is_labelled && job.raw_id.is_known()));
             let is_on_shared = !shared.is_empty()
                 && job.run().zip(sampled).is_some_and(|(run, sampled)| run.intersect(sampled).seconds() > 0)
                 && workspace.nodes().of(job.node_list).iter().any(may_share);
             if job.evidence == Evidence::Unmeasured && own.is_empty() && !is_on_shared {
-                return self.entries.push(whole);
+                return entries.push(whole);
             }
-            let first = self.entries.len();
-            builder.add(&workspace.jobs.get(place), whole, own, is_on_shared, &mut self.entries);
+            let first = entries.len();
+            builder.add(&job, whole, own, is_on_shared, entries);
             if is_on_shared {
-                for entry in self.entries.split_off(first) {
+                for entry in entries.split_off(first) {
                     let node = entry.place.node().ok().filter(|_| entry.evidence != Evidence::Telemetry);
                     node.and_then(|node| shared.get_mut(&node))
-                        .map_or(&mut self.entries, |node| &mut node.open)
+                        .map_or(&mut *entries, |node| &mut node.open)
                         .push(entry);
                 }
             }
+        };
+        // This loop reads only the columns that it needs, as long as no call takes the whole job.
+        workspace.jobs.each(|place, job| match is_allocated(job).then(|| whole(workspace, place, job)) {
+            Some(whole) if has_samples || job.evidence != Evidence::Unmeasured => {
+                apart(|| add_measured(place, whole, &mut self.entries))
+            }
+            Some(whole) => self.entries.push(whole),
+            None => {}
         });
     }
 }
