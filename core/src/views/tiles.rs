@@ -4,9 +4,10 @@ use super::charts::known;
 use crate::Scope;
 use crate::contract::{Figure, Purpose};
 use crate::format::{self, amount, percent, plural};
-use crate::query::change::{Comparison, NO_CHANGE, Preset};
+use crate::query::change::{Comparison, NO_CHANGE, Pair, Preset};
 use crate::query::figures::{Published, sampled_classes, step_seconds, unallocated_cost};
 use crate::query::{By, Measure};
+use crate::time::{HOUR, WEEK};
 
 const MOST_TILES: usize = 6;
 
@@ -57,7 +58,8 @@ impl Maker<'_> {
                 _ if earlier.to != later.from => format!("on {}", earlier.label(self.scope.zone())),
                 Preset::Months => "month on month".to_owned(),
                 Preset::Weeks => "week on week".to_owned(),
-                _ => "on the period before".to_owned(),
+                Preset::Halves => format!("on {}", earlier.label(self.scope.zone())),
+                Preset::PeriodBefore => "on the period before".to_owned(),
             };
             let daily = if comparison.is_scaled() { " a day" } else { "" };
             Some(match growth.abs() < NO_CHANGE {
@@ -184,8 +186,9 @@ fn at(path: &str, figure: Option<Figure>) -> Option<Figure> {
 
 impl Tiles {
     pub fn of(scope: &Scope, purpose: Purpose) -> Tiles {
-        // Halves are no calendar's periods, and would make a trend of any data.
-        let preset = Preset::available(scope).into_iter().find(|(preset, _)| *preset != Preset::Halves);
+        // Halves under a week have different weekdays, and would make a trend of any data.
+        let is_fair = |(preset, [half, _]): &(Preset, Pair)| *preset != Preset::Halves || half.seconds() >= WEEK - HOUR;
+        let preset = Preset::available(scope).into_iter().find(is_fair);
         let comparison = preset.map(|(preset, periods)| (preset, Comparison::of(scope, periods)));
         let maker = Maker { scope, comparison };
         let mut all = maker.of_ledger();

@@ -32,8 +32,10 @@ fn steady_waste_has_no_trend_wherever_the_export_begins_and_ends() {
         assert_within(&rows(&report, "change")[0]["ran_less"], 0.0, 1e-6);
         assert_within(&rows(&report, "change")[0]["ran_better"], 0.0, 1e-6);
         let scope = workspace.scope(&Filter::default());
-        for view in [View::Overview, View::Change] {
+        for (view, phrase) in [(View::Overview, "No change"), (View::Change, "did not change")] {
             let text = words(&scope, view, &Options::default());
+            let text = text.lines().filter(|line| line.starts_with("Waste")).collect::<String>();
+            assert_says(&text, phrase);
             assert!(!["rose", "fell", "▲", "▼", "600%"].iter().any(|word| text.contains(word)), "{name}: {text}");
         }
     }
