@@ -233,4 +233,11 @@ catalogue! {
         "If the job is long gone, sacctmgr show runawayjobs can mend its record.";
     EmptyWindow, Warning, "The window in the settings holds none of the data, so it was not used.",
         "Set window.from before window.to, within the time that was exported, or leave both blank.";
+
+    // Damaged files, empty replies and keys.
+    DamagedBlock, Warning, "The file holds NUL bytes, as after a crash or a full disk. {}",
+        "Export it again; until then the totals are too low.";
+    CutLastLine, Warning, "The last line may be cut off: {}.", "Check that the file is complete, or export it again.";
+    NoKubernetesSeries, Info, "The query for {} returned nothing, as it does on a cluster without Kubernetes.", "";
+    WrongKey, Error, "The key file is not this bundle's: {}.", "Load the key file that was saved with the bundle.";
 }
