@@ -31,7 +31,8 @@ pub struct Aliases<'a> {
 /// Kept text, made unable to break a row or to run in a spreadsheet.
 pub fn harmless(text: &str) -> String {
     let text = crate::format::printable(text).trim().replace(['|', '"'], "_");
-    if text.starts_with(['=', '+', '-', '@']) { format!("_{text}") } else { text }
+    // The job records have no quotes, so there a comma starts a cell too.
+    crate::render::csv::guarded(&text, '_', |c| c == ',')
 }
 
 fn syllables(digest: &[u8; 32], count: usize) -> String {

@@ -2,10 +2,31 @@
 
 use crate::contract::{Cell, Table};
 
-/// A leading apostrophe keeps a spreadsheet from running text as a formula.
+/// Spreadsheets in East Asian locales take the full-width and small forms for the plain ones.
+const FORMULA_SIGNS: [char; 12] = ['=', '+', '-', '@', '＝', '＋', '－', '＠', '﹦', '﹢', '﹣', '﹫'];
+/// A spreadsheet that splits on `;` or tabs finds our quotes in mid-cell and ignores them, so each of these starts a cell.
+const CELL_BREAKS: [char; 4] = [';', '\t', '\r', '\n'];
+
+fn could_run(cell: &str) -> bool {
+    let may_be_dropped = |c: char| c.is_whitespace() || c.is_control() || matches!(c, '"' | '\u{200b}' | '\u{feff}');
+    cell.trim_start_matches(may_be_dropped).starts_with(FORMULA_SIGNS)
+}
+
+/// Puts `guard` before each part of a text that could become a cell and run as a formula.
+pub(crate) fn guarded(text: &str, guard: char, is_break: impl Fn(char) -> bool) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for part in text.split_inclusive(|c| CELL_BREAKS.contains(&c) || is_break(c)) {
+        if could_run(part) || safe.is_empty() && part.starts_with(['\t', '\r', '\n']) {
+            safe.push(guard);
+        }
+        safe.push_str(part);
+    }
+    safe
+}
+
+/// An apostrophe keeps a spreadsheet from running text as a formula, whichever separator it splits on.
 pub fn neutral(text: &str) -> String {
-    let could_run = text.trim_start().starts_with(['=', '+', '-', '@']) || text.starts_with(['\t', '\r']);
-    if could_run { format!("'{text}") } else { text.to_owned() }
+    guarded(text, '\'', |_| false)
 }
 
 /// Appends a table, with or without its header.
