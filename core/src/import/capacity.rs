@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::damage::Ending;
 use super::{Document, FileReport, cell};
 use crate::diagnostic::{Code, Refusal};
 use crate::model::hostlist;
@@ -35,6 +36,16 @@ pub fn is_sinfo(head: &str) -> bool {
     let names = cells(head.lines().next().unwrap_or_default());
     (names.contains(&"NODELIST") || names.contains(&"HOSTNAMES"))
         && (names.contains(&"GRES") || names.contains(&"AVAIL"))
+}
+
+/// Nodes come in kinds, so a last cell is likely whole if one above is the same and none goes on from it.
+pub fn sinfo_ending(row: &str, above: &str) -> Ending {
+    let last_cells: Vec<&str> = above.lines().filter_map(|line| cells(line).pop()).collect();
+    match cells(row).pop().unwrap_or_default() {
+        "(null)" => Ending::Whole,
+        last if super::table::is_familiar(last.as_bytes(), &last_cells) => Ending::Likely,
+        _ => Ending::Doubtful,
+    }
 }
 
 pub fn read_sinfo(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {
@@ -74,6 +85,20 @@ fn gpu_entry(entry: &str) -> Option<(String, u32)> {
 
 pub fn is_sreport(head: &str) -> bool {
     head.lines().take(3).any(|line| line.starts_with("Cluster Utilization "))
+}
+
+/// Reported, the last cell, is the sum of the others. With a digit lost it would be a tenth of that at most.
+pub fn sreport_ending(row: &str, above: &str) -> Ending {
+    let numbers = |line: &str| -> Vec<f64> {
+        cells(line).iter().filter_map(|cell| cell::number(cell.split('(').next()?.as_bytes(), false)).collect()
+    };
+    let has_all_cells = above.lines().any(|line| line.contains("Reported") && cells(line).len() == cells(row).len());
+    match &numbers(row)[..] {
+        [parts @ .., reported] if (has_all_cells || parts.len() >= 5) && 2.0 * reported >= parts.iter().sum() => {
+            Ending::Whole
+        }
+        _ => Ending::Doubtful,
+    }
 }
 
 pub fn read_sreport(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {

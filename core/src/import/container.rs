@@ -26,6 +26,10 @@ pub enum Wrapping {
 
 pub fn wrapping(head: &[u8]) -> Wrapping {
     let is_odd_control = |byte: &&u8| **byte < 9 || (14..26).contains(*byte);
+    // NULs after a first word or two are damage to a text, and the importer says where.
+    let text = head.iter().take(MAGIC_BYTES as usize).take_while(|byte| **byte != 0);
+    let is_damaged_text =
+        || text.clone().count() >= 8 && text.clone().all(|byte| !byte.is_ascii_control() || byte.is_ascii_whitespace());
     // One stray NUL does not make text binary. The head may end within a character.
     let is_utf8 = |head: &[u8]| std::str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
     match &head[..head.len().min(MAGIC_BYTES as usize)] {
@@ -41,6 +45,8 @@ pub fn wrapping(head: &[u8]) -> Wrapping {
             Wrapping::Binary("an xz, bzip2, zstd or 7z archive (unpack it first)")
         }
         head if head.get(257..262) == Some(b"ustar") => Wrapping::Binary("a tar archive (unpack it first)"),
+        head if head.contains(&0) && is_utf8(head) && is_damaged_text() => Wrapping::Plain,
+        [0, 0, 0, 0, 0, 0, 0, 0, ..] => Wrapping::Binary("a binary file, or one whose start was lost to NUL bytes"),
         head if (head.contains(&0) && !is_utf8(head))
             || head.iter().filter(is_odd_control).count() > head.len() / 20 + 1 =>
         {

@@ -3,7 +3,8 @@
 use std::io::Read;
 
 use super::bundle;
-use super::stream::Stream;
+use super::damage::Ending;
+use super::stream::{Line, Stream};
 use super::{Document, FileReport, Format, ReadOptions, Sink, capacity, json, table, telemetry};
 use crate::diagnostic::{Code, Refusal};
 use crate::{limits, settings};
@@ -49,6 +50,36 @@ fn unpasted(text: &str) -> String {
     lines.collect::<String>().replace('\u{a0}', " ")
 }
 
+/// A small table with its damaged lines left blank. `ending` judges a last line without a break, by those above it.
+fn whole_lines(
+    stream: &mut Stream,
+    what: &str,
+    ending: fn(&str, &str) -> Ending,
+    report: &mut FileReport,
+) -> Result<String, Refusal> {
+    let (mut all, mut lines) = (String::new(), 0);
+    stream.each_line(report, |Line { text, number, is_unended, .. }, report| {
+        let line = super::cell::decode(text);
+        if all.len() > limits::RECORD_BYTES {
+            return Err(
+                Code::LimitExceeded.refuse(&format!("{what} is larger than {} MiB", limits::RECORD_BYTES >> 20))
+            );
+        }
+        match if is_unended && !line.trim().is_empty() { ending(&line, &all) } else { Ending::Whole } {
+            Ending::Whole => {}
+            Ending::Likely => report.keep_unended_line(number, text),
+            Ending::Doubtful => {
+                report.skip_cut_line(number, text);
+                return Ok(());
+            }
+        }
+        let lost = number - 1 - std::mem::replace(&mut lines, number);
+        all.extend([&"\n".repeat(lost as usize), &*line, "\n"]);
+        Ok(())
+    })?;
+    Ok(all)
+}
+
 fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, sink: Sink) -> Result<(), Refusal> {
     let (format, document) = match syntax(stream.window()) {
         Syntax::Blank => return Err(Code::EmptyFile.refuse("")),
@@ -63,13 +94,16 @@ fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, 
             (format, Document::Settings(changes))
         }
         Syntax::Sreport => {
-            (Format::Sreport, capacity::read_sreport(&stream.into_text(limits::RECORD_BYTES, "a report")?, report)?)
+            let text = whole_lines(&mut stream, "a report", capacity::sreport_ending, report)?;
+            (Format::Sreport, capacity::read_sreport(&text, report)?)
         }
         Syntax::Sinfo => {
-            (Format::Sinfo, capacity::read_sinfo(&stream.into_text(limits::RECORD_BYTES, "a node list")?, report)?)
+            let text = whole_lines(&mut stream, "a node list", capacity::sinfo_ending, report)?;
+            (Format::Sinfo, capacity::read_sinfo(&text, report)?)
         }
         Syntax::Aggregates => {
-            let table = bundle::read_aggregates(&stream.into_text(limits::RECORD_BYTES, "a table of aggregates")?)?;
+            let text = whole_lines(&mut stream, "a table of aggregates", |_, _| Ending::Doubtful, report)?;
+            let table = bundle::read_aggregates(&text)?;
             report.rows_read = table.rows.len() as u64;
             (Format::Aggregates, Document::Aggregates(table))
         }

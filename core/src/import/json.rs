@@ -10,7 +10,7 @@ use super::bundle;
 use super::sacct::json::JsonJobs;
 use super::stream::{Stream, too_large, unreadable};
 use super::telemetry::prometheus::{Reply, ReplySeries};
-use super::{FileReport, Format, ReadOptions, Sink};
+use super::{FileReport, Format, ReadOptions, Sink, damage};
 use crate::diagnostic::{Code, Refusal};
 use crate::limits;
 
@@ -44,14 +44,14 @@ pub fn read(stream: Stream, options: &ReadOptions, report: &mut FileReport, sink
     };
     let target = target.ok_or_else(|| Code::UnknownFormat.refuse_at(1, "it is JSON with neither jobs nor series"))?;
 
-    let since_item = Cell::new(0);
+    let (since_item, has_nul) = (Cell::new(0), Cell::new(false));
     let mut walk = Walk { target, report, since_item: &since_item, refusal: None };
-    let mut input =
-        serde_json::Deserializer::from_reader(BufReader::new(Metered { inner: stream, since_item: &since_item }));
+    let metered = Metered { inner: stream, since_item: &since_item, has_nul: &has_nul };
+    let mut input = serde_json::Deserializer::from_reader(BufReader::new(metered));
     // A script may append several replies to one file.
     loop {
         if let Err(error) = Level(&mut walk).deserialize(&mut input) {
-            return Err(walk.refusal.unwrap_or_else(|| broken(error)));
+            return Err(walk.refusal.unwrap_or_else(|| broken(error, has_nul.get())));
         }
         if input.end().is_ok() {
             break;
@@ -64,7 +64,7 @@ pub fn read(stream: Stream, options: &ReadOptions, report: &mut FileReport, sink
     Ok(())
 }
 
-fn broken(error: serde_json::Error) -> Refusal {
+fn broken(error: serde_json::Error, has_nul: bool) -> Refusal {
     if error.is_io() {
         return unreadable(error.into());
     }
@@ -72,12 +72,13 @@ fn broken(error: serde_json::Error) -> Refusal {
     if cause.starts_with("recursion limit") {
         return Code::LimitExceeded.refuse_at(line, "JSON nested over 128 deep");
     }
-    Code::InvalidJson.refuse_at(line, &cause)
+    if has_nul { damage::refusal(line, "Its JSON") } else { Code::InvalidJson.refuse_at(line, &cause) }
 }
 
 struct Metered<'a, R> {
     inner: R,
     since_item: &'a Cell<u64>,
+    has_nul: &'a Cell<bool>,
 }
 
 impl<R: Read> Read for Metered<'_, R> {
@@ -85,7 +86,10 @@ impl<R: Read> Read for Metered<'_, R> {
         if self.since_item.get() > limits::JSON_ITEM_BYTES {
             return Err(too_large(format!("one JSON job or series is over {} MiB", limits::JSON_ITEM_BYTES >> 20)));
         }
-        self.inner.read(buffer).inspect(|&count| self.since_item.set(self.since_item.get() + count as u64))
+        let count = self.inner.read(buffer)?;
+        self.since_item.set(self.since_item.get() + count as u64);
+        self.has_nul.set(self.has_nul.get() || memchr::memchr(0, &buffer[..count]).is_some());
+        Ok(count)
     }
 }
 

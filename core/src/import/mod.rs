@@ -4,6 +4,7 @@ pub(crate) mod bundle;
 mod capacity;
 pub(crate) mod cell;
 mod container;
+mod damage;
 mod detect;
 mod json;
 mod profile;

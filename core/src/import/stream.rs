@@ -2,6 +2,8 @@
 
 use std::io::{self, Read};
 
+use super::FileReport;
+use super::damage::{self, DamagedLine};
 use crate::diagnostic::{Code, Refusal};
 use crate::limits::RECORD_BYTES;
 
@@ -19,10 +21,23 @@ pub struct Stream<'a> {
     /// Lines end in a bare carriage return, as in Excel's "Macintosh" CSV.
     has_bare_returns: bool,
     /// The input stopped in the middle of a line, and the line break was supplied.
-    pub ends_abruptly: bool,
+    ends_abruptly: bool,
+    /// Where the first NUL of the window stands in `data`.
+    first_nul: Option<usize>,
     /// The number of the line at offset 0.
     pub line: u64,
     pub refills: u64,
+}
+
+/// A line of a format that has one record to a line.
+pub struct Line<'a> {
+    /// Without its line feed.
+    pub text: &'a [u8],
+    pub number: u64,
+    /// The file stops here without a line break, so the line may be cut off.
+    pub is_unended: bool,
+    /// Lines were lost just above it.
+    pub follows_damage: bool,
 }
 
 pub fn unreadable(error: io::Error) -> Refusal {
@@ -44,6 +59,7 @@ impl<'a> Stream<'a> {
             is_exhausted: false,
             has_bare_returns: false,
             ends_abruptly: false,
+            first_nul: None,
             line: 1,
             refills: 0,
         };
@@ -59,40 +75,82 @@ impl<'a> Stream<'a> {
         &self.data[self.start..self.end]
     }
 
+    /// The window as far as its lines are as they were written: up to any NUL, and without a supplied line break.
+    #[inline]
+    pub fn sound_window(&self) -> &[u8] {
+        let end = self.first_nul.unwrap_or(self.end - usize::from(self.ends_abruptly));
+        self.data.get(self.start..end).unwrap_or_default()
+    }
+
+    /// Whether the line feed at this offset is one that the input lacks.
+    pub fn is_supplied(&self, line_end: usize) -> bool {
+        self.ends_abruptly && self.start + line_end + 1 == self.end && !self.window().ends_with(b"\r\n")
+    }
+
     #[inline]
     pub fn consume(&mut self, bytes: usize, lines: u64) {
         self.start += bytes;
         self.line += lines;
     }
 
-    /// The offset of the next line feed at or after `from`; `None` at the end of the input.
+    /// The offset of the next line feed at or after `from`.
+    /// `None` at the end of the input, and at a line with a NUL, which only [`Stream::pass_damage`] gets past.
     pub fn line_end(&mut self, from: usize) -> Result<Option<usize>, Refusal> {
         loop {
-            if let Some(found) = memchr::memchr(b'\n', &self.window()[from..]) {
+            let searched = self.data.get(self.start + from..self.first_nul.unwrap_or(self.end)).unwrap_or_default();
+            if let Some(found) = memchr::memchr(b'\n', searched) {
                 return Ok(Some(from + found));
             }
-            if self.is_exhausted {
+            if self.is_exhausted || self.first_nul.is_some() {
                 return Ok(None);
             }
             self.refill(STEP_BYTES.max(self.window().len()))?;
         }
     }
 
-    /// Calls `visit` with each remaining line, trimmed, and its number.
-    pub fn each_line(&mut self, mut visit: impl FnMut(&[u8], u64) -> Result<(), Refusal>) -> Result<(), Refusal> {
-        while let Some(end) = self.line_end(0)? {
-            visit(self.window()[..end].trim_ascii(), self.line)?;
-            self.consume(end + 1, 1);
+    /// Consumes the line at which [`Stream::line_end`] stopped, however long it is. `None` at the end of the input.
+    #[cold]
+    pub fn pass_damage(&mut self) -> Result<Option<DamagedLine>, Refusal> {
+        let Some(nul) = self.first_nul else { return Ok(None) };
+        let line = DamagedLine { number: self.line, intact_start: self.data[self.start..nul].to_vec() };
+        while !self.is_exhausted && memchr::memchr(b'\n', self.window()).is_none() {
+            self.start = self.end;
+            self.refill(STEP_BYTES)?;
         }
-        Ok(())
+        self.consume(memchr::memchr(b'\n', self.window()).map_or(self.window().len(), |end| end + 1), 1);
+        self.find_nul();
+        Ok(Some(line))
     }
 
-    /// All that remains, for a format that is small by nature.
+    /// Calls `visit` with each remaining line, and reports those with a NUL instead.
+    pub fn each_line(
+        &mut self,
+        report: &mut FileReport,
+        mut visit: impl FnMut(Line, &mut FileReport) -> Result<(), Refusal>,
+    ) -> Result<(), Refusal> {
+        let mut follows_damage = false;
+        loop {
+            while let Some(end) = self.line_end(0)? {
+                let (text, is_unended) = (&self.window()[..end], self.is_supplied(end));
+                let follows_damage = std::mem::take(&mut follows_damage);
+                visit(Line { text, number: self.line, is_unended, follows_damage }, report)?;
+                self.consume(end + 1, 1);
+            }
+            let Some(line) = self.pass_damage()? else { return Ok(()) };
+            report.skip_damaged_line(&line);
+            follows_damage = true;
+        }
+    }
+
+    /// All that remains, for a format that is small by nature and of no use in part.
     pub fn into_text(mut self, limit: usize, what: &str) -> Result<String, Refusal> {
         let mut bytes = Vec::new();
         self.by_ref().take(limit as u64 + 1).read_to_end(&mut bytes).map_err(unreadable)?;
         if bytes.len() > limit {
             return Err(Code::LimitExceeded.refuse(&format!("{what} is larger than {} MiB", limit >> 20)));
+        }
+        if let Some(line) = damage::first_damaged_line(&bytes) {
+            return Err(damage::refusal(line, "Its text"));
         }
         Ok(super::cell::decode(&bytes).into_owned())
     }
@@ -116,12 +174,17 @@ impl<'a> Stream<'a> {
             }
         }
         self.mend_returns(fresh);
+        self.find_nul();
         if self.is_exhausted && self.window().last().is_some_and(|&last| last != b'\n') {
             self.data[self.end] = b'\n';
             self.end += 1;
             self.ends_abruptly = true;
         }
         Ok(())
+    }
+
+    fn find_nul(&mut self) {
+        self.first_nul = memchr::memchr(0, self.window()).map(|offset| self.start + offset);
     }
 
     fn mend_returns(&mut self, from: usize) {

@@ -14,6 +14,8 @@ const USUAL_LINES: usize = 8;
 pub enum Record {
     Cells(Cells),
     Continuation,
+    /// The file ends in the middle of it.
+    Cut,
     Nothing,
 }
 
@@ -47,6 +49,7 @@ impl<'a> Careful<'a> {
             return Ok((Record::Nothing, end));
         }
         let is_comment = first.starts_with(b"#");
+        let is_cut = stream.is_supplied(end) && !is_comment;
         let found = match &self.layout.fixed_columns {
             Some(columns) => fixed_record(stream, end, columns)?,
             None => match self.quoted_record(stream, end)? {
@@ -55,6 +58,10 @@ impl<'a> Careful<'a> {
             },
         };
         if let Some((mut cells, last)) = found {
+            let ends_in_quotes = || matches!(split_quoted(text(stream, 0, last), &self.layout.delimiter), Quoted::Open);
+            if stream.is_supplied(last) && self.layout.has_quoting && ends_in_quotes() {
+                return Ok((Record::Cut, last));
+            }
             if self.layout.has_comma_padding {
                 cells.trim_end(b',');
             }
@@ -64,31 +71,23 @@ impl<'a> Careful<'a> {
         let line = text(stream, 0, end);
         let mut cells = split_either(line, delimiter);
         let row = cells.row(stream.line);
-        let is_cut = stream.ends_abruptly && end + 1 == stream.window().len();
         let starts_like_row = row.width() > 1 && row.cells().zip(shapes).all(|(cell, shape)| shape.fits(cell));
-        if header::is_other_header(row) {
+        if is_cut {
+            return Ok((Record::Cut, end));
+        } else if header::is_other_header(row) {
             return Err(Code::HeaderChanges.refuse_at(stream.line, ""));
-        } else if starts_like_row
-            && self.layout.has_quoting
-            && !is_cut
-            && (shapes.len() / 2..shapes.len()).contains(&row.width())
+        } else if starts_like_row && self.layout.has_quoting && (shapes.len() / 2..shapes.len()).contains(&row.width())
         {
             report.diagnostics.note(Code::ShortRow, "", stream.line, line);
             cells.resize(shapes.len());
             return Ok((Record::Cells(cells), end));
         } else if is_comment {
             report.diagnostics.note(Code::LinesIgnored, "a comment", stream.line, line);
-        } else if has_rows
-            && self.layout.ends_in_free_text()
-            && !starts_like_row
-            && !is_cut
-            && row.width() < shapes.len()
-        {
+        } else if has_rows && self.layout.ends_in_free_text() && !starts_like_row && row.width() < shapes.len() {
             report.diagnostics.note(Code::RowRealigned, "", stream.line, line);
             return Ok((Record::Continuation, end));
         } else {
-            let why = if is_cut { "the file ends in the middle of it" } else { "its cells do not fit the columns" };
-            report.skip_row(why, stream.line, line);
+            report.skip_row("its cells do not fit the columns", stream.line, line);
         }
         Ok((Record::Nothing, end))
     }

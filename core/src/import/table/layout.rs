@@ -9,7 +9,7 @@ use crate::diagnostic::{Code, Refusal};
 use crate::import::cell::{self, CommaRole, Notation};
 use crate::import::sacct::JobColumns;
 use crate::import::telemetry::SampleColumns;
-use crate::import::{FileReport, Format, ReadOptions};
+use crate::import::{FileReport, Format, ReadOptions, damage};
 use crate::limits;
 
 pub enum Content {
@@ -32,12 +32,27 @@ pub struct Layout {
     pub telling_column: usize,
     /// The last numeric column that stands after free text. See [`Layout::is_whole`].
     guard_column: Option<usize>,
+    /// The last column of the first rows, which shows what a whole value of it looks like.
+    pub last_cells: Vec<Vec<u8>>,
     pub data_offset: usize,
     pub lines_before_data: u64,
 }
 
 impl Layout {
     pub fn of(head: &[u8], options: &ReadOptions, report: &mut FileReport) -> Result<Layout, Refusal> {
+        let layout = Layout::from_header(head, options, report);
+        // A header with a hole in it names the wrong columns, or is taken for no header.
+        let header_end = match &layout {
+            Ok(layout) => layout.data_offset,
+            Err(_) => header::lines(head).next().map_or(head.len(), |line| line.end),
+        };
+        match damage::first_damaged_line(&head[..header_end]) {
+            Some(line) => Err(damage::refusal(line, "Its header")),
+            None => layout,
+        }
+    }
+
+    fn from_header(head: &[u8], options: &ReadOptions, report: &mut FileReport) -> Result<Layout, Refusal> {
         let assigned = || options.columns.as_ref().map(|names| guess::assign(head, names));
         let found = header::find(head).filter(|_| !options.override_header).map(|mut header| {
             name_row_numbers(&mut header, head);
@@ -72,7 +87,8 @@ impl Layout {
         if header.fixed_columns.is_some() && report.format == Format::Sacct {
             report.format = Format::SacctFixedWidth;
         }
-        let notation = notation(&first_rows(&header, head), &shapes, &header, options, report);
+        let rows = first_rows(&header, head);
+        let notation = notation(&rows, &shapes, &header, options, report);
         let position = |wanted: &[Shape]| shapes.iter().position(|shape| wanted.contains(shape));
         let is_numeric = |shape: &Shape| shape.is_typed() && !matches!(shape, Shape::State | Shape::Tres);
         Ok(Layout {
@@ -82,6 +98,8 @@ impl Layout {
                 .or(position(&[Shape::Time, Shape::Count, Shape::Duration]))
                 .unwrap_or(0),
             has_quoting: header.is_quoted || matches!(header.delimiter[..], [b',' | b';' | b'\t']),
+            // The last of them may be the one in doubt.
+            last_cells: (rows.iter().rev().skip(1)).map(|cells| cells.row(0).cell(shapes.len() - 1).to_vec()).collect(),
             content,
             shapes,
             notation,
@@ -117,6 +135,19 @@ impl Layout {
         }
     }
 
+    /// Whether the start of a line that broke off is enough to tell that it was a job's row and no step's.
+    pub fn starts_a_job(&self, start: &[u8]) -> bool {
+        let column = self.telling_column;
+        let id = match &self.fixed_columns {
+            Some(columns) => start.get(columns[column].clone()),
+            None => split_plain(start, &self.delimiter)
+                .zip(split_plain(start, &self.delimiter).skip(1))
+                .nth(column)
+                .map(|pair| pair.0),
+        };
+        self.shapes[column] == Shape::JobId && id.is_some_and(|id| Shape::JobId.fits(id) && !id.contains(&b'.'))
+    }
+
     pub fn ends_in_free_text(&self) -> bool {
         self.shapes.last() == Some(&Shape::Free) && !self.has_quoting && self.fixed_columns.is_none()
     }
@@ -142,6 +173,7 @@ impl Layout {
         for line in header::lines(window).skip(1) {
             let cells: Vec<_> = split_plain(line.text, &self.delimiter).collect();
             let is_row = cells.len() == self.shapes.len()
+                && !line.text.contains(&0)
                 && cells.iter().zip(&self.shapes).all(|(cell, shape)| shape.fits(cell));
             let is_step = || matches!(self.content, Content::Jobs(_)) && cells[self.telling_column].contains(&b'.');
             if is_row && previous_end.is_some() && !is_step() {
@@ -162,7 +194,8 @@ fn content(header: &Header, is_own: bool, options: &ReadOptions) -> Result<Optio
 }
 
 fn first_rows(header: &Header, head: &[u8]) -> Vec<Cells> {
-    let rows = header::lines(&head[header.data_offset..]).filter_map(|line| match &header.fixed_columns {
+    let sound = header::lines(&head[header.data_offset..]).filter(|line| memchr::memchr(0, line.text).is_none());
+    let rows = sound.filter_map(|line| match &header.fixed_columns {
         Some(columns) => fixed::slice(line.text, columns),
         None => Some(split_either(line.text, &header.delimiter)),
     });

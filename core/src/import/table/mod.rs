@@ -4,6 +4,7 @@ mod careful;
 mod fixed;
 mod guess;
 mod header;
+mod last_line;
 mod layout;
 mod realign;
 mod records;
@@ -11,6 +12,7 @@ mod scan;
 mod shape;
 mod split;
 
+pub use last_line::is_familiar;
 pub use layout::{Content, Layout};
 pub use records::RowSink;
 pub use shape::Shape;

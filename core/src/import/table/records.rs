@@ -2,7 +2,8 @@
 
 use super::careful::{Careful, Record};
 use super::scan::{SCAN_SLACK, scan_line};
-use super::{Layout, Row, header};
+use super::split::Cells;
+use super::{Layout, Row, header, last_line};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::container::UTF8_BOM;
 use crate::import::profile::Profiler;
@@ -15,6 +16,9 @@ pub trait RowSink {
 
     /// More text of the previous row's last cell, after a line break.
     fn continue_cell(&mut self, _column: usize, _text: &[u8]) {}
+
+    /// Rows are missing here. Unless the first of them was a job's, they may have belonged to the rows before.
+    fn rows_lost(&mut self, _began_with_job: bool, _report: &mut FileReport) {}
 }
 
 /// Pauses each time that it has drawn on the stream's reader.
@@ -41,15 +45,26 @@ pub async fn read(
             pause().await;
         }
         rows.take_plain(stream, &mut starts)?;
-        let Some(end) = stream.line_end(0)? else { break };
+        let Some(end) = stream.line_end(0)? else {
+            let Some(line) = stream.pass_damage()? else { break };
+            rows.report.skip_damaged_line(&line);
+            rows.lose(&line.intact_start);
+            continue;
+        };
         // The line only ran past the window.
         if stream.refills != refills {
             continue;
         }
         let (record, last) = careful.record(stream, end, rows.has_any, rows.report)?;
+        let text = &stream.window()[..last];
         match record {
+            Record::Cells(cells) if stream.is_supplied(last) => rows.take_unended(cells, text, stream.line)?,
             Record::Cells(cells) => rows.take(cells.row(stream.line))?,
-            Record::Continuation => rows.sink.continue_cell(layout.shapes.len() - 1, &stream.window()[..last]),
+            Record::Continuation => rows.sink.continue_cell(layout.shapes.len() - 1, text),
+            Record::Cut => {
+                rows.report.skip_cut_line(stream.line, text);
+                rows.lose(text);
+            }
             Record::Nothing => {}
         }
         stream.consume(last + 1, memchr::memchr_iter(b'\n', &stream.window()[..=last]).count() as u64);
@@ -75,7 +90,7 @@ impl Rows<'_> {
         let (layout, width) = (self.layout, self.layout.shapes.len());
         let Some(delimiter) = layout.single_byte_delimiter() else { return Ok(()) };
         loop {
-            let bytes = stream.window();
+            let bytes = stream.sound_window();
             let cells = match layout.has_quoting {
                 true => scan_line::<true>(bytes, delimiter, starts),
                 false => scan_line::<false>(bytes, delimiter, starts),
@@ -87,6 +102,28 @@ impl Rows<'_> {
             self.take(row)?;
             stream.consume(starts[width] as usize, 1);
         }
+    }
+
+    #[cold]
+    fn take_unended(&mut self, cells: Cells, text: &[u8], line: u64) -> Result<(), Refusal> {
+        if cells.row(line).cells().all(<[u8]>::is_empty) {
+            return Ok(());
+        }
+        let trusted = last_line::trusted(cells, text, line, self.layout, self.report);
+        if let Some(trusted) = &trusted {
+            self.take(trusted.cells.row(line))?;
+        }
+        if trusted.is_none_or(|trusted| trusted.has_gap) {
+            self.lose(text);
+        }
+        Ok(())
+    }
+
+    /// `start` is what remains of the first row that is missing.
+    fn lose(&mut self, start: &[u8]) {
+        // Text on the next line continues a lost row, not the last one that was read.
+        self.has_any = false;
+        self.sink.rows_lost(self.layout.starts_a_job(start), self.report);
     }
 
     #[inline(always)]

@@ -5,7 +5,7 @@ use super::labels::{Label, Labels};
 use super::metrics::Measure;
 use crate::diagnostic::{Code, Refusal};
 use crate::import::profile::Profiler;
-use crate::import::stream::Stream;
+use crate::import::stream::{Line, Stream};
 use crate::import::{FileReport, Format, ReadOptions, Sink, cell};
 use crate::model::{Clock, Map};
 use crate::sorting::Order;
@@ -26,9 +26,12 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
     let mut fields: Vec<String> = Vec::new();
     let mut measures: Vec<(usize, Measure)> = Vec::new();
     let mut entities: Map<String, (Slot, i64)> = Map::default();
-    stream.each_line(|line, number| {
+    stream.each_line(report, |Line { text, number, is_unended, .. }, report| {
+        // dcgmi pads each value, so a space shows that the last one is whole.
+        let is_value_cut = is_unended && !text.ends_with(b" ");
+        let line = text.trim_ascii();
         let text = cell::decode(line);
-        if let Some(names) = header(&text) {
+        if let Some(names) = header(&text).filter(|names| !is_unended || *names == fields) {
             if !fields.is_empty() && names != fields {
                 return Err(Code::HeaderChanges.refuse_at(number, ""));
             }
@@ -58,13 +61,19 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
                     labels.set(Label::MigInstance, if kind == "GPU" { "" } else { id });
                     (collector.open(&labels, measures[0].1), 0)
                 });
+                let whole_cells = &cells[..cells.len() - usize::from(is_value_cut)];
+                if is_value_cut {
+                    report.doubt_last_line("its last value counts as unknown", number, line);
+                }
                 let values = measures.iter().map(|&(index, measure)| {
-                    (measure, value(cells[index].as_bytes(), measure, false, number, &mut report.diagnostics))
+                    let cell = whole_cells.get(index).unwrap_or(&"");
+                    (measure, value(cell.as_bytes(), measure, false, number, &mut report.diagnostics))
                 });
                 collector.push(*slot, Clock::Ticks, *tick, values);
                 collector.count_rows(1, report);
                 *tick += 1;
             }
+            _ if is_unended => report.skip_cut_line(number, line),
             _ => report.skip_row("it is not a sample of a GPU or a GPU instance", number, line),
         }
         Ok(())

@@ -5,7 +5,7 @@ use super::labels::{Labels, parse_series};
 use super::metrics::Measure;
 use crate::diagnostic::Refusal;
 use crate::import::profile::Profiler;
-use crate::import::stream::Stream;
+use crate::import::stream::{Line, Stream};
 use crate::import::{FileReport, Format, ReadOptions, Sink, cell};
 use crate::model::{Clock, Map};
 
@@ -20,14 +20,29 @@ pub fn is_prometheus_text(head: &str) -> bool {
     head.starts_with("# HELP ") || head.starts_with("# TYPE ") || starts_with_series
 }
 
+/// A sample is whole if its time is: in brackets, or as 13 digits of milliseconds after the value.
+fn shows_its_end(line: &[u8]) -> bool {
+    let after_labels = memchr::memrchr(b'}', line).map(|brace| line[brace + 1..].trim_ascii());
+    let words: Vec<_> = after_labels.unwrap_or_default().split(|&byte| byte == b' ').collect();
+    let has_millis = matches!(words[..], [_, time] if time.len() == 13 && time.iter().all(u8::is_ascii_digit));
+    has_millis || (line.ends_with(b"]") && line.contains(&b'@'))
+}
+
 pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport, sink: Sink) -> Result<(), Refusal> {
     report.format = Format::PrometheusText;
     let mut collector = Collector::new(options, sink);
     let mut profiler = Profiler::new(&[], options);
     let mut known: Map<Vec<u8>, Route> = Map::default();
     let mut current = Vec::new();
-    stream.each_line(|line, number| {
+    let mut is_series_lost = false;
+    stream.each_line(report, |Line { text, number, is_unended, follows_damage }, report| {
+        let line = text.trim_ascii();
+        is_series_lost |= follows_damage;
         if line.is_empty() || line.starts_with(b"#") {
+            return Ok(());
+        }
+        if is_unended && !shows_its_end(line) {
+            report.skip_cut_line(number, line);
             return Ok(());
         }
         let name_length =
@@ -36,6 +51,12 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
             line.split_at(memchr::memrchr(b'}', line).map(|brace| brace + 1).or(name_length).unwrap_or(0));
         if !series.is_empty() {
             series.clone_into(&mut current);
+            is_series_lost = false;
+        }
+        // `promtool query` names a series once, above its samples.
+        if is_series_lost {
+            report.skip_row("the name of its series may be among the lost rows", number, line);
+            return Ok(());
         }
         if !known.contains_key(&current) {
             let text = cell::decode(&current);
