@@ -13,6 +13,7 @@ use crate::model::{Flags, IdKind, Job, JobId, Maybe, Step};
 
 /// Columns that sacct fills for jobs and leaves empty for steps.
 const JOB_ONLY: [Field; 5] = [Field::User, Field::Partition, Field::Timelimit, Field::TimelimitRaw, Field::Uid];
+const STEP_OF_DAMAGED_JOB: &str = "it is a step of a job whose other rows may be lost";
 
 pub struct JobReader<'a> {
     columns: JobColumns,
@@ -23,6 +24,8 @@ pub struct JobReader<'a> {
     vocabulary: Vocabulary,
     is_job_open: bool,
     is_last_row_job: bool,
+    /// Rows were lost since the last job's, so a step may be of a job or a run that is not in the file.
+    is_after_loss: bool,
     /// The open job's Jobstats summary, decoded once its steps show what is still lacking.
     summary: Vec<u8>,
     decoder: jobstats::Decoder,
@@ -39,6 +42,7 @@ impl<'a> JobReader<'a> {
             vocabulary,
             is_job_open: false,
             is_last_row_job: false,
+            is_after_loss: false,
             summary,
             decoder,
         }
@@ -138,6 +142,11 @@ impl RowSink for JobReader<'_> {
             report.skip_row("it is not a job, perhaps a total or a note", row.line, row.text());
             return Ok(());
         }
+        self.is_after_loss &= is_step;
+        if self.is_after_loss {
+            report.skip_row(STEP_OF_DAMAGED_JOB, row.line, row.text());
+            return Ok(());
+        }
         if !is_step || self.batch.orphans.0.len() >= crate::model::PAGE_ROWS {
             self.close_job(&mut report.diagnostics);
         }
@@ -193,6 +202,24 @@ impl RowSink for JobReader<'_> {
             }
         }
         Ok(())
+    }
+
+    /// The steps that remain of a job would pass for all of them, and their peaks for its peaks.
+    fn rows_lost(&mut self, began_with_job: bool, report: &mut FileReport) {
+        self.is_after_loss = true;
+        let JobBatch { jobs, steps, .. } = &mut self.batch;
+        let row = jobs.0.len().saturating_sub(1) as u16;
+        let is_incomplete = |job: &&mut Job| self.is_job_open && !began_with_job && job.step_count > 0;
+        let Some(job) = jobs.0.last_mut().filter(is_incomplete) else { return };
+        while steps.0.pop_if(|step| step.row == row).is_some() {
+            (report.rows_read, report.rows_merged) = (report.rows_read - 1, report.rows_merged - 1);
+            report.skip_row(STEP_OF_DAMAGED_JOB, u64::from(job.line) + 1, b"");
+        }
+        (job.step_count, job.peak_memory, job.gpu_peak) = (0, Maybe::UNKNOWN, Maybe::UNKNOWN);
+        if job.flags.has(Flags::CPU_FROM_STEPS) {
+            job.flags.set(Flags::CPU_FROM_STEPS, false);
+            job.cpu_seconds_used = Maybe::UNKNOWN;
+        }
     }
 
     fn continue_cell(&mut self, column: usize, text: &[u8]) {
