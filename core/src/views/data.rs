@@ -4,7 +4,7 @@ use super::Builder;
 use super::Choice;
 use crate::contract::ViewOption;
 use crate::contract::{Action, Block, Button, Input, Page, Purpose, Table, Unit};
-use crate::diagnostic::{Code, Diagnostic};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::format::plural;
 use crate::groups::Groups;
 use crate::import::{self, DateOrder, Preview, ReadOptions};
@@ -31,18 +31,17 @@ pub fn view(page: &mut Builder) {
 
 fn files(page: &mut Builder) {
     let (scope, sources) = (page.scope, page.scope.workspace.sources());
-    let loaded = || sources.iter().map(|source| &source.report).filter(|report| report.refusal.is_none());
     let skipped = plural(inventory::skipped_rows(scope) as f64, "row");
     page.section("files", "");
     page.answer(format!(
         "{} of {} read, with {skipped} skipped.",
-        loaded().count(),
+        sources.iter().filter(|source| !is_refused(source)).count(),
         plural(sources.len() as f64, "file")
     ));
     let table = Table::of("files", "", sources)
         .column("file", "File", Unit::Text, |source| &*source.report.name)
         .column("format", "Format", Unit::Text, |source| {
-            if source.report.refusal.is_some() { "not read" } else { source.report.format.label() }
+            if is_refused(source) { "not read" } else { source.report.format.label() }
         })
         .column("rows_read", "Rows read", Unit::Count, |source| {
             source.report.document.is_none().then_some(source.report.rows_read as f64)
@@ -74,7 +73,7 @@ fn files(page: &mut Builder) {
     let own_notes = |source: &Source| -> Vec<Diagnostic> {
         let is_shared =
             |own: &Diagnostic| shared.iter().any(|note| (note.code, &note.message) == (own.code, &own.message));
-        source.diagnostics().filter(|own| source.report.refusal.is_some() || !is_shared(own)).collect()
+        source.diagnostics().filter(|own| is_refused(source) || !is_shared(own)).collect()
     };
     let (plain, mut noted): (Vec<&Source>, Vec<&Source>) =
         sources.iter().partition(|source| own_notes(source).is_empty());
@@ -85,7 +84,7 @@ fn files(page: &mut Builder) {
                 .map(|source| Button::new(&format!("Remove {}", source.report.name), Action::Remove(source.id))),
         );
     }
-    noted.order_by_key(|source| source.report.refusal.is_none());
+    noted.order_by_key(|source| !is_refused(source));
     for source in noted {
         page.section(&format!("file{}", source.id), &source.report.name);
         for diagnostic in own_notes(source) {
@@ -98,10 +97,15 @@ fn files(page: &mut Builder) {
     }
 }
 
+/// An empty reply that was to be expected gives no data either, but nothing is wrong with it.
+fn is_refused(source: &Source) -> bool {
+    source.report.refusal.as_ref().is_some_and(|refusal| refusal.severity > Severity::Info)
+}
+
 /// Each note that several loaded files have alike, once. One that points to a line stays with its file.
 fn shared_notes(sources: &[Source]) -> Vec<Diagnostic> {
     let mut alike = Groups::<String, Vec<Diagnostic>>::default();
-    for note in sources.iter().filter(|source| source.report.refusal.is_none()).flat_map(Source::diagnostics) {
+    for note in sources.iter().filter(|source| !is_refused(source)).flat_map(Source::diagnostics) {
         alike.entry(note.message.clone()).push(note);
     }
     let merge = |notes: &Vec<Diagnostic>| {

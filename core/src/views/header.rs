@@ -37,6 +37,10 @@ impl Header {
         let counts = counts.into_iter().filter(|count| count.0 > 0.0).map(|(count, noun)| format::plural(count, noun));
         let refusal = |source: &crate::Source| {
             let refusal = source.report.refusal.clone()?.in_file(&source.report.name);
+            // An empty reply among files that have data is no matter for every view.
+            if refusal.severity == Severity::Info && scope.workspace.has_data() {
+                return None;
+            }
             Some((
                 source.id,
                 Notice::of(&refusal, scope),

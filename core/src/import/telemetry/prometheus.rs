@@ -97,6 +97,15 @@ impl<'a> Reply<'a> {
 
     pub fn finish(self, report: &mut FileReport) -> Result<(), Refusal> {
         self.profiler.finish(report);
-        if self.is_empty { Err(Code::EmptyResult.refuse("")) } else { self.collector.finish(report) }
+        if self.is_empty { Err(empty_reply(&report.name)) } else { self.collector.finish(report) }
+    }
+}
+
+/// An empty reply does not say what was asked, but the export script names each file `METRIC-START.json`.
+fn empty_reply(path: &str) -> Refusal {
+    let file = path.rsplit(['/', '\\']).next().unwrap_or(path);
+    match file.split(['-', '.', '{', ' ']).next().filter(|metric| metric.starts_with("kube_")) {
+        Some(metric) => Code::NoKubernetesSeries.refuse(metric),
+        None => Code::EmptyResult.refuse(""),
     }
 }
