@@ -1,7 +1,6 @@
 //! The commands that export what idletally reads.
 
 use crate::format::shell_word;
-use crate::import::telemetry::METRIC_CHOICES;
 use crate::time::Period;
 
 /// The releases whose `sacct` commands differ.
@@ -15,53 +14,55 @@ pub enum SlurmVersion {
 }
 
 /// Typed columns stand between the free-text ones, so that a row with a stray delimiter can be realigned.
-/// Epoch times leave no doubt about the zone.
-pub fn sacct(from: &str, to: &str, version: SlurmVersion) -> String {
+fn columns(version: SlurmVersion) -> String {
     let usage = if version > SlurmVersion::Oldest { "TRESUsageInTot," } else { "" };
     let submit_line = if version == SlurmVersion::Current { ",SubmitLine" } else { "" };
     format!(
-        "SLURM_TIME_FORMAT=%s sacct -a -P -D --noconvert -S {} -E {} -o \\\n\
-         JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Suspended,Timelimit,\\\n\
+        "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Suspended,Timelimit,\\\n\
          NNodes,NTasks,AllocCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,MaxRSS,{usage}NodeList,AdminComment,State,\\\n\
-         JobName,ExitCode{submit_line} > sacct.txt",
-        shell_word(from),
-        shell_word(to)
+         JobName,ExitCode{submit_line}"
     )
 }
 
-/// A POSIX shell script that saves every query's replies, in ranges below Prometheus's 11,000 points.
-pub fn prometheus(url: &str, period: Period, step_seconds: u32) -> String {
-    let (device, pod) = METRIC_CHOICES.split_at(7);
-    let gpu_only = |name: &&str| {
-        format!("{name}{}", if name.contains("resource") { r#"{resource=~".*_(gpu|mig_.*)"}"# } else { "" })
-    };
-    let queries = device.iter().map(|&name| name.to_owned()).chain(pod.iter().map(gpu_only));
-    let queries: Vec<_> = queries
-        .chain([r#"kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1"#.to_owned()])
-        .map(|query| shell_word(&query))
-        .collect();
+/// Epoch times leave no doubt about the zone.
+const SACCT: &str = "SLURM_TIME_FORMAT=%s sacct -a -P -D --noconvert";
+
+/// One command. Of a job that crosses an end of the period, it gives only the steps that reach into the period.
+pub fn sacct(from: &str, to: &str, version: SlurmVersion) -> String {
+    format!("{SACCT} -S {} -E {} -o \\\n{} > sacct.txt", shell_word(from), shell_word(to), columns(version))
+}
+
+/// Like [`sacct`], and then adds the jobs that ran at either end again, by ID, which gives all their steps.
+pub fn sacct_with_all_steps(from: &str, to: &str, version: SlurmVersion) -> String {
+    // An ID also brings the job's other runs and its namesakes. awk keeps those whose ID and Submit the first
+    // command gave, or the export would seem to cover a longer time than it does.
     format!(
-        r#"#!/bin/sh
-set -eu
-url={url}
-start={from} end={to} step={step_seconds}
-mkdir -p gpu-export
-for query in \
-  {queries}
-do
-  from=$start
-  while [ "$from" -lt "$end" ]; do
-    to=$((from + step * 10000))
-    [ "$to" -le "$end" ] || to=$end
-    curl -sS -G "$url/api/v1/query_range" --data-urlencode "query=$query" \
-      -d "start=$from" -d "end=$((to - 1))" -d "step=$step" -o "gpu-export/${{query%%[{{ ]*}}-$from.json"
-    from=$to
-  done
-done
-"#,
-        url = shell_word(url.trim_end_matches('/')),
-        from = period.from,
-        to = period.to,
-        queries = queries.join(" \\\n  "),
+        r#"records() {{ {SACCT} "$@" -o \
+{columns}; }}
+records -S {from} -E {to} > sacct.txt
+for edge in {from} {to}; do sacct -a -P -D -X -n -s R,S -S "$edge" -E "$edge" -o JobID; done |
+  sort -u | xargs -r -n 2000 | tr ' ' , | while read -r ids; do records -n -j "$ids"; done |
+  awk -F'|' '$1 ~ /^[0-9_+]+$/ && NF > 8 {{ if (NR == FNR) known[$1, $8]; keep = ($1, $8) in known }}
+    NR > FNR && keep' sacct.txt - >> sacct.txt"#,
+        columns = columns(version),
+        from = shell_word(from),
+        to = shell_word(to),
     )
+}
+
+/// A POSIX shell script that saves every query's replies. A login within `url` is left out of it.
+pub fn prometheus(url: &str, period: Period, step_seconds: u32) -> String {
+    let url = shell_word(&without_login(url.trim().trim_end_matches('/')));
+    let filled = |line: &str| match line.split_once('=') {
+        Some(("url", _)) => format!("url={url}\n"),
+        Some(("start", _)) => format!("start={} end={} step={step_seconds}\n", period.from, period.to),
+        _ => format!("{line}\n"),
+    };
+    include_str!("prometheus-export.sh").lines().map(filled).collect()
+}
+
+fn without_login(url: &str) -> String {
+    let (scheme, rest) = url.split_at(url.find("://").map_or(0, |colon| colon + 3));
+    let authority = rest.split('/').next().unwrap_or(rest);
+    format!("{scheme}{}", &rest[authority.rfind('@').map_or(0, |at| at + 1)..])
 }

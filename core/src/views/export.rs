@@ -67,11 +67,11 @@ pub fn commands_panel(page: &mut Builder) {
         Choice::new(SlurmVersion::Oldest, "17.11", "Older"),
     ];
     let version = page.choose(ViewOption::SlurmVersion, "Version", &versions).unwrap_or(SlurmVersion::Current);
-    page.add(Block::Code(commands::sacct(&from, &to, version)));
+    page.add(Block::Code(commands::sacct_with_all_steps(&from, &to, version)));
     page.section("prometheus", "Prometheus");
     let url = page.input(ViewOption::PrometheusUrl, "Address", "http://localhost:9090", Input::Text(Vec::new()));
     let step =
         page.input(ViewOption::PrometheusStep, "Step in seconds", "300", Input::Number).parse().unwrap_or(300).max(1);
-    page.text("Run this where Prometheus can be reached, then drop the gpu-export folder here. A query that has no series leaves an empty reply.");
+    page.text("Save this as a file and run it with sh where Prometheus can be reached, then drop the gpu-export folder here. Behind a login, set PROMETHEUS_USER or PROMETHEUS_TOKEN first.");
     page.add(Block::Code(commands::prometheus(&url, period, step)));
 }
