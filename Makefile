@@ -1,7 +1,7 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 PORT ?= 8080
 
-.PHONY: run dist test lint unit e2e bench semver page-tools test-tools
+.PHONY: run dist test lint unit e2e integration bench semver page-tools test-tools
 .NOTPARALLEL:
 
 run: page-tools
@@ -27,6 +27,10 @@ unit:
 e2e: dist test-tools
 	cargo build --bin idletally
 	cd e2e && npx playwright test
+
+# Needs root; docs/exports.md says what it starts and checks.
+integration:
+	scripts/integration
 
 # docs/performance.md lists the variables that choose cases and sizes.
 bench: dist test-tools

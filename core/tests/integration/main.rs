@@ -1,0 +1,12 @@
+//! The commands that idletally hands out and the files that it writes, against the real programs. `make integration`
+//! installs those and runs these tests.
+#![cfg(target_os = "linux")]
+
+#[path = "../common/mod.rs"]
+mod common;
+mod prometheus;
+mod prometheus_server;
+mod sandbox;
+mod slurm;
+mod slurm_cluster;
+mod spreadsheets;
