@@ -77,6 +77,24 @@ fn steps_do_not_cross_a_block() {
 }
 
 #[test]
+fn a_single_nul_in_a_job_name_costs_no_job() {
+    let text = "JobID|JobName|Elapsed|AllocCPUS\n1|train\0|01:00:00|2\n2|test|01:00:00|1\0\n";
+    assert_eq!(jobs(&mut load(&[text]), "name,cpu_hours"), [json!({"name": "train", "cpu_hours": 2.0})]);
+    assert_warned(&analyze(&[text]), "damaged_block", 2);
+}
+
+#[test]
+fn a_number_with_all_its_decimals_is_whole() {
+    let csv = "timestamp,gpu_uuid,power_watts\n1772409600,GPU-a,250.25\n1772409900,GPU-a,350.75";
+    for text in [csv, "#Entity  POWER\nGPU 0  250.250\nGPU 0  350.750"] {
+        let (whole, cut) = (analyze(&[text]), analyze(&[&text[..text.len() - 1]]));
+        assert!(diagnostic(&whole, "cut_last_line").is_none());
+        assert_eq!((samples(&whole, "power_watts"), samples(&cut, "power_watts")), ((2.0, 601.0), (1.0, 250.25)));
+        assert_warned(&cut, "cut_last_line", 3);
+    }
+}
+
+#[test]
 fn a_block_of_any_size_is_passed() {
     let bytes = [b"JobID|Elapsed|AllocCPUS\n1|01:00:00|1\n2|01:0", &vec![0; 17 << 20][..], b"0|2\n3|01:00:00|4\n"];
     let report = analyze(&[bytes.concat()]);

@@ -111,8 +111,15 @@ impl<'a> Stream<'a> {
     /// Consumes the line at which [`Stream::line_end`] stopped, however long it is. `None` at the end of the input.
     #[cold]
     pub fn pass_damage(&mut self) -> Result<Option<DamagedLine>, Refusal> {
-        let Some(nul) = self.first_nul else { return Ok(None) };
-        let line = DamagedLine { number: self.line, intact_start: self.data[self.start..nul].to_vec() };
+        if self.first_nul.is_none() {
+            return Ok(None);
+        }
+        if !self.is_exhausted && !self.window().contains(&b'\n') {
+            self.refill(STEP_BYTES)?;
+        }
+        let end = memchr::memchr(b'\n', self.window());
+        let text = self.window()[..end.unwrap_or(self.window().len())].to_vec();
+        let line = DamagedLine { number: self.line, text, is_complete: end.is_some_and(|end| !self.is_supplied(end)) };
         while !self.is_exhausted && memchr::memchr(b'\n', self.window()).is_none() {
             self.start = self.end;
             self.refill(STEP_BYTES)?;

@@ -4,6 +4,7 @@
 use super::split::{Cells, Row};
 use super::{Content, Layout, Shape};
 use crate::diagnostic::{Code, Diagnostic, Severity};
+use crate::import::damage::decimals;
 use crate::import::sacct::Field;
 use crate::import::{FileReport, Format, cell};
 use crate::model::State;
@@ -119,7 +120,10 @@ fn shows_its_end(cell: &[u8], shape: Shape, above: &[Vec<u8>]) -> bool {
             let is_per_unit = |size: &[u8]| size.ends_with(b"c") || size.ends_with(b"n");
             is_per_unit(cell) || (cell[cell.len() - 1].is_ascii_uppercase() && !numbers(above).any(is_per_unit))
         }
-        Shape::Number => b"%WB".contains(&cell[cell.len() - 1]),
+        Shape::Number => {
+            let most = numbers(above).map(decimals).max().filter(|&most| most > 0);
+            b"%WB".contains(&cell[cell.len() - 1]) || most.is_some_and(|most| decimals(cell) >= most)
+        }
         // No whole number starts with a zero.
         Shape::Count | Shape::ExitCode => seconds == b"0",
         _ => false,

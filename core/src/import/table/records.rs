@@ -2,10 +2,11 @@
 
 use super::careful::{Careful, Record};
 use super::scan::{SCAN_SLACK, scan_line};
-use super::split::Cells;
-use super::{Layout, Row, header, last_line};
+use super::split::{Cells, split_either};
+use super::{Layout, Row, Shape, header, last_line};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::container::UTF8_BOM;
+use crate::import::damage::DamagedLine;
 use crate::import::profile::Profiler;
 use crate::import::steps::pause;
 use crate::import::stream::Stream;
@@ -47,8 +48,7 @@ pub async fn read(
         rows.take_plain(stream, &mut starts)?;
         let Some(end) = stream.line_end(0)? else {
             let Some(line) = stream.pass_damage()? else { break };
-            rows.report.skip_damaged_line(&line);
-            rows.lose(&line.intact_start);
+            rows.take_damaged(&line)?;
             continue;
         };
         // The line only ran past the window.
@@ -116,6 +116,26 @@ impl Rows<'_> {
         if trusted.is_none_or(|trusted| trusted.has_gap) {
             self.lose(text);
         }
+        Ok(())
+    }
+
+    /// One NUL in a free text, with every other cell in its place, hides no row and changes no figure.
+    #[cold]
+    fn take_damaged(&mut self, line: &DamagedLine) -> Result<(), Refusal> {
+        let Layout { shapes, delimiter, fixed_columns, .. } = self.layout;
+        if line.is_complete && fixed_columns.is_none() && memchr::memchr_iter(0, &line.text).count() == 1 {
+            let cells = split_either(line.text.trim_ascii_end(), delimiter);
+            let row = cells.row(line.number);
+            let is_sound =
+                |(cell, &shape): (&[u8], &Shape)| shape == Shape::Free || (!cell.contains(&0) && shape.fits(cell));
+            if row.width() == shapes.len() && row.cells().zip(shapes).all(is_sound) {
+                let cleaned = |cell: &[u8]| cell.iter().copied().filter(|&byte| byte != 0).collect::<Vec<_>>();
+                self.report.keep_damaged_line(line);
+                return self.take(row.cells().map(cleaned).collect::<Cells>().row(line.number));
+            }
+        }
+        self.report.skip_damaged_line(line);
+        self.lose(line.intact_start());
         Ok(())
     }
 

@@ -4,6 +4,7 @@ use super::collector::{Collector, Slot, value};
 use super::labels::{Label, Labels};
 use super::metrics::Measure;
 use crate::diagnostic::{Code, Refusal};
+use crate::import::damage::decimals;
 use crate::import::profile::Profiler;
 use crate::import::stream::{Line, Stream};
 use crate::import::{FileReport, Format, ReadOptions, Sink, cell};
@@ -27,9 +28,9 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
     let mut measures: Vec<(usize, Measure)> = Vec::new();
     let mut entities: Map<String, (Slot, i64)> = Map::default();
     stream.each_line(report, |Line { text, number, is_unended, .. }, report| {
-        // dcgmi pads each value, so a space shows that the last one is whole.
-        let is_value_cut = is_unended && !text.ends_with(b" ");
         let line = text.trim_ascii();
+        // dcgmi pads each value and writes three decimals, so either shows that the last one is whole.
+        let is_value_cut = is_unended && !text.ends_with(b" ") && decimals(line) < 3;
         let text = cell::decode(line);
         if let Some(names) = header(&text).filter(|names| !is_unended || *names == fields) {
             if !fields.is_empty() && names != fields {
