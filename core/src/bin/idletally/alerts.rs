@@ -1,5 +1,6 @@
 //! `idletally alerts`: the administrators' reports, and the notices as files.
 
+use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use idletally::Scope;
@@ -8,7 +9,7 @@ use idletally::export::mail;
 
 use crate::Failure;
 use crate::input::Input;
-use crate::output::emit;
+use crate::output::Batch;
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -40,14 +41,16 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
     files.spare(arguments.out.as_deref())?;
+    let mut batch = Batch::default();
     if let Some(folder) = &arguments.emails {
-        write_messages(&scope, folder)?;
+        add_messages(&scope, folder, &mut batch)?;
     }
     let report = match arguments.format {
         Format::Text => summary::text(&scope),
         Format::Json => format!("{:#}\n", summary::json(&scope)),
     };
-    emit(arguments.out.as_deref(), report.as_bytes())?;
+    batch.add(arguments.out.as_deref(), Cursor::new(report))?;
+    batch.commit()?;
     files.were_all_read()
 }
 
@@ -66,12 +69,12 @@ fn check_folder(folder: &Path) -> Result<(), Failure> {
     }
 }
 
-fn write_messages(scope: &Scope, folder: &Path) -> Result<(), Failure> {
+fn add_messages(scope: &Scope, folder: &Path, batch: &mut Batch) -> Result<(), Failure> {
     let files = mail::messages(scope, crate::now()).map_err(Failure::Unusable)?;
-    std::fs::create_dir_all(folder).map_err(|error| Failure::Unusable(format!("{}: {error}", folder.display())))?;
-    for file in &files {
-        emit(Some(&folder.join(&file.name)), &file.bytes)?;
+    batch.folder(folder)?;
+    for file in files {
+        batch.add(Some(&folder.join(&file.name)), Cursor::new(file.bytes))?;
     }
-    summary::unaddressed(scope).iter().for_each(|warning| eprintln!("warning: {warning}"));
+    summary::unaddressed(scope).iter().for_each(|warning| crate::tell(format_args!("warning: {warning}")));
     Ok(())
 }

@@ -1,13 +1,14 @@
 //! `idletally analyze`.
 
-use std::path::PathBuf;
+use std::io::Cursor;
+use std::path::{Path, PathBuf};
 
 use idletally::report::{self, Download, Options, ViewOption};
 use idletally::{Scope, export};
 
 use crate::Failure;
 use crate::input::{Files, Input};
-use crate::output::emit;
+use crate::output::{Batch, emit};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -67,12 +68,7 @@ fn write(scope: &Scope, arguments: &Arguments, files: &Files) -> Result<(), Fail
     if let Some(folder) =
         out.filter(|out| arguments.format == Format::Csv && (out.is_dir() || out.to_string_lossy().ends_with('/')))
     {
-        std::fs::create_dir_all(folder)
-            .map_err(|error| Failure::Unusable(format!("cannot make {}: {error}", folder.display())))?;
-        let tables = report::all_tables(scope, &options);
-        let path = |table: &report::Table| folder.join(idletally::format::file_name(&table.name) + ".csv");
-        tables.iter().try_for_each(|table| files.spare(Some(&path(table))))?;
-        return tables.iter().try_for_each(|table| emit(Some(&path(table)), &export::csv::table(table)));
+        return write_folder(&report::all_tables(scope, &options), folder, files);
     }
     let file = |what: Download| {
         export::download(scope, &what, &options, crate::now()).map(|file| file.bytes).map_err(Failure::Unusable)
@@ -85,4 +81,15 @@ fn write(scope: &Scope, arguments: &Arguments, files: &Files) -> Result<(), Fail
         Format::Xlsx => file(Download::Workbook)?,
     };
     emit(out, &bytes)
+}
+
+fn write_folder(tables: &[report::Table], folder: &Path, files: &Files) -> Result<(), Failure> {
+    let mut batch = Batch::default();
+    batch.folder(folder)?;
+    for table in tables {
+        let path = folder.join(idletally::format::file_name(&table.name) + ".csv");
+        files.spare(Some(&path))?;
+        batch.add(Some(&path), Cursor::new(export::csv::table(table)))?;
+    }
+    batch.commit()
 }

@@ -1,5 +1,8 @@
 //! The `idletally` command: the page's analyses, for scripts and for files too large for a browser.
 
+// These macros panic where the output cannot be written.
+#![deny(clippy::print_stdout, clippy::print_stderr)]
+
 mod alerts;
 mod analyze;
 mod input;
@@ -7,6 +10,7 @@ mod output;
 mod query;
 mod sharing;
 
+use std::io::Write;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -35,6 +39,7 @@ pub enum Failure {
 }
 
 fn main() -> ExitCode {
+    output::survive_size_limit();
     let outcome = match Command::parse() {
         Command::Analyze(arguments) => analyze::run(arguments),
         Command::Query(arguments) => query::run(arguments),
@@ -48,12 +53,18 @@ fn main() -> ExitCode {
         Err(Failure::Usage(message)) => (2, message),
         Err(Failure::Incomplete(message)) => (3, message),
     };
-    eprintln!("idletally: {}", idletally::format::printable(&message));
+    tell(format_args!("idletally: {message}"));
     ExitCode::from(code)
 }
 
+/// One line on standard error. If that cannot be written, there is nobody to tell, and the work goes on.
+pub fn tell(message: impl std::fmt::Display) {
+    let line = idletally::format::printable(&message.to_string()) + "\n";
+    let _ = std::io::stderr().write_all(line.as_bytes());
+}
+
 pub fn report_diagnostics(scope: &idletally::Scope) {
-    scope.diagnostics().iter().for_each(|diagnostic| eprintln!("{diagnostic}"));
+    scope.diagnostics().iter().for_each(tell);
 }
 
 /// In epoch seconds.

@@ -1,18 +1,18 @@
 //! `idletally anonymize` and `idletally inspect`.
 
 use std::fs::{self, File};
-use std::io::{self, BufReader, BufWriter};
+use std::io::{self, BufReader, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum};
-use idletally::export::bundle::{self, Category, Policy, Receipt, Written};
+use idletally::export::bundle::{self, Category, Policy, Written};
 use idletally::import::Document;
 use idletally::{Scope, Workspace, export, report};
 
 use crate::Failure;
 use crate::input::Input;
-use crate::output::{self, Provisional, emit};
+use crate::output::{self, Access, Batch, Held, emit};
 
 #[derive(Args)]
 pub struct Anonymize {
@@ -77,16 +77,17 @@ fn category_parser() -> impl TypedValueParser<Value = Category> {
     PossibleValuesParser::new(Category::ALL.iter().map(|category| category.key())).try_map(named)
 }
 
-fn failed(path: &Path) -> impl Fn(io::Error) -> Failure {
-    move |error| Failure::Unusable(format!("{}: {error}", path.display()))
-}
-
 pub fn anonymize(arguments: Anonymize) -> Result<(), Failure> {
     check_outputs(&arguments)?;
     let (mut workspace, filter, files) = arguments.input.load(&[])?;
     arguments.outputs().try_for_each(|path| files.spare(Some(path)))?;
+    let (mut held_key, held_aliases) =
+        (hold(&arguments, &arguments.key_out)?, hold(&arguments, &arguments.aliases_out)?);
+    let mut old_key = Vec::new();
     if let Some(path) = &arguments.key {
-        load_key(&mut workspace, path)?;
+        let content = held_key.as_mut().filter(|_| arguments.updates_key()).map_or_else(|| fs::read(path), Held::read);
+        old_key = content.map_err(|error| wrong_key(path, error))?;
+        load_key(&mut workspace, path, &old_key)?;
     }
     let policy = Policy {
         kept: Category::ALL.iter().copied().filter(|category| arguments.keep.contains(category)).collect(),
@@ -96,22 +97,30 @@ pub fn anonymize(arguments: Anonymize) -> Result<(), Failure> {
         includes_prices: arguments.include_prices,
         reuses_key: arguments.key.is_some(),
     };
-    let out = &arguments.out;
-    let unchecked = Provisional::beside(out);
-    let written = write(&workspace.scope(&filter), &policy, File::create_new(&unchecked.0).map_err(failed(out))?)?;
+    let mut zip = output::scratch_beside(&arguments.out)?;
+    let written = write(&workspace.scope(&filter), &policy, &zip, &arguments.out)?;
     // The check reads everything again, and should not need room for both.
     drop(workspace);
-    let receipt = bundle::verify(&mut BufReader::new(File::open(&unchecked.0).map_err(failed(out))?), &written.claim);
+    let receipt = bundle::verify(&mut BufReader::new(&zip), &written.claim);
     if !receipt.is_passed {
         let reasons: Vec<_> = receipt.failures().map(idletally::format::printable).collect();
         return Err(Failure::Unusable(format!("A check failed, and no bundle was written. {}", reasons.join(" "))));
     }
-    save_companions(&arguments, &written, &receipt)?;
-    fs::rename(&unchecked.0, out).map_err(failed(out))?;
-    if arguments.key.is_none() && arguments.key_out.is_none() {
-        eprintln!("note: The key was not saved. Use --key-out to turn aliases back into names, or to reuse them.");
+    let (mut batch, summary) = (Batch::default(), export::text::sections(&receipt.sections));
+    // The key goes first, so that no bundle is ever without it.
+    for (held, content) in [(held_key, &written.key_file), (held_aliases, &written.alias_table)] {
+        held.map_or(Ok(()), |held| batch.update(held, content.as_bytes(), Access::Private))?;
     }
-    emit(None, export::text::sections(&receipt.sections).as_bytes())?;
+    if let Some((path, html)) = arguments.receipt.as_deref().zip(receipt.printable()) {
+        batch.add(Some(path), html.as_bytes())?;
+    }
+    zip.rewind().map_err(output::cannot_write(&arguments.out))?;
+    batch.add(Some(&arguments.out), zip)?;
+    batch.add(None, io::Cursor::new(summary))?;
+    batch.commit()?;
+    if arguments.key_out.is_none() && written.key_file.as_bytes() != old_key {
+        crate::tell(arguments.unsaved_key_note());
+    }
     files.were_all_read()
 }
 
@@ -129,6 +138,17 @@ impl Anonymize {
     fn outputs(&self) -> impl Iterator<Item = &PathBuf> {
         self.secrets().chain(&self.receipt).chain([&self.out])
     }
+
+    fn unsaved_key_note(&self) -> String {
+        let path = self.key.clone().unwrap_or_else(|| self.out.with_extension("key.json"));
+        let flag = format!("--key-out {}", idletally::format::shell_word(&path.to_string_lossy()));
+        match self.key {
+            Some(_) => format!("note: The key file was not updated. Add {flag} to turn new aliases back into names."),
+            None => {
+                format!("note: The key was not saved. Add {flag} to turn aliases back into names, or to reuse them.")
+            }
+        }
+    }
 }
 
 fn check_outputs(arguments: &Anonymize) -> Result<(), Failure> {
@@ -144,43 +164,65 @@ fn check_outputs(arguments: &Anonymize) -> Result<(), Failure> {
     if arguments.outputs().any(|path| output::is_dash(path)) {
         return wrong("--key-out, --aliases-out and --receipt take a file, as standard output has the receipt.");
     }
-    match arguments.secrets().find(|path| fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0)) {
-        None => Ok(()),
-        Some(path) => wrong(&format!(
-            "{} exists, and may be the only way back to the names in an earlier bundle. Choose another name, or \
-             remove it. To use a key again, pass it as --key.",
-            path.display()
-        )),
-    }
+    let mut secrets = arguments.secrets();
+    let taken = secrets.find(|path| fs::metadata(path).is_ok_and(|found| found.is_file() && found.len() > 0));
+    taken.map_or(Ok(()), |path| Err(already_there(path)))
 }
 
-fn load_key(workspace: &mut Workspace, path: &Path) -> Result<(), Failure> {
-    let wrong = |why: String| Failure::Usage(format!("--key {}: {why}", path.display()));
-    workspace.load(&path.to_string_lossy(), &fs::read(path).map_err(|error| wrong(error.to_string()))?);
+fn already_there(secret: &Path) -> Failure {
+    Failure::Usage(format!(
+        "{} exists, and may be the only way back to the names in an earlier bundle. Choose another name, or remove \
+         it. To use a key again, pass it as --key.",
+        secret.display()
+    ))
+}
+
+/// Another run may have written it while the data was being read.
+fn hold(arguments: &Anonymize, path: &Option<PathBuf>) -> Result<Option<Held>, Failure> {
+    let Some(path) = path else { return Ok(None) };
+    let held = Held::take(path)?;
+    let must_be_new = arguments.secrets().any(|secret| secret == path);
+    if must_be_new && !held.is_empty() { Err(already_there(path)) } else { Ok(Some(held)) }
+}
+
+fn wrong_key(path: &Path, why: impl std::fmt::Display) -> Failure {
+    Failure::Usage(format!("--key {}: {why}", path.display()))
+}
+
+fn load_key(workspace: &mut Workspace, path: &Path, content: &[u8]) -> Result<(), Failure> {
+    workspace.load(&path.to_string_lossy(), content);
     match workspace.sources().last().map(|source| (&source.report.document, &source.report.refusal)) {
         Some((Some(Document::Key(_)), _)) => Ok(()),
-        Some((_, Some(refusal))) => Err(wrong(refusal.cause())),
-        _ => Err(wrong("This is not a key file.".to_owned())),
+        Some((_, Some(refusal))) => Err(wrong_key(path, refusal.cause())),
+        _ => Err(wrong_key(path, "This is not a key file.")),
     }
 }
 
-fn write(scope: &Scope, policy: &Policy, file: File) -> Result<Written, Failure> {
+fn write(scope: &Scope, policy: &Policy, file: &File, path: &Path) -> Result<Written, Failure> {
     crate::report_diagnostics(scope);
     let mut key = [0; 32];
     getrandom::fill(&mut key)
         .map_err(|error| Failure::Unusable(format!("There is no random source for a key: {error}.")))?;
-    bundle::write(scope, policy, key, &mut BufWriter::new(file)).map_err(Failure::Unusable)
+    let mut out = BufWriter::new(Patient { file, error: None });
+    let written = bundle::write(scope, policy, key, &mut out).map_err(Failure::Unusable)?;
+    let error = out.flush().err().or_else(|| out.get_mut().error.take());
+    error.map_or(Ok(written), |error| Err(output::cannot_write(path)(error)))
 }
 
-fn save_companions(arguments: &Anonymize, written: &Written, receipt: &Receipt) -> Result<(), Failure> {
-    for (path, content) in [(&arguments.key_out, &written.key_file), (&arguments.aliases_out, &written.alias_table)] {
-        if let Some(path) = path {
-            output::write_private(path, content.as_bytes()).map_err(failed(path))?;
-        }
+/// Keeps the first error for later. The zip library would print it when dropped, and the library's message has no path.
+struct Patient<'a> {
+    file: &'a File,
+    error: Option<io::Error>,
+}
+
+impl Write for Patient<'_> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.error = self.error.take().or_else(|| self.file.write_all(bytes).err());
+        Ok(bytes.len())
     }
-    match arguments.receipt.as_deref().zip(receipt.printable()) {
-        Some((path, html)) => emit(Some(path), html.as_bytes()),
-        None => Ok(()),
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
     }
 }
 

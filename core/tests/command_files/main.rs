@@ -5,6 +5,9 @@
 use std::fs;
 use std::process::Command;
 
+#[cfg(unix)]
+mod writes;
+
 /// 2 GPUs for 3 hours.
 const JOBS: &str = "JobID|User|Elapsed|AllocTRES\n1|alice|03:00:00|cpu=1,gres/gpu=2\n";
 
