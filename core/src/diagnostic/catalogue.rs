@@ -240,4 +240,8 @@ catalogue! {
     CutLastLine, Warning, "The last line may be cut off: {}.", "Check that the file is complete, or export it again.";
     NoKubernetesSeries, Info, "The query for {} returned nothing, as it does on a cluster without Kubernetes.", "";
     WrongKey, Error, "The key file is not this bundle's: {}.", "Load the key file that was saved with the bundle.";
+    BeyondBundle, Warning,
+        "The bundle was made for a selection ({}). Beyond it the data is incomplete, so these are not the sender's \
+         figures.",
+        "Go back to that selection, or narrow it.";
 }

@@ -14,6 +14,7 @@ pub use classify::{Class, Span, Standing, reading};
 pub use devices::Device;
 pub use parties::{Parties, Party, workload};
 pub use requests::{Request, Requests};
+pub use slurm::AMBIGUOUS_LABEL;
 pub use track::{Point, track};
 
 use crate::diagnostic::{Code, Diagnostics};

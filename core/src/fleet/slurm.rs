@@ -11,6 +11,9 @@ const ENOUGH_COVERAGE: f64 = 0.8;
 /// What Jobstats would round to 0.0%.
 const ZERO_MEAN: f64 = 0.0005;
 
+/// The job label that a bundle gives to samples which its sender could pin on none of a node's jobs.
+pub const AMBIGUOUS_LABEL: &str = "ambiguous";
+
 /// A job on one node.
 #[derive(Clone, Copy)]
 pub struct Placement {
@@ -27,6 +30,7 @@ pub struct Join<'a> {
     pub by_label: Map<Name, Vec<(JobRef, Period)>>,
     /// By host, for nodes whose samples carry no owner labels, ordered by start.
     pub placements: Map<String, Vec<Placement>>,
+    ambiguous: Option<Name>,
     covered: Option<Period>,
     joined: Map<JobRef, Joined>,
 }
@@ -91,8 +95,9 @@ impl<'a> Join<'a> {
                 sizes.insert(&node[0].host, node.len());
             }
         }
-        let mut join =
-            Join { jobs, by_label: Map::default(), placements: Map::default(), covered: None, joined: Map::default() };
+        let (by_label, placements, joined) = Default::default();
+        let ambiguous = labels.get(AMBIGUOUS_LABEL).copied();
+        let mut join = Join { jobs, by_label, placements, ambiguous, covered: None, joined };
         // A day to either side, so that an offset between the clocks can still be seen.
         let near = Period { from: sampled.from - crate::time::DAY, to: sampled.to + crate::time::DAY };
         let mut hosts: Map<Name, Vec<String>> = Map::default();
@@ -139,15 +144,19 @@ impl<'a> Join<'a> {
         join.placements.values_mut().for_each(|placements| placements.sort_by_cached_key(rank));
         let overlaps =
             join.placements.values().flatten().any(|placement| placement.run.intersect(sampled).seconds() > 0);
-        if !overlaps && join.by_label.is_empty() {
+        if !overlaps && !join.has_labels() {
             join.covered = None;
         }
         join
     }
 
+    fn has_labels(&self) -> bool {
+        !self.by_label.is_empty() || self.ambiguous.is_some()
+    }
+
     /// The time for which the jobs are allocation evidence.
     pub fn window(&self) -> Option<Period> {
-        self.covered.filter(|_| !self.by_label.is_empty() || !self.placements.is_empty())
+        self.covered.filter(|_| self.has_labels() || !self.placements.is_empty())
     }
 
     pub fn has_local_times(&self) -> bool {
@@ -170,7 +179,7 @@ impl<'a> Join<'a> {
             }
             stretches.iter().for_each(|stretch| node.assign(stretch, parties));
             tracks.truncate(devices.len());
-        } else if !self.by_label.is_empty() {
+        } else if self.has_labels() {
             devices.iter().zip(tracks).for_each(|(device, points)| self.resolve_labels(device, points, parties));
         }
     }
@@ -185,6 +194,9 @@ impl<'a> Join<'a> {
         for point in points.iter_mut().filter(|point| point.holder != NOBODY) {
             let resolve = |party: Party| {
                 let Party::Labelled(owner) = party else { return party };
+                if Some(owner.hpc_job) == self.ambiguous {
+                    return Party::Ambiguous;
+                }
                 let distance =
                     |run: Period| (run.from - point.start / 1000).max(point.start / 1000 - run.to + 1).max(0);
                 let nearest =
