@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use super::key::{Key, LONGEST_SHIFT};
 use super::{Category, KeyFile, Policy};
 use crate::Scope;
 use crate::fleet::workload;
 use crate::format::map_words;
+use crate::import::bundle::{Key, LONGEST_SHIFT};
 use crate::import::cell;
 use crate::model::{IdKind, JobId, Map, Name, Set, hardware, hostlist};
-use crate::time::{Period, WEEK, civil};
+use crate::time::{WEEK, civil};
 
 /// Stands for those who share a selected GPU and are not selected themselves.
 pub const WITHHELD: &str = "withheld";
@@ -169,15 +169,17 @@ impl<'a> Aliases<'a> {
         }
     }
 
-    pub fn period(&self, period: Period) -> Period {
-        Period { from: period.from + self.shift, to: period.to + self.shift }.intersect(Period::ALL)
+    /// What the files of the bundle are called. A reused key file grows, so each state of it gets a name of its own.
+    pub fn stem(&self) -> String {
+        let edition = || format!("-{}", crate::bytes::hex(&self.key.digest("edition", &self.file.to_json())[..2]));
+        format!("bundle-{}{}", self.file.id(), self.policy.reuses_key.then(edition).unwrap_or_default())
     }
 
     /// Every alias with its original, as CSV.
     pub fn table(&self) -> String {
         let mut table = String::from("kind,alias,original\n");
         for (alias, original) in &self.file.aliases {
-            let category = Category::ALL.iter().find(|category| alias.starts_with(category.prefix()));
+            let category = Category::of_alias(alias);
             let original = super::writer::quoted(&crate::render::csv::neutral(original));
             table += &format!(
                 "{},{},{original}\n",

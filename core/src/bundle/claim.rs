@@ -6,10 +6,10 @@ use super::aliases::Aliases;
 use super::columns::{self, Kind};
 use super::totals::{self, Expected};
 use super::{Category, Policy, risks};
-use crate::contract::Table;
+use crate::contract::{Prepared, Table};
 use crate::fleet::workload;
 use crate::model::{IdKind, Name, Set, hostlist};
-use crate::{Filter, Scope};
+use crate::{Dimension, Scope};
 
 /// It holds the original identifiers, and never leaves the machine.
 #[derive(Clone, Serialize, Deserialize)]
@@ -20,30 +20,38 @@ pub struct Claim {
     pub(super) identifiers: Vec<(String, bool)>,
     pub(super) aliases: Vec<String>,
     pub(super) currency: String,
-    /// The selection, in the bundle's own names and times.
-    pub(super) filter: Filter,
+    pub(super) key_id: String,
+    /// What the names of its files start with.
+    pub(super) stem: String,
+    /// What the filter goes by, without its values.
+    pub(super) filtered_by: Vec<String>,
     pub(super) totals: Vec<Expected>,
     pub(super) risks: Vec<String>,
     pub(super) columns: Table,
 }
 
 impl Claim {
-    pub(super) fn new(scope: &Scope, policy: &Policy, aliases: &mut Aliases, members: Vec<String>) -> Claim {
-        let period = scope.filter.period.map(|period| aliases.period(period));
-        let terms = scope.filter.terms.iter().map(|(dimension, value)| {
-            (
-                *dimension,
-                Category::of(*dimension).map_or_else(|| value.clone(), |category| aliases.text(category, value)),
-            )
-        });
-        let filter = Filter { period, terms: terms.collect() };
+    /// For the bundle, its key file and its alias table. The names match, so that the three can be paired later.
+    pub fn file_name(&self, file: Prepared) -> String {
+        let extension = match file {
+            Prepared::Bundle => "zip",
+            Prepared::Key => "key.json",
+            Prepared::Aliases => "aliases.csv",
+        };
+        format!("{}.{extension}", self.stem)
+    }
+
+    pub(super) fn new(scope: &Scope, policy: &Policy, aliases: &Aliases, members: Vec<String>) -> Claim {
+        let used = Dimension::ALL.into_iter().filter(|&dimension| scope.filter.uses(dimension)).map(Dimension::key);
         Claim {
             policy: policy.clone(),
             members,
             identifiers: identifiers(scope, policy),
             aliases: aliases.file.aliases.keys().cloned().collect(),
             currency: scope.settings().pricing.currency.clone(),
-            filter,
+            key_id: aliases.file.id(),
+            stem: aliases.stem(),
+            filtered_by: scope.filter.period.map(|_| "period").into_iter().chain(used).map(str::to_owned).collect(),
             totals: totals::expected(scope, policy),
             risks: risks::remaining(scope, policy),
             columns: columns::treatments(scope, policy),

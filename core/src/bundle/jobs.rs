@@ -6,10 +6,11 @@ use serde_json::{Map as Object, Value, json};
 
 use super::Category;
 use super::aliases::Aliases;
+use super::excerpt::Excerpt;
 use crate::Scope;
 use crate::format::slurm_duration;
 use crate::import::sacct::{Field, jobstats};
-use crate::model::{Flags, GpuReading, IdKind, Job, JobId, JobRef, Map, Maybe, Name, Set, State, Step, hardware};
+use crate::model::{Flags, GpuReading, Job, Maybe, Name, State, Step, hardware};
 
 const MIB: f64 = 1_048_576.0;
 pub const NO_NODES: &str = "None assigned";
@@ -60,6 +61,11 @@ fn peak_memory(job: &Job) -> Option<f32> {
     job.peak_memory.get().filter(|_| !job.flags.has(Flags::MEMORY_FROM_JOBSTATS))
 }
 
+/// A model that only the samples gave goes back into the samples.
+pub fn recorded_model(job: &Job) -> Name {
+    if job.flags.has(Flags::MODEL_FROM_TELEMETRY) { Name::NONE } else { job.gpu_model }
+}
+
 fn has_summary(job: &Job, readings: &[GpuReading]) -> bool {
     !readings.is_empty() || job.flags.has(Flags::CPU_FROM_JOBSTATS) || job.flags.has(Flags::MEMORY_FROM_JOBSTATS)
 }
@@ -89,32 +95,16 @@ fn list(entries: impl IntoIterator<Item = Option<String>>) -> String {
     entries.into_iter().flatten().collect::<Vec<_>>().join(",")
 }
 
-/// The IDs given to jobs whose own does not tell them apart.
-pub type StandIns = Map<JobRef, String>;
-
-pub fn stand_ins(scope: &Scope) -> StandIns {
-    let (mut stand_ins, mut loose) = (StandIns::default(), Set::<JobId>::default());
-    scope.each_job(|place, job| {
-        // The importer takes a row with a word for its ID, and nothing else of a job, for a note.
-        let is_bare = job.user.is_none() && job.state == State::Unknown && !job.submit.or(job.start).is_known();
-        let is_repeated = job.flags.has(Flags::LOOSE_ID) && !loose.insert(job.id());
-        if job.id_kind == IdKind::Absent || (job.id_kind == IdKind::Text && is_bare) || is_repeated {
-            stand_ins.insert(place, format!("{}-row", stand_ins.len() + 1));
-        }
-    });
-    stand_ins
-}
-
-pub fn write(scope: &Scope, aliases: &mut Aliases, stand_ins: &StandIns, out: &mut dyn Write) -> io::Result<()> {
-    let jobs = scope.jobs();
+pub fn write(scope: &Scope, aliases: &mut Aliases, excerpt: &Excerpt, out: &mut dyn Write) -> io::Result<()> {
+    let (jobs, stand_ins) = (scope.jobs(), &excerpt.stand_ins);
     let mut is_filled = [false; COLUMNS.len()];
-    scope.each_job(|place, job| {
-        let (steps, readings) = (jobs.steps(place), jobs.readings(place));
+    for &place in &excerpt.jobs {
+        let (job, steps, readings) = (&jobs.get(place), jobs.steps(place), jobs.readings(place));
         is_filled
             .iter_mut()
             .zip(COLUMNS)
             .for_each(|(is_filled, column)| *is_filled = *is_filled || column.1(job, steps, readings));
-    });
+    }
     let fields: Vec<Field> = COLUMNS.iter().zip(is_filled).filter(|column| column.1).map(|column| column.0.0).collect();
     let mut write_row = |cell: &mut dyn FnMut(Field) -> String| {
         for (position, &field) in fields.iter().enumerate() {
@@ -125,7 +115,7 @@ pub fn write(scope: &Scope, aliases: &mut Aliases, stand_ins: &StandIns, out: &m
     };
     write_row(&mut |field| field.name().to_owned())?;
     let mut encoder = jobstats::Encoder::default();
-    for &place in scope.selected.iter() {
+    for &place in &excerpt.jobs {
         let job = jobs.get(place);
         let id = stand_ins.get(&place).cloned().unwrap_or_else(|| aliases.job_id(job.id()));
         let raw_id =
@@ -236,8 +226,7 @@ impl Record<'_> {
     }
 
     fn gpus(&self, count: u32, aliases: &mut Aliases) -> String {
-        let model = if self.job.flags.has(Flags::MODEL_FROM_TELEMETRY) { Name::NONE } else { self.job.gpu_model };
-        let model = aliases.name(Category::Model, model);
+        let model = aliases.name(Category::Model, recorded_model(&self.job));
         let parts = hardware::mix_parts(&model);
         let typed = parts.iter().filter(|part| !part.0.is_empty());
         let typed =

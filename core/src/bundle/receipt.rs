@@ -108,7 +108,7 @@ fn downloads(sections: &[Section], claim: &Claim) -> Vec<Button> {
         Button::new("Download the alias table", prepared(Prepared::Aliases)),
         Button::new(
             "Download the receipt",
-            Action::Download(Download::Text { name: "idletally-receipt.html".to_owned(), content }),
+            Action::Download(Download::Text { name: format!("{}.receipt.html", claim.stem), content }),
         ),
     ]
 }
@@ -179,19 +179,13 @@ fn totals_section(compared: Result<Vec<Compared>, String>) -> Section {
 
 fn policy_section(claim: &Claim) -> Section {
     // The filter's values are left out, so that the receipt can travel with the bundle.
-    let mut by: Vec<&str> = claim
-        .filter
-        .period
-        .map(|_| "period")
-        .into_iter()
-        .chain(claim.filter.terms.iter().map(|term| term.0.key()))
-        .collect();
-    by.dedup();
+    let selection = match claim.filtered_by.join(", ") {
+        by if by.is_empty() => "all loaded data".to_owned(),
+        by if claim.policy.is_aggregates_only => format!("filtered by {by}"),
+        by => format!("filtered by {by}; the bundle opens on this selection"),
+    };
     let mut rows = claim.policy.describe();
-    rows.push((
-        "Selection",
-        if by.is_empty() { "all loaded data".to_owned() } else { format!("filtered by {}", by.join(", ")) },
-    ));
+    rows.extend([("Key ID", claim.key_id.clone()), ("Selection", selection)]);
     rows.push(("Written by", format!("idletally {}", crate::VERSION)));
     let table = Table::of("bundle_policy", "", &rows)
         .column("subject", "Subject", Unit::Text, |row| row.0)

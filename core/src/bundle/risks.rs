@@ -74,6 +74,9 @@ pub fn remaining(scope: &Scope, policy: &Policy) -> Vec<String> {
             true => "Weekdays and hours are real, and the shift can be guessed from holidays and outages.".to_owned(),
             false => "Times are real, and can be matched with outages, deadlines and people's own records.".to_owned(),
         });
+        if !scope.filter.terms.is_empty() {
+            risks.push("The manifest states the filter, with its names treated like the others.".to_owned());
+        }
         if scope.filter.period.is_some() {
             risks.push("Jobs that overlap the period go whole, and samples reach past it to cover them.".to_owned());
         }

@@ -5,14 +5,14 @@ use std::io::{self, Write};
 
 use super::Category;
 use super::aliases::{Aliases, WITHHELD};
-use super::jobs::StandIns;
+use super::excerpt::Excerpt;
 use super::writer::{number, quoted};
+use crate::Scope;
 use crate::diagnostic::Diagnostics;
-use crate::fleet::{Device, Parties, Party, Point, Span, track};
+use crate::fleet::{AMBIGUOUS_LABEL, Class, Device, Parties, Party, Point, Span, track};
 use crate::model::{Map, Metric, Name, Owner};
 use crate::query::{By, Measure};
 use crate::time::Period;
-use crate::{Dimension, Scope};
 
 pub const LABELS: [&str; 11] = [
     "timestamp",
@@ -29,16 +29,21 @@ pub const LABELS: [&str; 11] = [
 ];
 const NO_OWNER: &str = ",,,";
 
-/// Whether the filter selects some holders of a GPU and not others.
-pub fn selects_owners(scope: &Scope) -> bool {
-    scope.filter.terms.iter().any(|term| !matches!(term.0, Dimension::GpuModel | Dimension::Node))
-}
-
 /// The period with enough to either side that a run of waste across its edge is still long enough to count.
 pub fn with_margin(scope: &Scope, step: i64) -> Period {
     let margin = (scope.settings().thresholds.min_run_minutes * 60.0).ceil().min(1e9) as i64 + step / 1000 + 1;
     let period = scope.period();
     Period { from: period.from - margin, to: period.to + margin }
+}
+
+/// A gap counts only between two samples, so a period that ends in one goes on to the sample beyond it.
+fn across_gaps(period: Period, spans: &[Span], device: u32, step: i64) -> Period {
+    let own = &spans[spans.partition_point(|span| span.device < device)..];
+    let own = &own[..own.partition_point(|span| span.device == device)];
+    let gaps = own.chunk_by(|a, b| a.class == b.class).filter(|run| run[0].class == Class::NoData);
+    let bounded = gaps
+        .map(|run| Period { from: (run[0].start - 2 * step) / 1000, to: (run[run.len() - 1].end + step) / 1000 + 1 });
+    bounded.filter(|gap| gap.contains(period.from) || gap.contains(period.to)).fold(period, Period::union)
 }
 
 /// The devices that have selected time.
@@ -47,10 +52,10 @@ pub fn sampled_devices(scope: &Scope) -> Vec<usize> {
 }
 
 /// Those and the others of the selected jobs, by step in milliseconds. A file has one step, so each gets its own.
-pub fn by_step(scope: &Scope) -> BTreeMap<i64, Vec<u32>> {
+pub fn by_step(scope: &Scope, excerpt: &Excerpt) -> BTreeMap<i64, Vec<u32>> {
     let mut is_selected = vec![false; scope.fleet().devices.len()];
     sampled_devices(scope).into_iter().for_each(|device| is_selected[device] = true);
-    spans_of_jobs(scope).for_each(|span| is_selected[span.device as usize] = true);
+    spans_of_jobs(scope, excerpt).for_each(|span| is_selected[span.device as usize] = true);
     let mut groups = BTreeMap::<i64, Vec<u32>>::new();
     for (index, device) in scope.fleet().devices.iter().enumerate().filter(|device| is_selected[device.0]) {
         let step = device.series.iter().map(|&series| scope.workspace.series[series].1.step).min();
@@ -60,17 +65,19 @@ pub fn by_step(scope: &Scope) -> BTreeMap<i64, Vec<u32>> {
 }
 
 /// The spans of the selected jobs, in the period or not. A job goes whole, and is measured over all of its run.
-fn spans_of_jobs<'a>(scope: &Scope<'a>) -> impl Iterator<Item = &'a Span> {
+fn spans_of_jobs<'a>(scope: &Scope<'a>, excerpt: &Excerpt) -> impl Iterator<Item = &'a Span> {
     let fleet = scope.fleet();
     let is_selected = |party: Party| matches!(party, Party::Job(place) if scope.selected.binary_search(&place).is_ok());
-    let spans = fleet.spans.iter().filter(|span| scope.selected_devices()[span.device as usize]);
-    spans.filter(move |span| fleet.parties.of(span.holder).any(is_selected))
+    let spans = fleet.spans.iter().zip(0..).filter(|(span, _)| scope.selected_devices()[span.device as usize]);
+    let is_of_jobs =
+        move |&(span, index): &(&Span, u32)| fleet.parties.of(span.holder).any(is_selected) || excerpt.shares(index);
+    spans.filter(is_of_jobs).map(|(span, _)| span)
 }
 
 /// For each node, the time that its selected jobs cover.
-fn runs_by_host<'a>(scope: &Scope<'a>) -> Map<&'a str, Period> {
+fn runs_by_host<'a>(scope: &Scope<'a>, excerpt: &Excerpt) -> Map<&'a str, Period> {
     let mut runs = Map::<&str, Period>::default();
-    for span in spans_of_jobs(scope) {
+    for span in spans_of_jobs(scope, excerpt) {
         let held = Period { from: span.start / 1000, to: span.end / 1000 + 1 };
         let host = &scope.fleet().devices[span.device as usize].host;
         runs.entry(host).and_modify(|known| *known = known.union(held)).or_insert(held);
@@ -81,7 +88,7 @@ fn runs_by_host<'a>(scope: &Scope<'a>) -> Map<&'a str, Period> {
 pub struct Samples<'a, 'b> {
     pub scope: &'a Scope<'a>,
     pub aliases: &'b mut Aliases<'a>,
-    pub stand_ins: &'b StandIns,
+    pub excerpt: &'b Excerpt,
 }
 
 impl Samples<'_, '_> {
@@ -95,21 +102,26 @@ impl Samples<'_, '_> {
             Metric::ALL.into_iter().filter(|metric| metric.is_of_device()).filter(is_written).collect();
         let header: Vec<_> = LABELS.into_iter().chain(metrics.iter().map(|metric| metric.column())).collect();
         writeln!(out, "{}", header.join(","))?;
-        let (runs, selects_owners) = (runs_by_host(scope), selects_owners(scope));
+        let (runs, excerpt) = (runs_by_host(scope, self.excerpt), self.excerpt);
         for &index in devices {
             let device = &fleet.devices[index as usize];
-            let window = with_margin(scope, device.step);
+            let window = across_gaps(with_margin(scope, device.step), &fleet.spans, index, device.step);
             let window = runs.get(&*device.host).map_or(window, |&runs| window.union(runs));
             let mut labelled = Parties::default();
             let points = track(device, &scope.workspace.series, window, &mut labelled, &mut Diagnostics::default());
-            let spans = &fleet.spans[fleet.spans.partition_point(|span| span.device < index)..];
-            let spans = &spans[..spans.partition_point(|span| span.device == index)];
             let (labels, mut owners, mut was_written) = (self.device_labels(device), Map::default(), false);
             for point in &points {
-                let holder = if selects_owners { holder_at(spans, point.start) } else { point.holder };
-                let owners: &Vec<String> = owners.entry(holder).or_insert_with(|| match selects_owners {
-                    true => self.selected_owners(holder),
-                    false => labelled.of(holder).map(|party| self.owner_labels(party)).collect(),
+                let holder = match excerpt.states_holders.then(|| span_at(&fleet.spans, index, point.start)) {
+                    None => Some(point.holder),
+                    Some(span) if excerpt.selects_owners && !span.is_some_and(|span| excerpt.selects(scope, span)) => {
+                        None
+                    }
+                    Some(span) => Some(span.map(|span| fleet.spans[span as usize].holder).unwrap_or_default()),
+                };
+                let owners: &Vec<String> = owners.entry(holder).or_insert_with(|| match holder {
+                    None => Vec::new(),
+                    Some(holder) if excerpt.states_holders => self.stated_owners(holder),
+                    Some(holder) => labelled.of(holder).map(|party| self.owner_labels(party)).collect(),
                 });
                 if owners.is_empty() && was_written {
                     // Without an ownerless row, the time up to the owner's next stay would count as a gap in this one.
@@ -153,18 +165,19 @@ impl Samples<'_, '_> {
         [&node, &*uuid, &index, &model, &instance, &profile].map(quoted).join(",")
     }
 
-    /// Nothing if none of them is selected. The others stay as placeholders, so that the GPU is split as before.
-    fn selected_owners(&mut self, holder: u32) -> Vec<String> {
-        let scope = self.scope;
-        let members = scope.fleet().parties.members(holder);
-        if !members.iter().any(|&party| scope.selected_parties()[party as usize]) {
-            return Vec::new();
-        }
-        let labels = |(position, &party): (usize, &u32)| match scope.selected_parties()[party as usize] {
-            true => self.owner_labels(scope.fleet().parties.all[party as usize]),
-            false => format!("{WITHHELD},{WITHHELD}-{position},,"),
+    /// Those who are not selected stay as placeholders, so that the GPU is split as before.
+    fn stated_owners(&mut self, holder: u32) -> Vec<String> {
+        let (scope, excerpt) = (self.scope, self.excerpt);
+        let labels = |(position, &index): (usize, &u32)| match scope.fleet().parties.all[index as usize] {
+            Party::Ambiguous => self.owner_labels(Party::Ambiguous),
+            _ if excerpt.selects_owners && !scope.selected_parties()[index as usize] => {
+                format!("{WITHHELD},{WITHHELD}-{position},,")
+            }
+            // It ran outside the period.
+            Party::Job(place) if !excerpt.has_job(place) => NO_OWNER.to_owned(),
+            party => self.owner_labels(party),
         };
-        members.iter().enumerate().map(labels).collect()
+        scope.fleet().parties.members(holder).iter().enumerate().map(labels).collect()
     }
 
     fn owner_labels(&mut self, party: Party) -> String {
@@ -180,21 +193,23 @@ impl Samples<'_, '_> {
             }
             Party::Job(place) => {
                 let job = self.scope.jobs().get(place);
-                let label = match (self.stand_ins.get(&place), job.raw_id.get()) {
+                let label = match (self.excerpt.stand_ins.get(&place), job.raw_id.get()) {
                     (Some(id), _) => id.clone(),
                     (None, Some(raw)) => self.aliases.job_number(raw).to_string(),
                     (None, None) => self.aliases.job_id(job.id()),
                 };
                 format!("{NO_OWNER}{}", quoted(&label))
             }
-            Party::Nobody | Party::Node(_) | Party::Ambiguous => NO_OWNER.to_owned(),
+            Party::Ambiguous => format!("{NO_OWNER}{AMBIGUOUS_LABEL}"),
+            Party::Nobody | Party::Node(_) => NO_OWNER.to_owned(),
         }
     }
 }
 
-fn holder_at(spans: &[Span], millis: i64) -> u32 {
-    let span = spans.get(spans.partition_point(|span| span.end <= millis));
-    span.filter(|span| span.start <= millis).map(|span| span.holder).unwrap_or_default()
+/// The index of a device's span at an instant.
+fn span_at(spans: &[Span], device: u32, millis: i64) -> Option<u32> {
+    let index = spans.partition_point(|span| (span.device, span.end) <= (device, millis));
+    spans.get(index).filter(|span| span.device == device && span.start <= millis).map(|_| index as u32)
 }
 
 /// Each with a comma before it.

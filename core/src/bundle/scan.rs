@@ -5,8 +5,9 @@ use std::io::{self, BufRead, BufReader, Read};
 use super::aliases::WITHHELD;
 use super::columns::{self, Kind};
 use super::vocabulary::{Vocabulary, may_be_address};
-use super::writer::{AGGREGATES, JOBS, PRICING};
+use super::writer::{AGGREGATES, JOBS, MANIFEST, PRICING};
 use super::{Category, Claim, jobs};
+use crate::Dimension;
 use crate::format::shorten;
 use crate::import::sacct::jobstats;
 use crate::import::{Format, Seekable};
@@ -97,11 +98,15 @@ impl Scanner<'_> {
         if self.claim.policy.keeps(category) { Rule::Kept } else { rule }
     }
 
+    fn rule_of(&self, category: Category) -> Rule {
+        let has_own_words = matches!(category, Category::JobId | Category::Model);
+        self.unless_kept(category, if has_own_words { Rule::Own } else { Rule::Aliases(category) })
+    }
+
     fn rule(&self, member: &str, column: &str) -> Rule {
         match columns::kind(if member == JOBS { Format::Sacct } else { Format::Utilization }, column) {
             _ if member == AGGREGATES && column == "group" && !self.claim.policy.kept.is_empty() => Rule::Kept,
-            Kind::Identifier(category @ (Category::JobId | Category::Model)) => self.unless_kept(category, Rule::Own),
-            Kind::Identifier(category) => self.unless_kept(category, Rule::Aliases(category)),
+            Kind::Identifier(category) => self.rule_of(category),
             Kind::Resources => self.unless_kept(Category::Model, Rule::Own),
             Kind::Summary => Rule::Summaries,
             _ => Rule::Own,
@@ -113,7 +118,14 @@ impl Scanner<'_> {
         let mut count = 0;
         for line in BufReader::new(input).split(b'\n') {
             count += 1;
-            self.cell(&line?, rule, (member, count, ""));
+            let line = line?;
+            match named_value(&line).filter(|_| member == MANIFEST) {
+                Some((dimension, value)) => {
+                    let rule = Category::of(dimension).map_or(Rule::Own, |category| self.rule_of(category));
+                    self.cell(value.as_bytes(), rule, (member, count, dimension.key()));
+                }
+                None => self.cell(&line, rule, (member, count, "")),
+            }
         }
         Ok(count)
     }
@@ -215,6 +227,12 @@ impl Scanner<'_> {
             self.cell(host.as_bytes(), rule, place);
         }
     }
+}
+
+/// A line of the manifest such as `"user": "user-bakodimu",`.
+fn named_value(line: &[u8]) -> Option<(Dimension, String)> {
+    let (key, value) = std::str::from_utf8(line).ok()?.trim().strip_prefix('"')?.split_once("\":")?;
+    Some((Dimension::named(key)?, serde_json::from_str(value.trim_end_matches(',')).ok()?))
 }
 
 fn original(identifier: &str) -> String {

@@ -81,11 +81,8 @@ pub fn expected(scope: &Scope, policy: &Policy) -> Vec<Expected> {
         return known.map(|(path, value)| Expected { path, value, may_differ: false }).collect();
     }
     let is_filtered = scope.filter.period.is_some() || !scope.filter.terms.is_empty();
-    let (mut has_pieces, mut has_zero_peaks) = (false, false);
-    scope.each_job(|_, job| {
-        has_pieces |= job.flags.has(Flags::CONTINUED);
-        has_zero_peaks |= job.gpu_peak.get() == Some(0.0);
-    });
+    let mut has_pieces = false;
+    scope.each_job(|_, job| has_pieces |= job.flags.has(Flags::CONTINUED));
     // On a node without labels, which GPU is whose follows from all the jobs there.
     let fleet = scope.fleet();
     let is_unlabelled = |device: u32| {
@@ -103,7 +100,7 @@ pub fn expected(scope: &Scope, policy: &Policy) -> Vec<Expected> {
         match () {
             _ if path == "jobs.records" => has_pieces,
             _ if has(&["zero_gpu", "gpu_utilization", "gpu_coverage", "by_evidence", "top.owner", "waste."]) => {
-                is_inferred || has_zero_peaks || is_partly_sampled
+                is_inferred || is_partly_sampled
             }
             // Whether ownerless time counts as unallocated depends on how far the jobs and requests reach.
             _ if has(&["telemetry.gpu_hours.", "telemetry.cost.", "unallocated"]) => true,
@@ -131,7 +128,7 @@ fn is_close(a: f64, b: f64) -> bool {
     (a - b).abs() <= TOLERANCE * a.abs().max(b.abs()) + 1e-9
 }
 
-/// Fails if some of the bundle cannot be read back.
+/// Fails if some of the bundle cannot be read back. The figures come from the bytes alone, as on a recipient's page.
 pub fn compare(input: &mut dyn Seekable, claim: &Claim) -> Result<Vec<Compared>, String> {
     let (mut workspace, mut upload) = (Workspace::default(), Upload::new(0, 1));
     import::read("bundle.zip", input, &ReadOptions::default(), &mut |event| workspace.accept(&mut upload, 0, event));
@@ -147,8 +144,8 @@ pub fn compare(input: &mut dyn Seekable, claim: &Claim) -> Result<Vec<Compared>,
         .documents()
         .find_map(|document| if let Document::Aggregates(table) = document { Some(sums_of(table)) } else { None });
     let found: Map<String, f64> =
-        sums.unwrap_or_else(|| figures_of(&workspace.scope(&claim.filter))).into_iter().collect();
-    let is_filtered = claim.filter != Default::default();
+        sums.unwrap_or_else(|| figures_of(&workspace.scope(&workspace.opening_filter()))).into_iter().collect();
+    let is_filtered = !claim.filtered_by.is_empty();
     let compared = claim.totals.iter().map(|Expected { path, value, may_differ }| {
         let bundle = found.get(path).copied();
         // Where the filter selects nothing of a kind, the bundle has no file of that kind.

@@ -1,10 +1,11 @@
 //! Tells the format's own words from the site's, and finds the site's identifiers in text.
 
 use super::{Category, Claim, Manifest, aggregates, jobs, requests, samples};
+use crate::import::bundle::Context;
 use crate::model::{Map, Metric, Set, State, hardware};
 use crate::settings::FIELDS;
 
-const OTHER_WORDS: &str = "unknown row withheld x cpu gres gpu gpuutil mem node nodes gpus cpus utilization used total memory \
+const OTHER_WORDS: &str = "unknown row withheld none x cpu gres gpu gpuutil mem node nodes gpus cpus utilization used total memory \
     time null true false key value default currency example hour kwh";
 /// Identifiers are indexed by this many bytes. Shorter ones count only as whole words.
 const PREFIX: usize = 4;
@@ -42,9 +43,18 @@ pub struct Vocabulary<'a> {
 
 impl<'a> Vocabulary<'a> {
     pub fn new(claim: &'a Claim) -> Self {
-        let manifest = Manifest { written_by: crate::VERSION.to_owned(), ..Manifest::default() }.to_json();
-        let texts =
-            [OTHER_WORDS, jobs::NO_NODES, aggregates::TOTAL, aggregates::OTHER, &manifest, &claim.currency].into_iter();
+        let manifest = Manifest { written_by: crate::VERSION.to_owned(), ..Manifest::default() };
+        let manifest = manifest.to_json(&Context { key_id: Some(claim.key_id.clone()), ..Context::default() });
+        let texts = [
+            OTHER_WORDS,
+            crate::fleet::AMBIGUOUS_LABEL,
+            jobs::NO_NODES,
+            aggregates::TOTAL,
+            aggregates::OTHER,
+            &manifest,
+            &claim.currency,
+        ]
+        .into_iter();
         let texts = texts
             .chain(jobs::COLUMNS.map(|column| column.0.name()))
             .chain(jobs::STEP_NAMES)

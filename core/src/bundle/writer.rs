@@ -7,14 +7,13 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipWriter};
 
 use super::aliases::Aliases;
+use super::excerpt::Excerpt;
 use super::samples::Samples;
-use super::{Category, Claim, KeyFile, Manifest, Policy, aggregates, jobs, requests, samples};
+use super::{Category, Claim, KeyFile, Policy, aggregates, jobs, manifest, requests, samples};
 use crate::Scope;
 use crate::import::Document;
-pub use crate::import::bundle::{JOBS, MANIFEST};
-use crate::settings::Change;
+pub use crate::import::bundle::{AGGREGATES, JOBS, MANIFEST};
 
-pub const AGGREGATES: &str = "aggregates.csv";
 pub const PRICING: &str = "pricing.yaml";
 /// Rows from which a member might pass 4 GiB. Below it the zip stays in the form that every tool reads.
 const ZIP64_ROWS: usize = 1_000_000;
@@ -36,13 +35,13 @@ pub fn write(scope: &Scope, policy: &Policy, fresh_key: [u8; 32], out: &mut dyn 
         true => loaded.last().cloned().ok_or("There is no key to reuse. Load the key file of the earlier bundle.")?,
         false => KeyFile { key: fresh_key, aliases: Default::default() },
     };
-    if scope.selected.is_empty() && samples::by_step(scope).is_empty() {
+    if scope.selected.is_empty() && samples::sampled_devices(scope).is_empty() {
         return Err("No jobs or GPU samples are selected, so there is nothing to share.".to_owned());
     }
     let mut aliases = Aliases::new(scope, policy, key_file);
     let members = write_members(scope, policy, &mut aliases, out)
         .map_err(|error| format!("The bundle could not be written: {error}."))?;
-    let claim = Claim::new(scope, policy, &mut aliases, members);
+    let claim = Claim::new(scope, policy, &aliases, members);
     Ok(Written { claim, key_file: aliases.file.to_json(), alias_table: aliases.table() })
 }
 
@@ -66,19 +65,19 @@ fn write_members<'a>(
     let numbered =
         |stem: &str, index: usize| if index == 0 { format!("{stem}.csv") } else { format!("{stem}-{}.csv", index + 1) };
 
-    let (devices, requests) = (samples::by_step(scope), requests::by_step(scope));
-    let manifest = manifest(scope, policy, aliases, devices.keys().chain(requests.keys()).copied().collect());
-    member(MANIFEST, &mut |out| out.write_all(manifest.to_json().as_bytes()))?;
+    let excerpt = &Excerpt::of(scope);
+    let (devices, requests) = (samples::by_step(scope, excerpt), requests::by_step(scope));
+    let manifest = manifest::to_json(scope, policy, aliases, devices.keys().chain(requests.keys()).copied().collect());
+    member(MANIFEST, &mut |out| out.write_all(manifest.as_bytes()))?;
     if policy.is_aggregates_only {
         member(AGGREGATES, &mut |out| aggregates::write(scope, policy, aliases, out))?;
     } else {
-        let stand_ins = &jobs::stand_ins(scope);
-        if !scope.selected.is_empty() {
-            member(JOBS, &mut |out| jobs::write(scope, aliases, stand_ins, out))?;
+        if !excerpt.jobs.is_empty() {
+            member(JOBS, &mut |out| jobs::write(scope, aliases, excerpt, out))?;
         }
         for (index, (&step, devices)) in devices.iter().enumerate() {
             member(&numbered("utilization", index), &mut |out| {
-                Samples { scope, aliases, stand_ins }.write(step, devices, out)
+                Samples { scope, aliases, excerpt }.write(step, devices, out)
             })?;
         }
         for (index, (&step, rows)) in requests.iter().enumerate() {
@@ -90,22 +89,6 @@ fn write_members<'a>(
     }
     zip.finish()?.flush()?;
     Ok(members)
-}
-
-fn manifest(scope: &Scope, policy: &Policy, aliases: &Aliases, mut steps: Vec<i64>) -> Manifest {
-    let mut settings = scope.settings().as_changes();
-    settings.retain(|change| Manifest::may_set(&change.key) && change.key != "step_seconds");
-    steps.dedup();
-    // An excerpt may have another median gap than the whole had.
-    if let [step] = steps[..] {
-        settings.push(Change::new("step_seconds", (step as f64 / 1000.0).to_string()));
-    }
-    let period = scope
-        .filter
-        .period
-        .and(scope.covered())
-        .map(|period| [period.from, period.to].map(|end| aliases.time(end * 1000)));
-    Manifest { written_by: crate::VERSION.to_owned(), policy: policy.clone(), period, settings }
 }
 
 fn write_pricing(scope: &Scope, aliases: &mut Aliases, out: &mut dyn Write) -> io::Result<()> {

@@ -30,6 +30,11 @@ impl Dimension {
         ["cluster", "partition", "account", "user", "state", "gpu_model", "namespace", "node"][self as usize]
     }
 
+    /// The one with this key.
+    pub(crate) fn named(key: &str) -> Option<Dimension> {
+        Dimension::ALL.into_iter().find(|dimension| dimension.key() == key)
+    }
+
     /// Its name for a reader.
     pub fn label(self) -> &'static str {
         ["Cluster", "Partition", "Account", "User", "State", "GPU model", "Namespace", "Node"][self as usize]

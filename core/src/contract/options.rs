@@ -102,6 +102,8 @@ options! {
     SharePrices "share.prices",
     /// Whether a bundle is made with the loaded key.
     ReuseKey "share.reuse_key",
+    /// The alias or the name that is looked up in the loaded key.
+    AliasSearch "share.search",
     /// Whether the report has the view with this label, in lower case.
     InReport(view: String) "report.{view}",
     /// The first day that the export commands ask for.

@@ -4,6 +4,7 @@ pub mod bundles;
 mod duplicates;
 mod evidence;
 mod facets;
+mod keys;
 pub mod ledger;
 mod memo;
 mod models;

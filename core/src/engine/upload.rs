@@ -80,6 +80,7 @@ impl Workspace {
             ));
         }
         self.jobs.pages.sort_by_key(|page| first_pages[&page.source]);
+        self.match_keys();
         self.is_fresh = false;
     }
 

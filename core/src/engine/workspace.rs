@@ -92,6 +92,7 @@ impl Workspace {
         self.settings = Settings::default();
         // An edit of an alert that went with the file no longer applies.
         self.changes.retain(|change| self.settings.apply(&change.1).is_ok());
+        self.match_keys();
         self.is_fresh = false;
     }
 
@@ -190,9 +191,7 @@ impl Workspace {
         evidence::from_records(&mut self.jobs, &self.settings, &self.names, &mut self.notes);
         self.fleet = Fleet::build(&self.series, &self.jobs, &self.names, &self.settings, cuts);
         evidence::name_models(&mut self.jobs, &self.fleet);
-        let key_files =
-            self.documents().filter_map(|document| if let Document::Key(key) = document { Some(key) } else { None });
-        self.revealed = crate::import::bundle::reveal(&self.names, key_files);
+        self.revealed = self.keyring().reveal_all(&self.names);
         self.facets = Facets::of(self);
         self.models = Models::of(self);
         let models = self.models.known().map(|model| model.name.clone());

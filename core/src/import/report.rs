@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::bundle::{KeyFile, Manifest};
+use super::bundle::{Context, KeyFile, Manifest};
 use super::sacct::{Field, FieldSet};
 use super::{ColumnProfile, Format, NodeCapacity, ReportedCapacity};
 use crate::contract::Table;
@@ -45,6 +45,8 @@ pub struct FileReport {
     pub refusal: Option<Diagnostic>,
     pub preview: Option<Preview>,
     pub document: Option<Document>,
+    /// The rest of a manifest.
+    pub(crate) context: Context,
     pub(crate) fields: FieldSet,
     pub(crate) lines: u64,
 }

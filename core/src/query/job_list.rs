@@ -1,11 +1,11 @@
 //! All selected jobs, searched and sorted, served a screenful at a time.
 
 use super::job_columns::{Source, job_table};
+use super::job_search::Search;
 use super::{JobColumn, Measure, Row, Scope, Split};
 use crate::contract::{Action, Cell, JobQuery, Page, Table, Unit};
 use crate::groups::Groups;
-use crate::import::cell;
-use crate::model::{IdKind, Job, JobRef, Map, Name, PAGE_ROWS, apart, in_stretches};
+use crate::model::{IdKind, JobRef, Map, Name, PAGE_ROWS, apart, in_stretches};
 
 /// A job, with a key that orders like its value in the sorted column.
 #[derive(Clone, Copy)]
@@ -175,48 +175,5 @@ fn shared_cell(scope: &Scope, column: JobColumn, tasks: &[JobRef]) -> Cell {
         }
         _ if column.unit() == Unit::Time || tasks.iter().all(|&task| column.cell(scope, task) == first) => first,
         _ => "varies".into(),
-    }
-}
-
-/// Matches the start of a job ID, or any part of a name, whatever its case.
-struct Search {
-    has_name: Vec<bool>,
-    has_state: Vec<bool>,
-    /// The digits typed, and the task after an underscore if one was typed.
-    id: Option<(u32, Option<Option<u32>>)>,
-}
-
-impl Search {
-    fn new(scope: &Scope, text: &str) -> Option<Search> {
-        let text = Some(text.trim().to_lowercase()).filter(|text| !text.is_empty())?;
-        let contains = |name: &str| match name.is_ascii() {
-            true => name.as_bytes().windows(text.len()).any(|part| part.eq_ignore_ascii_case(text.as_bytes())),
-            false => name.to_lowercase().contains(&text),
-        };
-        let number = |digits: &str| u32::try_from(cell::digits(digits.as_bytes())?).ok();
-        let id = match text.split_once(['_', '+']) {
-            Some((array, "")) => number(array).map(|array| (array, Some(None))),
-            Some((array, task)) => number(array).zip(number(task)).map(|(array, task)| (array, Some(Some(task)))),
-            None => number(&text).map(|digits| (digits, None)),
-        };
-        let has_state = crate::model::State::ALL.iter().map(|state| contains(state.name())).collect();
-        Some(Search { has_name: scope.names().iter().map(|name| contains(name.1)).collect(), has_state, id })
-    }
-
-    #[inline(always)]
-    fn matches(&self, job: &Job) -> bool {
-        let starts_with = |number: u32, digits: u32| {
-            std::iter::successors(Some(number), |rest| (*rest > digits).then_some(rest / 10)).last() == Some(digits)
-        };
-        let has_id = self.id.is_some_and(|(digits, task)| match task {
-            Some(task) => job.id_number == digits && task.is_none_or(|task| job.id_part == task),
-            None => starts_with(job.id_number, digits) || job.raw_id.get() == Some(digits),
-        });
-        let names = [job.name, job.user, job.account, job.partition, job.node_list, job.gpu_model];
-        let has_text_id = job.id_kind == IdKind::Text && self.has_name[job.id_part as usize];
-        has_id
-            || has_text_id
-            || self.has_state[job.state as usize]
-            || names.iter().any(|name| self.has_name[name.index()])
     }
 }

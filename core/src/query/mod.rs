@@ -31,6 +31,7 @@ mod grouper;
 pub(crate) mod inventory;
 mod job_columns;
 mod job_list;
+mod job_search;
 mod measure;
 mod needs;
 mod parse;

@@ -36,7 +36,7 @@ impl Workspace {
     /// The part of the data that a filter selects, ready to be analysed.
     pub fn scope(&mut self, filter: &Filter) -> Scope<'_> {
         self.prepare(filter.period);
-        Scope::new(self, filter.clone())
+        Scope::new(self, self.with_real_names(filter))
     }
 }
 
@@ -124,7 +124,7 @@ impl<'a> Scope<'a> {
     }
 
     /// Every moment that a selected fact can have. Pods may ask for GPUs before and after the samples.
-    pub(super) fn reach(&self) -> Option<Period> {
+    pub(crate) fn reach(&self) -> Option<Period> {
         let requests =
             self.fleet().requests.list.iter().map(|own| Period { from: own.start / 1000, to: own.end / 1000 + 1 });
         Some(requests.chain(self.extent()).reduce(Period::union)?.intersect(self.period()))
@@ -149,6 +149,7 @@ impl<'a> Scope<'a> {
             .workspace
             .diagnostics()
             .chain(undated.map(|count| Diagnostic::new(Code::Undated, "").times(count)))
+            .chain(crate::engine::bundles::overreach(self.workspace, &self.filter, self.covered()))
             .collect();
         all.order_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
         all

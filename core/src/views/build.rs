@@ -12,7 +12,8 @@ impl View {
             View::Overview | View::Data => true,
             View::Jobs => has_jobs,
             View::Gpus => has_samples,
-            View::Waste | View::Top | View::Share => has_jobs || has_samples,
+            View::Waste | View::Top => has_jobs || has_samples,
+            View::Share => has_jobs || has_samples || !scope.workspace.keyring().is_empty(),
             View::Usage | View::Queue | View::Change | View::Alerts => has_jobs || scope.fleet().has_allocation,
         }
     }

@@ -116,6 +116,9 @@ pub fn fill(page: &mut Builder) {
 fn policy_table(source: &Source, manifest: &Manifest) -> Table {
     let mut rows = manifest.policy.describe();
     rows.extend(manifest.period.iter().map(|period| ("Period asked for", period.join(" to "))));
+    let context = &source.report.context;
+    rows.extend(context.selection.iter().map(|term| ("Selected", format!("{}: {}", term.0.label(), term.1))));
+    rows.extend(context.key_id.iter().map(|id| ("Key ID", id.clone())));
     Table::of("inspect_policy", &format!("The policy that {} states", source.report.name), &rows)
         .column("subject", "Subject", Unit::Text, |row| row.0)
         .column("decision", "Decision", Unit::Prose, |row| row.1.as_str())

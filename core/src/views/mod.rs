@@ -1,6 +1,7 @@
 //! One module for each view and panel.
 
 mod alerts;
+mod aliases;
 mod array;
 mod bars;
 mod build;
@@ -46,6 +47,7 @@ use crate::{Dimension, Scope};
 fn fill(page: &mut Builder, what: &Page) {
     match what {
         Page::View(View::Data) => data::view(page),
+        Page::View(View::Share) => share::view(page),
         Page::View(_) if is_empty_selection(page) => {}
         Page::View(View::Overview) => overview::view(page),
         Page::View(View::Waste) => waste::view(page),
@@ -75,7 +77,6 @@ fn fill(page: &mut Builder, what: &Page) {
         }
         Page::View(View::Change) => change::view(page),
         Page::View(View::Alerts) => alerts::view(page),
-        Page::View(View::Share) => share::view(page),
         Page::Job(place) => job::panel(page, *place),
         Page::Array(place) => array::panel(page, *place),
         Page::Gpu { device, period } => gpu::panel(page, *device, *period),

@@ -8,7 +8,6 @@ use crate::Scope;
 use crate::contract::{Action, Block, Button, Page, Purpose, Section, Table, Unit, View, ViewOption};
 use crate::diagnostic::Severity;
 use crate::format::{self, amount};
-use crate::import::Document;
 use crate::query::savings::{Cause, Saving, savings};
 use crate::query::{Measure, Need};
 use crate::time::DAY;
@@ -36,11 +35,7 @@ pub fn view(page: &mut Builder) {
         ));
         page.table(super::data::readings(scope));
     }
-    for document in scope.workspace.documents() {
-        if let Document::Aggregates(table) = document {
-            page.table(table.clone());
-        }
-    }
+    scope.workspace.aggregates().for_each(|table| page.table(table));
     warnings(page);
     page.half_section("trend", "");
     page.chart(|| bars::trend(scope, Account::of(scope)));

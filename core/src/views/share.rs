@@ -7,9 +7,17 @@ use crate::format::capitalize;
 use crate::import::Document;
 
 pub fn view(page: &mut Builder) {
+    super::aliases::lookup(page);
+    page.section("share", if page.scope.workspace.keyring().is_empty() { "" } else { "A new bundle" });
+    if (page.scope.has_jobs() || page.scope.has_samples()) && !super::is_empty_selection(page) {
+        policy(page);
+    }
+}
+
+fn policy(page: &mut Builder) {
     let (scope, policy) = (page.scope, Policy::from_options(page.options));
     page.answer(
-        "Write the selected data as one zip with the names replaced. It opens here and gives the same hours and efficiencies.",
+        "Write the selected data as one zip with the names replaced. It opens here on the same selection, with the same hours and efficiencies.",
     );
     page.text(STATEMENT);
 

@@ -13,8 +13,10 @@ use idletally::time::Period;
 use idletally::{Dimension, Filter, Workspace};
 use serde_json::{Value, json};
 
+mod keys;
 mod loaded;
 mod marked;
+mod selection;
 use marked::{MARKER, START};
 
 type Files = Vec<(String, String)>;
@@ -78,6 +80,19 @@ fn assert_figures(zip: &[u8], expected: &[(&str, f64)]) {
         let found = report.pointer(path).and_then(Value::as_f64);
         assert!(found.is_some_and(|found| (found - value).abs() < 1e-6), "{path} is {found:?}, not {value}");
     }
+}
+
+/// Runs the command in a folder with some files. Gives standard output and standard error.
+#[cfg(feature = "cli")]
+#[track_caller]
+fn command(files: &[(&str, &[u8])], arguments: &str, code: i32) -> (String, String) {
+    let folder = tempfile::tempdir().unwrap();
+    files.iter().for_each(|(name, bytes)| std::fs::write(folder.path().join(name), bytes).unwrap());
+    let mut command = std::process::Command::new(env!("CARGO_BIN_EXE_idletally"));
+    let output = command.current_dir(&folder).args(arguments.split(' ')).output().unwrap();
+    let [printed, said] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+    assert_eq!(output.status.code(), Some(code), "{arguments}: {said}");
+    (printed, said)
 }
 
 fn only(dimension: Dimension, value: &str) -> Filter {

@@ -94,6 +94,7 @@ pub struct Input {
 pub struct Files {
     inputs: Vec<PathBuf>,
     unreadable: Vec<String>,
+    wrong_keys: Vec<String>,
 }
 
 impl Files {
@@ -105,11 +106,15 @@ impl Files {
             .filter(|report| report.refusal.is_none())
             .filter_map(|report| Path::new(&report.name).ancestors().find(|path| path.is_file()));
         let named = named.map(|path| if output::is_dash(path) { Path::new("/dev/stdin") } else { path });
-        let unreadable =
-            reports().filter(|report| report.refusal.as_ref().is_some_and(|refusal| refusal.code == Code::Unreadable));
+        let refused = |code: Code| {
+            let refused =
+                reports().filter(|report| report.refusal.as_ref().is_some_and(|refusal| refusal.code == code));
+            refused.map(|report| report.name.clone()).collect()
+        };
         Files {
             inputs: named.map(Path::to_owned).chain(loaded.map(Path::to_owned)).collect(),
-            unreadable: unreadable.map(|report| report.name.clone()).collect(),
+            unreadable: refused(Code::Unreadable),
+            wrong_keys: refused(Code::WrongKey),
         }
     }
 
@@ -120,11 +125,13 @@ impl Files {
 
     /// For after the output is written, so that a script does not take part of the totals for the whole.
     pub fn were_all_read(&self) -> Result<(), Failure> {
-        if self.unreadable.is_empty() {
-            return Ok(());
-        }
-        let names = self.unreadable.join(", ");
-        Err(Failure::Incomplete(format!("the output leaves out what could not be read: {names}. Check the paths.")))
+        Err(Failure::Incomplete(match [&self.unreadable, &self.wrong_keys].map(|names| names.join(", ")) {
+            [names, _] if !names.is_empty() => {
+                format!("the output leaves out what could not be read: {names}. Check the paths.")
+            }
+            [_, names] if !names.is_empty() => format!("the output was made without another bundle's key: {names}."),
+            _ => return Ok(()),
+        }))
     }
 }
 
@@ -187,15 +194,18 @@ impl Input {
                 ))
             })
         };
+        // What the flags leave open is as a bundle's sender chose it.
+        let sent = workspace.opening_filter();
         let period =
             match (instant(&self.from)?, instant(&self.to)?, self.days.map(|days| (days.min(1e5) * DAY as f64) as i64))
             {
-                (None, None, None) => self.period.as_ref().map(named).transpose()?,
+                (None, None, None) => self.period.as_ref().map(named).transpose()?.or(sent.period),
                 (Some(_), Some(_), Some(_)) => {
                     return Err(Failure::Usage("give at most two of --from, --to and --days".to_owned()));
                 }
                 (Some(from), None, Some(length)) => Some(Period { from, to: from + length }),
                 (None, to, Some(length)) => {
+                    let to = to.or(sent.period.map(|period| period.to));
                     let to =
                         to.or_else(|| Some(workspace.scope(&Filter::default()).usual()?.to)).unwrap_or(Period::ALL.to);
                     Some(Period { from: to - length, to })
@@ -223,7 +233,10 @@ impl Input {
             .into_iter()
             .zip(values)
             .flat_map(|(dimension, values)| values.iter().map(move |value| (dimension, value.clone())));
-        Ok(Filter { period, terms: terms.collect() })
+        let mut filter = Filter { period, terms: terms.collect() };
+        let left_open: Vec<_> = sent.terms.into_iter().filter(|term| !filter.uses(term.0)).collect();
+        filter.terms.extend(left_open);
+        Ok(filter)
     }
 }
 

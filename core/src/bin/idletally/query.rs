@@ -72,11 +72,16 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         return emit(out, list(format)?.as_bytes());
     }
     let wrong = |error: query::Error| Failure::Usage(format!("{error}. idletally query --list shows what there is."));
-    let query = arguments.query().map_err(wrong)?;
+    let mut query = arguments.query().map_err(wrong)?;
     if matches!(format, Format::Xlsx | Format::Parquet) && out.is_none_or(is_dash) && std::io::stdout().is_terminal() {
         return Err(Failure::Usage("that format is not text; give --out FILE".to_owned()));
     }
     let (mut workspace, filter, files) = arguments.input.load(&[])?;
+    for condition in &mut query.conditions {
+        if let Condition::AnyOf(_, values) | Condition::NoneOf(_, values) = condition {
+            values.iter_mut().for_each(|value| *value = workspace.real_name(value));
+        }
+    }
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
     files.spare(out)?;

@@ -1,16 +1,15 @@
 //! The two JSON files: the manifest inside a bundle, and the key file that stays behind.
 
-use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::Policy;
+use super::{Context, Key, Policy};
 use crate::bytes::hex;
 use crate::diagnostic::{Code, Refusal};
 use crate::import::{Document, FileReport, Format};
-use crate::model::{Map, Names};
 use crate::settings::{Change, Settings};
+use crate::time::{Period, Zone};
 
 const VERSION: u64 = 1;
 const BUNDLE_FORMAT: &str = "idletally-bundle";
@@ -45,6 +44,9 @@ impl std::fmt::Debug for KeyFile {
 
 #[derive(Serialize, Deserialize)]
 struct WrittenKey<A> {
+    /// For a person who looks for a bundle's key among several files. It follows from `key`.
+    #[serde(skip_deserializing)]
+    key_id: String,
     key: String,
     aliases: A,
 }
@@ -62,8 +64,20 @@ fn to_json(format: &str, content: impl Serialize) -> String {
 }
 
 impl Manifest {
-    pub(crate) fn to_json(&self) -> String {
-        to_json(BUNDLE_FORMAT, self)
+    pub(crate) fn to_json(&self, context: &Context) -> String {
+        #[derive(Serialize)]
+        struct Whole<'a> {
+            #[serde(flatten)]
+            manifest: &'a Manifest,
+            #[serde(flatten)]
+            context: &'a Context,
+        }
+        to_json(BUNDLE_FORMAT, Whole { manifest: self, context })
+    }
+
+    pub(crate) fn selected_period(&self) -> Option<Period> {
+        let [from, to] = self.period.as_ref()?.each_ref().map(|time| Zone::default().parse(time));
+        Some(Period { from: from?, to: to? }).filter(|period| period.seconds() > 0)
     }
 
     /// A bundle comes from outside, and may set nothing but how its own samples are classed.
@@ -73,8 +87,13 @@ impl Manifest {
 }
 
 impl KeyFile {
+    /// Names the key without giving it away. Every bundle that is made with it says the same.
+    pub(crate) fn id(&self) -> String {
+        hex(&Key::new(&self.key).digest("key id", "")[..4])
+    }
+
     pub(crate) fn to_json(&self) -> String {
-        to_json(KEY_FORMAT, WrittenKey { key: hex(&self.key), aliases: &self.aliases })
+        to_json(KEY_FORMAT, WrittenKey { key_id: self.id(), key: hex(&self.key), aliases: &self.aliases })
     }
 }
 
@@ -109,7 +128,7 @@ pub fn read_document(text: &str, report: &mut FileReport) -> Result<(), Refusal>
         return Err(Code::NewerFormat.refuse(report.format.label()));
     }
     report.document = Some(if report.format == Format::Key {
-        let WrittenKey { key, aliases } = serde_json::from_str(text).map_err(broken)?;
+        let WrittenKey { key, aliases, .. } = serde_json::from_str(text).map_err(broken)?;
         let key = parse_key(&key).ok_or_else(|| Code::InvalidJson.refuse("the key is not 64 hexadecimal digits"))?;
         Document::Key(KeyFile { key, aliases })
     } else {
@@ -119,25 +138,11 @@ pub fn read_document(text: &str, report: &mut FileReport) -> Result<(), Refusal>
         for change in &manifest.settings {
             trial.apply(change).map_err(|why| Code::InvalidSettings.refuse(&why))?;
         }
+        if manifest.period.is_some() && manifest.selected_period().is_none() {
+            return Err(Code::InvalidJson.refuse("the period is not a start and a later end"));
+        }
+        report.context = serde_json::from_str(text).map_err(broken)?;
         Document::Manifest(manifest)
     });
     Ok(())
-}
-
-/// The names with their aliases turned back; `None` if the keys know none of them.
-pub fn reveal<'a>(names: &Names, keys: impl Iterator<Item = &'a KeyFile>) -> Option<Names> {
-    let originals: Map<&str, &str> =
-        keys.flat_map(|file| &file.aliases).map(|(alias, original)| (alias.as_str(), original.as_str())).collect();
-    if originals.is_empty() {
-        return None;
-    }
-    let has_changed = std::cell::Cell::new(false);
-    let original = |alias: &str| originals.get(alias).copied().inspect(|_| has_changed.set(true));
-    // Node and partition lists hold aliases between commas, and GPU models hold them as words.
-    let in_item = |item: &str| match original(item) {
-        Some(original) => original.to_owned(),
-        None => crate::format::map_words(item, |word| original(word).unwrap_or(word).to_owned(), |other| other),
-    };
-    let revealed = names.reworded(|text| Cow::Owned(text.split(',').map(in_item).collect::<Vec<_>>().join(",")));
-    has_changed.get().then_some(revealed)
 }

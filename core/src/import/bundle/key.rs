@@ -38,6 +38,15 @@ impl Key {
 
     /// A permutation, so that no two jobs collide and no table is needed. The values that mean "no job" stay.
     pub fn renumber(&self, number: u32) -> u32 {
+        self.permute(number, false)
+    }
+
+    /// Undoes [`Key::renumber`].
+    pub fn restore(&self, number: u32) -> u32 {
+        self.permute(number, true)
+    }
+
+    fn permute(&self, number: u32, is_backward: bool) -> u32 {
         let (bits, range) = match number >> SLURM_ID_BITS {
             0 => (SLURM_ID_BITS, 1..1 << SLURM_ID_BITS),
             _ => (32, 1 << SLURM_ID_BITS..u32::MAX),
@@ -46,17 +55,21 @@ impl Key {
             return number;
         }
         // Walking the cycle until it is back in the range keeps it a permutation.
-        let walk = std::iter::successors(Some(number), |&value| Some(self.feistel(value, bits / 2)));
+        let walk = std::iter::successors(Some(number), |&value| Some(self.feistel(value, bits / 2, is_backward)));
         walk.skip(1).find(|value| range.contains(value)).unwrap_or(number)
     }
 
-    fn feistel(&self, value: u32, half_bits: u32) -> u32 {
+    /// A Feistel network runs backward with its halves swapped and its rounds in reverse.
+    fn feistel(&self, value: u32, half_bits: u32, is_backward: bool) -> u32 {
         let mask = (1 << half_bits) - 1;
-        let (mut left, mut right) = (value >> half_bits, value & mask);
-        for round in 0..FEISTEL_ROUNDS {
+        let swapped = |(left, right): (u32, u32)| if is_backward { (right, left) } else { (left, right) };
+        let (mut left, mut right) = swapped((value >> half_bits, value & mask));
+        for step in 0..FEISTEL_ROUNDS {
+            let round = if is_backward { FEISTEL_ROUNDS - 1 - step } else { step };
             let input = round << 40 | u64::from(half_bits) << 32 | u64::from(right);
             (left, right) = (right, left ^ (self.sip.hash(&input.to_le_bytes()) as u32 & mask));
         }
+        (left, right) = swapped((left, right));
         left << half_bits | right
     }
 }
@@ -72,5 +85,6 @@ mod tests {
         let renumbered: std::collections::BTreeSet<_> = numbers().map(|number| key.renumber(number)).collect();
         assert_eq!(renumbered.len(), numbers().count());
         assert!(!renumbered.contains(&0) && !renumbered.contains(&u32::MAX));
+        assert!(numbers().all(|number| key.restore(key.renumber(number)) == number));
     }
 }

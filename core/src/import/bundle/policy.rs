@@ -51,6 +51,10 @@ impl Category {
         ViewOption::Keep(self.key())
     }
 
+    pub(crate) fn of_alias(alias: &str) -> Option<Category> {
+        Category::ALL.iter().copied().find(|category| alias.starts_with(category.prefix()))
+    }
+
     pub(crate) fn of(dimension: Dimension) -> Option<Category> {
         Some(match dimension {
             Dimension::Cluster => Category::Cluster,

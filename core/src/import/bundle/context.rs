@@ -1,0 +1,49 @@
+//! What a manifest says of the data that a bundle was taken from.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::Dimension;
+
+/// Every part is optional, as the first bundles have none. Names are the bundle's own.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Context {
+    /// Of the key that made its aliases.
+    pub key_id: Option<String>,
+    /// The sender's filter, apart from its period.
+    pub selection: Vec<Term>,
+    /// Where the sender's other jobs have shown that Slurm can see GPU activity, so that a peak of 0 is believed.
+    pub responsive: Vec<Placement>,
+}
+
+/// Written as `{ "user": "user-bakodimu" }`.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(try_from = "BTreeMap<String, String>", into = "BTreeMap<String, String>")]
+pub struct Term(pub Dimension, pub String);
+
+/// Where a job ran, as its record has it. The names of the fields are the keys of their dimensions.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Placement {
+    pub cluster: String,
+    pub partition: String,
+    pub gpu_model: String,
+    pub node: String,
+}
+
+impl From<Term> for BTreeMap<String, String> {
+    fn from(Term(dimension, value): Term) -> Self {
+        BTreeMap::from([(dimension.key().to_owned(), value)])
+    }
+}
+
+impl TryFrom<BTreeMap<String, String>> for Term {
+    type Error = &'static str;
+
+    fn try_from(mut written: BTreeMap<String, String>) -> Result<Term, Self::Error> {
+        let only = written.pop_first().filter(|_| written.is_empty());
+        let term = only.and_then(|(key, value)| Some(Term(Dimension::named(&key)?, value)));
+        term.ok_or("a term of the selection names no known dimension")
+    }
+}
