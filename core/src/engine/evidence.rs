@@ -1,5 +1,6 @@
 //! Gives each job the best evidence there is of its GPU use.
 
+use super::bundles::Vouched;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::fleet::Fleet;
 use crate::model::{Evidence, Flags, Job, JobPage, JobTable, Maybe, Name, Set, apart};
@@ -23,7 +24,13 @@ fn set_means(job: &mut Job, evidence: Evidence, gpus: impl Iterator<Item = (f32,
 }
 
 /// From Jobstats summaries and Slurm's peaks.
-pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::model::Names, notes: &mut Diagnostics) {
+pub fn from_records(
+    jobs: &mut JobTable,
+    settings: &Settings,
+    names: &crate::model::Names,
+    vouched: &Vouched,
+    notes: &mut Diagnostics,
+) {
     // A zero also comes from a GPU that Slurm cannot query, so others like it must have shown activity.
     let kind = |job: &Job| {
         (
@@ -62,7 +69,7 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &crate::mod
                     .filter_map(|gpu| Some((gpu.utilization.get()? / 100.0, gpu.peak_memory)));
                 set_means(&mut job, Evidence::Jobstats, means, settings.thresholds.low as f32);
                 if job.evidence == Evidence::Unmeasured && !job.flags.has(Flags::DUPLICATE) {
-                    let is_responsive = responsive.contains(&kind(&job));
+                    let is_responsive = responsive.contains(&kind(&job)) || vouched.covers(&job);
                     from_peak(&mut job, is_responsive, names, notes);
                 }
                 page.columns.set(row, &job);

@@ -188,7 +188,8 @@ impl Workspace {
         zones::place_jobs(&mut self.jobs, &self.settings.zone, &mut self.sources);
         duplicates::mark(&mut self.jobs, &self.names, &mut self.sources);
         sampling::settle(&mut self.series, &self.settings, &mut self.sources);
-        evidence::from_records(&mut self.jobs, &self.settings, &self.names, &mut self.notes);
+        let vouched = super::bundles::Vouched::of(self);
+        evidence::from_records(&mut self.jobs, &self.settings, &self.names, &vouched, &mut self.notes);
         self.fleet = Fleet::build(&self.series, &self.jobs, &self.names, &self.settings, cuts);
         evidence::name_models(&mut self.jobs, &self.fleet);
         self.revealed = self.keyring().reveal_all(&self.names);
