@@ -155,7 +155,7 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
             Request::Fail { upload, name, is_out_of_memory: is_full.get() }
         }
     };
-    remote::model().ask(&last, &JsValue::UNDEFINED).await;
+    store.note_change(remote::model().ask(&last, &JsValue::UNDEFINED).await);
 }
 
 fn advance(store: Store, bytes: u64, rows: u64) {

@@ -5,6 +5,7 @@ mod dropped;
 mod loading;
 mod protocol;
 mod remote;
+mod sharing;
 mod store;
 mod ui;
 mod worker;

@@ -72,6 +72,10 @@ pub enum Request {
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Done,
+    /// The files or the settings have changed.
+    Changed {
+        opening: Filter,
+    },
     Failed(String),
     /// More follows. Import events are attached, unless only `bytes` has moved on.
     Progress {

@@ -1,7 +1,7 @@
 //! The page's state, and what each action does to it.
 
 use idletally::Filter;
-use idletally::report::{Action, Download, Header, Options, Page, Prepared, Section, View, ViewOption};
+use idletally::report::{Action, Download, Header, Options, Page, View, ViewOption};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -10,6 +10,7 @@ use crate::browser;
 use crate::loading::{self, Progress};
 use crate::protocol::{Lens, Reply, Request};
 use crate::remote::{self, Answer};
+use crate::sharing::{self, Sharing};
 
 const STOPPED: &str = "The analysis stopped, probably for lack of memory. Reload the page, or use the command line: idletally analyze FILE.";
 
@@ -17,6 +18,10 @@ const STOPPED: &str = "The analysis stopped, probably for lack of memory. Reload
 pub struct Store {
     pub header: RwSignal<Header>,
     pub filter: RwSignal<Filter>,
+    /// The filter that the loaded data opens on: a bundle's selection, or none.
+    pub opening: RwSignal<Filter>,
+    /// The same as the model last gave it. It takes effect when all files are in.
+    next_opening: StoredValue<Filter>,
     pub options: RwSignal<Options>,
     pub view: RwSignal<View>,
     /// Open panels; the last is shown.
@@ -28,9 +33,7 @@ pub struct Store {
     pub pending: RwSignal<u32>,
     /// A passing message, and whether it is an error.
     pub message: RwSignal<Option<(String, bool)>>,
-    pub receipt: RwSignal<Vec<Section>>,
-    /// The checked bundle, its key file and its alias table.
-    prepared: StoredValue<Vec<JsValue>, LocalStorage>,
+    pub sharing: Sharing,
     pub other_wasm_bytes: StoredValue<f64>,
 }
 
@@ -40,6 +43,8 @@ impl Store {
         Store {
             header: RwSignal::default(),
             filter: RwSignal::default(),
+            opening: RwSignal::default(),
+            next_opening: StoredValue::default(),
             options: RwSignal::new(Options::from([ViewOption::Today.set(today)])),
             view: RwSignal::new(View::Overview),
             panels: RwSignal::default(),
@@ -47,8 +52,7 @@ impl Store {
             progress: RwSignal::default(),
             pending: RwSignal::default(),
             message: RwSignal::default(),
-            receipt: RwSignal::default(),
-            prepared: StoredValue::new_local(Vec::new()),
+            sharing: Sharing::new(),
             other_wasm_bytes: StoredValue::default(),
         }
     }
@@ -100,13 +104,32 @@ impl Store {
     pub fn finish(self) {
         self.progress.set(None);
         self.panels.set(Vec::new());
+        self.show_change();
+    }
+
+    /// Takes note of the model's answer to a change of the data.
+    pub fn note_change(self, answer: Option<Answer>) {
+        if let Some((Reply::Changed { opening }, _)) = answer {
+            self.next_opening.set_value(opening);
+        }
+    }
+
+    fn show_change(self) {
+        let (before, now) = (self.opening.get_untracked(), self.next_opening.get_value());
+        if before != now {
+            // A filter of the user's own stays, unless a bundle has just come.
+            if before == Filter::default() || before == self.filter.get_untracked() {
+                self.filter.set(now.clone());
+            }
+            self.opening.set(now);
+        }
         self.revision.update(|revision| *revision += 1);
     }
 
     pub fn load_sample(self) {
         self.begin("Making sample data", false);
         spawn_local(async move {
-            self.ask(&Request::LoadSample).await;
+            self.note_change(self.ask(&Request::LoadSample).await);
             loading::work_through_queue(self).await;
         });
     }
@@ -132,16 +155,7 @@ impl Store {
             Action::Set(change) => self.change(&Request::Change(change)),
             Action::Remove(source) => self.change(&Request::Remove(source)),
             Action::Reread { upload, options } => loading::read(self, upload, options),
-            Action::Download(Download::Prepared(which)) => {
-                let name = match which {
-                    Prepared::Bundle => "bundle.zip",
-                    Prepared::Key => "bundle-key.json",
-                    Prepared::Aliases => "bundle-aliases.csv",
-                };
-                self.prepared.with_value(|files| {
-                    files.get(which as usize).into_iter().for_each(|content| browser::save(name, content))
-                });
-            }
+            Action::Download(Download::Prepared(file)) => self.sharing.save(file),
             Action::Download(what) => spawn_local(async move {
                 if let Some((Reply::File(name), content)) = self.ask(&Request::Download(what, self.lens())).await {
                     browser::save(&name, &content);
@@ -164,7 +178,7 @@ impl Store {
             Action::PrepareBundle => spawn_local(async move {
                 self.progress
                     .set(Some(Progress { label: "Writing and checking the bundle".to_owned(), ..Progress::default() }));
-                self.prepare_bundle().await;
+                sharing::prepare(self).await;
                 self.progress.set(None);
                 loading::resume(self);
             }),
@@ -175,39 +189,8 @@ impl Store {
     fn change(self, request: &Request) {
         let answer = self.ask(request);
         spawn_local(async move {
-            answer.await;
-            self.revision.update(|revision| *revision += 1);
+            self.note_change(answer.await);
+            self.show_change();
         });
-    }
-
-    /// A receipt speaks of one filter, policy and set of data.
-    pub fn forget_bundle(self) {
-        self.receipt.set(Vec::new());
-        self.prepared.set_value(Vec::new());
-    }
-
-    async fn prepare_bundle(self) -> Option<()> {
-        self.forget_bundle();
-        let state = || (self.filter.get_untracked(), self.options.get_untracked(), self.revision.get_untracked());
-        // A worker of its own checks the bytes, so that the second copy of the data has its own memory.
-        let (before, checker) = (state(), loading::readers(1).pop()?);
-        let (Reply::Bundle { claim, key_file, alias_table }, blob) =
-            self.ask(&Request::WriteBundle(self.lens(), browser::random_key()?)).await?
-        else {
-            return None;
-        };
-        let Some((Reply::Receipt(receipt), _)) = checker.ask(&Request::Verify(claim), &blob).await else {
-            self.say("The bundle was not checked, so it cannot be downloaded.".to_owned(), true);
-            return None;
-        };
-        if before == state() {
-            self.prepared.set_value(if receipt.is_passed {
-                vec![blob, key_file.into(), alias_table.into()]
-            } else {
-                Vec::new()
-            });
-            self.receipt.set(receipt.sections);
-        }
-        Some(())
     }
 }

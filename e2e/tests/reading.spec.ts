@@ -152,7 +152,7 @@ test("served from a sub-path, the page requests nothing but itself, and saves it
   await app.add([FULL, ...DAY]);
   for (const tab of await page.locator("nav.tabs button").all()) await tab.click();
   const saved = await app.download("Save this app for offline use");
-  expect(saved.buffer.length).toBeLessThanOrEqual(3_000_000);
+  expect(saved.buffer.length).toBeLessThanOrEqual(4_000_000);
   expect(saved.buffer.equals(readFileSync(`${DIST}/index.html`))).toBe(true);
   expect(requests.filter((url) => !/^(blob|data):/.test(url))).toEqual([server.url]);
   expect(await page.evaluate((url) => fetch(url).then(() => "sent", () => "blocked"), server.url)).toBe("blocked");

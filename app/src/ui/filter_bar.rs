@@ -71,6 +71,11 @@ pub fn FilterBar() -> impl IntoView {
                     <button class="link" on:click=move |_| store.filter.set(Default::default())>"Clear"</button>
                 </div>
             </Show>
+            <Show when=move || *store.opening.read() != Default::default()>
+                <Show when=move || *store.opening.read() != *store.filter.read() fallback=|| view! { <span class="note">"As the bundle's sender selected"</span> }>
+                    <button class="link" on:click=move |_| store.filter.set(store.opening.get_untracked())>"Back to the bundle's selection"</button>
+                </Show>
+            </Show>
         </div>
     }
 }

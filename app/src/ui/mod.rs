@@ -7,6 +7,7 @@ mod filter_bar;
 mod intake;
 mod job_table;
 mod table;
+mod unsaved_keys;
 
 use idletally::report::{Action, Button, Notice, Page, Section, View};
 use leptos::prelude::*;
@@ -55,10 +56,7 @@ pub fn App() -> impl IntoView {
             store.view.set(View::Overview);
         }
     });
-    Effect::new(move || {
-        store.track_lens();
-        store.forget_bundle();
-    });
+    crate::sharing::watch(store);
     Effect::new(move || {
         if store.pending.get() == 0 && store.progress.read().is_none() {
             let header = store.header.read_untracked();
@@ -79,7 +77,7 @@ pub fn App() -> impl IntoView {
         }
     });
     let open = move |page: Page| move |_| store.act(Action::Open(page.clone()));
-    let is_welcome = Memo::new(move |_| !has_data.get() && store.view.get() != View::Data);
+    let is_welcome = Memo::new(move |_| !has_data.get() && !matches!(store.view.get(), View::Data | View::Share));
     let is_filtered_view = move || has_data.get() && store.view.get() != View::Data;
     view! {
         <header class="top">
@@ -102,10 +100,11 @@ pub fn App() -> impl IntoView {
                 <h2 class="hidden">{move || store.view.get().label()}</h2>
                 <Sections shown=shown.into() />
                 <Show when=move || store.view.get() == View::Share>
-                    <Sections shown=Signal::derive(move || (None, store.receipt.get())) />
+                    <Sections shown=Signal::derive(move || (None, store.sharing.receipt.get())) />
                 </Show>
             </Show>
         </main>
+        <unsaved_keys::UnsavedKeys />
         <footer>
             <span>"idletally " {idletally::VERSION} " · Your data never leaves this machine."</span>
             <button class="link" on:click=move |_| store.act(Action::SaveApp)>"Save this app for offline use"</button>

@@ -47,7 +47,12 @@ impl Model {
             Request::JobRows { query, filter, offset, count } => {
                 Ok((self.job_rows(query, filter, offset, count), JsValue::UNDEFINED))
             }
-            change => self.change(change, attachment).map(|()| (Reply::Done, JsValue::UNDEFINED)),
+            part @ (Request::Accept { .. } | Request::Flush) => {
+                self.change(part, attachment).map(|()| (Reply::Done, JsValue::UNDEFINED))
+            }
+            change => self
+                .change(change, attachment)
+                .map(|()| (Reply::Changed { opening: self.workspace.opening_filter() }, JsValue::UNDEFINED)),
         };
         outcome.unwrap_or_else(|why| (Reply::Failed(why), JsValue::UNDEFINED))
     }
