@@ -22,7 +22,7 @@ pub fn UnsavedKeys() -> impl IntoView {
         }
     };
     view! {
-        <div class="reminders" role="status">
+        <div class="reminders" aria-live="polite">
             <For each=move || sharing.unsaved.get() key=|secrets| secrets.bundle_name.clone() children=reminder />
         </div>
     }
