@@ -133,6 +133,12 @@ impl Diagnostics {
         }
     }
 
+    /// For a code whose remedy depends on its subject.
+    pub(crate) fn note_with_remedy(&mut self, code: Code, subject: &str, remedy: &str, example: impl AsRef<[u8]>) {
+        self.note(code, subject, 0, example);
+        self.find(code, subject).into_iter().for_each(|known| remedy.clone_into(&mut known.remedy));
+    }
+
     /// Notes a fact about the whole file, at most once.
     pub(crate) fn state(&mut self, code: Code, subject: &str) {
         if self.find(code, subject).is_none() {

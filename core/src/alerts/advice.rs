@@ -1,9 +1,12 @@
 //! What to change: a corrected `#SBATCH` line where the data supports one, and otherwise words without a figure.
 
 use super::run::Run;
+use crate::engine::ledger::Holder;
+use crate::fleet::Class;
 use crate::format::{count, duration, memory, plural, printable, shorten, slurm_duration};
-use crate::model::{Evidence, Flags, Job, JobRef, State};
-use crate::query::sizing::{HEADROOM, smaller_than};
+use crate::model::{Evidence, Flags, GpuReading, Job, JobRef, Maybe, Name, Sentinel, Set, State, Step, Steps};
+use crate::query::ratio;
+use crate::query::sizing::{HEADROOM, Smaller, smaller_than};
 
 /// A notice shows only the worst jobs, and advice should be about one of those.
 const JOBS_TRIED: usize = 10;
@@ -29,36 +32,72 @@ impl Demand {
     }
 }
 
+/// One of the jobs that a request is for.
+struct Member<'a> {
+    place: JobRef,
+    job: Job,
+    steps: Steps<'a>,
+}
+
+impl Member<'_> {
+    /// Whether its steps may hide some of its use of what a reading measures.
+    fn hides(&self, reading: fn(&Step) -> Maybe<f32>) -> bool {
+        let Member { job, steps, .. } = *self;
+        job.state.is_finished()
+            && !steps.all.is_empty()
+            && (steps.skip_a_number() || steps.lack_cpu_time(&job) || !steps.cover(&job) || steps.lack(reading))
+    }
+
+    /// Whether it ends within its limit if it takes so long.
+    fn has_time(&self, seconds: f64) -> bool {
+        self.job.time_limit.real().is_none_or(|limit| seconds <= limit)
+    }
+}
+
 /// One user's jobs of one name, whatever they asked for and whenever they ran.
-struct Group {
+struct Group<'a> {
+    /// The one to correct.
+    worst: Job,
+    members: Vec<Member<'a>>,
     /// `Your 5 finished “eval” jobs on record`
     subject: String,
     /// The most that any of them used.
     used: f64,
 }
 
-/// The worst jobs, each with its group, where nothing in the group leaves the need in doubt.
-fn groups<'a>(run: &'a Run, jobs: &'a [JobRef], demand: fn(&Job) -> Demand) -> impl Iterator<Item = (Job, Group)> + 'a {
+impl Group<'_> {
+    /// Whether one of them crosses an end of its export, which may have dropped steps such as the others have.
+    fn may_lack_steps(&self) -> bool {
+        let is_open = |own: &Member| own.job.is_at_edge() && !own.steps.launched_cover(&own.job);
+        self.members.iter().any(is_open) && self.members.iter().any(|own| own.steps.launched().next().is_some())
+    }
+}
+
+/// The groups of the worst jobs, where nothing in the group leaves the need in doubt.
+fn groups<'a>(run: &'a Run, jobs: &[JobRef], demand: impl Fn(&Member) -> Demand) -> impl Iterator<Item = Group<'a>> {
     let worst: Vec<Job> = jobs.iter().take(JOBS_TRIED).map(|&place| run.job(place)).collect();
     let mut alike = Vec::new();
     // Not the rule's pool: a job outside the window or the filter would die of a wrong limit all the same.
     run.scope.jobs().each(|place, job| {
         if worst.first().is_some_and(|own| own.user == job.user) && job.has_started() && job.elapsed.get() != Some(0) {
-            alike.push(place);
+            alike.push((place, job.name));
         }
     });
-    worst.into_iter().filter_map(move |job| {
+    worst.into_iter().filter_map(move |worst| {
+        let member =
+            |&(place, _): &(JobRef, Name)| Member { place, job: run.with_joint_memory(place), steps: run.steps(place) };
+        let members: Vec<Member> = alike.iter().filter(|(_, name)| *name == worst.name).map(member).collect();
         let (mut used, mut at_least, mut size) = (0.0_f64, 0.0_f64, 0);
-        for other in alike.iter().map(|&place| run.job(place)).filter(|other| other.name == job.name) {
-            size += usize::from(other.state.is_finished() && !other.flags.has(Flags::CONTINUED));
-            match demand(&other) {
+        for member in &members {
+            size += usize::from(member.job.state.is_finished() && !member.job.flags.has(Flags::CONTINUED));
+            match demand(member) {
                 Demand::Took(amount) => used = used.max(amount),
                 Demand::AtLeast(amount) => at_least = at_least.max(amount),
                 Demand::Unknown => return None,
             }
         }
-        let subject = subject(run.scope.text(job.name), size);
-        (used > 0.0 && at_least <= used).then_some((job, Group { subject, used }))
+        let subject = subject(run.scope.text(worst.name), size);
+        (used > 0.0 && at_least <= used).then_some(Group { worst, members, subject, used })
     })
 }
 
@@ -70,23 +109,9 @@ fn subject(name: &str, size: usize) -> String {
     }
 }
 
-/// The first group that a smaller request would have served, with that request.
-fn fit(
-    run: &Run,
-    jobs: &[JobRef],
-    given: fn(&Job) -> Option<f64>,
-    demand: fn(&Job) -> Demand,
-    round_up: fn(f64) -> f64,
-) -> Option<(Group, f64)> {
-    groups(run, jobs, demand).find_map(|(job, group)| {
-        let request = round_up(group.used);
-        (request < given(&job)?).then_some((group, request))
-    })
-}
-
 /// These options are per node, and a total says nothing about the busiest node.
-fn on_one_node(job: &Job, amount: Option<f64>) -> Option<f64> {
-    amount.filter(|_| job.nodes.get() == Some(1))
+fn on_one_node(job: &Job, amount: Maybe<impl Sentinel>) -> Option<f64> {
+    amount.real().filter(|_| job.nodes.get() == Some(1))
 }
 
 fn with_headroom() -> String {
@@ -94,59 +119,114 @@ fn with_headroom() -> String {
 }
 
 pub fn time(run: &Run, jobs: &[JobRef]) -> Option<String> {
-    let demand = |job: &Job| match (job.state, job.elapsed.real()) {
+    let demand = |Member { job, .. }: &Member| match (job.state, job.elapsed.real()) {
         (State::Timeout | State::Deadline, _) => Demand::Unknown,
         // A piece of a record is shorter than its job was.
         _ if job.flags.has(Flags::CONTINUED) => Demand::Unknown,
         (state, Some(elapsed)) if state != State::Completed => Demand::AtLeast(elapsed),
         (_, elapsed) => Demand::of(job, elapsed),
     };
-    let round_up = |seconds: f64| (seconds * HEADROOM / TIME_STEP_SECONDS).ceil() * TIME_STEP_SECONDS;
-    let (Group { subject, used }, request) = fit(run, jobs, |job| job.time_limit.real(), demand, round_up)?;
-    let line = format!("#SBATCH --time={}", slurm_duration(request as u64));
-    // A duration shows two units and drops the rest, which would make "at most" untrue.
-    let unit = [(86_400.0, 3600.0), (3600.0, 60.0)].iter().find(|size| used >= size.0).map_or(1.0, |size| size.1);
-    let longest = duration((used / unit).ceil() * unit);
-    Some(format!("{subject} ran for {longest} at most.\n{}:\n\n    {line}", with_headroom()))
+    groups(run, jobs, demand).find_map(|Group { worst, subject, used, .. }| {
+        let request = (used * HEADROOM / TIME_STEP_SECONDS).ceil() * TIME_STEP_SECONDS;
+        let line = format!("#SBATCH --time={}", slurm_duration(request as u64));
+        // A duration shows two units and drops the rest, which would make "at most" untrue.
+        let unit = [(86_400.0, 3600.0), (3600.0, 60.0)].iter().find(|size| used >= size.0).map_or(1.0, |size| size.1);
+        let longest = duration((used / unit).ceil() * unit);
+        (request < worst.time_limit.real()?)
+            .then(|| format!("{subject} ran for {longest} at most.\n{}:\n\n    {line}", with_headroom()))
+    })
 }
 
 pub fn cpu_memory(run: &Run, jobs: &[JobRef]) -> Option<String> {
-    let demand = |job: &Job| Demand::of(job, job.peak_memory.real().filter(|_| job.state != State::OutOfMemory));
-    let round_up = |mib: f64| (mib * HEADROOM / 1024.0).ceil() * 1024.0;
-    let (Group { subject, used }, request) =
-        fit(run, jobs, |job| on_one_node(job, job.memory.real()), demand, round_up)?;
-    let line = format!("#SBATCH --mem={:.0}G", request / 1024.0);
-    Some(format!("{subject} used {} at most.\n{}:\n\n    {line}", memory(used), with_headroom()))
+    let demand = |own: &Member| {
+        let ran_out =
+            own.steps.all.iter().map(|step| step.state).chain([own.job.state]).any(|own| own == State::OutOfMemory);
+        let is_hidden = !own.job.flags.has(Flags::MEMORY_FROM_JOBSTATS) && own.hides(|step| step.peak_memory);
+        Demand::of(&own.job, own.job.peak_memory.real().filter(|&peak| peak > 0.0 && !ran_out && !is_hidden))
+    };
+    groups(run, jobs, demand).filter(|group| !group.may_lack_steps()).find_map(
+        |Group { worst, subject, used, .. }| {
+            let gib = (used * HEADROOM / 1024.0).ceil();
+            let line = format!("#SBATCH --mem={gib:.0}G");
+            (gib * 1024.0 < on_one_node(&worst, worst.memory)?)
+                .then(|| format!("{subject} used {} at most.\n{}:\n\n    {line}", memory(used), with_headroom()))
+        },
+    )
 }
 
 pub fn cores(run: &Run, jobs: &[JobRef]) -> Option<String> {
-    let demand = |job: &Job| {
+    let demand = |own: &Member| {
+        let Member { job, steps, .. } = own;
+        // The option is for each task, and steps side by side each need cores of their own.
+        let launched = |step: &Step| if step.delay.is_known() { 1.0 } else { 0.0 };
+        let are_timed = steps.launched().all(|step| step.delay.is_known());
+        let take_turns = steps.launched().count() <= 1 || are_timed && steps.most_at_once(launched) <= 1.0;
+        let is_one_task = take_turns && steps.all.iter().all(|step| step.tasks.get() <= Some(1));
+        let is_hidden = !job.flags.has(Flags::CPU_FROM_JOBSTATS) && own.hides(|step| step.cpu_seconds_used);
         let busy = job.cpu_efficiency().zip(job.cpus.real()).map(|(share, cpus)| share * cpus);
-        Demand::of(job, busy.filter(|_| job.flags.has(Flags::CPU_MEASURED)))
+        match Demand::of(job, busy.filter(|_| job.flags.has(Flags::CPU_MEASURED) && is_one_task && !is_hidden)) {
+            // A step that is killed can lose the CPU time of its children.
+            Demand::Took(busy) if !matches!(job.state, State::Completed | State::Unknown) => Demand::AtLeast(busy),
+            demand => demand,
+        }
     };
-    let (Group { subject, used }, request) =
-        fit(run, jobs, |job| on_one_node(job, job.cpus.real()), demand, |cores| (cores * HEADROOM).ceil())?;
-    let line = format!("#SBATCH --cpus-per-task={request:.0}");
-    Some(format!(
-        "{subject} kept no more than {} busy on average.\n{}, for a job that runs as one task:\n\n    {line}",
-        plural(used, "core"),
-        with_headroom()
-    ))
+    groups(run, jobs, demand).filter(|group| !group.may_lack_steps()).find_map(|Group { worst, members, subject, used }| {
+        let request = (used * HEADROOM).ceil();
+        // A mean hides bursts. At worst all the work was done on all the cores at once, and now takes longer.
+        let has_time = |own: &Member| {
+            let delay = own.job.cpu_seconds_used.real().zip(own.job.cpus.real()).map(|(work, cpus)| work / request - work / cpus);
+            delay.zip(own.job.elapsed.real()).is_none_or(|(delay, elapsed)| delay <= 0.0 || own.has_time(elapsed + delay))
+        };
+        let mut lines = format!("    #SBATCH --cpus-per-task={request:.0}");
+        // Memory often comes with the cores.
+        if let Some(mib) = members.iter().filter_map(|own| own.job.memory.real()).reduce(f64::max) {
+            let size = if mib % 1024.0 == 0.0 { format!("{:.0}G", mib / 1024.0) } else { format!("{:.0}M", mib.ceil()) };
+            lines += &format!("\n\nIf it gets its memory by the core, keep what it has with --mem={size} in place of --mem-per-cpu.");
+        }
+        let busy = plural(used, "core");
+        (request < on_one_node(&worst, worst.cpus)? && members.iter().all(has_time)).then(|| {
+            format!(
+                "{subject} kept no more than {busy} busy on average.\n{}, for a job that runs as one task:\n\n{lines}",
+                with_headroom()
+            )
+        })
+    })
 }
 
 pub fn gpus(run: &Run, jobs: &[JobRef]) -> Option<String> {
-    let demand = |job: &Job| {
+    let demand = |&Member { place, ref job, .. }: &Member| {
         // A GPU that was not measured may have worked.
         let measured = if job.evidence == Evidence::Unmeasured { 0 } else { job.measured_gpus.into() };
         let gpus = job.gpus.real().filter(|_| job.gpus.get() == Some(measured));
-        Demand::of(job, gpus.map(|gpus| gpus - f64::from(job.zero_gpus)))
+        Demand::of(job, gpus.map(|gpus| gpus - f64::from(job.zero_gpus.saturating_sub(loaded_unused_gpus(run, place)))))
     };
-    let (Group { subject, .. }, request) =
-        fit(run, jobs, |job| on_one_node(job, job.gpus.real()), demand, |gpus| gpus)?;
-    Some(format!(
-        "{subject} used no more than {}. This would do:\n\n    #SBATCH --gres=gpu:{request:.0}",
-        plural(request, "GPU")
-    ))
+    groups(run, jobs, demand).find_map(|Group { worst, subject, used, .. }| {
+        // Without its type, the job could land on a card that is too small.
+        let model = if worst.flags.has(Flags::MODEL_FROM_TELEMETRY) { "" } else { run.scope.text(worst.gpu_model) };
+        let is_one_type = model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
+        let gres = if model.is_empty() { format!("gpu:{used:.0}") } else { format!("gpu:{model}:{used:.0}") };
+        (is_one_type && used < on_one_node(&worst, worst.gpus)?).then(|| {
+            format!("{subject} used no more than {}. This would do:\n\n    #SBATCH --gres={gres}", plural(used, "GPU"))
+        })
+    })
+}
+
+/// How many of a job's GPUs at 0% held data, for which the others may have had no room.
+fn loaded_unused_gpus(run: &Run, place: JobRef) -> u16 {
+    let (scope, loaded) = (&run.scope, run.scope.settings().thresholds.loaded_memory);
+    let share = |gpu: &GpuReading| ratio(gpu.peak_memory.real()?, gpu.total_memory.real()?);
+    let of_summary = scope
+        .jobs()
+        .readings(place)
+        .iter()
+        .filter(|gpu| gpu.utilization.get() == Some(0.0) && share(gpu) >= Some(loaded));
+    let entries = &scope.ledger().entries[scope.ledger().range_of(Holder::of_job(place))];
+    let devices = |test: fn(Class) -> bool| -> Set<u32> {
+        let spans = entries.iter().filter_map(|entry| scope.fleet().spans.get(entry.span as usize));
+        spans.filter(|span| test(span.class)).map(|span| span.device).collect()
+    };
+    let working = devices(|class| matches!(class, Class::Productive | Class::Low | Class::Unknown | Class::Ghost));
+    of_summary.count().max(devices(|class| class == Class::Parked).difference(&working).count()) as u16
 }
 
 /// Where [`gpus`] has no figure. It speaks of one job only, which no other can contradict.
@@ -168,10 +248,23 @@ pub fn unused_gpus(run: &Run, place: JobRef) -> Option<String> {
 
 /// What a site calls its slices is not in the data, so there is no line to copy.
 pub fn smaller_gpu(run: &Run, jobs: &[JobRef]) -> Option<String> {
-    let demand =
-        |job: &Job| Demand::of(job, if job.gpus.get() == Some(0) { Some(0.0) } else { job.gpu_peak_memory.real() });
-    groups(run, jobs, demand).find_map(|(job, Group { subject, used })| {
-        let smaller = smaller_than(run.scope.text(job.gpu_model), used)?;
-        Some(format!("{subject} held {} of GPU memory at most,\nwhich fits {smaller}.", memory(used)))
+    let demand = |Member { job, .. }: &Member| match job.gpus.get() {
+        Some(0) => Demand::of(job, Some(0.0)),
+        gpus => Demand::of(job, job.gpu_peak_memory.real().filter(|_| gpus == Some(job.measured_gpus.into()))),
+    };
+    groups(run, jobs, demand).find_map(|Group { worst, members, subject, used }| {
+        let readings = members.iter().flat_map(|own| run.scope.jobs().readings(own.place));
+        let card_mib = readings.filter_map(|gpu| gpu.total_memory.real()).reduce(f64::min);
+        let model = run.scope.models().model(run.scope.models().of_job(&worst)).names.join(" ");
+        let activity = members.iter().filter_map(|own| own.job.gpu_utilization()).fold(0.0, f64::max);
+        // At worst its work on the GPU slows in proportion. Slices cannot be joined as cards can.
+        let serves = |smaller: &Smaller, own: &Member| {
+            let slowing = own.job.gpu_utilization().map_or(1.0, |busy| 1.0 - busy + busy / smaller.compute);
+            own.job.elapsed.real().is_none_or(|elapsed| slowing == 1.0 || own.has_time(elapsed * slowing))
+                && !(smaller.is_slice && own.job.gpus.get() > Some(1))
+        };
+        let mut all = smaller_than(&model, card_mib, used, activity).into_iter();
+        let smaller = all.find(|smaller| members.iter().all(|own| serves(smaller, own)))?;
+        Some(format!("{subject} held {} of GPU memory at most,\nwhich fits {}.", memory(used), smaller.name))
     })
 }

@@ -5,7 +5,7 @@ use super::outcome::Case;
 use crate::contract::Table;
 use crate::format::{amount, count, percent, plural};
 use crate::groups::Groups;
-use crate::model::{Evidence, Flags, Job, JobRef, Map, Name, Set, hostlist};
+use crate::model::{Evidence, Flags, Job, JobRef, Map, Maybe, Name, Set, Steps, hostlist};
 use crate::query::job_table;
 use crate::query::{JobColumn, Measure};
 use crate::sorting::Order;
@@ -36,6 +36,8 @@ pub struct Run<'a> {
     pub pool: Vec<JobRef>,
     /// What `pool` was selected by.
     period: Option<Period>,
+    /// Whether [`Run::job`] gives the joint memory, which takes time to work out.
+    judges_memory: bool,
 }
 
 impl<'a> Run<'a> {
@@ -69,7 +71,8 @@ impl<'a> Run<'a> {
                 pool.push(place);
             }
         });
-        Run { scope: scope.within(None), rule, window, pool, period: scope.filter.period }
+        let judges_memory = rule.limit("tb_hours_threshold").or(rule.limit("cpu_mem_usage_per_gpu")).is_some();
+        Run { scope: scope.within(None), rule, window, pool, period: scope.filter.period, judges_memory }
     }
 
     /// The same run without the filter's terms of some dimensions, if it has any.
@@ -81,7 +84,23 @@ impl<'a> Run<'a> {
 
     #[inline(always)]
     pub fn job(&self, place: JobRef) -> Job {
-        self.scope.jobs().get(place)
+        if self.judges_memory { self.with_joint_memory(place) } else { self.scope.jobs().get(place) }
+    }
+
+    pub fn steps(&self, place: JobRef) -> Steps<'a> {
+        self.scope.jobs().step_list(place, self.scope.names())
+    }
+
+    /// The job with the memory of all the steps that ran at one time as its peak. seff takes only the largest step.
+    pub fn with_joint_memory(&self, place: JobRef) -> Job {
+        let job = self.scope.jobs().get(place);
+        if job.step_count < 2 || !job.peak_memory.is_known() || job.flags.has(Flags::MEMORY_FROM_JOBSTATS) {
+            return job;
+        }
+        let joint = self.steps(place).most_at_once(|step| step.peak_memory.real().unwrap_or(0.0));
+        // Peaks need not fall together, and what it was given was enough.
+        let joint = job.memory.real().map_or(joint, |given| joint.min(given));
+        Job { peak_memory: job.peak_memory.max(Maybe::known(joint as f32)), ..job }
     }
 
     /// Those of the pool that ran long enough and pass a test, in the order of the export.

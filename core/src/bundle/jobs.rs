@@ -48,7 +48,9 @@ pub const COLUMNS: [(Field, Fills); 28] = [
     (Field::ReqMem, |job, _, _| job.memory.is_known()),
     (Field::TotalCpu, |job, _, _| cpu_seconds(job).is_some()),
     (Field::MaxRss, |job, _, _| peak_memory(job).is_some()),
-    (Field::UsageTotal, |job, steps, _| job.gpu_peak.is_known() || steps.iter().any(|step| step.memory_is_total)),
+    (Field::UsageTotal, |job, steps, _| {
+        job.gpu_peak.is_known() || steps.iter().any(|step| step.marks.memory_is_total())
+    }),
     (Field::AdminComment, |job, _, readings| has_summary(job, readings)),
 ];
 
@@ -204,12 +206,12 @@ impl Record<'_> {
             Field::Tasks => or_blank(step.tasks.get()),
             // The zeros of a job that was never measured would add up to a measured zero.
             Field::TotalCpu => or_blank(cpu_seconds(&self.job).and(step.cpu_seconds_used.get()).map(cpu_time)),
-            Field::MaxRss if !step.memory_is_total => {
+            Field::MaxRss if !step.marks.memory_is_total() => {
                 or_blank(peak.map(|peak| kib(peak / step.tasks.get().unwrap_or(1).max(1) as f32)))
             }
             Field::UsageTotal => list([
                 step.gpu_peak.get().map(|peak| format!("gres/gpuutil={peak}")),
-                peak.filter(|_| step.memory_is_total).map(|peak| format!("mem={}", kib(peak))),
+                peak.filter(|_| step.marks.memory_is_total()).map(|peak| format!("mem={}", kib(peak))),
             ]),
             _ => String::new(),
         }

@@ -244,4 +244,27 @@ catalogue! {
         "The bundle was made for a selection ({}). Beyond it the data is incomplete, so these are not the sender's \
          figures.",
         "Go back to that selection, or narrow it.";
+
+    // What the evidence cannot prove.
+    StepsOutsideExport, Info,
+        "A job began before the export and lacks its first steps, so its use of cores and memory counts as unmeasured.",
+        "Add the export of the period before, or export with an earlier -S.";
+    ShiftedDuplicate, Warning,
+        "Jobs are also in another file, with times that differ by a zone's offset. They count once, but {}.",
+        "Choose the zone in which the local times were written, in Settings or with --timezone.";
+    UnknownShardShare, Warning,
+        "A job holds {}, and nothing tells how much of a card that is, so it is left out of the GPU-hours.",
+        "Add the output of sinfo -N -o '%N|%P|%G', or telemetry of its node.";
+    ShardShareInferred, Info, "A card is taken to have {}. If it has more, the hours of such jobs are too high.",
+        "Add the output of sinfo -N -o '%N|%P|%G', which gives the number.";
+    UnknownNode, Warning,
+        "The labels of a GPU name no one node: {}. It is not matched with jobs or requests by node.",
+        "Set NODE_NAME for dcgm-exporter, or let Prometheus add a node label.";
+    LabelBeyondAllocation, Warning,
+        "{} is the label of more GPUs than it was allocated. It is given the busiest, and the rest have no owner.",
+        "Check the exporter's job mapping; under MIG it may put one label on all instances of a card.";
+    MigAboveOne, Info, "{} reads above 1 on a MIG instance, as DCGM may scale it. It counts as fully busy.", "";
+    StepLimitsIndistinct, Warning,
+        "Steps have time limits, as from Slurm 25.05, and no column tells those of srun from jobs. They count as jobs.",
+        "Add JobID to --format, or export with -X.";
 }

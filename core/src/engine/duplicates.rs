@@ -3,14 +3,43 @@
 use super::{Source, source_mut};
 use crate::diagnostic::Code;
 use crate::import::sacct::Field;
-use crate::model::{Flags, IdKind, Job, JobRef, JobTable, Map, Names, PAGE_ROWS, SourceId};
-use crate::time::Period;
+use crate::model::{Flags, IdKind, Job, JobRef, JobTable, Map, Name, Names, PAGE_ROWS, SourceId, State};
+use crate::time::{HOUR, Period};
 
 /// How far back a record looks for its twin among those with its ID. Keeps a table with one ID throughout linear.
 const NEIGHBOURS: usize = 64;
 
+/// The offsets of time zones are multiples of this, and no two are further apart than that.
+const OFFSET_STEP: i64 = HOUR / 4;
+const WIDEST_OFFSET: i64 = 26 * HOUR;
+
+/// Two copies of one record.
+#[derive(Clone, Copy)]
+pub struct Repeat {
+    pub kept: JobRef,
+    pub dropped: JobRef,
+}
+
+/// Two copies whose times differ by a zone's offset.
+#[derive(Clone, Copy)]
+pub struct Shift {
+    /// The one in local time, or either if both are.
+    pub local: JobRef,
+    pub other: JobRef,
+    /// How much later the local one is.
+    pub seconds: i64,
+}
+
+/// What the copies of records show.
+#[derive(Default)]
+pub struct Found {
+    /// Those that may have different steps, in the order in which they met.
+    pub repeats: Vec<Repeat>,
+    pub shifts: Vec<Shift>,
+}
+
 /// Marks the records that another one repeats or supersedes.
-pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
+pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) -> Found {
     for page in &mut jobs.pages {
         let is_copy = source_mut(sources, page.source).is_some_and(|source| source.is_copy);
         for flags in &mut page.columns.flags[..page.rows] {
@@ -18,7 +47,7 @@ pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
             flags.set(Flags::DUPLICATE, is_copy);
         }
     }
-    let mut marker = Marker { jobs, names, dropped: Map::default() };
+    let mut marker = Marker { jobs, names, dropped: Map::default(), found: Found::default() };
     let with_ids =
         |field: Field| sources.iter().any(|source| source.report.has(field) && source.report.refusal.is_none());
     // A file with JobIDRaw alone knows array task 19_0 as job 32.
@@ -30,7 +59,8 @@ pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
     // The list of an array's waiting tasks shrinks from one export to the next, and sacct may cut it.
     let part = |job: &Job| if job.id_kind == IdKind::Range { 0 } else { job.id_part } ^ (job.id_kind as u32) << 29;
     marker.compare_groups(|job| (job.id_kind != IdKind::Absent).then(|| (job.id_number, part(job))), true);
-    for (id, (count, example)) in marker.dropped {
+    let Marker { dropped, found, .. } = marker;
+    for (id, (count, example)) in dropped {
         if let Some(source) = source_mut(sources, id) {
             source.duplicates = count;
             source.notes.note_many(
@@ -43,12 +73,14 @@ pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) {
         }
     }
     warn_of_unmatched_overlap(jobs, sources);
+    found
 }
 
 struct Marker<'a> {
     jobs: &'a mut JobTable,
     names: &'a Names,
     dropped: Map<SourceId, (u64, JobRef)>,
+    found: Found,
 }
 
 impl Marker<'_> {
@@ -92,21 +124,29 @@ impl Marker<'_> {
         let mut kept: Vec<(JobRef, Vec<SourceId>)> = Vec::new();
         for &place in places {
             let (job, source) = (self.jobs.get(place), self.jobs.page(place).source);
-            let twins = kept
-                .iter_mut()
-                .rev()
-                .take(NEIGHBOURS)
-                .filter(|(other, sources)| is_same_record(&job, &self.jobs.get(*other), sources.contains(&source)));
+            let twins = kept.iter_mut().rev().take(NEIGHBOURS).filter(|(other, sources)| {
+                let (other, in_one_file) = (self.jobs.get(*other), sources.contains(&source));
+                is_same_record(&job, &other, in_one_file) || zone_shift(&job, &other, in_one_file).is_some()
+            });
             let twin = twins.min_by_key(|(other, _)| {
                 let other = self.jobs.get(*other);
-                (other.elapsed.get() != job.elapsed.get(), other.id() != job.id())
+                (
+                    other.elapsed.get() != job.elapsed.get(),
+                    other.id() != job.id(),
+                    other.submit.get() != job.submit.get(),
+                )
             });
             let Some((other, sources)) = twin else {
                 kept.push((place, vec![source]));
                 continue;
             };
             let twin = self.jobs.get(*other);
-            if continues(&twin, &job) {
+            let shift = zone_shift(&job, &twin, sources.contains(&source));
+            self.found.shifts.extend(shift.map(|seconds| match job.flags.has(Flags::WALL_CLOCK) {
+                true => Shift { local: place, other: *other, seconds },
+                false => Shift { local: *other, other: place, seconds: -seconds },
+            }));
+            if shift.is_none() && continues(&twin, &job) {
                 self.jobs.flag(place, Flags::CONTINUED);
                 kept.push((place, vec![source]));
                 continue;
@@ -119,6 +159,13 @@ impl Marker<'_> {
                 sources.push(source);
             }
             self.jobs.flag(loser, Flags::DUPLICATE);
+            let ids = |place: JobRef| self.jobs.steps(place).iter().map(|step| step.id);
+            if job.step_count > 0
+                && twin.step_count > 0
+                && (job.is_at_edge() || twin.is_at_edge() || ids(*other).ne(ids(loser)))
+            {
+                self.found.repeats.push(Repeat { kept: *other, dropped: loser });
+            }
             self.dropped.entry(self.jobs.page(loser).source).or_insert((0, loser)).0 += 1;
         }
         kept.into_iter().map(|kept| kept.0).collect()
@@ -138,11 +185,12 @@ impl Marker<'_> {
         let names = [job.user, job.account, job.partition, job.cluster, job.name, job.node_list];
         let facts =
             facts.into_iter().filter(|&is_known| is_known).count() + names.iter().filter(|name| name.is_some()).count();
-        let is_over = job.state.is_finished() && job.state != crate::model::State::Unknown;
+        let is_over = job.state.is_finished() && job.state != State::Unknown;
         let text: usize = names.iter().map(|&name| self.names.text(name).len()).sum();
+        let is_absolute = !job.flags.has(Flags::WALL_CLOCK);
         let is_list_whole = job.id_kind != IdKind::Range || !job.id().text(self.names).contains("...");
         let progress = (job.elapsed.get(), is_over, is_list_whole, std::cmp::Reverse(job.id().tasks(self.names).0));
-        (progress, job.gpus.is_known(), !self.jobs.readings(place).is_empty(), facts, job.step_count, text)
+        (progress, job.gpus.is_known(), !self.jobs.readings(place).is_empty(), facts, job.step_count, text, is_absolute)
     }
 
     fn mark_reruns(&mut self, kept: &[JobRef]) {
@@ -195,6 +243,28 @@ fn is_same_record(a: &Job, b: &Job, in_one_file: bool) -> bool {
                 && !(is_over(a) && is_over(b) && agree(a.elapsed.get(), b.elapsed.get()) == Some(false))
         }
     }
+}
+
+/// How much later `a` is than `b`, if they are one record and a local time was read in the wrong zone.
+fn zone_shift(a: &Job, b: &Job, in_one_file: bool) -> Option<i64> {
+    let is_local = [a, b].map(|job| job.flags.has(Flags::WALL_CLOCK));
+    let apart = |time: fn(&Job) -> Option<i64>| Some(time(a)? - time(b)?);
+    let (submit, start) = (apart(|job| job.submit.instant()), apart(|job| job.start.instant()));
+    let shift =
+        submit.or(start).filter(|shift| *shift != 0 && shift % OFFSET_STEP == 0 && shift.abs() <= WIDEST_OFFSET)?;
+    let agree = |name: fn(&Job) -> Name| name(a) == name(b) || name(a).is_none() || name(b).is_none();
+    let is_over = |job: &Job| job.state.is_finished() && job.elapsed.is_known();
+    let has_state = |job: &Job| job.state != State::Unknown;
+    let ends_alike = a.elapsed.get() == b.elapsed.get() && (a.state == b.state || !has_state(a) || !has_state(b));
+    // The clocks may have changed while it waited.
+    let is_alike = agree(|job| job.cluster)
+        && agree(|job| job.user)
+        && start.is_none_or(|start| [-HOUR, 0, HOUR].contains(&(start - shift)))
+        && (ends_alike || !is_over(a) || !is_over(b));
+    // Two files in local time may also hold two runs of a requeued job, of which one is submitted as the other ends.
+    let is_rerun = a.submit.get() == b.end.get() || b.submit.get() == a.end.get();
+    let is_certain = submit.is_some() && start == submit && is_over(a) && is_over(b) && !is_rerun && !in_one_file;
+    (is_alike && (is_local[0] != is_local[1] || is_local[0] && is_certain)).then_some(shift)
 }
 
 /// `sacct -T` cuts a job at the window, so consecutive exports hold consecutive pieces.

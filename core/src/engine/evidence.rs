@@ -1,13 +1,10 @@
 //! Gives each job the best evidence there is of its GPU use.
 
-use super::bundles::Vouched;
+use super::peaks::Witnesses;
 use crate::diagnostic::{Code, Diagnostics};
 use crate::fleet::Fleet;
-use crate::model::{Evidence, Flags, Job, JobPage, JobTable, Maybe, Name, Set, apart};
+use crate::model::{Evidence, Flags, Job, JobPage, JobTable, Maybe, Name, Names, Steps, apart};
 use crate::settings::Settings;
-
-/// Ten of Slurm's default sampling intervals.
-const SHORTEST_SAMPLED_SECONDS: u32 = 300;
 
 /// Enters each GPU's mean utilization and peak memory. GPUs beyond those allocated show a mismatch, and none counts.
 fn set_means(job: &mut Job, evidence: Evidence, gpus: impl Iterator<Item = (f32, Maybe<f32>)> + Clone, low: f32) {
@@ -24,26 +21,8 @@ fn set_means(job: &mut Job, evidence: Evidence, gpus: impl Iterator<Item = (f32,
 }
 
 /// From Jobstats summaries and Slurm's peaks.
-pub fn from_records(
-    jobs: &mut JobTable,
-    settings: &Settings,
-    names: &crate::model::Names,
-    vouched: &Vouched,
-    notes: &mut Diagnostics,
-) {
-    // A zero also comes from a GPU that Slurm cannot query, so others like it must have shown activity.
-    let kind = |job: &Job| {
-        (
-            job.cluster,
-            if job.flags.has(Flags::MODEL_FROM_TELEMETRY) { job.partition } else { job.gpu_model.or(job.partition) },
-        )
-    };
-    let mut responsive = Set::default();
-    jobs.each(|_, job| {
-        if job.gpu_peak.get().is_some_and(|peak| peak > 0.0) {
-            responsive.insert(kind(job));
-        }
-    });
+pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &Names, notes: &mut Diagnostics) {
+    let witnesses = Witnesses::of(jobs, names);
     for page in jobs.pages.iter_mut().filter(|page| may_have_evidence(page)) {
         apart(|| {
             for row in 0..page.rows {
@@ -52,7 +31,7 @@ pub fn from_records(
                     && !columns.gpu_peak[row].is_known()
                     && columns.evidence[row] == Evidence::Unmeasured;
                 if (has_nothing && !columns.flags[row].has(Flags::MODEL_FROM_TELEMETRY))
-                    || columns.gpus[row].get() == Some(0)
+                    || (columns.gpus[row].get() == Some(0) && columns.shards[row] == 0)
                 {
                     continue;
                 }
@@ -69,8 +48,7 @@ pub fn from_records(
                     .filter_map(|gpu| Some((gpu.utilization.get()? / 100.0, gpu.peak_memory)));
                 set_means(&mut job, Evidence::Jobstats, means, settings.thresholds.low as f32);
                 if job.evidence == Evidence::Unmeasured && !job.flags.has(Flags::DUPLICATE) {
-                    let is_responsive = responsive.contains(&kind(&job)) || vouched.covers(&job);
-                    from_peak(&mut job, is_responsive, names, notes);
+                    from_peak(&mut job, || Steps { all: page.steps_of(row), names }, &witnesses, notes);
                 }
                 page.columns.set(row, &job);
             }
@@ -88,30 +66,27 @@ fn may_have_evidence(page: &JobPage) -> bool {
         || columns.flags[rows].iter().any(|flags| flags.has(Flags::MODEL_FROM_TELEMETRY))
 }
 
-fn from_peak(job: &mut Job, is_responsive: bool, names: &crate::model::Names, notes: &mut Diagnostics) {
-    let Some((peak, gpus)) = job.gpu_peak.get().zip(job.gpus.get()) else { return };
-    let doubt = match () {
-        _ if peak > 0.0 => return job.evidence = Evidence::Peak,
-        _ if !job.state.is_finished() => "it is still running",
-        _ if job.elapsed.get().is_none_or(|elapsed| elapsed < SHORTEST_SAMPLED_SECONDS) => "it ran under five minutes",
-        _ if crate::model::hardware::mig_slices(names.text(job.gpu_model)).is_some() => {
-            "Slurm does not sample MIG instances"
-        }
-        _ if !is_responsive => "no job on such GPUs shows any activity",
-        _ => {
+fn from_peak<'a>(job: &mut Job, steps: impl Fn() -> Steps<'a>, witnesses: &Witnesses, notes: &mut Diagnostics) {
+    let Some((peak, gpus)) = job.gpu_peak.get().zip(job.gpus.get().filter(|&gpus| gpus > 0)) else { return };
+    if peak > 0.0 {
+        return job.evidence = Evidence::Peak;
+    }
+    let id = job.id().text(steps().names);
+    match witnesses.doubt(job, steps()) {
+        Some(doubt) => notes.note_with_remedy(Code::UnconfirmedZeroPeak, doubt.cause, doubt.remedy, id),
+        None => {
             let unused = gpus.min(u16::MAX.into()) as u16;
             (job.evidence, job.measured_gpus, job.zero_gpus) = (Evidence::Peak, unused, unused);
-            return notes.note_many(u64::from(gpus > 1), Code::MultiGpuZeroPeak, "", 0, job.id().text(names));
+            notes.note_many(u64::from(gpus > 1), Code::MultiGpuZeroPeak, "", 0, id);
         }
-    };
-    notes.note(Code::UnconfirmedZeroPeak, doubt, 0, job.id().text(names));
+    }
 }
 
 /// Gives a job whose record names no model that of its samples.
 pub fn name_models(jobs: &mut JobTable, fleet: &Fleet) {
     for (&place, joined) in fleet.joined.iter().filter(|(_, joined)| joined.model.is_some()) {
         jobs.update(place, |job| {
-            if job.gpu_model.is_none() && job.gpus.get() != Some(0) {
+            if job.gpu_model.is_none() && !job.has_no_gpu() {
                 job.gpu_model = joined.model;
                 job.flags.set(Flags::MODEL_FROM_TELEMETRY, true);
             }

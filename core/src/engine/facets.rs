@@ -62,13 +62,14 @@ impl Facets {
             facets.lacks_elapsed |= job.flags.has(Flags::MEMORY_MEASURED) & !job.elapsed.is_known();
             facets.has_waits |= job.wait().is_some();
             facets.has_gpu_evidence |= job.evidence != Evidence::Unmeasured;
-            if job.gpus.get().is_some_and(|gpus| gpus > 0) {
+            if job.gpus.get() > Some(0) || job.shard_cards().is_some() {
                 facets.has_gpu_jobs = true;
                 facets.gpu_records += 1;
                 facets.lacks_raw_ids |= job.has_started() && !job.raw_id.is_known();
             }
             facets.counts_gpus |= job.has_started() && job.gpu_hours().is_some();
-            facets.lacks_gpu_counts |= job.has_started() && job.gpu_hours().is_none();
+            facets.lacks_gpu_counts |=
+                job.has_started() && (job.gpu_hours().is_none() || job.shards > 0 && job.shards_per_card == 0);
             match job.place_in_time().zip(job.extent()) {
                 Some((place, own)) => {
                     let page = &mut facets.page_extents[row as usize / PAGE_ROWS];

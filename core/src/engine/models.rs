@@ -78,6 +78,7 @@ impl Models {
         if sampled > 1 {
             models.resolve_by_nodes(workspace);
         }
+        models.weigh_slices();
         models.set_prices(&workspace.settings().pricing);
         models
     }
@@ -92,7 +93,7 @@ impl Models {
     #[inline(always)]
     pub fn of_job(&self, job: &Job) -> SpellingId {
         let own = self.named(job.gpu_model);
-        if self.by_nodes.is_empty() || job.gpus.get() == Some(0) {
+        if self.by_nodes.is_empty() || job.has_no_gpu() {
             return own;
         }
         self.by_nodes.get(&(own, job.node_list)).copied().unwrap_or(own)
@@ -180,7 +181,7 @@ impl Models {
         let mut found: BTreeMap<(SpellingId, Name), Option<usize>> = BTreeMap::new();
         workspace.jobs.each(|_, job| {
             let own = self.named(job.gpu_model);
-            if self.spelling(own).is_vague && job.node_list.is_some() && job.gpus.get().is_some_and(|gpus| gpus > 0) {
+            if self.spelling(own).is_vague && job.node_list.is_some() && (job.gpus.get() > Some(0) || job.shards > 0) {
                 found.entry((own, job.node_list)).or_insert_with(|| {
                     let sampled = nodes.of(job.node_list).iter().flat_map(|&node| &on_node[node as usize]);
                     let sampled: BTreeSet<usize> = sampled.copied().collect();
@@ -206,6 +207,13 @@ impl Models {
         }
         let by_nodes = found.into_iter().filter_map(|(key, model)| Some((key, *resolved.get(&(key.0, model?))?)));
         self.by_nodes = by_nodes.collect();
+    }
+
+    /// A type such as `1g.24gb` is a seventh of one card and a quarter of another.
+    fn weigh_slices(&mut self) {
+        for own in self.spellings.iter_mut().filter(|own| own.parts.is_empty() && own.cards < 1.0) {
+            own.cards = hardware::card_share(&format!("{} {}", own.text, self.list[own.model].names.join(" ")));
+        }
     }
 
     fn set_prices(&mut self, pricing: &Pricing) {

@@ -7,28 +7,54 @@ use crate::model::{Clock, DeviceLabels, Map, Metric, Owner, Series, SourceId, ap
 use crate::settings::Settings;
 use crate::time::{WEEK, Zone};
 
+/// DCGM may scale an instance's activity by the slices of its card, so it can reach their number.
+const MOST_OF_AN_INSTANCE: f32 = 7.0;
+
 /// Converts ratios that run to 100, and drops stray values above 1. One outlier does not make a scale.
-pub fn check_scales(all: &mut [Series], diagnostics: &mut Diagnostics) {
-    for metric in Metric::ALL.into_iter().filter(|metric| metric.is_ratio()) {
-        let (mut within, mut above, mut largest) = (0, 0, 0.0_f32);
-        if !all.iter().any(|series| apart(|| series.values[metric as usize].iter().any(|&value| value > 1.0))) {
-            continue;
-        }
-        for (value, weight) in all.iter().flat_map(|series| series.weighted(metric)) {
+fn check_scale(metric: Metric, mut all: Vec<&mut Series>, diagnostics: &mut Diagnostics) {
+    let most = |series: &Series| if series.device.mig_instance.is_some() { MOST_OF_AN_INSTANCE } else { 1.0 };
+    let (mut within, mut above, mut scaled, mut largest) = (0, 0, 0, 0.0_f32);
+    for series in &all {
+        for (value, weight) in series.weighted(metric) {
             within += weight * u64::from(value > 0.0 && value <= 1.0);
-            above += weight * u64::from(value > 1.0);
+            scaled += weight * u64::from(value > 1.0 && value <= most(series));
+            above += weight * u64::from(value > most(series));
             largest = if value > largest { value } else { largest };
         }
-        let samples: usize = all.iter().filter(|series| series.has(metric)).map(|series| series.times.count()).sum();
-        let is_one_outlier = above == 1 && samples > 2;
-        let values = all.iter_mut().flat_map(|series| &mut series.values[metric as usize]);
-        if !is_one_outlier && (above > within || (above >= 3 && above * 9 >= within)) && largest > 1.5 {
-            values.for_each(|value| *value = (f64::from(*value) / 100.0) as f32);
-            diagnostics.state(Code::PercentScale, metric.column());
-        } else {
-            values.filter(|value| **value > 1.0).for_each(|value| *value = f32::NAN);
-            diagnostics.note_many(above, Code::OutOfRange, metric.column(), 0, largest.to_string());
+    }
+    let samples: usize = all.iter().filter(|series| series.has(metric)).map(|series| series.times.count()).sum();
+    let is_one_outlier = above == 1 && samples > 2;
+    let is_percent = !is_one_outlier && (above > within || (above >= 3 && above * 9 >= within)) && largest > 1.5;
+    for series in &mut all {
+        let most = most(series);
+        for value in &mut series.values[metric as usize] {
+            *value = match *value {
+                value if is_percent => (f64::from(value) / 100.0) as f32,
+                value if value > most => f32::NAN,
+                value if value > 1.0 => 1.0,
+                value => value,
+            };
         }
+    }
+    if is_percent {
+        return diagnostics.state(Code::PercentScale, metric.column());
+    }
+    diagnostics.note_many(above, Code::OutOfRange, metric.column(), 0, largest.to_string());
+    diagnostics.note_many(scaled, Code::MigAboveOne, metric.column(), 0, "");
+}
+
+/// Puts every ratio of a file between 0 and 1, and notes what is in doubt.
+pub fn check_scales(all: &mut [Series], diagnostics: &mut Diagnostics) {
+    for metric in Metric::ALL.into_iter().filter(|metric| metric.is_ratio()) {
+        let exceeds = |series: &Series| apart(|| series.values[metric as usize].iter().any(|&value| value > 1.0));
+        if !all.iter().any(exceeds) {
+            continue;
+        }
+        // GPU_UTIL has been converted by its name already, and may stand beside a GPU_UTIL_RATIO that is in percent.
+        let is_converted = |series: &Series| {
+            metric == Metric::GpuUtil && !exceeds(series) && series.weighted(metric).any(|own| own.0.fract() > 0.0)
+        };
+        check_scale(metric, all.iter_mut().filter(|series| !is_converted(series)).collect(), diagnostics);
     }
     let utilization = || all.iter().flat_map(|series| series.weighted(Metric::GpuUtil)).map(|value| value.0);
     if !utilization().any(|ratio| ratio > 0.01) && utilization().any(|ratio| ratio > 0.0 && ratio < 0.01) {

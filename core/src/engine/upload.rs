@@ -2,11 +2,11 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
-use super::{Source, Workspace, sampling};
+use super::{Source, Workspace, labels, sampling};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::import::sacct::{Field, Orphan};
 use crate::import::{Document, Event, FileReport};
-use crate::model::{JobId, JobPage, Map, Name, Names, Owner, Series};
+use crate::model::{JobId, JobPage, Map, Name, Names, Series};
 use crate::settings::Change;
 
 /// A file that is being read. It changes no figure until it is committed.
@@ -99,18 +99,15 @@ impl Workspace {
         }
         let (mut fingerprint, mut gaps) = (None, Vec::new());
         if report.refusal.is_none() {
-            for series in file.series.iter_mut().filter(|series| series.is_of_device()) {
-                if file.exporters.contains(&(series.owner.namespace, series.owner.container)) {
-                    series.owner = Owner { hpc_job: series.owner.hpc_job, ..Owner::default() };
-                }
-            }
+            labels::settle(&mut file.series, &file.exporters);
             if report.has(Field::AllocTres) && lists_no_gpus(&file.pages) {
                 report.diagnostics.state(Code::NoGpusTracked, "");
             }
             sampling::check_scales(&mut file.series, &mut report.diagnostics);
             gaps = sampling::gaps(&file.series);
             fingerprint = file.fingerprint(&report, &self.names);
-            self.jobs.pages.extend(file.pages.into_iter().map(|page| JobPage { source: id, ..page }));
+            file.pages.iter_mut().for_each(|page| page.source = id);
+            self.jobs.pages.append(&mut file.pages);
             self.series.reserve_exact(file.series.len());
             self.series.extend(file.series.into_iter().map(|series| (id, series)));
             let changes: &[Change] = match &report.document {
@@ -179,6 +176,7 @@ impl Staged {
 /// A cluster that does not track its GPUs looks just like one that has none.
 fn lists_no_gpus(pages: &[JobPage]) -> bool {
     pages.iter().flat_map(|page| &page.columns.gpus[..page.rows]).all(|gpus| gpus.get() == Some(0))
+        && pages.iter().flat_map(|page| &page.columns.shards[..page.rows]).all(|&shards| shards == 0)
 }
 
 /// Gives each stray step to the run of its job that began last before it.
@@ -203,7 +201,8 @@ fn adopt_orphans(pages: &mut [JobPage], orphans: &[Orphan], names: &Names, repor
         };
         let begun = runs.partition_point(|run| run.0 <= owner.start.get().or(Some(u32::MAX)));
         let (_, page, row) = runs[begun.saturating_sub(1)];
-        pages[page].steps.push(crate::model::Step { row: row as u16, ..*step });
+        let placed = step.starting_at(step.delay, &pages[page].columns.get(row));
+        pages[page].steps.push(crate::model::Step { row: row as u16, ..placed });
         pages[page].update(row, |job| {
             job.fold(step);
             job.judge_ratios();

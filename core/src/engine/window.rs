@@ -145,7 +145,7 @@ fn span_of(days: &[Day], zone: &Zone) -> Option<Period> {
     (to - from >= SHORTEST_SPAN).then(|| Period { from: start.unwrap_or(from), to: end.unwrap_or(to) })
 }
 
-fn joined(mut spans: Vec<Period>) -> Vec<Period> {
+pub(super) fn joined(mut spans: Vec<Period>) -> Vec<Period> {
     spans.sort_unstable_by_key(|span| span.from);
     spans.dedup_by(|next, last| {
         let is_joined = next.from - last.to < SHORTEST_GAP;

@@ -5,14 +5,14 @@ use std::sync::OnceLock;
 
 use super::ledger::Ledger;
 use super::memo::Memo;
-use super::window::Window;
-use super::{Facets, Models, Nodes, Upload, duplicates, evidence, sampling, zones};
+use super::window::{self, Window};
+use super::{Facets, Models, Nodes, Upload, duplicates, evidence, sampling, shards, steps, zones};
 use crate::contract::Dimension;
 use crate::diagnostic::{Code, Diagnostic, Diagnostics};
-use crate::fleet::Fleet;
+use crate::fleet::{Fleet, Records};
 use crate::import::sacct::FieldSet;
-use crate::import::{self, Document, FileReport, ReadOptions};
-use crate::model::{JobTable, Names, Series, SourceId};
+use crate::import::{self, Document, FileReport, NodeCapacity, ReadOptions};
+use crate::model::{JobTable, Map, Names, Series, SourceId, hostlist};
 use crate::settings::{Change, Settings};
 use crate::time::{Grain, Period};
 
@@ -58,6 +58,8 @@ pub struct Workspace {
     pub(super) changes: Vec<(Option<SourceId>, Change)>,
     pub(super) settings: Settings,
     pub(crate) fleet: Fleet,
+    /// The time zone that the data suggests in place of the one that is set.
+    pub(crate) fitting_zone: Option<String>,
     pub(crate) facets: Facets,
     pub(crate) models: Models,
     nodes: OnceLock<Nodes>,
@@ -185,12 +187,19 @@ impl Workspace {
     fn refresh(&mut self, cuts: Vec<i64>) {
         (self.notes, self.fleet, self.ledger, self.memo, self.nodes) = Default::default();
         self.mark_copies();
+        self.jobs.restore();
         zones::place_jobs(&mut self.jobs, &self.settings.zone, &mut self.sources);
-        duplicates::mark(&mut self.jobs, &self.names, &mut self.sources);
+        let reaches = steps::mark_edges(&mut self.jobs, &self.settings.zone);
+        let found = duplicates::mark(&mut self.jobs, &self.names, &mut self.sources);
+        let fitting_zone = zones::note_shifts(&found.shifts, &self.jobs, &self.settings.zone, &mut self.sources);
+        steps::merge(&mut self.jobs, &found.repeats);
+        steps::withhold_cut_usage(&mut self.jobs, &self.names, &mut self.sources);
         sampling::settle(&mut self.series, &self.settings, &mut self.sources);
-        let vouched = super::bundles::Vouched::of(self);
-        evidence::from_records(&mut self.jobs, &self.settings, &self.names, &vouched, &mut self.notes);
-        self.fleet = Fleet::build(&self.series, &self.jobs, &self.names, &self.settings, cuts);
+        evidence::from_records(&mut self.jobs, &self.settings, &self.names, &mut self.notes);
+        let records = Records { jobs: &self.jobs, complete: window::joined(reaches), node_sizes: self.node_sizes() };
+        self.fleet = Fleet::build(&self.series, &records, &self.names, &self.settings, cuts);
+        self.fitting_zone = fitting_zone.or_else(|| self.fleet.fitting_zone.clone());
+        shards::weigh(self);
         evidence::name_models(&mut self.jobs, &self.fleet);
         self.revealed = self.keyring().reveal_all(&self.names);
         self.facets = Facets::of(self);
@@ -202,6 +211,14 @@ impl Workspace {
         self.window = Window::find(self);
         self.note_unpriced();
         self.is_fresh = true;
+    }
+
+    /// How many GPUs sinfo gives each host.
+    fn node_sizes(&self) -> Map<String, usize> {
+        let lists =
+            self.documents().filter_map(|own| if let Document::Nodes(nodes) = own { Some(nodes) } else { None });
+        let size = |node: &NodeCapacity| node.gpus.iter().map(|&(_, count)| count as usize).sum();
+        lists.flatten().map(|node| (hostlist::short_name(&node.node), size(node))).collect()
     }
 
     fn note_unpriced(&mut self) {
@@ -222,7 +239,7 @@ impl Workspace {
     }
 
     fn mark_copies(&mut self) {
-        let mut originals = crate::model::Map::default();
+        let mut originals = Map::default();
         for source in &mut self.sources {
             (source.notes, source.duplicates) = Default::default();
             let original = source

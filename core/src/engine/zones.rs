@@ -1,8 +1,9 @@
 //! Turns the wall-clock times of jobs into instants in the chosen zone.
 
+use super::duplicates::Shift;
 use super::{Source, source_mut};
 use crate::diagnostic::Code;
-use crate::model::{Flags, Job, JobPage, JobTable, Maybe, apart};
+use crate::model::{Flags, Job, JobPage, JobTable, Map, Maybe, apart};
 use crate::time::{DAY, HOUR, Zone};
 
 /// Turns the wall-clock times of jobs into instants.
@@ -42,6 +43,30 @@ pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
             source.notes.state(Code::WindowTruncated, "");
         }
     }
+}
+
+/// Warns of the files whose jobs another has at other times. Gives the zone that their local times are in.
+pub fn note_shifts(shifts: &[Shift], jobs: &JobTable, zone: &Zone, sources: &mut [Source]) -> Option<String> {
+    let mut files: Map<_, Vec<&Shift>> = Map::default();
+    shifts.iter().for_each(|shift| files.entry(jobs.page(shift.local).source).or_default().push(shift));
+    let mut fitting = None;
+    for source in sources {
+        let Some(shifts) = files.get(&source.id) else { continue };
+        let offset = |shift: &&Shift| {
+            let other = Some(jobs.get(shift.other)).filter(|job| !job.flags.has(Flags::WALL_CLOCK))?;
+            let at = other.submit.or(other.start).instant()?;
+            Some((at, zone.offset_at(at + shift.seconds) + shift.seconds))
+        };
+        let offsets: Vec<(i64, i64)> = shifts.iter().filter_map(offset).collect();
+        let own = (!offsets.is_empty()).then(|| Zone::fitting(&offsets));
+        let effect = match &own {
+            Some(own) => format!("this file's times fit {own}, and are read as {}", zone.name()),
+            None => "the two files were written in different zones, and only one can be right".to_owned(),
+        };
+        source.notes.note_many(shifts.len() as u64, Code::ShiftedDuplicate, &effect, jobs.line(shifts[0].local), "");
+        fitting = fitting.or(own);
+    }
+    fitting
 }
 
 /// End minus Start minus Elapsed.

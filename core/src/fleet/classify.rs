@@ -285,13 +285,16 @@ pub fn reading(device: &Device, point: &Point, settings: &Settings) -> Reading {
     let (sm, graphics, memory) = (point.value(Metric::Sm), point.value(Metric::Graphics), point.memory_share());
     let is_loaded = memory >= limits.loaded_memory as f32;
     let is_below = |value: f32, limit: f64| value.is_nan() || value < limit as f32;
+    // GPU_UTIL is not supported under MIG, where some exporters write 0.
+    let has_utilization = device.has(Metric::GpuUtil) && device.labels.mig_instance.is_none();
     let activity = match () {
+        _ if !device.has_prof() && !has_utilization => f32::NAN,
         _ if !device.has_prof() => point.value(Metric::GpuUtil),
         _ if sm.is_nan() => graphics,
         _ => sm,
     };
     let class = match () {
-        _ if !device.has_prof() && !device.has(Metric::GpuUtil) => match point.value(Metric::MemoryUsed) {
+        _ if !device.has_prof() && !has_utilization => match point.value(Metric::MemoryUsed) {
             used if used.is_nan() => Class::NoData,
             used if used == 0.0 || memory < limits.empty_memory as f32 => Class::Idle,
             _ => Class::Unknown,

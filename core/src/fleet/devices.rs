@@ -6,12 +6,15 @@ use crate::diagnostic::{Code, Diagnostics};
 use crate::model::{DeviceLabels, Map, Metric, Name, Names, Series, Set, hardware, hostlist};
 use crate::time::Period;
 
+/// Two cards that overlap for no longer are one that replaced the other.
+const LOOKBACK_SECONDS: i64 = 3600;
+
 /// A card, or one MIG instance of a card.
 pub struct Device {
     pub labels: DeviceLabels,
     /// As the aliases of a bundle have it; [`Device::name`] gives it in other names.
     pub label: String,
-    /// The node without its domain.
+    /// The node without its domain; empty if the labels name no one node.
     pub host: String,
     pub card: u32,
     /// Its share of the card.
@@ -93,8 +96,11 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
         let device = &mut devices[place];
         let DeviceLabels { uuid: known_uuid, node, index: number, model, .. } = &mut device.labels;
         // The same choice whichever file came first.
-        for (known, given) in [(known_uuid, uuid), (node, labels.node), (number, labels.index), (model, labels.model)] {
-            *known = std::cmp::max_by_key(*known, given, |&name| names.text(name));
+        let pairs = [(known_uuid, uuid), (node, labels.node), (number, labels.index), (model, labels.model)];
+        for (known, given) in pairs.into_iter().filter(|(known, given)| **known != *given) {
+            *known = std::cmp::max_by_key(*known, given, |&name| {
+                (name.is_some(), !hostlist::is_placeholder(names.text(name)), names.text(name))
+            });
         }
         if let Some((first, last)) = series.times.bounds().filter(|_| series.step > 0) {
             let period = Period { from: first.div_euclid(1000), to: (last + series.step + 999).div_euclid(1000) };
@@ -115,10 +121,9 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
         device.step = own.filter(counts).map(|series| series.step).max().unwrap_or(0);
         (device.label, device.host) = (device.name(names), hostlist::short_name(names.text(device.labels.node)));
         if device.labels.mig_instance.is_some() {
-            match hardware::mig_slices(names.text(device.labels.mig_profile)) {
-                Some(slices) => {
-                    device.weight =
-                        (f64::from(slices) / f64::from(hardware::card_slices(names.text(device.labels.model)))).min(1.0)
+            match hardware::mig_profile(names.text(device.labels.mig_profile)) {
+                Some(profile) => {
+                    device.weight = hardware::card_share(&format!("{profile} {}", names.text(device.labels.model)))
                 }
                 None => notes.note(Code::UnknownMigShare, "", 0, &device.label),
             }
@@ -130,11 +135,50 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
     for device in devices.iter_mut().filter(|device| device.labels.mig_instance.is_none()) {
         device.split = split.get(&device.card).copied();
     }
+    forget_unknown_hosts(&mut devices, names, notes);
     devices.sort_by_cached_key(|device| {
         (device.host.clone(), device.label.len(), device.label.clone(), names.text(device.labels.uuid))
     });
     note_missing_metrics(&devices, notes);
     devices
+}
+
+/// How many GPUs of each host have no samples at all. `listed` are the sizes that sinfo gives.
+pub fn unsampled(devices: &[Device], names: &Names, listed: &Map<String, usize>) -> Map<String, usize> {
+    let hosts = || devices.chunk_by(|a, b| a.host == b.host).filter(|own| !own[0].host.is_empty());
+    let indexes = |own: &[Device]| -> Set<u8> {
+        own.iter().filter_map(|own| names.text(own.labels.index).parse().ok()).collect()
+    };
+    let mut sizes: Map<(Name, usize), usize> = Map::default();
+    hosts().for_each(|own| *sizes.entry((own[0].labels.model, indexes(own).len())).or_default() += 1);
+    let missing = |own: &[Device]| {
+        let indexes = indexes(own);
+        let skipped = indexes.iter().max().map_or(0, |&highest| usize::from(highest) + 1 - indexes.len());
+        // Three or seven cards, where other nodes of the model have four or eight, are most likely one that fell off.
+        let is_one_short =
+            matches!(indexes.len(), 3 | 7) && sizes.contains_key(&(own[0].labels.model, indexes.len() + 1));
+        listed.get(&own[0].host).map_or(skipped.max(is_one_short.into()), |size| size.saturating_sub(own.len()))
+    };
+    hosts().map(|own| (own[0].host.clone(), missing(own))).filter(|(_, count)| *count > 0).collect()
+}
+
+/// A host that has two cards with one index at one time is several hosts under one name.
+fn forget_unknown_hosts(devices: &mut [Device], names: &Names, notes: &mut Diagnostics) {
+    let mut places: Map<(&str, Name), Vec<(Period, u32)>> = Map::default();
+    for device in devices.iter().filter(|device| device.labels.index.is_some() && !device.host.is_empty()) {
+        let place = places.entry((&device.host, device.labels.index)).or_default();
+        place.extend(device.sampled.map(|sampled| (sampled, device.card)));
+    }
+    let has_clash = |own: &mut Vec<(Period, u32)>| {
+        own.sort_unstable_by_key(|(sampled, card)| (sampled.from, *card));
+        own.windows(2).any(|pair| pair[0].1 != pair[1].1 && pair[0].0.intersect(pair[1].0).seconds() > LOOKBACK_SECONDS)
+    };
+    let shared = places.into_iter().filter_map(|((host, _), mut own)| has_clash(&mut own).then(|| host.to_owned()));
+    let shared: Set<String> = shared.collect();
+    for device in devices.iter_mut().filter(|device| shared.contains(&device.host)) {
+        notes.note(Code::UnknownNode, "several nodes share its name", 0, names.text(device.labels.node));
+        device.host.clear();
+    }
 }
 
 fn note_missing_metrics(devices: &[Device], notes: &mut Diagnostics) {

@@ -8,7 +8,9 @@ mod requests;
 mod shadow;
 mod shared_node;
 mod slurm;
+mod surplus;
 mod track;
+mod units;
 
 pub use classify::{Class, Span, Standing, reading};
 pub use devices::Device;
@@ -18,12 +20,24 @@ pub use slurm::AMBIGUOUS_LABEL;
 pub use track::{Point, track};
 
 use crate::diagnostic::{Code, Diagnostics};
-use crate::model::{JobRef, JobTable, Map, Maybe, Name, Names, Series, SourceId};
+use crate::model::{JobRef, JobTable, Map, Maybe, Name, Names, Series, SourceId, hostlist};
 use crate::settings::Settings;
 use crate::sorting::Order;
 use crate::time::{DAY, Period};
 
+/// Eight cards in seven instances each. The samples of no more devices are held in memory at once.
+const LARGEST_NODE: usize = 56;
+
 pub type AllSeries = [(SourceId, Series)];
+
+/// What Slurm says of the cluster.
+pub struct Records<'a> {
+    pub jobs: &'a JobTable,
+    /// When no other jobs ran, in order.
+    pub complete: Vec<Period>,
+    /// The GPUs of each host, where sinfo gives them.
+    pub node_sizes: Map<String, usize>,
+}
 
 /// What telemetry measured of one job.
 #[derive(Default)]
@@ -53,9 +67,11 @@ pub struct Fleet {
 }
 
 impl Fleet {
-    pub fn build(series: &AllSeries, jobs: &JobTable, names: &Names, settings: &Settings, cuts: Vec<i64>) -> Fleet {
-        let mut fleet = Fleet { cuts, requests: Requests::of(series), ..Fleet::default() };
+    pub fn build(series: &AllSeries, records: &Records, names: &Names, settings: &Settings, cuts: Vec<i64>) -> Fleet {
+        let jobs = records.jobs;
+        let mut fleet = Fleet { cuts, ..Fleet::default() };
         fleet.devices = devices::find(series, names, &mut fleet.notes);
+        fleet.requests = Requests::of(series, &units::Units::new(&fleet.devices, series, names));
         let Some(sampled) = fleet.sampled() else {
             if !fleet.requests.list.is_empty() && fleet.devices.is_empty() {
                 fleet.notes.state(Code::NoUtilization, "");
@@ -66,7 +82,8 @@ impl Fleet {
         let has_pod_labels = labelled().any(|series| series.owner.pod.is_some() || series.owner.namespace.is_some());
         let requested = fleet.requests.window_fitting(sampled, series, &mut fleet.notes);
         let by_node = requested.filter(|_| !has_pod_labels).map(|_| fleet.requests.by_node(names));
-        let mut slurm = slurm::Join::new(jobs, &fleet.devices, series, names, sampled);
+        let unsampled = devices::unsampled(&fleet.devices, names, &records.node_sizes);
+        let mut slurm = slurm::Join::new(records, &fleet.devices, series, names, &unsampled, sampled);
         if let Some((hours, zone)) = offset::detect(&slurm, &fleet.devices, series, settings) {
             fleet.notes.state(Code::ZoneOffset, &format!("{hours:+} h, as if they were written in {zone}"));
             fleet.fitting_zone = Some(zone);
@@ -76,6 +93,14 @@ impl Fleet {
         }
         if by_node.is_some() {
             fleet.notes.state(Code::NoPodLabels, "");
+        }
+        let is_unmatched = |device: &&Device| {
+            let is_labelled = device.series.iter().any(|&index| series[index].1.owner.is_some());
+            hostlist::is_placeholder(&device.host) && !is_labelled && !slurm.placements.contains_key(&device.host)
+        };
+        for device in fleet.devices.iter().filter(is_unmatched).filter(|_| !jobs.is_empty() || by_node.is_some()) {
+            let node = names.text(device.labels.node);
+            fleet.notes.note(Code::UnknownNode, "they give only the exporter's own name or address", 0, node);
         }
         // An export lists nothing for the idle hours at its ends, so its evidence reaches a little further.
         let widened = |period: Period| Period { from: period.from - DAY, to: period.to + DAY };
@@ -87,12 +112,13 @@ impl Fleet {
         };
 
         let classifier = classify::Classifier::new(settings, &fleet.cuts, evidence);
-        let shares_node = |a: &Device, b: &Device| {
-            a.host == b.host
-                && (slurm.placements.contains_key(&a.host)
-                    || by_node.as_ref().is_some_and(|nodes| nodes.contains_key(&a.host)))
+        let is_inferred = |host: &String| {
+            slurm.placements.contains_key(host) || by_node.as_ref().is_some_and(|nodes| nodes.contains_key(host))
         };
-        let groups: Vec<&[Device]> = fleet.devices.chunk_by(shares_node).collect();
+        let hosts = fleet.devices.chunk_by(|a, b| a.host == b.host);
+        let groups = hosts.flat_map(|own| own.chunks(if is_inferred(&own[0].host) { own.len() } else { LARGEST_NODE }));
+        let groups: Vec<&[Device]> = groups.collect();
+        let pod_counts = fleet.requests.counts_by_pod();
         let mut first = 0;
         for devices in groups {
             let points = |device| track(device, series, Period::ALL, &mut fleet.parties, &mut fleet.notes);
@@ -106,9 +132,24 @@ impl Fleet {
             order.order_by(|&a, &b| track::compare(&tracks[a], &tracks[b]));
             let ordered: Vec<&Device> = order.iter().map(|&index| &devices[index]).collect();
             let mut own: Vec<Vec<Point>> = order.iter().map(|&index| std::mem::take(&mut tracks[index])).collect();
+            slurm.resolve_labels(&mut own, &mut fleet.parties);
+            let allocated = |party: Party| match party {
+                Party::Job(place) => slurm.allocated(place),
+                Party::Labelled(owner) => requested.and(pod_counts.get(&(owner.namespace, owner.pod)).copied()),
+                _ => None,
+            };
+            for party in surplus::release(&mut own, &mut fleet.parties, allocated) {
+                let (kind, name) = match party {
+                    Party::Job(place) => ("A job's ID", jobs.get(place).id().text(names)),
+                    Party::Labelled(owner) => ("A pod's name", names.text(owner.pod).to_owned()),
+                    _ => continue,
+                };
+                fleet.notes.note(Code::LabelBeyondAllocation, kind, 0, name);
+            }
             slurm.attribute(&ordered, &mut own, &mut fleet.parties);
             if let Some(changes) = by_node.as_ref().and_then(|nodes| nodes.get(&devices[0].host)) {
-                requests::hold_busiest(changes, &ordered, &mut own, &mut fleet.parties);
+                let unsampled = unsampled.get(&devices[0].host).copied().unwrap_or(0);
+                requests::hold_busiest(changes, unsampled, &ordered, &mut own, &mut fleet.parties);
             }
             order.into_iter().zip(own).for_each(|(index, points)| tracks[index] = points);
             for (index, (device, points)) in devices.iter().zip(&tracks).enumerate() {

@@ -8,33 +8,6 @@ use crate::model::Clock;
 use crate::settings::Settings;
 use crate::time::{HOUR, Period, Zone};
 
-/// A zone for each usual offset. Any that fits gives the same figures until the clocks next change.
-const USUAL_ZONES: [&str; 24] = [
-    "UTC",
-    "America/New_York",
-    "America/Chicago",
-    "America/Denver",
-    "America/Los_Angeles",
-    "Europe/Berlin",
-    "Europe/Helsinki",
-    "Europe/London",
-    "Europe/Istanbul",
-    "Asia/Dubai",
-    "Asia/Karachi",
-    "Asia/Dhaka",
-    "Asia/Bangkok",
-    "Asia/Shanghai",
-    "Asia/Tokyo",
-    "Australia/Sydney",
-    "Australia/Brisbane",
-    "Pacific/Auckland",
-    "America/Sao_Paulo",
-    "America/Halifax",
-    "America/Phoenix",
-    "America/Anchorage",
-    "Pacific/Honolulu",
-    "Atlantic/Azores",
-];
 /// Enough to be sure, without reading a large cluster twice.
 const MOST_DEVICES: usize = 256;
 
@@ -99,8 +72,7 @@ pub fn detect(join: &Join, devices: &[Device], all: &AllSeries, settings: &Setti
     let at = devices.iter().find_map(|device| device.sampled)?.from;
     let are_samples_local = all.iter().any(|series| series.1.clock == Clock::Wall) && !join.has_local_times();
     let wanted = settings.zone.offset_at(at) + if are_samples_local { hours * HOUR } else { -hours * HOUR };
-    let zone = USUAL_ZONES.into_iter().find(|name| Zone::named(name).is_some_and(|zone| zone.offset_at(at) == wanted));
-    Some((hours, zone.map_or_else(|| format!("{:+03}:00", wanted / HOUR), str::to_owned)))
+    Some((hours, Zone::fitting(&[(at, wanted)])))
 }
 
 /// When a GPU of the node was taken into use, and when one was let go.

@@ -1,6 +1,7 @@
 //! What pods asked for, from allocation.csv or kube-state-metrics.
 
 use super::parties::NOBODY;
+use super::units::Units;
 use super::{AllSeries, Class, Device, Parties, Party, Point};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::model::{Clock, Map, Metric, Name, Names, Owner, Series, hostlist};
@@ -13,8 +14,12 @@ pub struct Request {
     pub node: Name,
     pub start: i64,
     pub end: i64,
+    /// In cards.
     pub requested: f32,
     pub limit: f32,
+    /// The GPUs or slices asked for, and the share of each if it is not all.
+    pub count: f32,
+    pub fraction: f32,
     /// The lifetime counter, and how much it rose at `start`.
     pub restarts: f32,
     pub new_restarts: f32,
@@ -48,7 +53,7 @@ fn stretches<'a>(series: &'a Series, all: &mut Vec<Stretch<'a>>) {
 }
 
 impl Requests {
-    pub fn of(all: &AllSeries) -> Requests {
+    pub fn of(all: &AllSeries, units: &Units) -> Requests {
         let of_pods = || all.iter().map(|series| &series.1).filter(|series| !series.is_of_device() && series.step > 0);
         let names_nodes = of_pods().any(|series| series.device.node.is_some());
         let (mut containers, mut phases) =
@@ -68,7 +73,7 @@ impl Requests {
             let mut parts = Vec::new();
             let phases = phases.get(&(owner.namespace, owner.pod)).into_iter().flatten();
             own.iter().chain(phases).for_each(|series| stretches(series, &mut parts));
-            overlay(owner, parts, names_nodes, &mut list);
+            overlay(owner, parts, names_nodes, units, &mut list);
         }
         Requests { list }
     }
@@ -98,6 +103,28 @@ impl Requests {
         None
     }
 
+    /// For each namespace and pod that asked for GPUs, the most that its containers can hold together.
+    pub fn counts_by_pod(&self) -> Map<(Name, Name), usize> {
+        let mut pods: Map<(Name, Name), usize> = Map::default();
+        for own in self.list.chunk_by(|a, b| a.owner == b.owner) {
+            let most = own.iter().map(|request| request.count).fold(0.0, f32::max);
+            let pod = pods.entry((own[0].owner.namespace, own[0].owner.pod)).or_default();
+            *pod = pod.saturating_add(most as usize);
+        }
+        pods.retain(|(_, pod), count| pod.is_some() && *count > 0);
+        pods
+    }
+
+    /// For each namespace and pod that asked for a part of each of its GPUs, the largest such part.
+    pub fn fractions_by_pod(&self) -> Map<(Name, Name), f64> {
+        let mut pods: Map<(Name, Name), f64> = Map::default();
+        for request in self.list.iter().filter(|request| request.fraction < 1.0) {
+            let pod = pods.entry((request.owner.namespace, request.owner.pod)).or_default();
+            *pod = pod.max(request.fraction.into());
+        }
+        pods
+    }
+
     /// For each node, the GPUs requested on it from each moment on.
     pub fn by_node(&self, names: &Names) -> Map<String, Vec<(i64, f64)>> {
         let mut nodes: Map<String, Vec<(i64, f64)>> = Map::default();
@@ -118,8 +145,36 @@ impl Requests {
     }
 }
 
+/// So many GPUs or slices, which are so many cards.
+#[derive(Clone, Copy)]
+struct Amount {
+    count: f32,
+    cards: f32,
+}
+
+/// Copies of a series count once, and the slices of different profiles add up.
+fn amount(active: &[Stretch], metric: Metric, units: &Units) -> Amount {
+    let mut profiles: Vec<(Name, Amount)> = Vec::new();
+    for &(_, _, series, index) in active.iter().filter(|part| !part.2.value(metric, part.3).is_nan()) {
+        let (profile, count) = (series.device.mig_profile, series.value(metric, index));
+        // Kubernetes counts whole units, so a fraction is in cards already.
+        let own = match count.fract() == 0.0 {
+            true => Amount { count, cards: (f64::from(count) * units.cards(series)) as f32 },
+            false => Amount { count: f32::INFINITY, cards: count },
+        };
+        match profiles.iter_mut().find(|(known, _)| *known == profile) {
+            Some((_, known)) => {
+                *known = Amount { count: known.count.max(own.count), cards: known.cards.max(own.cards) }
+            }
+            None => profiles.push((profile, own)),
+        }
+    }
+    let sum = |a: Amount, b: Amount| Amount { count: a.count + b.count, cards: a.cards + b.cards };
+    profiles.into_iter().map(|(_, own)| own).reduce(sum).unwrap_or(Amount { count: f32::NAN, cards: f32::NAN })
+}
+
 /// Lays the series of one container over each other. Copies of a series count once.
-fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, list: &mut Vec<Request>) {
+fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, units: &Units, list: &mut Vec<Request>) {
     parts.sort_by_key(|part| part.0);
     let mut edges: Vec<i64> = parts.iter().flat_map(|part| [part.0, part.1]).collect();
     edges.sort_unstable();
@@ -129,7 +184,10 @@ fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, list: &mut 
         active.extend(std::iter::from_fn(|| waiting.next_if(|part| part.0 <= pair[0])));
         active.retain(|part| part.1 > pair[0]);
         let value = |metric: Metric| active.iter().map(|part| part.2.value(metric, part.3)).fold(f32::NAN, f32::max);
-        let [requested, limit, restarts] = [Metric::Requested, Metric::Limit, Metric::Restarts].map(value);
+        let (asked, allowed) = (amount(&active, Metric::Requested, units), amount(&active, Metric::Limit, units));
+        let fraction = Some(value(Metric::Percent) / 100.0).filter(|&share| share > 0.0).unwrap_or(f32::NAN);
+        let [requested, limit] = [asked, allowed].map(|own| own.cards * fraction.min(1.0));
+        let restarts = value(Metric::Restarts);
         if requested.is_nan() && limit.is_nan() && restarts.is_nan() {
             continue;
         }
@@ -146,6 +204,8 @@ fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, list: &mut 
             // Kubernetes takes a GPU limit as the request where none is given.
             requested: if requested.is_nan() { limit } else { requested },
             limit,
+            count: asked.count.max(allowed.count),
+            fraction,
             restarts,
             new_restarts,
             is_finished: value(Metric::Finished) > 0.0,
@@ -155,7 +215,13 @@ fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, list: &mut 
 }
 
 /// Without pod labels, a node's requests hold its busiest GPUs.
-pub fn hold_busiest(requested: &[(i64, f64)], devices: &[&Device], tracks: &mut [Vec<Point>], parties: &mut Parties) {
+pub fn hold_busiest(
+    requested: &[(i64, f64)],
+    unsampled: usize,
+    devices: &[&Device],
+    tracks: &mut [Vec<Point>],
+    parties: &mut Parties,
+) {
     let holder = parties.holder([Party::Node(devices[0].labels.node)]);
     let free = |(device, points): (usize, &Vec<Point>)| {
         let free = points.iter().enumerate().filter(|point| point.1.holder == NOBODY);
@@ -180,10 +246,18 @@ pub fn hold_busiest(requested: &[(i64, f64)], devices: &[&Device], tracks: &mut 
         });
         // A GPU without a sample may be the busy one, so it takes up a request.
         let is_silent = |(index, device): &(usize, &&Device)| {
-            device.sampled.is_some_and(|own| own.contains(time / 1000))
-                && moment.iter().all(|sample| sample.1 != *index)
+            // Unless the card has been replaced, or split into instances.
+            let is_present = device.sampled.is_some_and(|own| own.contains(time / 1000));
+            let is_replaced = |&(_, other, _): &(i64, usize, usize)| {
+                !is_present
+                    && device.labels.index.is_some()
+                    && devices[other].labels.index == device.labels.index
+                    && (device.labels.mig_instance.is_none() || devices[other].card != device.card)
+            };
+            moment.iter().all(|sample| sample.1 != *index && !is_replaced(sample))
         };
         let silent: f64 = devices.iter().enumerate().filter(is_silent).map(|device| device.1.weight).sum();
+        let silent = silent + unsampled as f64;
         let mut left =
             requested[..requested.partition_point(|change| change.0 <= time)].last().map_or(0.0, |change| change.1);
         for &(_, device, index) in &*moment {

@@ -2,8 +2,8 @@
 
 use super::parties::{Holder, NOBODY};
 use super::shared_node::Node;
-use super::{AllSeries, Class, Device, Joined, Parties, Party, Point};
-use crate::model::{IdKind, JobRef, JobTable, Map, Maybe, Name, Names, hostlist};
+use super::{AllSeries, Class, Device, Joined, Parties, Party, Point, Records};
+use crate::model::{IdKind, JobRef, JobTable, Map, Maybe, Name, Names, Set, hostlist};
 use crate::time::Period;
 
 /// A GPU counts as measured for a job if samples cover this much of the run.
@@ -13,6 +13,8 @@ const ZERO_MEAN: f64 = 0.0005;
 
 /// The job label that a bundle gives to samples which its sender could pin on none of a node's jobs.
 pub const AMBIGUOUS_LABEL: &str = "ambiguous";
+/// Prometheus repeats a vanished series for this long.
+const LOOKBACK_SECONDS: i64 = 300;
 
 /// A job on one node.
 #[derive(Clone, Copy)]
@@ -22,15 +24,22 @@ pub struct Placement {
     /// Its GPUs here: at least, and if spread evenly. sacct does not say how a job's GPUs lie on its nodes.
     pub least: usize,
     pub likely: usize,
+    /// Whether it holds shards of one GPU, which others like it may hold too.
+    pub is_sharer: bool,
 }
 
 pub struct Join<'a> {
     jobs: &'a JobTable,
+    complete: &'a [Period],
     /// The runs that each label may mean.
     pub by_label: Map<Name, Vec<(JobRef, Period)>>,
     /// By host, for nodes whose samples carry no owner labels, ordered by start.
     pub placements: Map<String, Vec<Placement>>,
     ambiguous: Option<Name>,
+    /// The GPUs of those nodes, with or without samples.
+    sizes: Map<String, usize>,
+    /// The clusters in which some record counts a GPU.
+    tracks_gpus: Set<Name>,
     covered: Option<Period>,
     joined: Map<JobRef, Joined>,
 }
@@ -82,7 +91,15 @@ pub fn during(points: &[Point], period: Period) -> std::ops::Range<usize> {
 }
 
 impl<'a> Join<'a> {
-    pub fn new(jobs: &'a JobTable, devices: &[Device], all: &AllSeries, names: &Names, sampled: Period) -> Self {
+    pub fn new(
+        records: &'a Records,
+        devices: &[Device],
+        all: &AllSeries,
+        names: &Names,
+        unsampled: &Map<String, usize>,
+        sampled: Period,
+    ) -> Self {
+        let (jobs, complete) = (records.jobs, &records.complete[..]);
         let owners = |device: &Device| device.series.iter().map(|&index| all[index].1.owner).collect::<Vec<_>>();
         let labels: Map<&str, Name> =
             devices.iter().flat_map(owners).map(|owner| (names.text(owner.hpc_job), owner.hpc_job)).collect();
@@ -92,12 +109,13 @@ impl<'a> Join<'a> {
         let mut sizes: Map<&str, usize> = Map::default();
         for node in devices.chunk_by(|a, b| a.host == b.host) {
             if !node[0].host.is_empty() && node.iter().flat_map(owners).all(|owner| !owner.is_some()) {
-                sizes.insert(&node[0].host, node.len());
+                sizes.insert(&node[0].host, node.len() + unsampled.get(&node[0].host).unwrap_or(&0));
             }
         }
-        let (by_label, placements, joined) = Default::default();
+        let (by_label, placements, tracks_gpus, joined) = Default::default();
+        let owned = sizes.iter().map(|(&host, &size)| (host.to_owned(), size)).collect();
         let ambiguous = labels.get(AMBIGUOUS_LABEL).copied();
-        let mut join = Join { jobs, by_label, placements, ambiguous, covered: None, joined };
+        let mut join = Join { jobs, ambiguous, complete, by_label, placements, sizes: owned, tracks_gpus, covered: None, joined };
         // A day to either side, so that an offset between the clocks can still be seen.
         let near = Period { from: sampled.from - crate::time::DAY, to: sampled.to + crate::time::DAY };
         let mut hosts: Map<Name, Vec<String>> = Map::default();
@@ -107,6 +125,9 @@ impl<'a> Join<'a> {
             if run.intersect(near).seconds() == 0 {
                 return;
             }
+            if job.gpus.get() > Some(0) {
+                join.tracks_gpus.insert(job.cluster);
+            }
             let by_text = || labels.get(&*job.id().text(names)).filter(|_| job.id_kind != IdKind::Absent);
             let label = job
                 .raw_id
@@ -114,7 +135,7 @@ impl<'a> Join<'a> {
                 .and_then(|raw| raw_labels.get(&raw))
                 .or_else(|| has_other_labels.then(by_text).flatten());
             label.into_iter().for_each(|&label| join.by_label.entry(label).or_default().push((place, run)));
-            let Some(gpus) = job.gpus.get().filter(|&gpus| gpus > 0 && !sizes.is_empty()) else { return };
+            let Some(gpus) = job.gpus.get().filter(|_| !job.has_no_gpu() && !sizes.is_empty()) else { return };
             let expand = || {
                 hostlist::expand(names.text(job.node_list))
                     .unwrap_or_default()
@@ -124,7 +145,8 @@ impl<'a> Join<'a> {
             };
             let hosts: &Vec<String> = hosts.entry(job.node_list).or_insert_with(expand);
             for (host, &size) in hosts.iter().filter_map(|host| sizes.get_key_value(host.as_str())) {
-                let (gpus, others) = (gpus as usize, hosts.len() - 1);
+                let (is_sharer, others) = (job.shards > 0, hosts.len() - 1);
+                let gpus = if is_sharer { hosts.len() } else { gpus as usize };
                 let likely = gpus.div_ceil(hosts.len());
                 // The size is too small where some GPUs have no samples.
                 let least = gpus.saturating_sub(others * size).clamp(usize::from(gpus >= hosts.len()), likely);
@@ -133,6 +155,7 @@ impl<'a> Join<'a> {
                     run,
                     least,
                     likely,
+                    is_sharer,
                 });
             }
         });
@@ -169,8 +192,8 @@ impl<'a> Join<'a> {
     pub fn attribute(&mut self, devices: &[&Device], tracks: &mut Vec<Vec<Point>>, parties: &mut Parties) {
         if let Some(placements) = self.placements.get(&devices[0].host) {
             let mut node = Node { placements, tracks, pinned: vec![Vec::new(); placements.len()] };
-            let mut stretches = node.stretches();
-            node.add_unsampled(&mut stretches);
+            let mut stretches = node.stretches(self.complete);
+            node.add_unsampled(self.sizes[&devices[0].host], &mut stretches);
             while node.pin_certain(&stretches) {}
             for (index, placement) in placements.iter().enumerate() {
                 let joined = self.joined.entry(placement.job).or_default();
@@ -180,7 +203,7 @@ impl<'a> Join<'a> {
             stretches.iter().for_each(|stretch| node.assign(stretch, parties));
             tracks.truncate(devices.len());
         } else if self.has_labels() {
-            devices.iter().zip(tracks).for_each(|(device, points)| self.resolve_labels(device, points, parties));
+            devices.iter().zip(tracks).for_each(|(device, points)| self.measure_labelled(device, points, parties));
         }
     }
 
@@ -188,29 +211,55 @@ impl<'a> Join<'a> {
         self.joined
     }
 
-    fn resolve_labels(&mut self, device: &Device, points: &mut [Point], parties: &mut Parties) {
-        let mut uses: Map<JobRef, Use> = Map::default();
-        let mut last: (Vec<Party>, Holder) = (Vec::new(), NOBODY);
-        for point in points.iter_mut().filter(|point| point.holder != NOBODY) {
-            let resolve = |party: Party| {
-                let Party::Labelled(owner) = party else { return party };
-                if Some(owner.hpc_job) == self.ambiguous {
-                    return Party::Ambiguous;
+    /// The most GPUs that a job can have on one node, if its record tells.
+    pub fn allocated(&self, place: JobRef) -> Option<usize> {
+        let job = self.jobs.get(place);
+        let gpus = job.gpus.get().filter(|_| job.shards == 0 && self.tracks_gpus.contains(&job.cluster))?;
+        Some(gpus as usize)
+    }
+
+    /// Turns the labels of jobs into their runs.
+    pub fn resolve_labels(&self, tracks: &mut [Vec<Point>], parties: &mut Parties) {
+        for points in tracks.iter_mut().filter(|_| self.has_labels()) {
+            let mut last: (Vec<Party>, Holder) = (Vec::new(), NOBODY);
+            // The runs whose label came on as they started, which shows that the two clocks agree.
+            let (mut punctual, mut resolved) = (Set::default(), Vec::new());
+            for point in points.iter_mut().filter(|point| point.holder != NOBODY) {
+                let (at, slack) = (point.start / 1000, LOOKBACK_SECONDS + point.millis() / 1000);
+                let is_new = |place: JobRef| !last.0.contains(&Party::Job(place));
+                let resolve = |party: Party| {
+                    let Party::Labelled(owner) = party else { return Some(party) };
+                    if Some(owner.hpc_job) == self.ambiguous {
+                        return Some(Party::Ambiguous);
+                    }
+                    let distance = |run: Period| (run.from - at).max(at - run.to + 1).max(0);
+                    let runs = self.by_label.get(&owner.hpc_job).into_iter().flatten();
+                    let Some(&(place, run)) = runs.min_by_key(|run| distance(run.1)) else { return Some(party) };
+                    if (at - run.from).abs() <= slack && is_new(place) {
+                        punctual.insert(place);
+                    }
+                    // An epilog that failed leaves the label on.
+                    let is_stale =
+                        at > run.to + slack && punctual.contains(&place) && self.jobs.get(place).end.is_known();
+                    (!is_stale).then_some(Party::Job(place))
+                };
+                resolved.clear();
+                resolved.extend(parties.of(point.holder).filter_map(resolve));
+                if resolved != last.0 {
+                    last = (resolved.clone(), parties.holder(resolved.iter().copied()));
                 }
-                let distance =
-                    |run: Period| (run.from - point.start / 1000).max(point.start / 1000 - run.to + 1).max(0);
-                let nearest =
-                    self.by_label.get(&owner.hpc_job).and_then(|runs| runs.iter().min_by_key(|run| distance(run.1)));
-                nearest.map_or(party, |run| Party::Job(run.0))
-            };
-            if !parties.of(point.holder).map(resolve).eq(last.0.iter().copied()) {
-                last.0 = parties.of(point.holder).map(resolve).collect();
-                last.1 = parties.holder(last.0.iter().copied());
+                point.holder = last.1;
             }
-            point.holder = last.1;
-            for party in &last.0 {
+        }
+    }
+
+    fn measure_labelled(&mut self, device: &Device, points: &[Point], parties: &Parties) {
+        let mut uses: Map<JobRef, Use> = Map::default();
+        for run in points.chunk_by(|a, b| a.holder == b.holder) {
+            for party in parties.of(run[0].holder) {
                 if let Party::Job(job) = party {
-                    uses.entry(*job).or_default().add(point);
+                    let usage = uses.entry(job).or_default();
+                    run.iter().for_each(|point| usage.add(point));
                 }
             }
         }

@@ -17,6 +17,14 @@ pub struct NodeCapacity {
     pub gpus: Vec<(String, u32)>,
 }
 
+/// How many shards, or MPS units, each card of a node has.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct SharedCards {
+    pub node: String,
+    pub is_mps: bool,
+    pub per_card: u32,
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReportedCapacity {
     pub cluster: String,
@@ -65,7 +73,13 @@ pub fn read_sinfo(text: &str, report: &mut FileReport) -> Result<Document, Refus
             continue;
         };
         let partition = column("PARTITION").map_or("", |column| cells[column].trim_end_matches('*'));
-        let gpus: Vec<_> = cells[gres].split(',').filter_map(gpu_entry).take(16).collect();
+        let entries = |name: &'static str| cells[gres].split(',').filter_map(move |entry| gres_entry(entry, name));
+        let total = |name| entries(name).fold(0, |sum: u32, (_, count)| sum.saturating_add(count));
+        for name in ["shard", "mps"].into_iter().filter(|name| total(name) > 0 && total("gpu") > 0) {
+            let (is_mps, per_card) = (name == "mps", total(name).div_ceil(total("gpu")));
+            report.shared_cards.extend(hosts.iter().map(|node| SharedCards { node: node.clone(), is_mps, per_card }));
+        }
+        let gpus: Vec<_> = entries("gpu").take(16).collect();
         nodes.extend(hosts.into_iter().map(|node| NodeCapacity {
             node,
             partition: partition.to_owned(),
@@ -77,8 +91,8 @@ pub fn read_sinfo(text: &str, report: &mut FileReport) -> Result<Document, Refus
 }
 
 /// `gpu:a100:4(S:0-1)` or `gpu:4`.
-fn gpu_entry(entry: &str) -> Option<(String, u32)> {
-    let entry = entry.split('(').next()?.strip_prefix("gpu:")?;
+fn gres_entry(entry: &str, name: &str) -> Option<(String, u32)> {
+    let entry = entry.split('(').next()?.strip_prefix(name)?.strip_prefix(':')?;
     let (model, count) = entry.rsplit_once(':').unwrap_or(("", entry));
     Some((model.to_owned(), count.parse().ok()?))
 }

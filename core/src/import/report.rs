@@ -47,6 +47,7 @@ pub struct FileReport {
     pub document: Option<Document>,
     /// The rest of a manifest.
     pub(crate) context: Context,
+    pub(crate) shared_cards: Vec<super::capacity::SharedCards>,
     pub(crate) fields: FieldSet,
     pub(crate) lines: u64,
 }

@@ -1,53 +1,10 @@
 //! What GPU model names say.
 
-/// Known families, with their memory in GiB where all cards of the family have the same.
-const FAMILIES: &[(&str, u32)] = &[
-    ("a100", 0),
-    ("h100", 80),
-    ("h200", 141),
-    ("h800", 80),
-    ("a800", 0),
-    ("h20", 96),
-    ("b100", 0),
-    ("b200", 180),
-    ("b300", 0),
-    ("gb200", 0),
-    ("gb300", 0),
-    ("gh200", 0),
-    ("v100", 0),
-    ("v100s", 32),
-    ("p100", 0),
-    ("p40", 24),
-    ("p4", 8),
-    ("k80", 12),
-    ("k40", 12),
-    ("t4", 16),
-    ("a2", 16),
-    ("a10", 24),
-    ("a10g", 24),
-    ("a16", 16),
-    ("a30", 24),
-    ("a40", 48),
-    ("l4", 24),
-    ("l20", 48),
-    ("l40", 48),
-    ("l40s", 48),
-    ("a4000", 16),
-    ("a4500", 20),
-    ("a5000", 24),
-    ("a6000", 48),
-    ("mi100", 32),
-    ("mi210", 64),
-    ("mi250", 0),
-    ("mi250x", 0),
-    ("mi300a", 0),
-    ("mi300x", 192),
-    ("mi325x", 256),
-];
+use super::cards::{CARDS, Card};
 
 const OTHER_HARDWARE_WORDS: &str = "nvidia amd tesla quadro geforce instinct rtx gtx titan pro ti super ada generation \
     blackwell sxm sxm2 sxm3 sxm4 sxm5 pcie nvl hbm2 hbm2e hbm3 hbm3e mig me 1080 2080 3090 4090 5090 2000 4000 5000 \
-    6000 8000 rtx2080 rtx2080ti rtx3090 rtx4090 rtx6000 rtx8000";
+    4500 6000 8000 server workstation edition gfx rtx2080 rtx2080ti rtx3090 rtx4090 rtx6000 rtx8000";
 
 /// The lower-case words of a model name: `NVIDIA A100-SXM4` has three.
 pub fn words(model: &str) -> Vec<String> {
@@ -66,26 +23,40 @@ fn number_before(word: &str, unit: &str) -> Option<u32> {
 
 /// The memory of one card in GiB, if its name tells.
 pub fn memory_gib(model: &str) -> Option<u32> {
-    let words = words(model);
-    let of_family = |word: &String| FAMILIES.iter().find(|family| family.0 == word && family.1 > 0);
-    words.iter().find_map(|word| number_before(word, "gb")).or_else(|| Some(words.iter().find_map(of_family)?.1))
+    let of_card = Card::named(model, None).map(|card| card.memory_gib).filter(|&gib| gib > 0);
+    of_card.or_else(|| words(model).iter().find_map(|word| number_before(word, "gb")))
+}
+
+/// A MIG profile anywhere in the text, as NVIDIA spells it: `3g.40gb`.
+pub fn mig_profile(text: &str) -> Option<String> {
+    profile_sizes(text).map(|(slices, gib)| format!("{slices}g.{gib}gb"))
+}
+
+fn profile_sizes(text: &str) -> Option<(u32, u32)> {
+    let words = words(text);
+    let sizes = words.windows(2).find_map(|pair| number_before(&pair[0], "g").zip(number_before(&pair[1], "gb")));
+    sizes.filter(|(slices, _)| (1..=7).contains(slices))
 }
 
 /// The compute slices of a MIG profile such as `3g.40gb`, anywhere in the text.
 pub fn mig_slices(text: &str) -> Option<u32> {
-    let words = words(text);
-    let slices = words.windows(2).find_map(|pair| number_before(&pair[1], "gb").and(number_before(&pair[0], "g")));
-    slices.filter(|slices| (1..=7).contains(slices))
+    profile_sizes(text).map(|(slices, _)| slices)
 }
 
-/// How many MIG compute slices a card has.
-pub fn card_slices(model: &str) -> u32 {
-    if contains_words(model, "a30") { 4 } else { 7 }
+/// How many MIG compute slices a card has. Where a name gives no family, its profile may belong to only one kind of card.
+fn card_slices(name: &str) -> u32 {
+    let has_profile = |card: &&Card| {
+        profile_sizes(name).is_some_and(|(slices, gib)| {
+            card.profiles.get(slices as usize - 1) == Some(&gib) || (card.slices, card.memory_gib) == (slices, gib)
+        })
+    };
+    let of_family = Card::variants(name).map(|card| card.slices).find(|&slices| slices > 0);
+    of_family.or_else(|| CARDS.iter().filter(has_profile).map(|card| card.slices).max()).unwrap_or(7)
 }
 
 /// Whether a lower-case word describes hardware, and so says nothing about a site.
 pub fn is_hardware_word(word: &str) -> bool {
-    FAMILIES.iter().any(|family| family.0 == word)
+    CARDS.iter().any(|card| card.family == word)
         || OTHER_HARDWARE_WORDS.split_whitespace().any(|known| known == word)
         || number_before(word, "gb").or(number_before(word, "g")).is_some()
 }
@@ -104,11 +75,8 @@ pub fn mix_parts(name: &str) -> Vec<(&str, u32)> {
     parts.collect::<Option<_>>().unwrap_or_else(|| vec![(name, 1)])
 }
 
-/// With seven slices. The A30 has four, which the profiles here do not describe.
 pub fn has_mig(model: &str) -> bool {
-    ["a100", "a800", "h20", "h100", "h200", "h800", "b100", "b200", "b300", "gb200", "gb300", "gh200"]
-        .iter()
-        .any(|family| contains_words(model, family))
+    Card::variants(model).any(|card| card.slices > 0)
 }
 
 /// The share of a card that one GPU of this name is: less than 1 for a MIG slice.
@@ -136,6 +104,6 @@ pub fn card_name(name: &str) -> String {
 pub fn may_be_same(a: &str, b: &str) -> bool {
     let [a, b] = [a, b].map(card_words);
     let kinds: [fn(&&String) -> bool; 2] =
-        [|word| FAMILIES.iter().any(|family| family.0 == *word), |word| number_before(word, "gb").is_some()];
+        [|word| CARDS.iter().any(|card| card.family == *word), |word| number_before(word, "gb").is_some()];
     kinds.iter().all(|kind| a.iter().find(kind).zip(b.iter().find(kind)).is_none_or(|(a, b)| a == b))
 }

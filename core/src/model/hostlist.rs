@@ -41,9 +41,24 @@ fn expand_pattern(mut pattern: &str, room: usize) -> Option<Vec<String>> {
 
 /// A host name without its domain or port, as Slurm and Prometheus may differ in those.
 pub fn short_name(host: &str) -> String {
+    // An IPv6 address stands in brackets before its port.
+    if let Some((address, _)) = host.strip_prefix('[').and_then(|rest| rest.split_once(']')) {
+        return address.to_ascii_lowercase();
+    }
     let host = host.split(':').next().unwrap_or(host);
     let is_address = host.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     (if is_address { host } else { host.split('.').next().unwrap_or(host) }).to_ascii_lowercase()
+}
+
+/// Whether a name is that of no one node: a loopback address, the exporter's pod, or the ID of a container.
+pub fn is_placeholder(host: &str) -> bool {
+    let name = short_name(host);
+    let is_container = matches!(name.len(), 12 | 64) && name.bytes().all(|byte| byte.is_ascii_hexdigit());
+    matches!(&*name, "localhost" | "0.0.0.0")
+        || host.starts_with("[::1]")
+        || name.starts_with("127.")
+        || name.contains("dcgm-exporter")
+        || is_container
 }
 
 #[cfg(test)]

@@ -1,8 +1,8 @@
-//! One job record, its steps and its per-GPU readings.
+//! One job record and its per-GPU readings.
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
-use super::{IdKind, JobId, Maybe, Name, State};
+use super::{IdKind, JobId, Maybe, Name, State, Step};
 use crate::time::Period;
 
 /// Declares the record once, for both its row form ([`Job`]) and its columns ([`Columns`]).
@@ -94,6 +94,10 @@ record! {
     zero_gpus: u16,
     /// Measured GPUs above zero and below the "low" threshold.
     low_gpus: u16,
+    /// Of `gres/shard` or, with [`Flags::MPS`], `gres/mps`. Slurm does not count them among its GPUs.
+    shards: u16,
+    /// Zero if that is not known.
+    shards_per_card: u16,
     /// Exit code times 256, plus the signal.
     exit: Maybe<u16>,
     step_count: u8,
@@ -137,6 +141,14 @@ impl Flags {
     pub const LOOSE_ID: Flags = Flags(1 << 16);
     /// Elapsed was not exported and follows from Start and End, so it depends on the time zone.
     pub const ELAPSED_FROM_TIMES: Flags = Flags(1 << 17);
+    /// These two mark a job that may have had steps outside the window of its export.
+    pub const BEGAN_BEFORE_EXPORT: Flags = Flags(1 << 18);
+    pub const ENDED_AFTER_EXPORT: Flags = Flags(1 << 19);
+    /// From a bundle whose sender, with records that the bundle lacks, found its steps and its peak to be sound.
+    pub const VOUCHED: Flags = Flags(1 << 20);
+    pub const MPS: Flags = Flags(1 << 21);
+    /// A bundle gave `shards_per_card`.
+    pub const SHARDS_PER_CARD_GIVEN: Flags = Flags(1 << 22);
 
     #[inline]
     pub fn has(self, flag: Flags) -> bool {
@@ -192,6 +204,24 @@ impl Job {
     #[inline(always)]
     pub fn has_started(&self) -> bool {
         !self.flags.has(Flags::NEVER_STARTED)
+    }
+
+    /// Whether its export may have dropped some of its steps.
+    #[inline(always)]
+    pub fn is_at_edge(&self) -> bool {
+        self.flags.has(Flags::BEGAN_BEFORE_EXPORT) || self.flags.has(Flags::ENDED_AFTER_EXPORT)
+    }
+
+    /// Whether its record rules out that it had a GPU, or a part of one.
+    #[inline(always)]
+    pub fn has_no_gpu(&self) -> bool {
+        self.gpus.get() == Some(0) && self.shards == 0
+    }
+
+    /// The cards that its shards come to, if it holds any and their size is known.
+    #[inline(always)]
+    pub fn shard_cards(&self) -> Option<f64> {
+        (self.shards > 0 && self.shards_per_card > 0).then(|| f64::from(self.shards) / f64::from(self.shards_per_card))
     }
 
     /// When it held its resources.
@@ -298,8 +328,9 @@ impl Job {
         }
         self.peak_memory = self.peak_memory.max(step.peak_memory);
         self.gpu_peak = self.gpu_peak.max(step.gpu_peak);
+        // Some ways of gathering usage leave TotalCPU at zero, and have the time in the steps' TRES.
         if let Some(used) = step.cpu_seconds_used.get()
-            && (!self.cpu_seconds_used.is_known() || self.flags.has(Flags::CPU_FROM_STEPS))
+            && (self.cpu_seconds_used.get().is_none_or(|own| own == 0.0) || self.flags.has(Flags::CPU_FROM_STEPS))
         {
             self.flags.set(Flags::CPU_FROM_STEPS, true);
             self.cpu_seconds_used = Maybe::known(self.cpu_seconds_used.get().unwrap_or(0.0) + used);
@@ -321,25 +352,6 @@ impl Job {
             .or(judge(Flags::MEMORY_MEASURED, memory, 1.05, "memory efficiency"))
             .or(judge(Flags::TIME_MEASURED, time, longest, "time efficiency"))
     }
-}
-
-#[derive(Clone, Copy, Debug, Default, NoUninit, CheckedBitPattern)]
-#[repr(C)]
-pub struct Step {
-    /// What follows the dot: `batch`, `0`.
-    pub id: Name,
-    pub name: Name,
-    pub elapsed: Maybe<u32>,
-    pub tasks: Maybe<u32>,
-    pub cpu_seconds_used: Maybe<f32>,
-    /// Of all its tasks together, in MiB.
-    pub peak_memory: Maybe<f32>,
-    pub gpu_peak: Maybe<f32>,
-    /// The job's row in its page.
-    pub row: u16,
-    pub state: State,
-    /// Whether `peak_memory` is TRESUsageInTot's, and not MaxRSS times the tasks.
-    pub memory_is_total: bool,
 }
 
 /// One GPU of a Jobstats summary.

@@ -1,7 +1,9 @@
 //! All job records, in fixed-size pages, so that growing never copies and a file's pages can be dropped alone.
 
+use std::collections::BTreeMap;
+
 use super::job::Columns;
-use super::{Flags, GpuReading, Job, Maybe, SourceId, Step};
+use super::{Flags, GpuReading, Job, Maybe, Names, SourceId, Step, Steps};
 
 pub const PAGE_ROWS: usize = 1024;
 
@@ -18,16 +20,36 @@ pub struct JobPage {
     pub lines_before: u64,
     /// Submit, Eligible, Start and End as written, kept once a time zone has moved them.
     pub(crate) written_times: Vec<[Maybe<u32>; 4]>,
+    /// By row.
+    amended: BTreeMap<usize, Amendment>,
+}
+
+/// A record whose usage other files have changed.
+struct Amendment {
+    /// As it was read.
+    original: Job,
+    /// In place of the page's own.
+    steps: Option<Vec<Step>>,
 }
 
 impl JobPage {
     pub(crate) fn new() -> JobPage {
-        let (steps, readings, written_times) = Default::default();
-        JobPage { source: 0, rows: 0, columns: Columns::new(), steps, readings, lines_before: 0, written_times }
+        let (steps, readings, written_times, amended) = Default::default();
+        JobPage {
+            source: 0,
+            rows: 0,
+            columns: Columns::new(),
+            steps,
+            readings,
+            lines_before: 0,
+            written_times,
+            amended,
+        }
     }
 
     pub fn steps_of(&self, row: usize) -> &[Step] {
-        of_row(&self.steps, row, |step| step.row)
+        let merged = self.amended.get(&row).and_then(|own| own.steps.as_deref());
+        merged.unwrap_or_else(|| of_row(&self.steps, row, |step| step.row))
     }
 
     pub fn readings_of(&self, row: usize) -> &[GpuReading] {
@@ -79,6 +101,10 @@ impl JobTable {
         self.page(job).steps_of(job as usize % PAGE_ROWS)
     }
 
+    pub fn step_list<'a>(&'a self, job: JobRef, names: &'a Names) -> Steps<'a> {
+        Steps { all: self.steps(job), names }
+    }
+
     pub fn readings(&self, job: JobRef) -> &[GpuReading] {
         self.page(job).readings_of(job as usize % PAGE_ROWS)
     }
@@ -104,6 +130,24 @@ impl JobTable {
 
     pub(crate) fn update(&mut self, job: JobRef, change: impl FnOnce(&mut Job)) {
         self.pages[job as usize / PAGE_ROWS].update(job as usize, change);
+    }
+
+    /// Changes a record's usage, and perhaps its steps, until [`JobTable::restore`].
+    pub(crate) fn amend(&mut self, job: JobRef, steps: Option<Vec<Step>>, change: impl FnOnce(&mut Job)) {
+        let (page, row) = (&mut self.pages[job as usize / PAGE_ROWS], job as usize % PAGE_ROWS);
+        let amendment = page.amended.entry(row).or_insert(Amendment { original: page.columns.get(row), steps: None });
+        amendment.steps = steps.or(amendment.steps.take());
+        page.update(row, |job| {
+            change(job);
+            job.judge_ratios();
+        });
+    }
+
+    /// Undoes every amendment.
+    pub(crate) fn restore(&mut self) {
+        for page in &mut self.pages {
+            std::mem::take(&mut page.amended).into_iter().for_each(|(row, own)| page.columns.set(row, &own.original));
+        }
     }
 
     pub(crate) fn flag(&mut self, job: JobRef, flag: Flags) {

@@ -1,5 +1,6 @@
 //! Jobs and GPU samples, in columns, with interned names.
 
+pub mod cards;
 pub mod hardware;
 pub mod hostlist;
 mod job;
@@ -10,15 +11,17 @@ mod names;
 mod packed;
 mod series;
 mod state;
+mod step;
 
-pub use job::{Evidence, Flags, GpuReading, Job, Step};
+pub use job::{Evidence, Flags, GpuReading, Job};
 pub use job_id::{IdKind, JobId};
 pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS, apart, in_stretches};
-pub use maybe::Maybe;
+pub use maybe::{Maybe, Sentinel};
 pub use names::{Name, Names, NewNames};
 pub use packed::Packed;
 pub use series::{Clock, DeviceLabels, Metric, Owner, Series, Times};
 pub use state::State;
+pub use step::{Step, StepMarks, Steps};
 
 pub(crate) type Map<K, V> = foldhash::HashMap<K, V>;
 pub(crate) type Set<K> = foldhash::HashSet<K>;

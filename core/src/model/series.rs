@@ -20,10 +20,12 @@ pub enum Metric {
     Restarts,
     /// 1 while the pod's phase is Succeeded or Failed.
     Finished,
+    /// The percent of each of its GPUs that a container asked for.
+    Percent,
 }
 
 impl Metric {
-    pub const COUNT: usize = 12;
+    pub const COUNT: usize = 13;
     pub const ALL: [Metric; Metric::COUNT] = {
         use Metric::*;
         [
@@ -39,6 +41,7 @@ impl Metric {
             Limit,
             Restarts,
             Finished,
+            Percent,
         ]
     };
 
@@ -57,6 +60,7 @@ impl Metric {
             Metric::Limit => "gpu_limit",
             Metric::Restarts => "restarts",
             Metric::Finished => "finished",
+            Metric::Percent => "gpu_request_percent",
         }
     }
 
@@ -77,6 +81,7 @@ pub struct DeviceLabels {
     pub index: Name,
     pub model: Name,
     pub mig_instance: Name,
+    /// Also that of the slices that a series of requests counts.
     pub mig_profile: Name,
 }
 
@@ -174,6 +179,8 @@ impl FromIterator<i64> for Times {
 pub struct Series {
     pub device: DeviceLabels,
     pub owner: Owner,
+    /// What else the node may be called: by a label of Prometheus, or as the host that it scraped.
+    pub target: Name,
     pub clock: Clock,
     pub times: Times,
     /// By metric: no values if it is absent, one if it never changes, else one for each time. NaN is a blank.
@@ -215,7 +222,9 @@ impl Series {
     pub(crate) fn rename(&mut self, map: impl Fn(Name) -> Name) {
         let DeviceLabels { uuid, node, index, model, mig_instance, mig_profile } = &mut self.device;
         let Owner { namespace, pod, container, hpc_job } = &mut self.owner;
-        for field in [uuid, node, index, model, mig_instance, mig_profile, namespace, pod, container, hpc_job] {
+        for field in
+            [uuid, node, index, model, mig_instance, mig_profile, namespace, pod, container, hpc_job, &mut self.target]
+        {
             *field = map(*field);
         }
     }

@@ -6,7 +6,7 @@ use super::scan::Scan;
 use super::{Scope, is_interactive, sizing};
 use crate::engine::SpellingId;
 use crate::engine::ledger::{Class, Doubt, Holder, UNDATED};
-use crate::fleet::Party;
+use crate::fleet::{self, Device, Party, Span};
 use crate::model::Evidence;
 use crate::time::Period;
 
@@ -178,6 +178,38 @@ impl Finding {
         working().next().is_some() && 2 * worked >= self.to - self.from
     }
 
+    /// Whether its GPUs worked for the holder at another time, or held its data.
+    fn was_needed(&self, scope: &Scope) -> bool {
+        let entries = self.holder.map_or(&[][..], |holder| &scope.ledger().entries[scope.ledger().range_of(holder)]);
+        let mut spans = entries.iter().filter_map(|entry| scope.fleet().spans.get(entry.span as usize));
+        spans.any(|span| {
+            self.devices.contains(&span.device) && !matches!(span.class, fleet::Class::Idle | fleet::Class::NoData)
+        })
+    }
+
+    /// A smaller GPU that would have served its holder all along, and not only while it was parked.
+    fn smaller(&self, scope: &Scope, device: &Device) -> Option<String> {
+        let entries = &scope.ledger().entries[scope.ledger().range_of(self.holder?)];
+        let spans: Vec<&Span> =
+            entries.iter().filter_map(|entry| scope.fleet().spans.get(entry.span as usize)).collect();
+        let (mut peak, mut hours, mut activity_hours) = (0.0_f32, 0.0, 0.0);
+        for span in spans.iter().filter(|span| !span.peak_memory.is_nan()) {
+            peak = peak.max(span.peak_memory);
+            if !span.class.is_wasteful() {
+                (hours, activity_hours) =
+                    (hours + span.hours(), activity_hours + span.hours() * f64::from(span.activity));
+            }
+        }
+        // Slices cannot be joined, and what was not sampled may have needed anything.
+        let is_on_several = spans.iter().any(|span| span.device != spans[0].device);
+        let is_unseen =
+            entries.iter().any(|entry| entry.holder.job().is_some() && entry.evidence != Evidence::Telemetry);
+        let activity = super::ratio(activity_hours, hours).unwrap_or(0.0);
+        let all = sizing::smaller_than(scope.text(device.labels.model), None, peak.into(), activity);
+        let smaller = all.into_iter().find(|own| !is_unseen && !(own.is_slice && is_on_several))?;
+        Some(format!(", or use {}: it held {}", smaller.name, crate::format::memory(peak.into())))
+    }
+
     pub fn remedy(&self, scope: &Scope) -> Remedy {
         let party = self.party(scope);
         let name = match party {
@@ -199,16 +231,16 @@ impl Finding {
         match self.remedy(scope) {
             Remedy::Label => "Label the samples with hpc_job to learn whose GPU this is.".to_owned(),
             Remedy::FindHang => "Look for a hung collective or a spin-wait.".to_owned(),
+            Remedy::FewerGpus if self.was_needed(scope) => {
+                "Request fewer GPUs for this part only, as a job of its own: the rest of the work needs this one."
+                    .to_owned()
+            }
             Remedy::FewerGpus => "Request fewer GPUs: its others worked while this did not.".to_owned(),
             Remedy::IdleTimeout => "Release the notebook when it is not in use, or give it an idle timeout.".to_owned(),
             Remedy::Unload => {
                 let device = self.devices.first().map(|&device| &scope.fleet().devices[device as usize]);
-                let smaller = device
-                    .filter(|device| device.weight == 1.0)
-                    .and_then(|device| sizing::smaller_than(scope.text(device.labels.model), self.peak_memory.into()));
-                let smaller = smaller.map(|smaller| {
-                    format!(", or use {smaller}: it held {}", crate::format::memory(self.peak_memory.into()))
-                });
+                let smaller =
+                    device.filter(|device| device.weight == 1.0).and_then(|device| self.smaller(scope, device));
                 format!("Unload the model or scale to zero between uses{}.", smaller.unwrap_or_default())
             }
             Remedy::Release => "Release the GPU, or request it only for the part that uses it.".to_owned(),

@@ -3,26 +3,59 @@
 use super::grouper::Grouper;
 use super::piece::Facts;
 use super::{By, Scope, rank_by, ratio};
+use crate::engine::SpellingId;
 use crate::engine::ledger::Holder;
 use crate::fleet::Standing;
 use crate::groups::Groups;
+use crate::model::cards::Card;
 use crate::model::{Evidence, hardware};
 
 /// Room to leave above a peak.
 pub const HEADROOM: f64 = 1.2;
-/// MIG profiles of a seven-slice card, as (compute slices, share of the memory).
-pub const SLICES: [(u32, f64); 3] = [(1, 0.125), (2, 0.25), (3, 0.5)];
+/// The compute slices of the profiles that work is tried on.
+pub const SLICES: [u32; 3] = [1, 2, 3];
 /// The memory of a card that counts as small.
 pub const SMALL_CARD_GIB: f64 = 24.0;
 /// A small card has roughly this much of a large one's compute.
 const SMALL_CARD_ACTIVITY: f64 = 0.3;
 
-/// A smaller home for a workload that is idle and holds this much memory.
-pub fn smaller_than(model: &str, peak_mib: f64) -> Option<String> {
-    let (card, needed) = (f64::from(hardware::memory_gib(model)?), peak_mib / 1024.0 * HEADROOM);
-    let slice = SLICES.iter().find(|slice| needed <= card * slice.1).filter(|_| hardware::has_mig(model));
-    let slice = slice.map(|(slices, share)| format!("a {slices}g.{:.0}gb MIG slice", card * share));
-    slice.or_else(|| (needed <= SMALL_CARD_GIB && card > SMALL_CARD_GIB).then(|| format!("a {SMALL_CARD_GIB} GB card")))
+/// Something less than a card.
+pub struct Smaller {
+    /// `a 2g.20gb MIG slice`
+    pub name: String,
+    /// The share of the card's compute that it has.
+    pub compute: f64,
+    pub is_slice: bool,
+}
+
+/// What has room for so much memory and mean activity, the smallest first. `card_mib` is the card's size as measured.
+pub fn smaller_than(model: &str, card_mib: Option<f64>, peak_mib: f64, activity: f64) -> Vec<Smaller> {
+    let (card, needed) = (Card::named(model, card_mib), peak_mib / 1024.0 * HEADROOM);
+    let profiles =
+        card.into_iter().flat_map(|card| card.profiles.iter().zip(SLICES).map(|(&gib, own)| (gib, own, card.slices)));
+    let slices = profiles.filter(|&(gib, ..)| needed <= f64::from(gib)).map(|(gib, own, all)| Smaller {
+        name: format!("a {own}g.{gib}gb MIG slice"),
+        compute: f64::from(own) / f64::from(all),
+        is_slice: true,
+    });
+    let gib = card.map(|card| card.memory_gib).filter(|&gib| gib > 0).or(hardware::memory_gib(model));
+    let small_card = (needed <= SMALL_CARD_GIB && gib.is_some_and(|gib| f64::from(gib) > SMALL_CARD_GIB)).then(|| {
+        Smaller { name: format!("a {SMALL_CARD_GIB} GB card"), compute: SMALL_CARD_ACTIVITY, is_slice: false }
+    });
+    slices.chain(small_card).filter(|own| activity <= own.compute).collect()
+}
+
+/// The compute slices of a model, and its 1g profile's share of the memory. An unknown model is taken to be an A100.
+fn slicing(model: &str) -> (u32, f64) {
+    match Card::variants(model).next().map_or(0, |card| card.slices) {
+        0 | 7 => (7, 0.125),
+        slices => (slices, 1.0 / f64::from(slices)),
+    }
+}
+
+/// Whether a model has a profile of so many slices that is less than the whole card.
+pub fn has_profile(model: &str, slices: u32) -> bool {
+    may_have_mig(model) && 2 * slices <= slicing(model).0
 }
 
 /// A name that says nothing of the hardware leaves it open.
@@ -41,6 +74,7 @@ pub struct Sizing {
     pub whole: f64,
     /// Overlaps the slices.
     pub small_card: f64,
+    slicing: (u32, f64),
 }
 
 impl Sizing {
@@ -49,13 +83,27 @@ impl Sizing {
         ratio(hours, self.measured)
     }
 
+    /// Learns how its model is sliced, from the first GPU that is judged.
+    fn of(&mut self, scope: &Scope, spelling: SpellingId) -> &mut Sizing {
+        if self.slicing.0 == 0 {
+            self.slicing = slicing(&scope.models().model(spelling).names.join(" "));
+        }
+        self
+    }
+
     fn add(&mut self, hours: f64, activity: f64, peak_mib: f64, peak_share: f64) {
         if activity.is_nan() || peak_share.is_nan() {
             return;
         }
         self.measured += hours;
-        let slice =
-            SLICES.iter().position(|slice| peak_share * HEADROOM <= slice.1 && activity <= f64::from(slice.0) / 7.0);
+        let (all, smallest) = self.slicing;
+        // A 3g profile has twice the memory of a 2g.
+        let fits = |&own: &u32| {
+            2 * own <= all
+                && peak_share * HEADROOM <= smallest * f64::from(own.next_power_of_two())
+                && activity <= f64::from(own) / f64::from(all)
+        };
+        let slice = SLICES.iter().position(fits);
         match slice {
             Some(0) if activity == 0.0 => return self.unused += hours,
             Some(slice) => self.slices[slice] += hours,
@@ -72,6 +120,7 @@ impl Sizing {
 #[derive(Default)]
 struct Stay {
     model: u32,
+    spelling: SpellingId,
     hours: f64,
     working_hours: f64,
     /// Those weighted by activity.
@@ -97,7 +146,7 @@ pub fn by_model(scope: &Scope) -> Vec<Sizing> {
                 && !is_from_jobstats(piece.holder)
             {
                 let stay = stays.entry((piece.holder, span.device));
-                (stay.model, stay.hours) = (piece.group, stay.hours + piece.amount);
+                (stay.model, stay.spelling, stay.hours) = (piece.group, piece.spelling, stay.hours + piece.amount);
                 (stay.peak_mib, stay.peak_share) =
                     (stay.peak_mib.max(span.peak_memory), stay.peak_share.max(span.peak_memory_share));
                 if !span.class.is_wasteful() {
@@ -110,7 +159,8 @@ pub fn by_model(scope: &Scope) -> Vec<Sizing> {
     let mut models = vec![Sizing::default(); grouper.count()];
     for (_, stay) in stays.list {
         let activity = ratio(stay.activity_hours, stay.working_hours).unwrap_or(0.0);
-        models[stay.model as usize].add(stay.hours, activity, stay.peak_mib.into(), stay.peak_share.into());
+        let sizing = models[stay.model as usize].of(scope, stay.spelling);
+        sizing.add(stay.hours, activity, stay.peak_mib.into(), stay.peak_share.into());
     }
     grouper.scan(Facts::Jobs, &mut |pieces, count| {
         models.resize(count, Sizing::default());
@@ -123,7 +173,12 @@ pub fn by_model(scope: &Scope) -> Vec<Sizing> {
                 if let [Some(percent), Some(peak), Some(total)] =
                     [gpu.utilization, gpu.peak_memory, gpu.total_memory].map(|own| own.real())
                 {
-                    models[piece.group as usize].add(hours, percent / 100.0, peak, peak / total);
+                    models[piece.group as usize].of(scope, piece.spelling).add(
+                        hours,
+                        percent / 100.0,
+                        peak,
+                        peak / total,
+                    );
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! Time zones, periods and calendar buckets. Instants are seconds since the Unix epoch.
 
+mod fitting;
 pub(crate) mod stamp;
 
 use std::sync::Arc;

@@ -207,11 +207,13 @@ impl Notice {
     pub(crate) fn of(diagnostic: &Diagnostic, scope: &Scope) -> Notice {
         let has_labels = || crate::query::inventory::has_owner_labels(scope);
         let set = |label: &str, key: &str, value: &str| Button::new(label, Action::Set(Change::new(key, value)));
-        let button = match (diagnostic.code, &scope.fleet().fitting_zone) {
+        let button = match (diagnostic.code, &scope.workspace.fitting_zone) {
             (Code::NoAllocation, _) if has_labels() && !scope.settings().labels_as_allocation => {
                 Some(set("Take labels as allocation", "labels_as_allocation", "true"))
             }
-            (Code::ZoneOffset, Some(zone)) => Some(set(&format!("Use {zone}"), "timezone", zone)),
+            (Code::ZoneOffset | Code::ShiftedDuplicate, Some(zone)) => {
+                Some(set(&format!("Use {zone}"), "timezone", zone))
+            }
             (Code::ClockChange | Code::ZoneAssumed | Code::AllocationMismatch, _) => {
                 Some(Button::new("Choose the time zone", Action::Open(Page::Settings)))
             }

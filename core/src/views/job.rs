@@ -143,7 +143,7 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
     let largest = scope.jobs().steps(place).iter().find(|step| step.peak_memory.get() == job.peak_memory.get());
     let memory_source = match largest {
         _ if job.flags.has(Flags::MEMORY_FROM_JOBSTATS) => "Jobstats peak".to_owned(),
-        Some(step) if step.memory_is_total => format!("TRESUsageInTot of step {}", scope.text(step.id)),
+        Some(step) if step.marks.memory_is_total() => format!("TRESUsageInTot of step {}", scope.text(step.id)),
         Some(step) => format!("MaxRSS × NTasks of step {}", scope.text(step.id)),
         None => "Peak".to_owned(),
     };

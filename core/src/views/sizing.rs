@@ -4,7 +4,7 @@ use crate::Scope;
 use crate::contract::{Table, Unit};
 use crate::format::percent;
 use crate::query::Value;
-use crate::query::sizing::{SLICES, by_model, may_have_mig, sliceable_share};
+use crate::query::sizing::{SLICES, by_model, has_profile, sliceable_share};
 
 pub fn table(scope: &Scope) -> Table {
     let models = by_model(scope);
@@ -17,9 +17,9 @@ pub fn table(scope: &Scope) -> Table {
         .column("gpu_model", "GPU model", Unit::Text, |own| Value::text(&own.model).name(scope))
         .column("gpu_hours", "GPU-hours judged", Unit::Amount, |own| own.measured)
         .column("unused", "Never used", Unit::Ratio, |own| own.share(own.unused));
-    for (index, (slices, _)) in SLICES.into_iter().enumerate() {
+    for (index, slices) in SLICES.into_iter().enumerate() {
         table.column(&format!("fits_{slices}g"), &format!("{slices}g slice"), Unit::Ratio, |own| {
-            own.share(own.slices[index]).filter(|_| may_have_mig(&own.model))
+            own.share(own.slices[index]).filter(|_| has_profile(&own.model, slices))
         });
     }
     table

@@ -4,7 +4,7 @@ use super::sweep::{DUST, Joiner, Stretch, sweep};
 use super::{Class, Entry, NO_SPAN, Place};
 use crate::engine::{NodeId, Workspace};
 use crate::fleet::{self, Span, Standing};
-use crate::model::{Evidence, GpuReading, Job, JobPage, JobRef, Map, Set, apart};
+use crate::model::{Evidence, GpuReading, Job, JobPage, JobRef, Map, Maybe, Set, apart};
 use crate::sorting::Order;
 
 /// A GPU is quiet for the whole of a job if at least two samples cover this much of the run.
@@ -82,6 +82,9 @@ impl<'a> JobEntries<'a> {
 
     /// `whole` is all of the job's time, unmeasured. With `by_node`, no entry stands for a list of nodes.
     pub fn add(&mut self, job: &Job, whole: Entry, sightings: &[Sighting], by_node: bool, entries: &mut Vec<Entry>) {
+        // Shards lie on one GPU of each node.
+        let nodes = || Maybe::known(self.workspace.nodes().of(job.node_list).len() as u32);
+        let job = &if job.shards > 0 { Job { gpus: nodes(), ..*job } } else { *job };
         let gpus = job.gpus.real().unwrap_or(0.0);
         self.read_record(job, whole.holder.0, gpus);
         let is_within = |own: &&Sighting| self.span(own).start < whole.to && self.span(own).end > whole.from;
@@ -206,6 +209,7 @@ impl<'a> JobEntries<'a> {
             (stay.slot.is_none(), Class::of_span(span, false), !span.activity.to_bits(), history)
         });
         let (gpus, named) = (job.gpus.real().unwrap_or(0.0), self.workspace.models.spelling(whole.spelling).cards);
+        let named = job.shard_cards().map_or(named, |cards| named * cards / gpus);
         // Under a plain `gres/gpu`, only the samples show that the job had slices.
         let seen = stays.keys().map(|&device| devices[device as usize].weight).sum::<f64>() / stays.len() as f64;
         let cards_per_gpu = if named < 1.0 { named } else { seen };
@@ -226,8 +230,9 @@ impl<'a> JobEntries<'a> {
                 let span = self.span(sighting);
                 let (device, stay) = (&devices[span.device as usize], &stays[&span.device]);
                 let Some(slot) = self.slot_for(stay) else { break };
-                let share = self.left[slot].min(1.0 / f64::from(sighting.sharers));
-                let cards = cards_left.min(share * if device.weight < 1.0 { device.weight } else { cards_per_gpu });
+                let share = self.left[slot].min(if job.shards > 0 { 1.0 } else { 1.0 / f64::from(sighting.sharers) });
+                let cards = cards_left
+                    .min(share * if device.weight < 1.0 && job.shards == 0 { device.weight } else { cards_per_gpu });
                 self.left[slot] -= share;
                 (gpus_left, cards_left) = (gpus_left - share, cards_left - cards);
                 placed.push(Placed { node: stay.node, gpus: share });

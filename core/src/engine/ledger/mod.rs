@@ -13,7 +13,7 @@ use shared::SharedNode;
 
 use super::{NodeId, Workspace};
 use crate::fleet::{Party, Standing};
-use crate::model::{Evidence, Job, JobRef, PAGE_ROWS, apart};
+use crate::model::{Evidence, Job, JobRef, Map, Name, PAGE_ROWS, apart};
 
 /// The entries, and who they can name.
 #[derive(Default)]
@@ -36,7 +36,17 @@ pub struct Ledger {
 /// Whether sacct says what a job held. If not, the samples that name it do.
 #[inline(always)]
 fn is_allocated(job: &Job) -> bool {
-    job.gpu_hours().is_some_and(|hours| hours > 0.0)
+    job.gpu_hours().is_some_and(|hours| hours > 0.0) || job.shard_cards().is_some() && job.elapsed.get() > Some(0)
+}
+
+/// The share of a device that each of its holders has: what it asked for, and otherwise an even part.
+fn share(party: Party, members: &[u32], all: &[Party], fractions: &Map<(Name, Name), f64>) -> f64 {
+    let own = |party: Party| match party {
+        Party::Labelled(owner) if let Some(&asked) = fractions.get(&(owner.namespace, owner.pod)) => asked,
+        _ => 1.0 / members.len() as f64,
+    };
+    let together = || members.iter().map(|&member| own(all[member as usize])).sum::<f64>();
+    if fractions.is_empty() { own(party) } else { own(party) / together().max(1.0) }
 }
 
 impl Ledger {
@@ -102,12 +112,14 @@ impl Ledger {
         shared: &mut BTreeMap<NodeId, SharedNode>,
     ) -> (Vec<Sighting>, Vec<Entry>) {
         let (fleet, mut sightings, mut entries) = (&workspace.fleet, Vec::new(), Vec::new());
+        let fractions = fleet.requests.fractions_by_pod();
         for (span, index) in fleet.spans.iter().zip(0..).filter(|(span, _)| span.standing != Standing::Unevidenced) {
             let (device, members) = (&fleet.devices[span.device as usize], fleet.parties.members(span.holder));
             let is_seen = Class::of_span(span, false) != Class::Unmeasured;
             for &party in members {
                 let entry = || {
-                    let hours = span.hours() * device.weight / members.len() as f64;
+                    let share = share(self.others[party as usize], members, &self.others, &fractions);
+                    let hours = span.hours() * device.weight * share;
                     let (place, spelling) =
                         (Place::of_list(device.labels.node), workspace.models.named(device.labels.model));
                     let held =
@@ -204,6 +216,7 @@ fn unmeasured(holder: Holder, from: i64, to: i64) -> Entry {
 fn whole(workspace: &Workspace, place: JobRef, job: &Job) -> Entry {
     let (from, to) = job.place_in_time().map_or((UNDATED, UNDATED), |run| (run.from * 1000, run.to * 1000));
     let spelling = workspace.models.of_job(job);
-    let hours = job.gpu_hours().unwrap_or(0.0) * workspace.models.spelling(spelling).cards;
+    let of_shards = job.shard_cards().zip(job.elapsed.real()).map(|(cards, seconds)| cards * seconds / 3600.0);
+    let hours = of_shards.or(job.gpu_hours()).unwrap_or(0.0) * workspace.models.spelling(spelling).cards;
     Entry { hours, place: Place::of_list(job.node_list), spelling, ..unmeasured(Holder::of_job(place), from, to) }
 }

@@ -21,6 +21,7 @@ pub struct JobBatch {
 pub struct Orphan {
     /// Holds the ID, the cluster, the line and the step's start.
     pub owner: Job,
+    /// Its `delay` is still its start as written.
     pub step: Step,
 }
 

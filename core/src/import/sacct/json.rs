@@ -98,7 +98,19 @@ fn number(value: &Value) -> Option<u64> {
         .filter(|&number| number != NO_VAL && number != NO_VAL + 1)
 }
 
-/// From 23.11 states are lists, with the base state first.
+/// From 23.11 a state is a list: the base state, then its flags. A flag wins, as it does in sacct's text.
+fn state(value: &Value) -> String {
+    const FLAGS: [&str; 8] =
+        ["COMPLETING", "CONFIGURING", "RESIZING", "REQUEUED", "REQUEUE_HOLD", "SPECIAL_EXIT", "STOPPED", "REVOKED"];
+    let has = |flag: &&str| value.as_array().is_some_and(|list| list.iter().any(|own| own == flag));
+    let flag = FLAGS.into_iter().find(has).or(has(&"REQUEUE_FED").then_some("REQUEUED"));
+    flag.map_or_else(|| text(value), str::to_owned)
+}
+
+fn instant(value: &Value) -> String {
+    number(value).filter(|&seconds| seconds > 0).map(|seconds| seconds.to_string()).unwrap_or_default()
+}
+
 fn text(value: &Value) -> String {
     let value = value.get(0).unwrap_or(value);
     value.as_str().map(str::to_owned).or(number(value).map(|number| number.to_string())).unwrap_or_default()
@@ -145,6 +157,15 @@ fn tres(list: &Value) -> String {
     entries.collect::<Vec<_>>().join(",")
 }
 
+/// In a step's usage, `cpu` counts milliseconds.
+fn usage_list(list: &Value) -> String {
+    let spelled = |entry: &str| match entry.strip_prefix("cpu=").and_then(|millis| millis.parse::<u64>().ok()) {
+        Some(millis) => format!("cpu={}", crate::format::slurm_duration(millis / 1000)),
+        None => entry.to_owned(),
+    };
+    tres(list).split(',').map(spelled).collect::<Vec<_>>().join(",")
+}
+
 fn cpu_time(time: &Value) -> String {
     let part =
         |name: &str| Some(number(&time[name]["seconds"])? as f64 + number(&time[name]["microseconds"])? as f64 / 1e6);
@@ -168,15 +189,13 @@ fn exit_code(job: &Value) -> String {
 
 fn job_cells(job: &Value, id: &str, raw_id: u64) -> Cells {
     let time = &job["time"];
-    let instant = |name: &str| {
-        number(&time[name]).filter(|&seconds| seconds > 0).map(|seconds| seconds.to_string()).unwrap_or_default()
-    };
+    let instant = |name: &str| instant(&time[name]);
     let has_steps = job["steps"].get(0).is_some();
     let cells: [String; COLUMNS.len()] = [
         id.to_owned(),
         raw_id.to_string(),
         text(&job["name"]),
-        text(&job["state"]["current"]),
+        state(&job["state"]["current"]),
         text(&time["elapsed"]),
         // Some versions leave the job's own total at zero.
         if has_steps { String::new() } else { cpu_time(time) },
@@ -217,12 +236,13 @@ fn step_cells(step: &Value, job_id: &str) -> Cells {
         format!("{job_id}.{}", id.rsplit('.').next().unwrap_or_default()),
         String::new(),
         text(&step["step"]["name"]),
-        text(&step["state"]),
+        state(&step["state"]),
         text(&step["time"]["elapsed"]),
         cpu_time(&step["time"]),
         text(&step["tasks"]["count"]),
-        tres(&usage["total"]),
-        tres(&usage["max"]),
+        usage_list(&usage["total"]),
+        usage_list(&usage["max"]),
     ];
-    cells.into_iter().collect()
+    let blanks = COLUMNS[cells.len()..].iter().take_while(|name| **name != "Start").map(|_| String::new());
+    cells.into_iter().chain(blanks).chain([instant(&step["time"]["start"])]).collect()
 }

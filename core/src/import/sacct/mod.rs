@@ -14,3 +14,4 @@ mod vocabulary;
 pub use batch::{JobBatch, Orphan};
 pub use columns::{Field, FieldSet, JobColumns, completion, is_column, suggestion};
 pub use reader::JobReader;
+pub use tres::{SHARDS_PER_CARD, VOUCHED};

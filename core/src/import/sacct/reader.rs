@@ -1,7 +1,7 @@
 //! Builds job records from sacct rows, folding each job's steps into it.
 
 use super::jobstats;
-use super::record::{apply_summary, read_job, read_step, summary_may_add};
+use super::record::{apply_summary, read_job, read_step, read_step_times, summary_may_add};
 use super::values::{Values, is_unset};
 use super::vocabulary::Vocabulary;
 use super::{Field, JobBatch, JobColumns, Orphan};
@@ -11,8 +11,12 @@ use crate::import::table::{Row, RowSink};
 use crate::import::{Event, FileReport, Sink};
 use crate::model::{Flags, IdKind, Job, JobId, Maybe, Step};
 
-/// Columns that sacct fills for jobs and leaves empty for steps.
-const JOB_ONLY: [Field; 5] = [Field::User, Field::Partition, Field::Timelimit, Field::TimelimitRaw, Field::Uid];
+/// Columns that sacct fills for jobs and leaves empty for steps...
+const JOB_ONLY: [Field; 5] = [Field::User, Field::Partition, Field::Uid, Field::Timelimit, Field::TimelimitRaw];
+/// ...except that from 25.05 a step has a time limit, so only these tell.
+const OWNER: [Field; 3] = [Field::User, Field::Partition, Field::Uid];
+/// These are empty for steps too, and tell a job whose owner is blank.
+const REQUEST: [Field; 2] = [Field::Qos, Field::ReqTres];
 const STEP_OF_DAMAGED_JOB: &str = "it is a step of a job whose other rows may be lost";
 
 pub struct JobReader<'a> {
@@ -105,20 +109,30 @@ impl<'a> JobReader<'a> {
     fn is_step(&self, row: Row, id: &WrittenId) -> bool {
         let cell = |field: Field| row.cell(self.columns.position(field));
         let fields = self.columns.fields;
-        let has_job_cells = || JOB_ONLY.iter().any(|&field| !is_unset(cell(field)));
+        let has_any = |wanted: &[Field]| wanted.iter().any(|&field| !is_unset(cell(field)));
+        let has_job_cells = || has_any(&OWNER) || has_any(&JOB_ONLY) && (!fields.has_any(&OWNER) || has_any(&REQUEST));
+        let has_step_name = || matches!(cell(Field::JobName), b"batch" | b"extern" | b"interactive");
         let follows_its_job =
             || self.batch.jobs.0.last().is_some_and(|job| job.id_number == id.number && job.id_kind == id.kind);
         match (id.step, id.kind) {
             // pandas writes job 7 as 7.0, and Excel writes step 7.0 as 7.
-            (Some(b"0"), IdKind::Plain) => follows_its_job() || !has_job_cells(),
+            (Some(b"0"), IdKind::Plain) => follows_its_job() || !has_any(&JOB_ONLY),
             (Some(_), _) => true,
             (None, IdKind::Plain) => fields.has_any(&JOB_ONLY[..2]) && !has_job_cells() && follows_its_job(),
             (None, IdKind::Range | IdKind::Task | IdKind::Component) => false,
             _ if id.kind == IdKind::Text && !id.text.ends_with(b"+") => false,
-            _ if fields.has_any(&JOB_ONLY) => !has_job_cells(),
-            _ => matches!(cell(Field::JobName), b"batch" | b"extern" | b"interactive"),
+            _ if fields.has_any(&OWNER) => !has_job_cells() && (self.is_job_open || !has_any(&JOB_ONLY)),
+            _ if fields.has_any(&REQUEST) && fields.has_any(&JOB_ONLY) => !has_any(&REQUEST),
+            _ => has_step_name() || fields.has_any(&JOB_ONLY) && !has_job_cells(),
         }
     }
+}
+
+/// Whether this step has a time limit, in a table where nothing else tells the steps of `srun` from jobs.
+#[cold]
+fn limits_fail_to_tell(values: &Values) -> bool {
+    let fields = values.columns.fields;
+    !fields.has_any(&OWNER) && !fields.has_any(&REQUEST) && JOB_ONLY.iter().any(|&field| !is_unset(values.cell(field)))
 }
 
 impl RowSink for JobReader<'_> {
@@ -181,7 +195,12 @@ impl RowSink for JobReader<'_> {
             return Ok(());
         }
         let step_id = id.step.unwrap_or(if id.kind == IdKind::Plain { b"0" } else { b"" });
-        let step = Step { row: jobs.0.len().saturating_sub(1) as u16, ..read_step(&mut values, step_id, vocabulary) };
+        let mut step =
+            Step { row: jobs.0.len().saturating_sub(1) as u16, ..read_step(&mut values, step_id, vocabulary) };
+        let start = read_step_times(&mut values, step_id, &mut step)?;
+        if id.kind == IdKind::Absent && limits_fail_to_tell(&values) {
+            values.diagnostics.state(Code::StepLimitsIndistinct, "");
+        }
         let belongs = |job: &&mut Job| {
             job.id() == job_id
                 || matches!(id.kind, IdKind::Absent)
@@ -191,10 +210,11 @@ impl RowSink for JobReader<'_> {
         match jobs.0.last_mut().filter(|_| self.is_job_open).filter(belongs) {
             Some(job) => {
                 job.fold(&step);
-                steps.0.push(step);
+                steps.0.push(step.starting_at(start, job));
                 report.rows_merged += 1;
             }
             None => {
+                let step = Step { delay: start, ..step };
                 let (start, cluster) = (values.time(Field::Start)?.into(), values.name(Field::Cluster, vocabulary));
                 let mut owner = Job { start, cluster, line: row.line as u32, ..Job::default() };
                 owner.set_id(job_id);

@@ -2,11 +2,12 @@
 
 use super::Field;
 use super::jobstats::{self, Summary};
+use super::tres::{Usage, usage_cpu_seconds};
 use super::values::Values;
 use super::vocabulary::Vocabulary;
 use crate::diagnostic::{Code, Refusal};
 use crate::import::cell;
-use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Names, State, Step};
+use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Names, State, Step, StepMarks};
 
 const MIB: f64 = 1_048_576.0;
 const OTHER_USAGE: [Field; 2] = [Field::UsageMax, Field::UsageAverage];
@@ -21,13 +22,17 @@ fn single(value: Option<f64>) -> Maybe<f32> {
     value.map(|value| value as f32).filter(|value| value.is_finite()).into()
 }
 
+/// Its times are left to [`read_step_times`].
 #[inline]
 pub fn read_step(values: &mut Values, id: &[u8], vocabulary: &mut Vocabulary) -> Step {
     let tasks = values.count(Field::Tasks);
     let (total, task_peak) = (values.usage(Field::UsageTotal), values.max_rss());
-    let (gpu_peak, task_peak) = match values.columns.fields.has_any(&OTHER_USAGE) {
-        true => with_other_usage(values, total.gpu_percent, task_peak),
-        false => (total.gpu_percent, task_peak),
+    let of_task = Usage { memory_mib: task_peak, ..total };
+    let of_task = if values.columns.fields.has_any(&OTHER_USAGE) { with_other_usage(values, of_task) } else { of_task };
+    let cpu_seconds = match values.cpu_seconds_used() {
+        Some(seconds) if seconds > 0.0 => Some(seconds),
+        nothing if values.cell(Field::UsageTotal).is_empty() => nothing,
+        nothing => usage_cpu_seconds(values.cell(Field::UsageTotal)).or(nothing),
     };
     let is_named_by_id = crate::bytes::same(id, values.cell(Field::JobName));
     let id = vocabulary.name(id, values.diagnostics, values.row.line);
@@ -35,21 +40,39 @@ pub fn read_step(values: &mut Values, id: &[u8], vocabulary: &mut Vocabulary) ->
         id,
         name: if is_named_by_id { id } else { values.name(Field::JobName, vocabulary) },
         state: values.state(),
+        delay: Maybe::UNKNOWN,
         elapsed: narrow(values.seconds(Field::ElapsedRaw, Field::Elapsed)),
         tasks: narrow(tasks),
-        cpu_seconds_used: single(values.cpu_seconds_used()),
-        peak_memory: single(total.memory_mib.or(task_peak.map(|peak| peak * tasks.unwrap_or(1) as f64))),
-        memory_is_total: total.memory_mib.is_some(),
-        gpu_peak: single(gpu_peak),
+        cpu_seconds_used: single(cpu_seconds),
+        peak_memory: single(total.memory_mib.or(of_task.memory_mib.map(|peak| peak * tasks.unwrap_or(1) as f64))),
+        marks: StepMarks::new(total.memory_mib.is_some(), of_task.has_gpu_memory),
+        gpu_peak: single(of_task.gpu_percent),
         row: 0,
     }
 }
 
+/// The start of a step that `srun` made. Also gives any step without an Elapsed the time between its Start and End.
+#[inline(always)]
+pub fn read_step_times(values: &mut Values, id: &[u8], step: &mut Step) -> Result<Maybe<u32>, Refusal> {
+    let name = if id.is_empty() { values.cell(Field::JobName) } else { id };
+    let is_launched = id.first().map_or(!matches!(name, b"batch" | b"extern" | b"interactive"), u8::is_ascii_digit);
+    if !is_launched && step.elapsed.is_known() {
+        return Ok(Maybe::UNKNOWN);
+    }
+    let start = values.time(Field::Start)?;
+    if !step.elapsed.is_known() {
+        step.elapsed = values.time(Field::End)?.zip(start).and_then(|(end, start)| end.checked_sub(start)).into();
+    }
+    Ok(start.filter(|_| is_launched).into())
+}
+
 #[inline(never)]
-fn with_other_usage(values: &Values, gpu_peak: Option<f64>, task_peak: Option<f64>) -> (Option<f64>, Option<f64>) {
-    OTHER_USAGE.map(|field| values.usage(field)).iter().fold((gpu_peak, task_peak), |(gpu_peak, task_peak), usage| {
+fn with_other_usage(values: &Values, known: Usage) -> Usage {
+    OTHER_USAGE.map(|field| values.usage(field)).into_iter().fold(known, |known, usage| Usage {
+        memory_mib: known.memory_mib.or(usage.memory_mib),
         // Total and average were wrong before 23.02.3, so any sign of activity counts.
-        (gpu_peak.into_iter().chain(usage.gpu_percent).reduce(f64::max), task_peak.or(usage.memory_mib))
+        gpu_percent: known.gpu_percent.into_iter().chain(usage.gpu_percent).reduce(f64::max),
+        has_gpu_memory: known.has_gpu_memory || usage.has_gpu_memory,
     })
 }
 
@@ -183,6 +206,12 @@ fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabular
     (job.cpus, job.gpus, job.requested_gpus, job.nodes) =
         (narrow(cpus), narrow(gpus), narrow(requested_gpus), narrow(nodes));
     job.memory = single(memory.filter(|&mib| mib > 0.0));
+    if allocated.shards > 0 && gpus == Some(0) {
+        (job.shards, job.shards_per_card) = (allocated.shards, allocated.shards_per_card);
+        job.flags.set(Flags::MPS, allocated.is_mps);
+        job.flags.set(Flags::SHARDS_PER_CARD_GIVEN, allocated.shards_per_card > 0);
+    }
+    job.flags.set(Flags::VOUCHED, allocated.is_vouched);
     job.gpu_model = if allocated.is_given { allocated.gpu_model } else { requested.gpu_model };
 }
 
@@ -232,7 +261,7 @@ pub fn apply_summary(summary: &Summary, job: &mut Job, row: u16, readings: &mut 
     }
     // A site that does not track GPUs in Slurm still has them in its summaries.
     let listed = (readings.len() > before).then_some((readings.len() - before) as u64);
-    if job.gpus.get().is_none_or(|gpus| gpus == 0) {
+    if job.gpus.get().is_none_or(|gpus| gpus == 0) && job.shards == 0 {
         job.gpus = narrow(summary.gpus().or(listed)).or(job.gpus);
     }
 }

@@ -3,6 +3,9 @@
 use crate::import::cell;
 use crate::model::hardware;
 
+/// The entries in which a bundle says what its sender knew from records that it lacks.
+pub const SHARDS_PER_CARD: &str = "sender/shardspercard";
+pub const VOUCHED: &str = "sender/vouched";
 const BYTE_IN_MIB: f64 = 1.0 / 1_048_576.0;
 
 #[derive(Default)]
@@ -15,6 +18,11 @@ pub struct Resources<'a> {
     pub cpus: Option<u64>,
     pub memory_mib: Option<f64>,
     pub nodes: Option<u64>,
+    /// Of `gres/shard` or `gres/mps`, with the type if it has one.
+    pub shards: Option<(&'a [u8], u64)>,
+    pub is_mps: bool,
+    pub shards_per_card: Option<u64>,
+    pub is_vouched: bool,
     untyped_gpus: Option<u64>,
     first_type: Option<(&'a [u8], u64)>,
     more_types: Vec<(&'a [u8], u64)>,
@@ -53,6 +61,14 @@ impl<'a> Resources<'a> {
                 b"node" => set(&mut resources.nodes, count()),
                 b"gres/gpu" => set(&mut resources.untyped_gpus, count()),
                 b"" => cell::is_blank(value),
+                _ if key == SHARDS_PER_CARD.as_bytes() => set(&mut resources.shards_per_card, count()),
+                _ if key == VOUCHED.as_bytes() => {
+                    resources.is_vouched = true;
+                    continue;
+                }
+                _ if let Some((is_mps, model)) = shared_gres(key) => {
+                    count().map(|count| resources.add_shards(is_mps, model, count)).is_some()
+                }
                 _ => key
                     .strip_prefix(b"gres/gpu:")
                     .is_none_or(|model| count().map(|count| resources.add_type(model, count)).is_some()),
@@ -87,6 +103,12 @@ impl<'a> Resources<'a> {
         }
     }
 
+    /// As with GPUs, a typed entry repeats the untyped one.
+    fn add_shards(&mut self, is_mps: bool, model: &'a [u8], count: u64) {
+        let (known_model, known) = self.shards.unwrap_or_default();
+        (self.shards, self.is_mps) = (Some((known_model.max(model), known.max(count))), is_mps);
+    }
+
     /// The untyped count covers all types; some sites track only the types.
     #[inline]
     pub fn gpus(&self) -> Option<u64> {
@@ -97,12 +119,19 @@ impl<'a> Resources<'a> {
 
     pub fn gpu_model(&self) -> std::borrow::Cow<'a, [u8]> {
         if self.more_types.is_empty() {
-            return self.first_type.map_or(&[][..], |model| model.0).into();
+            return self.first_type.or(self.shards).map_or(&[][..], |model| model.0).into();
         }
         let types = self.first_type.iter().chain(&self.more_types);
         let types: Vec<_> = types.map(|&(model, count)| (cell::decode(model).into_owned(), count as u32)).collect();
         hardware::mix_name(&types).into_bytes().into()
     }
+}
+
+/// Whether `gres/shard:a100` or the like is MPS, and its type.
+fn shared_gres(key: &[u8]) -> Option<(bool, &[u8])> {
+    let mut parts = key.strip_prefix(b"gres/")?.splitn(2, |&byte| byte == b':');
+    let name = parts.next().filter(|name| matches!(*name, b"shard" | b"mps"))?;
+    Some((name == b"mps", parts.next().unwrap_or_default()))
 }
 
 fn set<T>(slot: &mut Option<T>, value: Option<T>) -> bool {
@@ -115,6 +144,7 @@ fn set<T>(slot: &mut Option<T>, value: Option<T>) -> bool {
 pub struct Usage {
     pub memory_mib: Option<f64>,
     pub gpu_percent: Option<f64>,
+    pub has_gpu_memory: bool,
 }
 
 impl Usage {
@@ -123,6 +153,7 @@ impl Usage {
         for (key, value) in entries(uncut(list).0) {
             match key {
                 b"mem" => usage.memory_mib = cell::size_mib(value, BYTE_IN_MIB),
+                b"gres/gpumem" => usage.has_gpu_memory = value.iter().any(|digit| matches!(digit, b'1'..=b'9')),
                 // Before 23.11.7, --units turns any percentage into 0.00G, which is no evidence of zero.
                 b"gres/gpuutil" => {
                     usage.gpu_percent = cell::number(value, false).filter(|percent| (0.0..1e7).contains(percent))
@@ -132,6 +163,13 @@ impl Usage {
         }
         usage
     }
+}
+
+/// The CPU time in a TRESUsageIn column.
+#[inline(never)]
+pub fn usage_cpu_seconds(list: &[u8]) -> Option<f64> {
+    let (_, value) = entries(uncut(list).0).find(|(key, value)| *key == b"cpu" && value.contains(&b':'))?;
+    cell::duration(value)
 }
 
 pub fn usage_mib(cell: &[u8]) -> Option<f64> {

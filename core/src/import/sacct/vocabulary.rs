@@ -22,6 +22,10 @@ pub struct Amounts {
     pub nodes: Option<u64>,
     pub memory_mib: Option<f64>,
     pub gpu_model: Name,
+    pub shards: u16,
+    pub shards_per_card: u16,
+    pub is_mps: bool,
+    pub is_vouched: bool,
     /// Whether the list has any entry.
     pub is_given: bool,
     pub is_damaged: bool,
@@ -29,12 +33,17 @@ pub struct Amounts {
 
 impl Amounts {
     pub fn of(resources: &Resources, names: &mut Names, diagnostics: &mut Diagnostics, line: u64) -> Amounts {
+        let narrow = |count: Option<u64>| count.unwrap_or(0).min(u16::MAX.into()) as u16;
         Amounts {
             cpus: resources.cpus,
             gpus: resources.gpus(),
             nodes: resources.nodes,
             memory_mib: resources.memory_mib,
             gpu_model: cell::intern(names, &resources.gpu_model(), diagnostics, line),
+            shards: narrow(resources.shards.map(|(_, count)| count)),
+            shards_per_card: narrow(resources.shards_per_card),
+            is_mps: resources.is_mps,
+            is_vouched: resources.is_vouched,
             is_given: resources.is_given,
             is_damaged: resources.is_cut || resources.is_malformed,
         }

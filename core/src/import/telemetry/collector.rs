@@ -5,7 +5,7 @@ use super::labels::{Label, Labels};
 use super::metrics::Measure;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::{Event, FileReport, ReadOptions, Sink, cell};
-use crate::model::{Clock, DeviceLabels, Metric, Names, Owner, Series, Times};
+use crate::model::{Clock, DeviceLabels, Metric, Name, Names, Owner, Series, Times};
 
 /// Bounds what a reader holds, to about 10 MB.
 const VALUES_PER_BATCH: usize = 1_200_000;
@@ -19,6 +19,7 @@ pub struct Slot(usize);
 struct Gathered {
     device: DeviceLabels,
     owner: Owner,
+    target: Name,
     clock: Clock,
     times: Times,
     metrics: Vec<Metric>,
@@ -28,8 +29,9 @@ struct Gathered {
 
 impl Gathered {
     fn move_to(&mut self, batch: &mut SeriesBatch) {
-        let Gathered { device, owner, clock, .. } = *self;
-        let series = Series { device, owner, clock, times: std::mem::take(&mut self.times), ..Series::default() };
+        let Gathered { device, owner, target, clock, .. } = *self;
+        let series =
+            Series { device, owner, target, clock, times: std::mem::take(&mut self.times), ..Series::default() };
         batch.push(series, &self.metrics, &std::mem::take(&mut self.values));
     }
 }
@@ -66,7 +68,7 @@ impl<'a> Collector<'a> {
             }
             return None;
         };
-        let measure = Measure { factor: measure.factor * labels.worth(measure.metric)?, ..measure };
+        let measure = Measure { metric: labels.measured(measure.metric)?, ..measure };
         Some((self.open(labels, measure), measure))
     }
 
@@ -76,8 +78,10 @@ impl<'a> Collector<'a> {
         if labels.is_relabelled() && self.exporters.len() < 100 && !self.exporters.contains(&exporter) {
             self.exporters.push(exporter);
         }
-        let (device, owner) = (labels.device(first.metric, &mut self.names), labels.owner(&mut self.names));
-        self.open.push(Gathered { device, owner, ..Gathered::default() });
+        let (device, owner) =
+            (labels.device(first.metric, &mut self.names), labels.owner(first.metric, &mut self.names));
+        let target = labels.target(first.metric, &mut self.names);
+        self.open.push(Gathered { device, owner, target, ..Gathered::default() });
         Slot(self.open.len() - 1)
     }
 

@@ -135,7 +135,10 @@ impl SampleColumns {
                 Format::Utilization
             }
             _ if has_time
-                && has(&roles, |role| matches!(role, Role::Measure(measure) if measure.metric != Metric::Finished)) =>
+                && has(
+                    &roles,
+                    |role| matches!(role, Role::Measure(measure) if !matches!(measure.metric, Metric::Finished | Metric::Percent)),
+                ) =>
             {
                 Format::Allocation
             }

@@ -1,7 +1,8 @@
 //! Which labels name the GPU and its owner.
 
 use crate::import::cell::normalize;
-use crate::model::{DeviceLabels, Metric, Names, Owner, hardware};
+use crate::model::{DeviceLabels, Metric, Name, Names, Owner, hardware, hostlist};
+use crate::sorting::Order;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Label {
@@ -60,42 +61,72 @@ impl Label {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Labels([String; LABELS.len()]);
+pub struct Labels {
+    values: [String; LABELS.len()],
+    /// Whether `pod` is seen to be the scrape target.
+    is_of_target: bool,
+}
 
 impl Labels {
     pub fn get(&self, label: Label) -> &str {
-        &self.0[label as usize]
+        &self.values[label as usize]
     }
 
     pub fn clear(&mut self, label: Label) {
-        self.0[label as usize].clear();
+        self.values[label as usize].clear();
     }
 
     /// A blank value changes nothing.
     pub fn set(&mut self, label: Label, value: &str) {
         if !crate::import::cell::is_blank(value.as_bytes()) {
-            value.clone_into(&mut self.0[label as usize]);
+            value.clone_into(&mut self.values[label as usize]);
         }
     }
 
-    pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = &'a (String, String)>) -> Labels {
+    pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = &'a (String, String)> + Clone) -> Labels {
         let mut labels = Labels::default();
-        for (name, value) in pairs {
+        for (name, value) in pairs.clone() {
             Label::named(name).into_iter().for_each(|label| labels.set(label, value));
         }
+        labels.is_of_target = pairs.into_iter().any(|(name, value)| {
+            // A DaemonSet's pods are named after it, and so is the service through which they are scraped.
+            let suffix = labels.get(Label::Pod).strip_prefix(value.as_str()).and_then(|rest| rest.strip_prefix('-'));
+            matches!(name.as_str(), "service" | "job") && suffix.is_some_and(|suffix| suffix.len() == 5)
+        });
         labels
     }
 
-    pub fn device(&self, metric: Metric, names: &mut Names) -> DeviceLabels {
-        // A Hostname may be the exporter's pod, and the instance of a request is where its exporter runs.
-        let candidates: &[Label] = if metric.is_of_device() {
-            &[Label::Hostname, Label::Node, Label::Instance]
-        } else {
-            &[Label::ExportedNode, Label::Node]
+    /// What the node may be called, the likeliest first.
+    fn nodes(&self, metric: Metric) -> Vec<&str> {
+        // The instance of a request is where its exporter runs.
+        let labels: &[Label] = match metric.is_of_device() {
+            true => &[Label::Hostname, Label::ExportedNode, Label::Node, Label::Instance],
+            false => &[Label::ExportedNode, Label::Node],
         };
-        let nodes = || candidates.iter().map(|&label| self.get(label)).filter(|node| !node.is_empty());
-        let node = names.intern(nodes().find(|node| !is_exporter(node)).or(nodes().next()).unwrap_or_default());
-        let mut name = |label: Label| names.intern(if metric.is_of_device() { self.get(label) } else { "" });
+        let mut nodes: Vec<&str> =
+            labels.iter().map(|&label| self.get(label)).filter(|node| !node.is_empty()).collect();
+        // Between names that say nothing, a port still tells two targets apart.
+        let is_blank = |node: &str| hostlist::is_placeholder(node) || node == self.get(Label::Pod);
+        nodes.order_by_key(|node| (is_blank(node), is_blank(node) && !node.contains(':')));
+        let is_named = |host: &&str| !is_blank(host) && host.starts_with(|first: char| first.is_ascii_alphabetic());
+        let without_port = |node| str::rsplit_once(node, ':').map(|(host, _)| host).filter(is_named).unwrap_or(node);
+        nodes.into_iter().map(without_port).collect()
+    }
+
+    /// The next name that the node goes by, for when the first turns out to be that of many.
+    pub fn target(&self, metric: Metric, names: &mut Names) -> Name {
+        let nodes = self.nodes(metric);
+        names.intern(nodes.iter().find(|node| **node != nodes[0]).unwrap_or(&""))
+    }
+
+    pub fn device(&self, metric: Metric, names: &mut Names) -> DeviceLabels {
+        let node = names.intern(self.nodes(metric).first().unwrap_or(&""));
+        if !metric.is_of_device() {
+            let profile = [Label::Resource, Label::MigProfile].map(|label| hardware::mig_profile(self.get(label)));
+            let mig_profile = names.intern(&profile.into_iter().flatten().next().unwrap_or_default());
+            return DeviceLabels { node, mig_profile, ..DeviceLabels::default() };
+        }
+        let mut name = |label: Label| names.intern(self.get(label));
         DeviceLabels {
             node,
             uuid: name(Label::Uuid),
@@ -106,13 +137,22 @@ impl Labels {
         }
     }
 
+    /// Whether `namespace`, `pod` and `container` are those of the exporter that was scraped.
+    fn names_exporter(&self, metric: Metric) -> bool {
+        let (pod, is_scraped) = (self.get(Label::Pod), !self.get(Label::Instance).is_empty());
+        let is_unnamed = pod.is_empty() && (is_scraped || self.get(Label::Namespace).contains("gpu-operator"));
+        [Label::Pod, Label::Container].iter().any(|&label| self.get(label).contains("dcgm-exporter"))
+            || metric.is_of_device()
+                && (self.is_of_target || is_unnamed || !pod.is_empty() && pod == self.get(Label::Hostname))
+    }
+
     /// Prometheus puts the exporter's own pod in `pod`, and moves the workload to `exported_pod`.
-    pub fn owner(&self, names: &mut Names) -> Owner {
+    pub fn owner(&self, metric: Metric, names: &mut Names) -> Owner {
         let [namespace, pod, container] = match () {
             _ if self.is_relabelled() => {
                 [Label::ExportedNamespace, Label::ExportedPod, Label::ExportedContainer].map(|label| self.get(label))
             }
-            _ if is_exporter(self.get(Label::Pod)) => [""; 3],
+            _ if self.names_exporter(metric) => [""; 3],
             _ => [Label::Namespace, Label::Pod, Label::Container].map(|label| self.get(label)),
         };
         // pandas turns a numeric column with blanks into floats, and Jobstats writes 0 for no job.
@@ -126,22 +166,26 @@ impl Labels {
         !self.get(Label::ExportedPod).is_empty()
     }
 
-    /// What one unit of this series is worth in whole GPUs; `None` if it is about something else.
-    pub fn worth(&self, metric: Metric) -> Option<f64> {
-        let resource = self.get(Label::Resource);
+    /// What a series of a metric measures, given its resource or phase; `None` if it is about something else.
+    pub fn measured(&self, metric: Metric) -> Option<Metric> {
+        let resource = hardware::words(self.get(Label::Resource));
+        let has = |words: &[&str]| resource.iter().any(|word| words.contains(&word.as_str()));
+        let ends_in = |words: [&str; 2]| resource.ends_with(&words.map(str::to_owned));
         match metric {
-            Metric::Finished => matches!(self.get(Label::Phase), "" | "Succeeded" | "Failed").then_some(1.0),
-            Metric::Requested | Metric::Limit if !resource.is_empty() => match hardware::mig_slices(resource) {
-                Some(slices) => Some(f64::from(slices) / 7.0),
-                None => hardware::contains_words(resource, "gpu").then_some(1.0),
+            Metric::Finished => matches!(self.get(Label::Phase), "" | "Succeeded" | "Failed").then_some(metric),
+            Metric::Requested | Metric::Limit if !resource.is_empty() => match () {
+                // HAMi's and Volcano's, beside a count of GPUs.
+                _ if has(&["gpucores"]) || ends_in(["gpumem", "percentage"]) || ends_in(["vgpu", "cores"]) => {
+                    Some(Metric::Percent)
+                }
+                // Such as aliyun.com/gpu-mem, which counts gigabytes.
+                _ if has(&["mem", "memory", "core", "cores", "millicores", "tiles"]) => None,
+                _ if has(&["gpu"]) || ends_in(["vgpu", "number"]) => Some(metric),
+                _ => hardware::mig_slices(self.get(Label::Resource)).map(|_| metric),
             },
-            _ => Some(1.0),
+            _ => Some(metric),
         }
     }
-}
-
-fn is_exporter(pod: &str) -> bool {
-    pod.contains("dcgm-exporter")
 }
 
 /// `name{a="x", b="y"}` as its labels (the name as `__name__`) and the text that follows.

@@ -28,7 +28,7 @@ pub const CHOICES: [&str; 10] = [
 const BYTE: f64 = 1.0 / 1_048_576.0;
 
 /// Normalized, and without `DCGM_FI_PROF_` or `DCGM_FI_DEV_`.
-const NAMES: [(Metric, f64, &str); 17] = [
+const NAMES: [(Metric, f64, &str); 19] = [
     (Metric::Sm, 1.0, "smactive smutilratio smact"),
     (Metric::Graphics, 1.0, "grengineactive grengineutilratio gract gractive"),
     (Metric::Tensor, 1.0, "pipetensoractive tensoractive tensorutilratio tenso"),
@@ -39,10 +39,11 @@ const NAMES: [(Metric, f64, &str); 17] = [
     ),
     (Metric::GpuUtil, 1.0, "gpuutilratio"),
     (Metric::MemoryUsed, 1.0, "fbused fbusedmib fbusd memoryused memoryusedmib memusedmib"),
-    (Metric::MemoryUsed, BYTE, "nvidiagpumemoryusedbytes"),
+    (Metric::MemoryUsed, BYTE, "fbusedbytes nvidiagpumemoryusedbytes"),
     (Metric::MemoryFree, 1.0, "fbfree fbfreemib fbfre memoryfree memoryfreemib"),
+    (Metric::MemoryFree, BYTE, "fbfreebytes"),
     (Metric::MemoryTotal, 1.0, "fbtotal fbtotalmib fbttl memorytotal memorytotalmib memtotalmib"),
-    (Metric::MemoryTotal, BYTE, "nvidiagpumemorytotalbytes"),
+    (Metric::MemoryTotal, BYTE, "fbcapacitybytes nvidiagpumemorytotalbytes"),
     (Metric::Power, 1.0, "powerusage boardpowerwatts powerwatts powerdraw powerw powerdraww"),
     (Metric::Power, 0.001, "nvidiagpupowerusagemilliwatts"),
     (Metric::Power, 1.0, "power"),
@@ -50,6 +51,7 @@ const NAMES: [(Metric, f64, &str); 17] = [
     (Metric::Limit, 1.0, "gpulimit kubepodcontainerresourcelimits"),
     (Metric::Restarts, 1.0, "restarts kubepodcontainerstatusrestartstotal"),
     (Metric::Finished, 1.0, "finished kubepodstatusphase"),
+    (Metric::Percent, 1.0, "gpurequestpercent"),
 ];
 
 impl Measure {
@@ -92,6 +94,7 @@ impl Measure {
     pub fn ceiling(self) -> f64 {
         match self.metric {
             _ if self.metric.is_ratio() => 100.0 * self.factor,
+            Metric::Percent => 100.0,
             Metric::Power => 10_000.0,
             Metric::Requested | Metric::Limit => 100_000.0,
             _ => 10_000_000.0,

@@ -97,7 +97,10 @@ impl Plan {
         {
             labels.set(Label::Hostname, file);
         }
-        let wide = [0, 1].map(|kind| self.wide[kind].first().map(|first| collector.open(&labels, first.1)));
+        // A row about another resource, such as cores or memory, counts no GPUs.
+        let is_meant = |first: &&(usize, Measure)| labels.measured(first.1.metric) == Some(first.1.metric);
+        let wide =
+            [0, 1].map(|kind| self.wide[kind].first().filter(is_meant).map(|first| collector.open(&labels, first.1)));
         Route { wide, long: self.long.and_then(|_| collector.open_named(&labels)), rows: 0 }
     }
 }

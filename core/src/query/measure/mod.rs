@@ -154,7 +154,7 @@ measures! {
             is_first: |scope, divides_gpu_time| {
                 !divides_gpu_time && scope.is_some_and(|scope| scope.facets().counts_gpus && scope.facets().lacks_gpu_counts)
             },
-            first: jobs!(|scope, piece, job| gpu_hours(scope, piece, job).and(Some(0.0))),
+            first: jobs!(|scope, piece, job| gpu_hours(scope, piece, job).filter(|_| job.shards == 0).and(Some(0.0))),
             second: Rule::Derived(&[], |scope, _| knows_allocation(scope).then_some(0.0)),
         };
         // These two spare a reading of every job where it could find nothing.
