@@ -68,7 +68,9 @@ impl Measure {
 
     pub fn unit_factor(self, unit: &str) -> Option<f64> {
         let is_memory = matches!(self.metric, Metric::MemoryUsed | Metric::MemoryFree | Metric::MemoryTotal);
-        Some(match unit {
+        // Spreadsheets and people change the case of a header. Only mW and MW would differ, and no GPU draws megawatts.
+        let spelled = ["K", "Mil", "W", "kW", "mW", "B", "KiB", "kB", "MiB", "MB", "GB", "GiB"];
+        Some(match spelled.into_iter().find(|known| known.eq_ignore_ascii_case(unit)).unwrap_or(unit) {
             "" => self.factor,
             "K" => self.factor * 1e3,
             "Mil" => self.factor * 1e6,
