@@ -25,7 +25,9 @@ impl Excerpt {
             stand_ins: stand_ins(scope, &jobs),
             jobs,
             selects_owners: !scope.is_only_by(&[Dimension::GpuModel, Dimension::Node]),
-            states_holders: scope.filter.period.is_some() || !scope.is_only_by(&[Dimension::Node]),
+            states_holders: scope.fleet().rests_on_context
+                || scope.filter.period.is_some()
+                || !scope.is_only_by(&[Dimension::Node]),
             ambiguous_spans: ambiguous_spans(scope),
         }
     }

@@ -9,8 +9,8 @@ use super::aliases::Aliases;
 use super::excerpt::Excerpt;
 use crate::Scope;
 use crate::format::slurm_duration;
-use crate::import::sacct::{Field, jobstats};
-use crate::model::{Flags, GpuReading, Job, Maybe, Name, State, Step, hardware};
+use crate::import::sacct::{Field, SHARDS_PER_CARD, VOUCHED, jobstats};
+use crate::model::{Flags, GpuReading, Job, Maybe, Name, State, Step, Steps, hardware};
 
 const MIB: f64 = 1_048_576.0;
 pub const NO_NODES: &str = "None assigned";
@@ -64,8 +64,13 @@ fn peak_memory(job: &Job) -> Option<f32> {
 }
 
 /// A model that only the samples gave goes back into the samples.
-pub fn recorded_model(job: &Job) -> Name {
+fn recorded_model(job: &Job) -> Name {
     if job.flags.has(Flags::MODEL_FROM_TELEMETRY) { Name::NONE } else { job.gpu_model }
+}
+
+/// A zero that the sender does not believe is left out, so that the recipient cannot come to believe it.
+fn gpu_peak(job: &Job, peak: Maybe<f32>) -> Option<f32> {
+    peak.get().filter(|_| !job.flags.has(Flags::ZERO_IN_DOUBT))
 }
 
 fn has_summary(job: &Job, readings: &[GpuReading]) -> bool {
@@ -181,9 +186,9 @@ impl Record<'_> {
             Field::ReqMem => or_blank(job.memory.get().map(|mib| format!("{mib}M"))),
             Field::TotalCpu => or_blank(cpu_seconds(job).map(cpu_time)),
             Field::MaxRss => or_blank(own(peak_memory(job), |step| step.peak_memory).map(kib)),
-            Field::UsageTotal => {
-                or_blank(own(job.gpu_peak.get(), |step| step.gpu_peak).map(|peak| format!("gres/gpuutil={peak}")))
-            }
+            Field::UsageTotal => or_blank(
+                own(gpu_peak(job, job.gpu_peak), |step| step.gpu_peak).map(|peak| format!("gres/gpuutil={peak}")),
+            ),
             Field::AdminComment if has_summary(job, self.readings) => {
                 encoder.encode(&self.summary(aliases).to_string())
             }
@@ -195,13 +200,20 @@ impl Record<'_> {
         let id = self.scope.text(step.id);
         let is_number = !id.is_empty() && id.bytes().all(|byte| byte.is_ascii_digit() || byte == b'+');
         let id = if is_number || STEP_NAMES.contains(&id) { id } else { "0" };
-        let peak = step.peak_memory.get();
+        let peak = peak_memory(&self.job).and(step.peak_memory.get());
         match field {
             Field::JobId => format!("{}.{id}", self.id),
             Field::JobIdRaw if !self.raw_id.is_empty() => format!("{}.{id}", self.raw_id),
             Field::JobName if STEP_NAMES.contains(&id) => id.to_owned(),
             Field::JobName => aliases.name(Category::JobName, step.name).to_string(),
             Field::State => step.state.name().to_owned(),
+            Field::Start => or_blank(
+                self.job
+                    .start
+                    .instant()
+                    .zip(step.delay.instant())
+                    .map(|(start, delay)| aliases.time((start + delay) * 1000)),
+            ),
             Field::Elapsed => duration(step.elapsed),
             Field::Tasks => or_blank(step.tasks.get()),
             // The zeros of a job that was never measured would add up to a measured zero.
@@ -210,7 +222,7 @@ impl Record<'_> {
                 or_blank(peak.map(|peak| kib(peak / step.tasks.get().unwrap_or(1).max(1) as f32)))
             }
             Field::UsageTotal => list([
-                step.gpu_peak.get().map(|peak| format!("gres/gpuutil={peak}")),
+                gpu_peak(&self.job, step.gpu_peak).map(|peak| format!("gres/gpuutil={peak}")),
                 peak.filter(|_| step.marks.memory_is_total()).map(|peak| format!("mem={}", kib(peak))),
             ]),
             _ => String::new(),
@@ -218,12 +230,23 @@ impl Record<'_> {
     }
 
     fn allocated(&self, gpus: u32, aliases: &mut Aliases) -> String {
-        let job = &self.job;
+        let (job, steps) = (&self.job, Steps { all: self.steps, names: self.scope.names() });
         list([
             job.cpus.get().map(|cpus| format!("cpu={cpus}")),
-            (gpus > 0 || !job.cpus.is_known()).then(|| self.gpus(gpus, aliases)),
+            (gpus > 0 || !job.cpus.is_known() && job.shards == 0).then(|| self.gpus(gpus, aliases)),
+            (job.shards > 0).then(|| self.shards(aliases)),
             job.memory.get().map(|mib| format!("mem={mib}M")),
             job.nodes.get().map(|nodes| format!("node={nodes}")),
+            (gpu_peak(job, job.gpu_peak) == Some(0.0) || steps.skip_a_number()).then(|| format!("{VOUCHED}=1")),
+        ])
+    }
+
+    fn shards(&self, aliases: &mut Aliases) -> String {
+        let (job, model) = (&self.job, aliases.name(Category::Model, recorded_model(&self.job)));
+        let gres = if job.flags.has(Flags::MPS) { "gres/mps" } else { "gres/shard" };
+        list([
+            Some(format!("{gres}{}{model}={}", if model.is_empty() { "" } else { ":" }, job.shards)),
+            (job.shards_per_card > 0).then(|| format!("{SHARDS_PER_CARD}={}", job.shards_per_card)),
         ])
     }
 

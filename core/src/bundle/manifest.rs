@@ -1,12 +1,9 @@
 //! What the recipient needs besides the records, to arrive at the sender's figures.
 
-use std::collections::BTreeSet;
-
 use super::aliases::Aliases;
-use super::{Category, Manifest, Policy, jobs};
-use crate::engine::ledger::{Class, Holder};
-use crate::import::bundle::{Context, Placement, Term};
-use crate::model::{Evidence, Job, JobRef, State};
+use super::{Category, Manifest, Policy};
+use crate::import::bundle::{Context, Term};
+use crate::model::State;
 use crate::settings::Change;
 use crate::{Dimension, Filter, Scope};
 
@@ -24,7 +21,7 @@ pub fn to_json(scope: &Scope, policy: &Policy, aliases: &mut Aliases, mut steps:
     let period = period.map(|period| [period.from, period.to].map(|end| aliases.time(end * 1000)));
     let mut context = Context { key_id: Some(aliases.file.id()), ..Context::default() };
     if !policy.is_aggregates_only && scope.filter != Filter::default() {
-        (context.selection, context.responsive) = (selection(scope, aliases), responsive(scope, aliases));
+        context.selection = selection(scope, aliases);
     }
     Manifest { written_by: crate::VERSION.to_owned(), policy: policy.clone(), period, settings }.to_json(&context)
 }
@@ -42,27 +39,4 @@ fn selection(scope: &Scope, aliases: &mut Aliases) -> Vec<Term> {
         Term(*dimension, value)
     };
     scope.filter.terms.iter().map(term).collect()
-}
-
-/// A peak of 0 is believed on the strength of other jobs. They may stay behind, so the verdict goes in their place.
-fn responsive(scope: &Scope, aliases: &mut Aliases) -> Vec<Placement> {
-    let is_believed = |place: JobRef, job: &Job| {
-        // Where telemetry has taken over the job's own verdict, the ledger still shows it.
-        let mut entries = scope.ledger().entries[scope.ledger().range_of(Holder::of_job(place))].iter();
-        job.evidence == Evidence::Peak || entries.any(|own| (own.evidence, own.class) == (Evidence::Peak, Class::Idle))
-    };
-    let mut places = BTreeSet::new();
-    scope.each_job(|place, job| {
-        if job.gpu_peak.get() == Some(0.0) && is_believed(place, job) {
-            let [cluster, partition, gpu_model, node] = [
-                (Category::Cluster, job.cluster),
-                (Category::Partition, job.partition),
-                (Category::Model, jobs::recorded_model(job)),
-                (Category::Node, job.node_list),
-            ]
-            .map(|(category, name)| aliases.name(category, name).to_string());
-            places.insert(Placement { cluster, partition, gpu_model, node });
-        }
-    });
-    places.into_iter().collect()
 }

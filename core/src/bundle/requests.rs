@@ -11,9 +11,9 @@ use crate::Scope;
 use crate::contract::Dimension;
 use crate::model::{Map, Metric, Name, Owner, Series};
 
-pub const LABELS: [&str; 5] = ["timestamp", "node", "namespace", "pod", "container"];
+pub const LABELS: [&str; 6] = ["timestamp", "node", "namespace", "pod", "container", "mig_profile"];
 
-/// Series of one container that have the same times, and so share their rows.
+/// Series of one container and one profile that have the same times, and so share their rows.
 pub struct Rows<'a> {
     owner: Owner,
     node: Name,
@@ -49,8 +49,11 @@ pub fn by_step<'a>(scope: &Scope<'a>) -> BTreeMap<i64, Vec<Rows<'a>>> {
             {
                 continue;
             }
-            match all.iter_mut().find(|rows| rows.series[0].step == series.step && rows.series[0].times == series.times)
-            {
+            let is_alike = |own: &Series| {
+                (own.step, own.device.mig_profile) == (series.step, series.device.mig_profile)
+                    && own.times == series.times
+            };
+            match all.iter_mut().find(|rows| is_alike(rows.series[0])) {
                 Some(rows) => {
                     rows.node = rows.node.max(node);
                     rows.series.push(series);
@@ -68,7 +71,9 @@ pub fn write(scope: &Scope, aliases: &mut Aliases, step: i64, all: &[Rows], out:
         *metric == Metric::Requested || all.iter().flat_map(|rows| &rows.series).any(|series| series.has(*metric))
     };
     let metrics: Vec<Metric> = Metric::ALL.into_iter().filter(is_written).collect();
-    let header: Vec<_> = LABELS.into_iter().chain(metrics.iter().map(|metric| metric.column())).collect();
+    let has_profiles = all.iter().any(|rows| rows.series[0].device.mig_profile.is_some());
+    let columns = LABELS.len() - usize::from(!has_profiles);
+    let header: Vec<_> = LABELS.into_iter().take(columns).chain(metrics.iter().map(|metric| metric.column())).collect();
     writeln!(out, "{}", header.join(","))?;
     let (window, mut values) = (with_margin(scope, step), String::new());
     for Rows { owner, node, series } in all {
@@ -77,8 +82,9 @@ pub fn write(scope: &Scope, aliases: &mut Aliases, step: i64, all: &[Rows], out:
             (Category::Namespace, owner.namespace),
             (Category::Pod, owner.pod),
             (Category::Container, owner.container),
+            (Category::Model, series[0].device.mig_profile),
         ];
-        let labels = labels.map(|(category, name)| quoted(&aliases.name(category, name))).join(",");
+        let labels = labels.map(|(category, name)| quoted(&aliases.name(category, name)))[..columns - 1].join(",");
         for (index, time) in series[0].times.iter().enumerate().filter(|sample| window.contains(sample.1 / 1000)) {
             values.clear();
             for &metric in &metrics {

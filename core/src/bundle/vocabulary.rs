@@ -2,10 +2,11 @@
 
 use super::{Category, Claim, Manifest, aggregates, jobs, requests, samples};
 use crate::import::bundle::Context;
+use crate::import::sacct::{SHARDS_PER_CARD, VOUCHED};
 use crate::model::{Map, Metric, Set, State, hardware};
 use crate::settings::FIELDS;
 
-const OTHER_WORDS: &str = "unknown row withheld none x cpu gres gpu gpuutil mem node nodes gpus cpus utilization used total memory \
+const OTHER_WORDS: &str = "unknown row withheld none x cpu gres gpu gpuutil shard mps mem node nodes gpus cpus utilization used total memory \
     time null true false key value default currency example hour kwh";
 /// Identifiers are indexed by this many bytes. Shorter ones count only as whole words.
 const PREFIX: usize = 4;
@@ -58,6 +59,7 @@ impl<'a> Vocabulary<'a> {
         let texts = texts
             .chain(jobs::COLUMNS.map(|column| column.0.name()))
             .chain(jobs::STEP_NAMES)
+            .chain([SHARDS_PER_CARD, VOUCHED])
             .chain(
                 samples::LABELS
                     .into_iter()

@@ -2,8 +2,7 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::import::Document;
-use crate::import::bundle::{AGGREGATES, Category, Context, JOBS, MANIFEST, Manifest, Placement};
-use crate::model::{Job, Name, Set};
+use crate::import::bundle::{AGGREGATES, Category, Context, JOBS, MANIFEST, Manifest};
 use crate::time::Period;
 use crate::{Filter, Source, Workspace};
 
@@ -109,20 +108,7 @@ pub fn overreach(workspace: &Workspace, filter: &Filter, covered: Option<Period>
     with_records(workspace).filter_map(warning).collect()
 }
 
-/// The places at which a bundle's sender has seen GPU activity in jobs that the bundle leaves out.
-pub struct Vouched(Set<[Name; 4]>);
-
-impl Vouched {
-    pub fn of(workspace: &Workspace) -> Vouched {
-        let find = |text: &String| workspace.names.find(text);
-        let names = |Placement { cluster, partition, gpu_model, node }: &Placement| {
-            Some([find(cluster)?, find(partition)?, find(gpu_model)?, find(node)?])
-        };
-        Vouched(with_records(workspace).flat_map(|bundle| &bundle.context.responsive).filter_map(names).collect())
-    }
-
-    /// The job must have no model but that of its own record.
-    pub fn covers(&self, job: &Job) -> bool {
-        self.0.contains(&[job.cluster, job.partition, job.gpu_model, job.node_list])
-    }
+/// Whether the jobs are a bundle's. Its sender has judged where they are complete.
+pub fn has_records(workspace: &Workspace) -> bool {
+    with_records(workspace).next().is_some()
 }

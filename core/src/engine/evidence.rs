@@ -41,6 +41,7 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &Names, not
                     job.gpu_model = Name::NONE;
                 }
                 (job.evidence, job.measured_gpus, job.zero_gpus, job.low_gpus) = (Evidence::Unmeasured, 0, 0, 0);
+                job.flags.set(Flags::ZERO_IN_DOUBT, false);
                 (job.gpu_utilization_sum, job.gpu_peak_memory) = (0.0, Maybe::UNKNOWN);
                 let means = page
                     .readings_of(row)
@@ -72,7 +73,9 @@ fn from_peak<'a>(job: &mut Job, steps: impl Fn() -> Steps<'a>, witnesses: &Witne
         return job.evidence = Evidence::Peak;
     }
     let id = job.id().text(steps().names);
-    match witnesses.doubt(job, steps()) {
+    let doubt = witnesses.doubt(job, steps());
+    job.flags.set(Flags::ZERO_IN_DOUBT, doubt.is_some());
+    match doubt {
         Some(doubt) => notes.note_with_remedy(Code::UnconfirmedZeroPeak, doubt.cause, doubt.remedy, id),
         None => {
             let unused = gpus.min(u16::MAX.into()) as u16;

@@ -196,7 +196,8 @@ impl Workspace {
         steps::withhold_cut_usage(&mut self.jobs, &self.names, &mut self.sources);
         sampling::settle(&mut self.series, &self.settings, &mut self.sources);
         evidence::from_records(&mut self.jobs, &self.settings, &self.names, &mut self.notes);
-        let records = Records { jobs: &self.jobs, complete: window::joined(reaches), node_sizes: self.node_sizes() };
+        let complete = if super::bundles::has_records(self) { vec![Period::ALL] } else { window::joined(reaches) };
+        let records = Records { jobs: &self.jobs, complete, node_sizes: self.node_sizes() };
         self.fleet = Fleet::build(&self.series, &records, &self.names, &self.settings, cuts);
         self.fitting_zone = fitting_zone.or_else(|| self.fleet.fitting_zone.clone());
         shards::weigh(self);

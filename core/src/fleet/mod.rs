@@ -59,6 +59,8 @@ pub struct Fleet {
     pub joined: Map<JobRef, Joined>,
     /// Whether any time has allocation evidence. Without it there is no waste and no money.
     pub has_allocation: bool,
+    /// Whether holders were inferred with more than the jobs and samples show: where an export ends, or a node's size.
+    pub rests_on_context: bool,
     /// A zone under which jobs and samples would line up.
     pub fitting_zone: Option<String>,
     /// Spans end at every midnight and at these instants.
@@ -157,6 +159,15 @@ impl Fleet {
             }
             first += devices.len();
         }
+        let is_complete = |run: Period| {
+            let run = run.intersect(sampled);
+            run.seconds() == 0 || records.complete.iter().any(|span| span.union(run) == *span)
+        };
+        fleet.rests_on_context = slurm.placements.iter().any(|(host, placements)| {
+            unsampled.contains_key(host)
+                || records.node_sizes.contains_key(host)
+                || !placements.iter().all(|own| is_complete(own.run))
+        });
         fleet.joined = slurm.finish();
         fleet.spans.shrink_to_fit();
         fleet.note_coverage(sampled);

@@ -115,7 +115,8 @@ impl<'a> Join<'a> {
         let (by_label, placements, tracks_gpus, joined) = Default::default();
         let owned = sizes.iter().map(|(&host, &size)| (host.to_owned(), size)).collect();
         let ambiguous = labels.get(AMBIGUOUS_LABEL).copied();
-        let mut join = Join { jobs, ambiguous, complete, by_label, placements, sizes: owned, tracks_gpus, covered: None, joined };
+        let mut join =
+            Join { jobs, ambiguous, complete, by_label, placements, sizes: owned, tracks_gpus, covered: None, joined };
         // A day to either side, so that an offset between the clocks can still be seen.
         let near = Period { from: sampled.from - crate::time::DAY, to: sampled.to + crate::time::DAY };
         let mut hosts: Map<Name, Vec<String>> = Map::default();

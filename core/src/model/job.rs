@@ -149,6 +149,8 @@ impl Flags {
     pub const MPS: Flags = Flags(1 << 21);
     /// A bundle gave `shards_per_card`.
     pub const SHARDS_PER_CARD_GIVEN: Flags = Flags(1 << 22);
+    /// Its `gpu_peak` is zero, and that proves nothing.
+    pub const ZERO_IN_DOUBT: Flags = Flags(1 << 23);
 
     #[inline]
     pub fn has(self, flag: Flags) -> bool {

@@ -107,7 +107,7 @@ fn the_check_knows_no_more_of_the_selection_than_the_bundle_says() {
         let edited = with_manifest(&zip, |manifest| manifest[key] = value.clone());
         Vec::from_iter(bundle::verify(&mut Cursor::new(edited), &written.claim).failures()).join(" ")
     };
-    assert_eq!(failures("responsive", json!([])), "");
+    assert_eq!(failures("unknown", json!([])), "");
     assert!(failures("period", Value::Null).contains("in the original and"));
     assert!(failures("period", json!(["2026-03-02", "0"])).contains("does not open"));
     assert!(failures("selection", json!([{ "user": "zqxuser0" }])).contains("original “zqxuser0”"));

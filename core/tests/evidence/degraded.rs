@@ -199,3 +199,15 @@ fn the_same_exports_do_show_a_job_that_does_no_work() {
     let idle = |text: String| text.replacen("gres/gpuutil=90", "gres/gpuutil=0", 1);
     assert!((0..20).any(|_| analyze(&[idle(export(&runs, random))])["waste"]["gpu_hours"] == 2.0));
 }
+
+#[test]
+fn a_bundle_of_such_exports_has_the_senders_figures() {
+    for seed in 0..30 {
+        let random = &mut Rng::with_seed(seed);
+        let runs = runs(random);
+        // Some jobs do no work, so that there are zeros to believe or to doubt.
+        let mut files = vec![export(&runs, random).replacen("gres/gpuutil=90", "gres/gpuutil=0", 9)];
+        files.extend((seed % 3 == 0).then(|| reply(&samples(&runs, random))));
+        crate::assert_bundle_agrees(&mut load(&files), &format!("seed {seed}"));
+    }
+}

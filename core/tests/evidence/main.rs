@@ -65,3 +65,34 @@ fn jobs_of(jobs: &[&str]) -> String {
         jobs.iter().zip(1..).map(|(job, id)| format!("{id}|{id}|COMPLETED|{MONDAY}|{}|{job}\n", MONDAY + 2 * HOUR));
     "JobID|JobIDRaw|State|Start|End|User|AllocTRES|NodeList\n".to_owned() + &rows.collect::<String>()
 }
+
+/// The bundle's own check compares its figures with the sender's.
+#[track_caller]
+fn assert_bundle_agrees(workspace: &mut Workspace, case: &str) {
+    use idletally::export::bundle::{self, Policy};
+    let policy = Policy { shifts_times: true, ..Policy::default() };
+    let mut zip = std::io::Cursor::new(Vec::new());
+    let written = bundle::write(&workspace.scope(&Filter::default()), &policy, [7; 32], &mut zip).unwrap();
+    assert_eq!(Vec::from_iter(bundle::verify(&mut zip, &written.claim).failures()), [""; 0], "{case}");
+}
+
+#[test]
+fn a_bundle_of_each_case_has_the_senders_figures() {
+    let cases: [(&str, &[&str]); 12] = [
+        ("window-steps", &["april.txt"]),
+        ("window-steps", &["march.txt", "april.txt"]),
+        ("mig-untyped", &["sacct.txt"]),
+        ("totalcpu-zero", &["sacct.txt"]),
+        ("json-requeued", &["sacct.json"]),
+        ("hostname-localhost", &["dcgm.json", "sacct.txt"]),
+        ("mig-label-on-all", &["dcgm.json", "sacct.txt"]),
+        ("card-fraction", &["dcgm.json"]),
+        ("hardware", &["mig-single.json"]),
+        ("hardware", &["rtxpro.json"]),
+        ("shards", &["sacct.txt", "dcgm.json"]),
+        ("shards", &["mixed.txt", "mixed.json"]),
+    ];
+    for (folder, names) in cases {
+        assert_bundle_agrees(&mut faults(folder, names), &format!("{folder} {names:?}"));
+    }
+}

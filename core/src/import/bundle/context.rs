@@ -14,23 +14,12 @@ pub struct Context {
     pub key_id: Option<String>,
     /// The sender's filter, apart from its period.
     pub selection: Vec<Term>,
-    /// Where the sender's other jobs have shown that Slurm can see GPU activity, so that a peak of 0 is believed.
-    pub responsive: Vec<Placement>,
 }
 
 /// Written as `{ "user": "user-bakodimu" }`.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(try_from = "BTreeMap<String, String>", into = "BTreeMap<String, String>")]
 pub struct Term(pub Dimension, pub String);
-
-/// Where a job ran, as its record has it. The names of the fields are the keys of their dimensions.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Placement {
-    pub cluster: String,
-    pub partition: String,
-    pub gpu_model: String,
-    pub node: String,
-}
 
 impl From<Term> for BTreeMap<String, String> {
     fn from(Term(dimension, value): Term) -> Self {

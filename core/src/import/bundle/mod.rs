@@ -8,7 +8,7 @@ mod keyring;
 mod policy;
 
 pub use aggregates::{is_aggregates, read_aggregates};
-pub(crate) use context::{Context, Placement, Term};
+pub(crate) use context::{Context, Term};
 pub use documents::{KeyFile, Manifest, is_key_file, read_document};
 pub(crate) use key::{Key, LONGEST_SHIFT};
 pub(crate) use keyring::Keyring;
