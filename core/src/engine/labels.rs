@@ -20,16 +20,22 @@ pub fn settle(all: &mut [Series], exporters: &[(Name, Name)]) {
 
 /// The names, such as an image's default, under which two targets report different cards with one index at one time.
 fn shared_host_names(all: &[Series]) -> Set<Name> {
-    let mut places: Map<(Name, Name), Vec<((i64, i64), &Series)>> = Map::default();
+    struct Report<'a> {
+        first: i64,
+        last: i64,
+        series: &'a Series,
+    }
+    let mut places: Map<(Name, Name), Vec<Report>> = Map::default();
     for series in all.iter().filter(|series| series.target.is_some() && series.device.uuid.is_some()) {
         let place = places.entry((series.device.node, series.device.index)).or_default();
-        place.extend(series.times.bounds().filter(|_| series.device.index.is_some()).map(|bounds| (bounds, series)));
+        let bounds = series.times.bounds().filter(|_| series.device.index.is_some());
+        place.extend(bounds.map(|(first, last)| Report { first, last, series }));
     }
-    let has_clash = |own: &mut Vec<((i64, i64), &Series)>| {
-        own.sort_unstable_by_key(|(bounds, _)| *bounds);
+    let has_clash = |own: &mut Vec<Report>| {
+        own.sort_unstable_by_key(|report| (report.first, report.last));
         own.windows(2).any(|pair| {
-            let [((_, last), a), ((first, _), b)] = [pair[0], pair[1]];
-            first <= last && a.device.uuid != b.device.uuid && a.target != b.target
+            let (a, b) = (pair[0].series, pair[1].series);
+            pair[1].first <= pair[0].last && a.device.uuid != b.device.uuid && a.target != b.target
         })
     };
     places.into_iter().filter_map(|((node, _), mut own)| has_clash(&mut own).then_some(node)).collect()

@@ -206,7 +206,7 @@ impl Finding {
             entries.iter().any(|entry| entry.holder.job().is_some() && entry.evidence != Evidence::Telemetry);
         let activity = super::ratio(activity_hours, hours).unwrap_or(0.0);
         let all = sizing::smaller_than(scope.text(device.labels.model), None, peak.into(), activity);
-        let smaller = all.into_iter().find(|own| !is_unseen && !(own.is_slice && is_on_several))?;
+        let smaller = all.into_iter().find(|own| !(is_unseen || own.is_slice && is_on_several))?;
         Some(format!(", or use {}: it held {}", smaller.name, crate::format::memory(peak.into())))
     }
 
