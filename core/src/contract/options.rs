@@ -116,6 +116,16 @@ options! {
     PrometheusUrl "commands.url",
     /// The step that Prometheus is asked for.
     PrometheusStep "commands.step",
+    /// The tab within Capacity.
+    CapacityPart "capacity.part",
+    /// The tab within Contact.
+    ContactPart "contact.part",
+    /// The tab within Reports.
+    ReportsPart "reports.part",
+    /// What is searched for in all the data.
+    Search "search",
+    /// What a figure's rows are.
+    RowsBy "rows.by",
 }
 
 impl ViewOption {

@@ -2,10 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::{Cells, Subject, Tally, ViewOption};
 use crate::model::JobRef;
 use crate::time::Period;
 
-/// A tab of the page.
+/// A tab of the page, or a chapter of the report.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum View {
@@ -20,23 +21,62 @@ pub enum View {
     Alerts,
     Share,
     Data,
+    Capacity,
+    Explore,
+    Contact,
+    Reports,
 }
 
 impl View {
-    /// In the order of the tabs.
+    /// The chapters of the report, with Jobs and Share. [`View::place`] says where each is on the page.
     pub const ALL: &[View] = {
         use View::*;
         &[Overview, Waste, Top, Jobs, Gpus, Usage, Queue, Change, Alerts, Share, Data]
     };
 
-    /// The text of its tab.
+    /// In the order of the page.
+    pub const TABS: &[View] = {
+        use View::*;
+        &[Overview, Waste, Top, Jobs, Capacity, Explore, Contact, Reports]
+    };
+
+    /// Its name for a reader.
     pub fn label(self) -> &'static str {
-        ["Overview", "Waste", "Top", "Jobs", "GPUs", "Usage", "Queue", "Change", "Alerts", "Share", "Data"]
-            [self as usize]
+        match self {
+            View::Overview => "Overview",
+            View::Waste => "Waste",
+            View::Top => "Top",
+            View::Jobs => "Jobs",
+            View::Gpus => "GPUs",
+            View::Usage => "Usage",
+            View::Queue => "Queue",
+            View::Change => "Change",
+            View::Alerts => "Alerts",
+            View::Share => "Share",
+            View::Data => "Data",
+            View::Capacity => "Capacity",
+            View::Explore => "Explore",
+            View::Contact => "Contact",
+            View::Reports => "Reports",
+        }
+    }
+
+    /// The tab that shows it, with the option that chooses its part there.
+    pub fn place(self) -> (View, Option<(String, String)>) {
+        let (tab, option, part) = match self {
+            View::Gpus => (View::Capacity, ViewOption::CapacityPart, "gpus"),
+            View::Usage => (View::Capacity, ViewOption::CapacityPart, "cluster"),
+            View::Queue => (View::Capacity, ViewOption::CapacityPart, "reclaim"),
+            View::Change => (View::Contact, ViewOption::ContactPart, "change"),
+            View::Alerts => (View::Contact, ViewOption::ContactPart, "alerts"),
+            View::Share => (View::Reports, ViewOption::ReportsPart, "share"),
+            tab => return (tab, None),
+        };
+        (tab, Some(option.set(part)))
     }
 }
 
-/// A view, or a panel that opens above one.
+/// A view, the page of one thing, or a form.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Page {
@@ -61,6 +101,30 @@ pub enum Page {
     Settings,
     Export,
     Commands,
+    Subject(Subject),
+    /// The rows that a figure is made of.
+    Rows(Tally),
+    /// What [`ViewOption::Search`] finds.
+    Search,
+    /// Where the cells of a table's row lead. Read it with [`Row::link`](super::Row::link).
+    Cells(Box<Cells>),
+}
+
+impl Page {
+    /// Whether it opens above the page that one is on, and not in its place.
+    pub fn is_form(&self) -> bool {
+        matches!(self, Page::Settings | Page::Commands | Page::Notice { .. } | Page::AlertForm(_))
+    }
+
+    /// Whether it names its subject by its place in the loaded data, which other files would change.
+    pub fn is_positional(&self) -> bool {
+        matches!(self, Page::Job(_) | Page::Array(_) | Page::Gpu { .. } | Page::Finding { .. })
+    }
+
+    /// Whether the filter bar has a say in what it shows.
+    pub fn is_filtered(&self) -> bool {
+        !matches!(self, Page::View(View::Data) | Page::Rows(_) | Page::Search)
+    }
 }
 
 /// Who will read the sections.

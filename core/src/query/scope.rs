@@ -80,7 +80,7 @@ impl<'a> Scope<'a> {
     }
 
     /// The part of the selection that also meets more conditions.
-    pub(crate) fn narrowed(&self, more: &[Condition]) -> Scope<'a> {
+    pub fn narrowed(&self, more: &[Condition]) -> Scope<'a> {
         let conditions = self.conditions.iter().chain(more).cloned().collect();
         let filter = Filter { period: None, terms: self.filter.terms.clone() };
         Scope::of_all_time(self.workspace, filter, conditions).over(self.periods.clone())

@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::Scope;
-use crate::contract::{Block, Options, Page, Purpose, Section, Table, View};
+use crate::contract::{Block, Options, Page, Purpose, Screen, Section, Table, View};
 
 impl View {
     /// Whether it has to do with the kind of data that is loaded.
@@ -12,9 +12,11 @@ impl View {
             View::Overview | View::Data => true,
             View::Jobs => has_jobs,
             View::Gpus => has_samples,
-            View::Waste | View::Top => has_jobs || has_samples,
-            View::Share => has_jobs || has_samples || !scope.workspace.keyring().is_empty(),
-            View::Usage | View::Queue | View::Change | View::Alerts => has_jobs || scope.fleet().has_allocation,
+            View::Waste | View::Top | View::Capacity | View::Explore => has_jobs || has_samples,
+            View::Share | View::Reports => has_jobs || has_samples || !scope.workspace.keyring().is_empty(),
+            View::Usage | View::Queue | View::Change | View::Alerts | View::Contact => {
+                has_jobs || scope.fleet().has_allocation
+            }
         }
     }
 }
@@ -23,7 +25,14 @@ impl View {
 pub fn build(scope: &Scope, page: &Page, options: &Options, purpose: Purpose) -> Vec<Section> {
     let mut builder = Builder::new(scope, options, purpose);
     super::fill(&mut builder, page);
-    builder.finish()
+    builder.finish().sections
+}
+
+/// The same for the screen, with where its names and figures lead.
+pub fn screen(scope: &Scope, page: &Page, options: &Options) -> Screen {
+    let mut builder = Builder::new(scope, options, Purpose::Screen);
+    super::fill(&mut builder, page);
+    Screen { tabs: View::TABS.iter().copied().filter(|tab| tab.applies(scope)).collect(), ..builder.finish() }
 }
 
 /// Side by side, where there are threads.

@@ -4,7 +4,7 @@ use super::commands;
 use crate::Scope;
 use crate::chart::Chart;
 use crate::contract::{
-    Action, Block, Button, Control, Input, Notice, Options, Page, Purpose, Section, Table, ViewOption,
+    Action, Block, Button, Control, Input, Notice, Options, Page, Purpose, Screen, Section, Table, ViewOption,
 };
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::query::Need;
@@ -40,16 +40,32 @@ pub struct Builder<'a> {
     pub options: &'a Options,
     pub purpose: Purpose,
     sections: Vec<Section>,
+    screen: Screen,
 }
 
 impl<'a> Builder<'a> {
     pub fn new(scope: &'a Scope<'a>, options: &'a Options, purpose: Purpose) -> Self {
-        Builder { scope, options, purpose, sections: vec![Section::default()] }
+        Builder { scope, options, purpose, sections: vec![Section::default()], screen: Screen::default() }
     }
 
-    pub fn finish(mut self) -> Vec<Section> {
+    pub fn finish(mut self) -> Screen {
         self.sections.retain(|section| !section.blocks.is_empty());
-        self.sections
+        Screen { sections: self.sections, ..self.screen }
+    }
+
+    /// Says where the tile or the part of a bar with this label leads.
+    pub fn link_figure(&mut self, label: &str, action: impl Into<Option<Action>>) {
+        self.screen.figure_links.extend(action.into().map(|action| (label.to_owned(), action)));
+    }
+
+    /// Makes a name a link wherever this page's sentences have it as a word.
+    pub fn mention(&mut self, name: &str, action: impl Into<Option<Action>>) {
+        self.screen.mentions.extend(action.into().map(|action| (name.to_owned(), action)));
+    }
+
+    /// Shows, at a field, why its text cannot be used. The message starts with the field's label.
+    pub fn refuse(&mut self, option: ViewOption, message: String) {
+        self.screen.field_errors.push((option.key(), message));
     }
 
     pub fn section(&mut self, id: &str, title: &str) {

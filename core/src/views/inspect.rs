@@ -15,7 +15,7 @@ pub fn inspect(scope: &Scope) -> Vec<Section> {
     let options = Options::new();
     let mut page = Builder::new(scope, &options, Purpose::Report);
     fill(&mut page);
-    page.finish()
+    page.finish().sections
 }
 
 fn manifest_of(source: &Source) -> Option<&Manifest> {

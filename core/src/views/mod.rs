@@ -12,6 +12,7 @@ mod cluster;
 pub mod commands;
 mod data;
 mod efficiency;
+mod explore;
 pub mod export;
 mod gpu;
 mod header;
@@ -21,18 +22,22 @@ pub mod inspect;
 mod job;
 mod jobs;
 mod overview;
+mod places;
 mod reclaim;
+mod rows;
+mod search;
 mod settings;
 mod share;
 mod sizing;
 mod statistics;
+mod subject;
 mod tiles;
 mod top;
 mod tracking;
 mod waits;
 mod waste;
 
-pub use build::{all_tables, build, tables};
+pub use build::{all_tables, build, screen, tables};
 pub(crate) use build::{build_all, reported_views};
 use builder::{Builder, Choice, Part};
 pub(crate) use export::chosen_views;
@@ -48,11 +53,15 @@ fn fill(page: &mut Builder, what: &Page) {
     match what {
         Page::View(View::Data) => data::view(page),
         Page::View(View::Share) => share::view(page),
+        Page::View(View::Reports) => places::reports(page),
+        Page::View(View::Explore) => explore::view(page),
         Page::View(_) if is_empty_selection(page) => {}
         Page::View(View::Overview) => overview::view(page),
         Page::View(View::Waste) => waste::view(page),
         Page::View(View::Top) => top::view(page),
         Page::View(View::Jobs) => jobs::view(page),
+        Page::View(View::Capacity) => places::capacity(page),
+        Page::View(View::Contact) => places::contact(page),
         Page::View(View::Gpus) => heat_map::view(page),
         Page::View(View::Usage) if !page.scope.has_jobs() => cluster::part(page),
         Page::View(View::Usage) => page.parts(
@@ -83,6 +92,14 @@ fn fill(page: &mut Builder, what: &Page) {
         Page::Finding { party, device, period } => gpu::finding_panel(page, *party, *device, *period),
         Page::Notice { alert, who } => alerts::notice(page, alert, who),
         Page::AlertForm(alert) => alerts::form(page, alert),
+        Page::Subject(subject) => subject::view(page, subject),
+        Page::Rows(tally) => rows::view(page, tally),
+        Page::Search => search::view(page),
+        Page::Cells(cells) => {
+            if let Some(Action::Open(own)) = &cells.own {
+                fill(page, own);
+            }
+        }
         Page::Settings => settings::panel(page),
         Page::Export => export::panel(page),
         Page::Commands => export::commands_panel(page),

@@ -1,0 +1,108 @@
+//! Where names and figures lead.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Action, Cell, Column, Page, Row, Section, View};
+
+/// What has a page by its name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum SubjectKind {
+    User,
+    Account,
+    Namespace,
+    /// Named `namespace/workload`.
+    Workload,
+    Node,
+}
+
+/// One user, account, namespace, workload or node.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Subject {
+    pub kind: SubjectKind,
+    pub name: String,
+}
+
+impl SubjectKind {
+    /// Opens the page of the one with this name.
+    pub fn open(self, name: &str) -> Action {
+        Action::Open(Page::Subject(Subject { kind: self, name: name.to_owned() }))
+    }
+
+    fn of_column(key: &str) -> Option<SubjectKind> {
+        Some(match key {
+            "user" => SubjectKind::User,
+            "account" => SubjectKind::Account,
+            "namespace" => SubjectKind::Namespace,
+            "workload" => SubjectKind::Workload,
+            "node" => SubjectKind::Node,
+            _ => return None,
+        })
+    }
+}
+
+/// One figure, as the question that it answers. The query layer writes and reads the parts.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    /// What the figure is called where it stands.
+    pub(crate) title: String,
+    /// The selection, and the dimensions that divide it.
+    pub(crate) basis: Arc<str>,
+    /// The row's value in each of those.
+    pub(crate) values: Vec<String>,
+    pub(crate) measure: String,
+}
+
+/// The figures of one row, which differ only in their measure.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Cells {
+    /// What the row's first cell does.
+    pub(crate) own: Option<Action>,
+    pub(crate) basis: Arc<str>,
+    pub(crate) values: Vec<String>,
+    /// By the key of a column.
+    pub(crate) measures: Arc<Vec<(String, String)>>,
+}
+
+impl Row {
+    /// What a click on the row as a whole does.
+    pub fn own_action(&self) -> Option<&Action> {
+        match &self.action {
+            Some(Action::Open(Page::Cells(cells))) => cells.own.as_ref(),
+            action => action.as_ref(),
+        }
+    }
+
+    /// Where one cell leads: the first to the row's subject, a name to its page, and a figure to its rows.
+    pub fn link(&self, index: usize, column: &Column) -> Option<Action> {
+        match (self.cells.get(index)?, &self.action) {
+            _ if index == 0 && self.own_action().is_some() => self.own_action().cloned(),
+            // Parentheses mark a row that is nobody in particular.
+            (Cell::Text(name), _) if !name.starts_with('(') => Some(SubjectKind::of_column(&column.key)?.open(name)),
+            (Cell::Number(number), Some(Action::Open(Page::Cells(cells)))) if *number != 0.0 => {
+                let (_, measure) = cells.measures.iter().find(|(key, _)| *key == column.key)?;
+                let (title, basis, values) = (column.title.clone(), cells.basis.clone(), cells.values.clone());
+                Some(Action::Open(Page::Rows(Tally { title, basis, values, measure: measure.clone() })))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A page with what only a screen can use.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Screen {
+    pub sections: Vec<Section>,
+    /// Those of [`View::TABS`] that the loaded data can fill.
+    pub tabs: Vec<View>,
+    /// Where a tile or a part of a bar leads, by its label.
+    pub figure_links: Vec<(String, Action)>,
+    /// Where a name in a sentence leads.
+    pub mentions: Vec<(String, Action)>,
+    /// Why the text in a field was not understood, by the key of its control.
+    pub field_errors: Vec<(String, String)>,
+}

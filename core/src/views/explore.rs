@@ -1,0 +1,3 @@
+//! Any question.
+
+pub fn view(_: &mut super::Builder) {}

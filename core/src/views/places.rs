@@ -1,0 +1,45 @@
+//! The tabs that gather several chapters of the report.
+
+use super::{Builder, Choice, Part, alerts, change, cluster, efficiency, export, heat_map, reclaim, share};
+use super::{statistics, tracking, waits};
+use crate::contract::{View, ViewOption};
+use crate::query::Need;
+
+fn offer(page: &mut Builder, option: ViewOption, parts: &[(bool, Choice<Part>)]) {
+    let parts: Vec<_> = parts.iter().filter(|(is_offered, _)| *is_offered).map(|(_, part)| *part).collect();
+    page.parts(option, &parts);
+}
+
+pub fn capacity(page: &mut Builder) {
+    let scope = page.scope;
+    let has_holders = View::Queue.applies(scope);
+    let mut parts: [(bool, Choice<Part>); 4] = [
+        (has_holders, Choice::new(reclaim::part, "reclaim", "Buy or reclaim")),
+        (scope.has_jobs(), Choice::new(waits::part, "waits", "Waiting times")),
+        (has_holders, Choice::new(cluster::part, "cluster", "Cluster")),
+        (scope.has_samples(), Choice::new(heat_map::view, "gpus", "GPUs")),
+    ];
+    if scope.has_jobs() && !Need::GpuUse.is_met(scope) {
+        parts.swap(0, 1);
+    }
+    offer(page, ViewOption::CapacityPart, &parts);
+}
+
+pub fn contact(page: &mut Builder) {
+    let parts: [Choice<Part>; 2] =
+        [Choice::new(alerts::view, "alerts", "Alerts"), Choice::new(change::view, "change", "Change")];
+    page.parts(ViewOption::ContactPart, &parts);
+}
+
+pub fn reports(page: &mut Builder) {
+    let scope = page.scope;
+    let has_jobs = scope.has_jobs() && !scope.is_empty();
+    let parts: [(bool, Choice<Part>); 5] = [
+        (scope.has_jobs() || scope.has_samples(), Choice::new(export::panel, "export", "Export")),
+        (has_jobs, Choice::new(tracking::part, "tracking", "Over time")),
+        (has_jobs, Choice::new(efficiency::part, "efficiency", "Efficiency")),
+        (has_jobs, Choice::new(statistics::part, "statistics", "Statistics")),
+        (true, Choice::new(share::view, "share", "Share")),
+    ];
+    offer(page, ViewOption::ReportsPart, &parts);
+}

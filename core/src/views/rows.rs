@@ -1,0 +1,3 @@
+//! Rows.
+
+pub fn view(_: &mut super::Builder, _: &crate::contract::Tally) {}

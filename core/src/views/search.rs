@@ -1,0 +1,3 @@
+//! Search.
+
+pub fn view(_: &mut super::Builder) {}

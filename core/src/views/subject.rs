@@ -1,0 +1,3 @@
+//! Subject.
+
+pub fn view(_: &mut super::Builder, _: &crate::contract::Subject) {}
