@@ -5,4 +5,5 @@ pub use crate::contract::{
     Prepared, Purpose, Row, Screen, Section, Subject, SubjectKind, Table, Tally, Unit, View, ViewOption,
 };
 pub use crate::query::JobList;
+pub use crate::views::choices::{dimensions, values};
 pub use crate::views::{Header, all_tables, build, commands, inspect, screen, tables};

@@ -1,8 +1,10 @@
 //! What the loaded files hold, before any filter or classing.
 
 use super::{By, Scope};
+use crate::contract::Dimension;
 use crate::fleet::Party;
 use crate::groups::Groups;
+use crate::import::sacct::Field;
 use crate::model::{Clock, DeviceLabels, Flags, Map, Metric, Owner, Set, SourceId};
 use crate::time::Period;
 
@@ -135,4 +137,38 @@ pub fn has_pending_pods(scope: &Scope) -> bool {
 /// Whether requests were seen for pods that had finished.
 pub fn has_finished_pods(scope: &Scope) -> bool {
     scope.fleet().requests.list.iter().any(|request| request.is_finished)
+}
+
+/// The dimensions that have values. It reads no job and no sample.
+pub fn dimensions(scope: &Scope) -> Vec<By> {
+    let (fields, facets, has_pods) = (scope.workspace.fields(), scope.facets(), has_pods(scope));
+    let has = |field: Field| scope.has_jobs() && fields.has(field);
+    let lists = |dimension: Dimension| !facets.choices[dimension as usize].is_empty();
+    let is_filled = |by: &By| match by {
+        By::User => lists(Dimension::User),
+        By::Account => lists(Dimension::Account),
+        By::Cluster => lists(Dimension::Cluster),
+        By::Partition => lists(Dimension::Partition),
+        By::State => lists(Dimension::State) && has(Field::State),
+        By::GpuModel => lists(Dimension::GpuModel),
+        By::Node => lists(Dimension::Node),
+        By::Namespace => lists(Dimension::Namespace),
+        By::Workload | By::Pod | By::Container => has_pods,
+        // With jobs alone, or pods alone, these would repeat another dimension.
+        By::Owner | By::Holder => has_pods && scope.has_jobs(),
+        By::Job => scope.has_jobs() || rollups(scope).contains(&By::Job),
+        By::JobName => has(Field::JobName),
+        By::SubmitLine => has(Field::SubmitLine),
+        By::Application | By::Interactive => has(Field::JobName) || has_pods,
+        By::ExitCode => has(Field::ExitCode),
+        By::Qos => has(Field::Qos),
+        By::Gpus => facets.counts_gpus,
+        By::Duration => facets.has_elapsed,
+        By::Class | By::Evidence => scope.has_samples() || facets.has_gpu_evidence,
+        By::Gpu => scope.has_samples(),
+        By::Day | By::Week | By::Month | By::Quarter | By::Year | By::HourOfDay | By::Weekday => {
+            facets.extent.is_some()
+        }
+    };
+    By::ALL.iter().copied().filter(is_filled).collect()
 }

@@ -8,6 +8,7 @@ mod build;
 mod builder;
 mod change;
 mod charts;
+pub(crate) mod choices;
 mod cluster;
 pub mod commands;
 mod data;
