@@ -80,7 +80,7 @@ pub fn expected(scope: &Scope, policy: &Policy) -> Vec<Expected> {
             SUMS.iter().zip(aggregates::total(scope)).filter_map(|(sum, value)| Some((sum.0.to_owned(), value?)));
         return known.map(|(path, value)| Expected { path, value, may_differ: false }).collect();
     }
-    let is_filtered = scope.filter.period.is_some() || !scope.filter.terms.is_empty();
+    let is_filtered = scope.is_filtered();
     let mut has_pieces = false;
     scope.each_job(|_, job| has_pieces |= job.flags.has(Flags::CONTINUED));
     // On a node without labels, which GPU is whose follows from all the jobs there.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Cell, Column, Page, Row, Section, View};
+use super::{Action, Cell, Column, Page, Row, Section, Unit, View};
 
 /// What has a page by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -32,6 +32,11 @@ impl SubjectKind {
         Action::Open(Page::Subject(Subject { kind: self, name: name.to_owned() }))
     }
 
+    /// Its name for a reader.
+    pub fn label(self) -> &'static str {
+        ["User", "Account", "Namespace", "Workload", "Node"][self as usize]
+    }
+
     fn of_column(key: &str) -> Option<SubjectKind> {
         Some(match key {
             "user" => SubjectKind::User,
@@ -44,11 +49,19 @@ impl SubjectKind {
     }
 }
 
+/// The question that a row answers, without its measure.
+#[derive(Clone)]
+pub(crate) struct Origin {
+    pub basis: Arc<str>,
+    pub values: Vec<String>,
+}
+
 /// One figure, as the question that it answers. The query layer writes and reads the parts.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Tally {
     /// What the figure is called where it stands.
     pub(crate) title: String,
+    pub(crate) unit: Unit,
     /// The selection, and the dimensions that divide it.
     pub(crate) basis: Arc<str>,
     /// The row's value in each of those.
@@ -65,6 +78,8 @@ pub struct Cells {
     pub(crate) values: Vec<String>,
     /// By the key of a column.
     pub(crate) measures: Arc<Vec<(String, String)>>,
+    /// The cells that lead somewhere of their own, by the key of their column.
+    pub(crate) links: Vec<(String, Action)>,
 }
 
 impl Row {
@@ -78,6 +93,11 @@ impl Row {
 
     /// Where one cell leads: the first to the row's subject, a name to its page, and a figure to its rows.
     pub fn link(&self, index: usize, column: &Column) -> Option<Action> {
+        if let Some(Action::Open(Page::Cells(cells))) = &self.action
+            && let Some((_, action)) = cells.links.iter().find(|(key, _)| *key == column.key)
+        {
+            return Some(action.clone());
+        }
         match (self.cells.get(index)?, &self.action) {
             _ if index == 0 && self.own_action().is_some() => self.own_action().cloned(),
             // Parentheses mark a row that is nobody in particular.
@@ -85,7 +105,13 @@ impl Row {
             (Cell::Number(number), Some(Action::Open(Page::Cells(cells)))) if *number != 0.0 => {
                 let (_, measure) = cells.measures.iter().find(|(key, _)| *key == column.key)?;
                 let (title, basis, values) = (column.title.clone(), cells.basis.clone(), cells.values.clone());
-                Some(Action::Open(Page::Rows(Tally { title, basis, values, measure: measure.clone() })))
+                Some(Action::Open(Page::Rows(Tally {
+                    title,
+                    unit: column.unit,
+                    basis,
+                    values,
+                    measure: measure.clone(),
+                })))
             }
             _ => None,
         }

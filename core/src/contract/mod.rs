@@ -15,6 +15,7 @@ pub use chart::{Body, Chart, Dot, Heat, Mark, Series};
 pub use filter::{Dimension, Filter};
 pub use ink::{Ink, Theme};
 pub use input::{Change, Format, ReadOptions};
+pub(crate) use link::Origin;
 pub use link::{Cells, Screen, Subject, SubjectKind, Tally};
 pub use options::{Options, ViewOption};
 pub use route::{JobQuery, Page, Purpose, View};

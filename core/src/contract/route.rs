@@ -118,7 +118,7 @@ impl Page {
 
     /// Whether it names its subject by its place in the loaded data, which other files would change.
     pub fn is_positional(&self) -> bool {
-        matches!(self, Page::Job(_) | Page::Array(_) | Page::Gpu { .. } | Page::Finding { .. })
+        matches!(self, Page::Job(_) | Page::Array(_) | Page::Gpu { .. } | Page::Finding { .. } | Page::Rows(_))
     }
 
     /// Whether the filter bar has a say in what it shows.

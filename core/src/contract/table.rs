@@ -1,8 +1,10 @@
 //! The one table type, which the page, text, CSV, JSON, xlsx and the HTML report all show.
 
+use std::sync::Arc;
+
 use serde::{Deserialize, Serialize};
 
-use super::Action;
+use super::{Action, Cells, Origin, Page};
 use crate::format;
 use crate::sorting::Order;
 use crate::time::{Zone, civil};
@@ -182,7 +184,7 @@ impl Table {
             first_rows: 15,
             ..Table::default()
         };
-        TableBuilder { items, table }
+        TableBuilder { items, table, origins: Vec::new(), measures: Vec::new(), links: Vec::new() }
     }
 
     /// The first rows, for reading: without the columns that the data cannot fill at all.
@@ -242,6 +244,12 @@ impl Table {
 pub(crate) struct TableBuilder<'a, T> {
     items: &'a [T],
     table: Table,
+    /// For each row, once they are known.
+    origins: Vec<Option<Origin>>,
+    /// By the key of a column.
+    measures: Vec<(String, String)>,
+    /// For each row, once any cell has one.
+    links: Vec<Vec<(String, Action)>>,
 }
 
 impl<'a, T> TableBuilder<'a, T> {
@@ -271,6 +279,32 @@ impl<'a, T> TableBuilder<'a, T> {
         self
     }
 
+    /// Says which question each row answers, unless that is known, so that its figures can open their rows.
+    pub fn origins(&mut self, origin: impl Fn(&'a T) -> Option<Origin>) -> &mut Self {
+        if self.origins.is_empty() {
+            self.origins = self.items.iter().map(origin).collect();
+        }
+        self
+    }
+
+    /// Names the measure of the newest column.
+    pub fn measured_as(&mut self, measure: String) -> &mut Self {
+        self.measures.extend(self.table.columns.last().map(|column| (column.key.clone(), measure)));
+        self
+    }
+
+    /// Says where the cells of the newest column lead. A blank or a zero leads nowhere.
+    pub fn leading(&mut self, action: impl Fn(&'a T, &Column) -> Option<Action>) -> &mut Self {
+        let Some(column) = self.table.columns.last() else { return self };
+        self.links.resize(self.items.len(), Vec::new());
+        for ((links, item), row) in self.links.iter_mut().zip(self.items).zip(&self.table.rows) {
+            if row.cells.last().is_some_and(|cell| *cell != Cell::Missing && cell.number() != Some(0.0)) {
+                links.extend(action(item, column).map(|action| (column.key.clone(), action)));
+            }
+        }
+        self
+    }
+
     /// Adds a note, unless it is empty.
     pub fn note(&mut self, note: impl Into<String>) -> &mut Self {
         self.table.notes.extend(Some(note.into()).filter(|note| !note.is_empty()));
@@ -285,6 +319,17 @@ impl<'a, T> TableBuilder<'a, T> {
 
     /// The finished table.
     pub fn done(&mut self) -> Table {
+        let (measures, none) = (Arc::new(std::mem::take(&mut self.measures)), Arc::new(Vec::new()));
+        let (mut origins, mut links) = (self.origins.drain(..), self.links.drain(..));
+        for row in &mut self.table.rows {
+            let (origin, links) = (origins.next().flatten(), links.next().unwrap_or_default());
+            if origin.is_some() || !links.is_empty() {
+                let measures = if origin.is_some() { &measures } else { &none }.clone();
+                let Origin { basis, values } = origin.unwrap_or(Origin { basis: Arc::default(), values: Vec::new() });
+                let cells = Cells { own: row.action.take(), basis, values, measures, links };
+                row.action = Some(Action::Open(Page::Cells(Box::new(cells))));
+            }
+        }
         std::mem::take(&mut self.table)
     }
 }

@@ -8,7 +8,7 @@ use crate::settings::Settings;
 use crate::time::{Grain, Period};
 
 /// What one sample shows.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Class {
     Productive,
     Low,

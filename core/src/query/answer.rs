@@ -43,6 +43,7 @@ impl Answer {
     }
 }
 
+const MOST_LINKED_ROWS: usize = 10_000;
 const USUAL: [Measure; 3] = [Measure::WasteGpuHours, Measure::AllocatedGpuHours, Measure::MeasuredGpuHours];
 
 impl Query {
@@ -93,7 +94,7 @@ impl Query {
 
 impl Measure {
     /// Whether it rests on the records or the waits of jobs, which have no class.
-    fn is_of_whole_jobs(self) -> bool {
+    pub(super) fn is_of_whole_jobs(self) -> bool {
         match self.rule(None, true) {
             Rule::Base(base) => !matches!(base.facts, Facts::Ledger | Facts::Samples),
             Rule::Derived(inputs, _) => inputs.iter().any(|input| input.is_of_whole_jobs()),
@@ -108,17 +109,17 @@ impl Measure {
 impl TableBuilder<'_, Row> {
     /// A measure under its own key and title.
     pub(crate) fn measure(&mut self, scope: &Scope, measure: Measure) -> &mut Self {
-        self.column(measure.key(), &measure.heading(scope, measure.title()), measure.unit(), |row| row.get(measure))
+        self.figure(measure.key(), &measure.heading(scope, measure.title()), measure.unit(), measure)
     }
 
     /// A measure under the key and title that a released table gives it.
     pub(crate) fn figure(&mut self, key: &str, title: &str, unit: Unit, measure: Measure) -> &mut Self {
-        self.column(key, title, unit, |row| row.get(measure))
+        self.origins(Row::origin).column(key, title, unit, |row| row.get(measure)).summing(measure)
     }
 
-    /// The first dimension, for a reader. A click on the row selects it.
+    /// The first dimension, for a reader. A click opens its page, or selects it.
     pub(crate) fn named(&mut self, scope: &Scope, key: &str, title: &str) -> &mut Self {
-        self.column(key, title, Unit::Text, |row| row.value().name(scope)).link(|row| row.value().link())
+        self.column(key, title, Unit::Text, |row| row.value().name(scope)).link(Row::link).origins(Row::origin)
     }
 }
 
@@ -171,10 +172,16 @@ fn grouped(scope: &Scope, query: &Query, total: &Row) -> Table {
     let row_count = rows.len();
     rows.truncate(query.top.unwrap_or(row_count));
     let mut table = Table::of("", "", &rows);
+    // Nobody clicks through more, and a download of a million rows should not pay for links.
+    let is_linked = rows.len() <= MOST_LINKED_ROWS;
+    table.origins(|row| is_linked.then(|| row.origin()).flatten());
     for (index, by) in query.by.iter().enumerate() {
         let split = order.iter().take_while(|&&own| own != index).count();
         let unit = if matches!(by, By::Gpus | By::Year | By::HourOfDay) { Unit::Ordinal } else { Unit::Text };
         table.column(by.key(), by.title(), unit, |row| row.value_in(split).cell(scope));
+        if is_linked {
+            table.leading(|row, _| row.value_in(split).page(Some(*by)));
+        }
     }
     measures.iter().for_each(|&measure| _ = table.measure(scope, measure));
     Table { row_count, ..table.done() }

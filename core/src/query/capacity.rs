@@ -52,9 +52,17 @@ pub struct Occupancy {
 /// A pool by its dimension and name; `None` is the whole selection.
 type Named<'a> = Option<(Dimension, &'a str)>;
 
+/// A condition may leave out any of the hardware or of the time, and so leaves no base to compare with.
+pub fn is_known_for(scope: &Scope) -> bool {
+    scope.added_conditions().is_empty()
+}
+
 /// The whole selection's capacity, where the settings or sinfo give it.
 pub fn entered(scope: &Scope) -> Option<Capacity> {
-    from_settings(scope, None).or_else(|| from_sinfo(scope, None))?.over_window(scope, None)
+    from_settings(scope, None)
+        .or_else(|| from_sinfo(scope, None))
+        .filter(|_| is_known_for(scope))?
+        .over_window(scope, None)
 }
 
 /// The capacity of one pool, where it is known.
@@ -67,6 +75,9 @@ pub fn of_pool(scope: &Scope, dimension: Dimension, pool: &Value) -> Option<Capa
 }
 
 fn stated(scope: &Scope, pool: Named) -> Option<Capacity> {
+    if !is_known_for(scope) {
+        return None;
+    }
     let counted = |cards: Option<Cards>| cards?.over_window(scope, pool);
     counted(from_settings(scope, pool))
         .or_else(|| from_sreport(scope, pool))
@@ -235,7 +246,7 @@ fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<(Value, Capacity)> {
     let spans: Vec<Period> =
         scope.complete().iter().flat_map(|&span| clipped(&Vec::from_iter(scope.fleet().sampled()), span)).collect();
     let is_of_pools = scope.filter.uses(Dimension::Partition) || scope.filter.uses(Dimension::Cluster);
-    let Some(period) = hull(&spans).filter(|_| !is_of_pools) else { return Vec::new() };
+    let Some(period) = hull(&spans).filter(|_| !is_of_pools && is_known_for(scope)) else { return Vec::new() };
     let (own, seconds) = (scope.within_spans(&spans), spans.iter().map(|span| span.seconds() as f64).sum::<f64>());
     let (hardware, measures) = (own.only(HARDWARE), [SampledHours, ProvidedHours, Cards]);
     let nodes: Set<Value> = hardware.by(By::Node).rows(&[SampledHours]).iter().map(|row| row.value().clone()).collect();

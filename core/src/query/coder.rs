@@ -3,7 +3,7 @@
 use super::dimension::{Codes, EVIDENCE, JOB, POD, Source};
 use super::piece::{Facts, Piece, Side};
 use super::value::AMBIGUOUS;
-use super::{By, Scope, Value};
+use super::{Band, By, Scope, Value};
 use crate::contract::Dimension;
 use crate::engine::ledger::{Doubt, UNDATED};
 use crate::fleet::Party;
@@ -24,6 +24,8 @@ pub enum Split<'a> {
     SampleClass,
     /// A small number for each job.
     Band(&'a dyn Fn(JobRef) -> Option<u32>),
+    /// The same, where the figures are to open their rows.
+    Named(Band),
     /// By the index of a GPU's spelling.
     Spelling,
 }
@@ -31,6 +33,12 @@ pub enum Split<'a> {
 impl From<By> for Split<'_> {
     fn from(by: By) -> Self {
         Split::By(by)
+    }
+}
+
+impl From<Band> for Split<'_> {
+    fn from(band: Band) -> Self {
+        Split::Named(band)
     }
 }
 
@@ -74,7 +82,7 @@ impl<'a> Coder<'a> {
         };
         let cut = match (split, source) {
             (_, Some(Source::Holder { doubt, .. })) => doubt.map(Cut::Doubt),
-            (Split::Band(_), _) => Some(Cut::Doubt(Doubt::Job)),
+            (Split::Band(_) | Split::Named(_), _) => Some(Cut::Doubt(Doubt::Job)),
             (_, Some(Source::Node)) => Some(Cut::Nodes),
             (_, Some(Source::Model)) | (Split::Spelling, _) => Some(Cut::Models),
             (Split::Buckets(buckets), _) => Some(Cut::Time(buckets.clone())),
@@ -125,6 +133,11 @@ impl<'a> Coder<'a> {
             (_, Some(Source::Holder { codes: of_jobs, .. }), _) => of_holders(codes, Some(of_jobs)),
             (Split::Band(band), ..) => {
                 each(pieces, codes, |piece| piece.holder.job().and_then(band).map_or(0, |band| band + 1));
+                of_holders(codes, None);
+            }
+            (Split::Named(band), ..) => {
+                let code = |place| band.of(scope, place).map_or(0, |band| band + 1);
+                each(pieces, codes, |piece| piece.holder.job().map_or(0, code));
                 of_holders(codes, None);
             }
             (.., Some(Cut::Models)) => {

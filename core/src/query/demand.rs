@@ -3,7 +3,7 @@
 use super::grouper::Grouper;
 use super::piece::{Facts, Piece, Side};
 use super::{By, Measure, Row, Scope, Split, Value, rank_by, ratio};
-use crate::contract::Dimension;
+use crate::contract::{Dimension, Origin};
 use crate::groups::Groups;
 use crate::model::{Map, in_stretches};
 use crate::time::{Buckets, Period};
@@ -175,6 +175,8 @@ pub struct Pool {
     pub levels: Levels,
     /// From Eligible.
     pub waiting_hours: f64,
+    /// Of the whole pool, whoever is selected.
+    pub backlog: Origin,
     pub wasted_while_waiting: Option<f64>,
     /// The GPUs, and their worth in a year, that reclaiming a share of that equals at the window's rate.
     pub reclaimable_gpus: Option<f64>,
@@ -203,8 +205,8 @@ pub fn pools(scope: &Scope, dimension: Dimension) -> Vec<Pool> {
     let (split, everybody, mut steps) = (Split::Pool(dimension.into()), scope.only(OF_POOLS), Steps::default());
     add_steps(scope, Facts::Ledger, Some(split), &mut steps);
     add_steps(&everybody, Facts::Backlog, Some(split), &mut steps);
-    let gpu_jobs = everybody.jobs_where(|job| job.gpus.or(job.requested_gpus).get().is_some_and(|gpus| gpus > 0));
-    let waits = everybody.by(split).among(&gpu_jobs).rows(&[WaitMedianSeconds, WaitP90Seconds]);
+    let gpu_jobs = everybody.members(super::Band::GpuJobs);
+    let waits = everybody.by(split).of(&gpu_jobs).rows(&[WaitMedianSeconds, WaitP90Seconds]);
     let (complete, measured, settings) = (scope.complete(), scope.measured(), scope.settings());
     let mut rows = scope.by(split).ranked(&[AllocatedGpuHours]).rows(&[WasteGpuHours, GpuCost, BacklogHours]);
     rows.retain(|row| row.has(AllocatedGpuHours) || row.has(WasteGpuHours) || row.has(BacklogHours));
@@ -225,6 +227,7 @@ pub fn pools(scope: &Scope, dimension: Dimension) -> Vec<Pool> {
         let price = settings.gpu_year_price.or(hourly.map(|hourly| hourly * HOURS_IN_A_YEAR));
         Pool {
             waiting_hours: hours(&[Period::ALL], |moment| moment.waiting),
+            backlog: everybody.origin(&[(super::Key::Pool(dimension.into()), totals.value().clone())]),
             wasted_while_waiting: while_waiting(&[Period::ALL]),
             reclaimable_gpus,
             worth: reclaimable_gpus.zip(price).map(|(gpus, price)| gpus * price),

@@ -3,7 +3,7 @@
 use super::coder::{Coder, Split};
 use super::piece::{Facts, Piece};
 use super::scan::{Scan, Visit};
-use super::{Scope, Value};
+use super::{Pin, Scope, Value};
 use crate::model::{JobRef, Map};
 
 const GRID_PARENTS: usize = 1 << 16;
@@ -29,6 +29,7 @@ struct Level {
 pub(super) struct Grouper<'a> {
     scope: &'a Scope<'a>,
     among: Option<&'a [JobRef]>,
+    pins: &'a [Pin],
     coders: Vec<Coder<'a>>,
     /// One for each dimension but the first, whose values are its groups.
     levels: Vec<Level>,
@@ -41,6 +42,10 @@ pub(super) struct Keys {
 }
 
 impl Keys {
+    pub fn dimensions(&self) -> usize {
+        self.values.len()
+    }
+
     pub fn value(&self, group: u32, split: usize) -> &Value {
         let group = self.levels[split..].iter().rev().fold(group, |group, level| level[group as usize].parent);
         let id = split.checked_sub(1).map_or(group, |level| self.levels[level][group as usize].value);
@@ -51,7 +56,12 @@ impl Keys {
 impl<'a> Grouper<'a> {
     pub fn new(scope: &'a Scope<'a>, splits: &[Split<'a>], among: Option<&'a [JobRef]>) -> Grouper<'a> {
         let coders = splits.iter().map(|&split| Coder::new(scope, split)).collect();
-        Grouper { scope, among, coders, levels: splits.iter().skip(1).map(|_| Level::default()).collect() }
+        Grouper { scope, among, pins: &[], coders, levels: splits.iter().skip(1).map(|_| Level::default()).collect() }
+    }
+
+    /// Within one row of another grouping.
+    pub fn pinned(self, pins: &'a [Pin]) -> Self {
+        Grouper { pins, ..self }
     }
 
     pub fn count(&self) -> usize {
@@ -64,13 +74,15 @@ impl<'a> Grouper<'a> {
 
     /// Whether the question is one that a job's record as a whole cannot answer.
     pub fn divides_gpu_time(&self) -> bool {
-        let mut conditions = self.scope.conditions.iter().filter_map(|condition| condition.dimension());
+        let conditions = self.scope.conditions.iter().filter_map(|condition| condition.dimension());
+        let mut conditions = conditions.chain(self.pins.iter().filter_map(|(key, _)| key.dimension()));
         self.coders.iter().any(Coder::is_of_gpu_time) || conditions.any(|by| by.is_of_gpu_time())
     }
 
     /// Visits the selected pieces, each with its group, and with the number of groups so far.
     pub fn scan(&mut self, facts: Facts, visit: &mut dyn FnMut(&mut Vec<Piece>, usize)) {
         let mut scan = Scan::new(self.scope, facts, self.among);
+        scan.pin(self.pins);
         self.coders.iter().for_each(|coder| scan.cut(coder.cut.clone()));
         let mut ids = Vec::new();
         let grouped: Visit = &mut |pieces| {

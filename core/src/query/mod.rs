@@ -15,6 +15,8 @@
 //! ```
 
 mod answer;
+mod band;
+pub(crate) mod breakdown;
 pub(crate) mod budget;
 pub(crate) mod calendar;
 pub(crate) mod capacity;
@@ -34,6 +36,7 @@ mod job_list;
 mod job_search;
 mod measure;
 mod needs;
+mod origin;
 mod parse;
 mod piece;
 mod rows;
@@ -41,12 +44,14 @@ pub(crate) mod savings;
 mod scan;
 pub(crate) mod scatter;
 mod scope;
+pub(crate) mod search;
 mod selection;
 pub(crate) mod sizing;
 pub(crate) mod stats;
 mod value;
 
 pub use answer::{Answer, Query, run};
+pub(crate) use band::Band;
 pub(crate) use coder::Split;
 pub use condition::{Comparison, Condition};
 pub use dimension::By;
@@ -57,6 +62,7 @@ pub(crate) use job_columns::job_table;
 pub use job_list::JobList;
 pub use measure::Measure;
 pub(crate) use needs::Need;
+pub(crate) use origin::{Key, Pin};
 pub use parse::Error;
 pub(crate) use rows::Row;
 pub use scope::Scope;

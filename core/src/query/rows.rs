@@ -1,14 +1,20 @@
 //! Measures by dimensions over a scope: the only group-and-sum.
 
+use std::cell::OnceCell;
 use std::cmp::Ordering;
 use std::rc::Rc;
+use std::sync::Arc;
 
+use super::band::Members;
 use super::coder::Split;
 use super::fold::{Fold, SILENT};
 use super::grouper::{Grouper, Keys};
 use super::measure::{Base, Rule};
+use super::origin::{Basis, written};
 use super::piece::{Facts, Piece};
-use super::{Measure, Scope, Value};
+use super::selection::Selection;
+use super::{Key, Measure, Pin, Scope, Value};
+use crate::contract::{Action, Origin};
 use crate::model::{JobRef, Map};
 
 /// A question under construction. [`Question::rows`] answers it.
@@ -17,6 +23,10 @@ pub struct Question<'a> {
     scope: &'a Scope<'a>,
     splits: Vec<Split<'a>>,
     among: Option<&'a [JobRef]>,
+    /// The row of another grouping that it is asked within.
+    pins: &'a [Pin],
+    /// What `among` is, if that can be said.
+    members: Option<&'a Members>,
     ranks: Vec<Measure>,
     most: Option<usize>,
     keeps_rest: bool,
@@ -28,6 +38,11 @@ type Columns = Map<Measure, Vec<f64>>;
 struct Grouped {
     keys: Option<Keys>,
     columns: Columns,
+    selection: Arc<Selection>,
+    /// What all its rows have in common; `None` if they are among jobs that have no name.
+    pins: Option<Vec<Pin>>,
+    splits: Vec<Option<Key>>,
+    basis: OnceCell<Option<Arc<str>>>,
 }
 
 /// One group's values and figures.
@@ -48,7 +63,29 @@ impl Row {
 
     /// Blank for a total and for the rest.
     pub fn value_in(&self, split: usize) -> &Value {
-        self.all.keys.as_ref().zip(self.group).map_or(&Value::Blank, |(keys, group)| keys.value(group, split))
+        let keys = self.all.keys.as_ref().filter(|keys| split < keys.dimensions());
+        keys.zip(self.group).map_or(&Value::Blank, |(keys, group)| keys.value(group, split))
+    }
+
+    /// What a click on its first value does.
+    pub fn link(&self) -> Option<Action> {
+        self.link_in(0)
+    }
+
+    pub fn link_in(&self, split: usize) -> Option<Action> {
+        let (value, key) = (self.value_in(split), self.all.splits.get(split).copied().flatten());
+        value.page(key.and_then(Key::dimension)).or_else(|| value.link())
+    }
+
+    /// The question that it answers, unless that cannot be written down.
+    pub fn origin(&self) -> Option<Origin> {
+        let (all, pins) = (&self.all, self.all.pins.as_ref().filter(|_| !self.is_rest())?);
+        let basis = all.basis.get_or_init(|| {
+            let keys = pins.iter().map(|(key, _)| Some(*key)).chain(all.splits.iter().copied());
+            Some(written(&Basis::of(&all.selection, keys.collect::<Option<_>>()?)).into())
+        });
+        let values = pins.iter().map(|(_, value)| value).chain((0..all.splits.len()).map(|split| self.value_in(split)));
+        Some(Origin { basis: basis.clone()?, values: values.map(written).collect() })
     }
 
     /// Whether it stands for all groups beyond the top.
@@ -82,7 +119,8 @@ impl<'a> Scope<'a> {
 
     /// Starts a question with none.
     pub(crate) fn ask(&self) -> Question<'_> {
-        Question { scope: self, splits: Vec::new(), among: None, ranks: Vec::new(), most: None, keeps_rest: false }
+        let (splits, among, pins, members, ranks, most, keeps_rest) = Default::default();
+        Question { scope: self, splits, among, pins, members, ranks, most, keeps_rest }
     }
 
     /// Over the whole selection. Each sum is worked out once.
@@ -91,7 +129,7 @@ impl<'a> Scope<'a> {
         let columns = known.iter().map(|(&measure, &figure)| (measure, vec![figure])).collect();
         let columns = evaluate(self, &mut Grouper::new(self, &[], None), measures, None, columns);
         known.extend(columns.iter().map(|(&measure, column)| (measure, column[0])));
-        Row { all: Rc::new(Grouped { keys: None, columns }), group: None, index: 0 }
+        Row { all: self.ask().answered(None, columns), group: None, index: 0 }
     }
 
     /// One figure of the whole selection.
@@ -112,6 +150,30 @@ impl<'a> Question<'a> {
         Question { among: Some(places), ..self }
     }
 
+    /// The same for the jobs of a band, whose figures can then open their rows.
+    pub fn of(self, members: &'a Members) -> Self {
+        Question { among: Some(&members.places), members: Some(members), ..self }
+    }
+
+    /// Only what one row of another grouping has.
+    pub fn only(self, pins: &'a [Pin]) -> Self {
+        Question { pins, ..self }
+    }
+
+    fn answered(&self, keys: Option<Keys>, columns: Columns) -> Rc<Grouped> {
+        let band = self.members.map(|members| (Key::Band(members.band), Value::Number(0)));
+        let pins = (self.among.is_none() || band.is_some()).then(|| self.pins.iter().cloned().chain(band).collect());
+        let splits = self.splits.iter().filter(|_| keys.is_some()).map(|&split| Key::of(split)).collect();
+        Rc::new(Grouped {
+            keys,
+            columns,
+            selection: self.scope.selection.clone(),
+            pins,
+            splits,
+            basis: OnceCell::new(),
+        })
+    }
+
     /// Largest first and unknown last, by each measure in turn. Ties, and all rows without this, go by their values.
     pub fn ranked(self, measures: &[Measure]) -> Self {
         Question { ranks: measures.to_vec(), ..self }
@@ -129,14 +191,14 @@ impl<'a> Question<'a> {
 
     /// The one row of a question without dimensions.
     pub fn total(self, measures: &[Measure]) -> Row {
-        let columns =
-            evaluate(self.scope, &mut Grouper::new(self.scope, &[], self.among), measures, None, Map::default());
-        Row { all: Rc::new(Grouped { keys: None, columns }), group: None, index: 0 }
+        let mut grouper = Grouper::new(self.scope, &[], self.among).pinned(self.pins);
+        let columns = evaluate(self.scope, &mut grouper, measures, None, Map::default());
+        Row { all: self.answered(None, columns), group: None, index: 0 }
     }
 
     /// A row for each group that has any fact of the measures or the ranks.
     pub fn rows(self, measures: &[Measure]) -> Vec<Row> {
-        let (scope, mut grouper) = (self.scope, Grouper::new(self.scope, &self.splits, self.among));
+        let (scope, mut grouper) = (self.scope, Grouper::new(self.scope, &self.splits, self.among).pinned(self.pins));
         let all: Vec<Measure> = self.ranks.iter().chain(measures).copied().collect();
         let first = if self.most.is_some() { &self.ranks } else { &all };
         let mut columns = evaluate(scope, &mut grouper, first, None, Map::default());
@@ -151,7 +213,7 @@ impl<'a> Question<'a> {
             let top = Top { places, rest: order.len() as u32, count: rows.len() };
             columns = evaluate(scope, &mut grouper, &all, Some(&top), Map::default());
         }
-        let all = Rc::new(Grouped { keys: Some(grouper.into_keys()), columns });
+        let all = self.answered(Some(grouper.into_keys()), columns);
         let index = |group: Option<u32>, place: u32| group.filter(|_| self.most.is_none()).unwrap_or(place);
         rows.into_iter()
             .zip(0..)

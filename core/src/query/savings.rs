@@ -3,9 +3,9 @@
 use super::coder::Coder;
 use super::findings::{Finding, Remedy, findings};
 use super::piece::{Facts, Piece, Side};
-use super::{By, Measure, Scope, Split, Value, rank_by};
+use super::{Band, By, Measure, Row, Scope, Split, Value, rank_by};
 use crate::engine::ledger::{Class, Doubt, Holder};
-use crate::model::{JobRef, Map, PAGE_ROWS, State};
+use crate::model::{Map, PAGE_ROWS};
 use crate::sorting::Order;
 
 /// Why hours could be saved.
@@ -40,15 +40,19 @@ pub struct Saving {
     pub hours: f64,
     pub cost: Option<f64>,
     pub action: &'static str,
+    /// What it is read from, with the measures of its hours and its cost.
+    pub row: Row,
+    pub measures: [Measure; 2],
+}
+
+impl Saving {
+    /// Opens the page of whom it names.
+    pub fn page(&self) -> Option<crate::contract::Action> {
+        self.row.link_in(1).or_else(|| self.row.link())
+    }
 }
 
 const ENDINGS: [Cause; 2] = [Cause::Failed, Cause::TimedOut];
-
-/// How a job ended, as an index into the failed and the timed-out.
-pub fn ending(scope: &Scope, place: JobRef) -> Option<u32> {
-    let state = scope.jobs().get(place).state;
-    if state == State::Timeout { Some(1) } else { state.is_failure().then_some(0) }
-}
 
 fn name(scope: &Scope, owner: &Value, workload: &Value) -> String {
     if *workload == Value::Blank { owner } else { workload }.name(scope)
@@ -94,15 +98,32 @@ pub fn savings(scope: &Scope) -> Vec<Saving> {
             let name = name(scope, row.value(), row.value_in(1));
             let action = remedies.get(&(name.clone(), class)).unwrap_or(&Remedy::Release).brief();
             let (owner, hours, cost) = (row.value().clone(), row.or_zero(WasteGpuHours), row.get(WasteCost));
-            savings.push(Saving { owner, name, cause: Cause::Waste(class), hours, cost, action });
+            savings.push(Saving {
+                owner,
+                name,
+                cause: Cause::Waste(class),
+                hours,
+                cost,
+                action,
+                row: row.clone(),
+                measures: [WasteGpuHours, WasteCost],
+            });
         }
     }
-    let mut add = |row: &super::Row, cause: Cause, hours: Measure, cost: Measure, action| {
+    let mut add = |row: &Row, cause: Cause, hours: Measure, cost: Measure, action| {
         let (owner, name) = (row.value().clone(), row.value().name(scope));
-        savings.push(Saving { owner, name, cause, hours: row.or_zero(hours), cost: row.get(cost), action });
+        savings.push(Saving {
+            owner,
+            name,
+            cause,
+            hours: row.or_zero(hours),
+            cost: row.get(cost),
+            action,
+            row: row.clone(),
+            measures: [hours, cost],
+        });
     };
-    for row in scope.by(By::Owner).and(Split::Band(&|place| ending(scope, place))).rows(&[UnwastedHours, UnwastedCost])
-    {
+    for row in scope.by(By::Owner).and(Band::Ending).rows(&[UnwastedHours, UnwastedCost]) {
         if let Some(ending) = row.value_in(1).index() {
             add(
                 &row,

@@ -1,9 +1,9 @@
 //! Passes the selected facts through the cuts and conditions that a question needs, a batch at a time.
 
-use super::coder::Cut;
+use super::coder::{Coder, Cut};
 use super::condition::Sieve;
 use super::piece::{Facts, Filler, Piece, Side, Wanted};
-use super::{Condition, Scope};
+use super::{Condition, Pin, Scope, Value};
 use crate::engine::ledger::{Class, Holder, Place, UNDATED};
 use crate::model::{Evidence, JobRef, PAGE_ROWS};
 use crate::time::Period;
@@ -14,6 +14,8 @@ pub(super) type Visit<'a> = &'a mut dyn FnMut(&mut Vec<Piece>);
 enum Stage<'a> {
     Cut(Cut),
     Sieve(Box<Sieve<'a>>),
+    /// Keeps the pieces that have one value.
+    Pin(Box<Coder<'a>>, &'a Value),
 }
 
 /// One pass over one table of facts.
@@ -56,6 +58,13 @@ impl<'a> Scan<'a> {
             scan.stages.push(Stage::Sieve(Box::new(sieve)));
         }
         scan
+    }
+
+    /// Keeps one row of a grouping. The pieces are cut as they were for that, so it has the same figures.
+    pub fn pin(&mut self, pins: &'a [Pin]) {
+        let coders: Vec<Coder> = pins.iter().map(|(key, _)| Coder::new(self.scope, key.split())).collect();
+        coders.iter().for_each(|coder| self.cut(coder.cut.clone()));
+        self.stages.extend(coders.into_iter().zip(pins).map(|(coder, (_, value))| Stage::Pin(Box::new(coder), value)));
     }
 
     pub fn cut(&mut self, cut: Option<Cut>) {
@@ -121,6 +130,13 @@ fn pass(scope: &Scope, facts: Facts, stages: &mut [Stage], pieces: &mut Vec<Piec
         [] => visit(pieces),
         [Stage::Sieve(sieve), rest @ ..] => {
             sieve.sift(facts, pieces);
+            pass(scope, facts, rest, pieces, visit);
+        }
+        [Stage::Pin(coder, value), rest @ ..] => {
+            let mut ids = Vec::new();
+            coder.code(facts, pieces, &mut ids);
+            let mut ids = ids.into_iter();
+            pieces.retain(|_| ids.next().is_some_and(|id| coder.values[id as usize] == **value));
             pass(scope, facts, rest, pieces, visit);
         }
         [Stage::Cut(cut), rest @ ..] => {

@@ -21,7 +21,7 @@ use crate::time::{Period, Zone};
 #[derive(Clone)]
 pub struct Scope<'a> {
     pub(crate) workspace: &'a Workspace,
-    selection: Arc<Selection>,
+    pub(super) selection: Arc<Selection>,
 }
 
 impl std::ops::Deref for Scope<'_> {
@@ -50,7 +50,7 @@ impl<'a> Scope<'a> {
         Scope::of_all_time(workspace, Filter::default(), Vec::new())
     }
 
-    fn of_all_time(workspace: &'a Workspace, filter: Filter, conditions: Vec<Condition>) -> Self {
+    pub(super) fn of_all_time(workspace: &'a Workspace, filter: Filter, conditions: Vec<Condition>) -> Self {
         let is_same = |kept: &Selection| kept.filter == filter && kept.conditions == conditions;
         let selection = workspace.memo.get(is_same, || Selection::new(workspace, filter.clone(), conditions.clone()));
         Scope { workspace, selection }
@@ -66,7 +66,7 @@ impl<'a> Scope<'a> {
         self.over(Some(spans.to_vec()))
     }
 
-    fn over(&self, periods: Option<Vec<Period>>) -> Scope<'a> {
+    pub(super) fn over(&self, periods: Option<Vec<Period>>) -> Scope<'a> {
         if periods == self.periods {
             return self.clone();
         }
@@ -91,15 +91,46 @@ impl<'a> Scope<'a> {
         if self.ledger().has_pods() { self.narrowed(&[Condition::only_jobs()]) } else { self.clone() }
     }
 
-    /// The same time, under only the terms of some dimensions.
+    /// The same time, under only the terms and conditions of some dimensions.
     pub(crate) fn only(&self, dimensions: &[Dimension]) -> Scope<'a> {
         let terms = self.filter.terms.iter().filter(|(dimension, _)| dimensions.contains(dimension)).cloned().collect();
-        Scope::new(self.workspace, Filter { period: None, terms }).over(self.periods.clone())
+        let is_kept = |by: By| by.is_of_time() || dimensions.iter().any(|&dimension| By::from(dimension) == by);
+        let conditions = self.conditions.iter().filter(|own| own.dimension().is_some_and(is_kept)).cloned().collect();
+        Scope::of_all_time(self.workspace, Filter { period: None, terms }, conditions).over(self.periods.clone())
     }
 
-    /// Whether the filter has terms of no other dimensions.
+    /// Whether nothing narrows it but the period and terms of these dimensions.
     pub(crate) fn is_only_by(&self, dimensions: &[Dimension]) -> bool {
-        self.filter.terms.iter().all(|(dimension, _)| dimensions.contains(dimension))
+        self.added_conditions().is_empty() && self.filter.terms.iter().all(|(own, _)| dimensions.contains(own))
+    }
+
+    /// Those that narrow it beyond its filter.
+    pub(crate) fn added_conditions(&self) -> &[Condition] {
+        &self.conditions[Condition::of_filter(&self.filter).count().min(self.conditions.len())..]
+    }
+
+    /// Whether a period, a term or a condition narrows it.
+    pub(crate) fn is_filtered(&self) -> bool {
+        self.periods.is_some() || !self.conditions.is_empty()
+    }
+
+    /// Whether it may hold only some of a job's nodes or GPUs.
+    pub(crate) fn divides_hardware(&self) -> bool {
+        self.conditions.iter().filter_map(Condition::dimension).any(|by| by == By::Node || by.is_of_gpu_time())
+    }
+
+    /// Whether it may hold only a part of a job.
+    pub(crate) fn divides_jobs(&self) -> bool {
+        let divides_time = self.conditions.iter().filter_map(Condition::dimension).any(By::is_of_time);
+        self.periods.is_some() || divides_time || self.divides_hardware()
+    }
+
+    /// The filter and the conditions in words; `None` if it selects everything.
+    pub(crate) fn describe(&self) -> Option<String> {
+        let conditions: Vec<String> = self.added_conditions().iter().map(ToString::to_string).collect();
+        let conditions = (!conditions.is_empty()).then(|| format!("Where: {}", conditions.join(" ")));
+        let parts = self.filter.describe(self.zone()).into_iter().chain(conditions);
+        parts.reduce(|filter, own| format!("{filter}; {own}")).map(|text| crate::format::printable(&text))
     }
 
     /// The workspace that it selects from.

@@ -1,7 +1,7 @@
 //! The value of a dimension.
 
-use super::Scope;
-use crate::contract::{Action, Cell, Dimension, Page};
+use super::{By, Scope};
+use crate::contract::{Action, Cell, Dimension, Page, SubjectKind};
 use crate::engine::ledger::Class;
 use crate::fleet::{self, Party};
 use crate::model::{IdKind, JobRef};
@@ -10,7 +10,7 @@ use crate::model::{IdKind, JobRef};
 pub const AMBIGUOUS: &str = "(ambiguous: shared node)";
 
 /// What the rows of a group have in common. Values of one dimension sort as a reader would list them.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Value {
     /// One that the filter bar can select.
     Term(Dimension, String),
@@ -85,14 +85,28 @@ impl Value {
         if let Value::Term(dimension, text) = self { Some((*dimension, text.clone())) } else { None }
     }
 
-    /// What a click on it does.
+    /// What a click on it does: it opens its page, or else narrows the filter to it.
     pub fn link(&self) -> Option<Action> {
-        match self {
-            Value::Term(dimension, text) => Some(Action::Filter(*dimension, text.clone())),
-            Value::Job(place) => Some(Action::Open(Page::Job(*place))),
-            Value::Gpu(device) => Some(Action::Open(Page::Gpu { device: *device, period: None })),
-            _ => None,
-        }
+        self.page(None).or_else(|| self.as_term().map(|(dimension, text)| Action::Filter(dimension, text)))
+    }
+
+    /// Opens its page, if it has one. Only the dimension tells a workload or a pod from other text.
+    pub fn page(&self, by: Option<By>) -> Option<Action> {
+        Some(match (self, by) {
+            (Value::Term(Dimension::User, name), _) => SubjectKind::User.open(name),
+            (Value::Term(Dimension::Account, name), _) => SubjectKind::Account.open(name),
+            (Value::Term(Dimension::Namespace, name), _) => SubjectKind::Namespace.open(name),
+            (Value::Term(Dimension::Node, name), _) => SubjectKind::Node.open(name),
+            (Value::Text(name), Some(By::Workload)) => SubjectKind::Workload.open(name),
+            (Value::Text(path), Some(By::Pod | By::Container)) => {
+                let mut parts = path.split('/');
+                let (namespace, pod) = parts.next().zip(parts.next())?;
+                SubjectKind::Workload.open(&format!("{namespace}/{}", fleet::workload(pod)))
+            }
+            (Value::Job(place), _) => Action::Open(Page::Job(*place)),
+            (Value::Gpu(device), _) => Action::Open(Page::Gpu { device: *device, period: None }),
+            _ => return None,
+        })
     }
 }
 
@@ -104,6 +118,19 @@ impl Scope<'_> {
             format!("line {}", self.jobs().line(place))
         } else {
             job.id().text(self.names())
+        }
+    }
+
+    /// Opens a party's job, its pod's workload or its node.
+    pub(crate) fn party_page(&self, party: Party) -> Option<Action> {
+        match party {
+            Party::Job(place) => Value::Job(place).link(),
+            Party::Node(node) => Value::term(Dimension::Node, self.text(node)).link(),
+            Party::Labelled(owner) if owner.pod.is_none() => {
+                Value::term(Dimension::Namespace, self.text(owner.namespace)).link()
+            }
+            Party::Labelled(_) => Value::text(&self.party_name(party)).page(Some(By::Pod)),
+            Party::Nobody | Party::Ambiguous => None,
         }
     }
 

@@ -4,8 +4,8 @@ use super::Builder;
 use super::charts::figure;
 use crate::contract::{Action, Block, Button, Cell, Table, Unit, View, ViewOption};
 use crate::format;
-use crate::model::{IdKind, JobRef};
-use crate::query::{By, JobColumn, Measure, Statistic, job_table};
+use crate::model::JobRef;
+use crate::query::{Band, By, JobColumn, Measure, Statistic, job_table};
 
 const TASKS_SHOWN: usize = 10;
 
@@ -13,12 +13,14 @@ pub fn panel(page: &mut Builder, place: JobRef) {
     use JobColumn::*;
     let scope = page.scope;
     let Some(first) = scope.jobs().try_get(place) else { return page.text(super::job::GONE) };
-    let tasks = scope.jobs_where(|job| {
-        matches!(job.id_kind, IdKind::Task | IdKind::Range)
-            && (job.id_number, job.cluster) == (first.id_number, first.cluster)
-    });
+    let members = scope.members(Band::Array(place));
+    let tasks = &members.places;
     page.section("array", format!("Array {} {}", first.id_number, scope.text(first.name)).trim());
-    let states = scope.by(By::State).among(&tasks).ranked(&[Measure::Tasks]).rows(&[]);
+    let states = scope.by(By::State).of(&members).ranked(&[Measure::Tasks]).rows(&[]);
+    for row in &states {
+        let rows = row.origin().map(|origin| origin.open("Tasks", Unit::Count, Measure::Tasks));
+        page.link_figure(&row.value().name(scope), rows);
+    }
     let counts = states.iter().map(|row| {
         let count = row.or_zero(Measure::Tasks);
         figure(&row.value().name(scope), format::count(count), if count == 1.0 { "task" } else { "tasks" })
@@ -34,7 +36,7 @@ pub fn panel(page: &mut Builder, place: JobRef) {
     let mut columns = vec![Wait, Elapsed, PeakMemory, CpuEfficiency, MemoryEfficiency, GpuUtilization];
     let measures: Vec<Measure> =
         columns.iter().flat_map(|&column| statistics.map(|(own, _)| Measure::Of(column, own))).collect();
-    let spread = scope.ask().among(&tasks).total(&measures);
+    let spread = scope.ask().of(&members).total(&measures);
     columns.retain(|&column| spread.get(Measure::Of(column, Statistic::Least)).is_some());
     let mut table = Table::of("array_spread", "Across the tasks", &columns);
     table.column("figure", "Figure", Unit::Text, |column| column.title());

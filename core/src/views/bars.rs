@@ -3,11 +3,10 @@
 use super::Builder;
 use super::charts::{self, FAILED, Shade, TIMED_OUT, known, share};
 use crate::Scope;
-use crate::contract::{Block, Chart, Figure, Ink};
+use crate::contract::{Block, Chart, Figure, Ink, Unit};
 use crate::format::{amount, plural};
 use crate::query::Measure::{self, *};
-use crate::query::savings::ending;
-use crate::query::{By, Split, Value, capacity};
+use crate::query::{Band, By, Value, capacity};
 
 const OTHER_JOBS: Shade = Shade { label: "Other jobs", ink: Ink::Unknown };
 
@@ -56,21 +55,24 @@ fn shade(value: &Value) -> (usize, Shade) {
 }
 
 /// Adds the bar that splits the whole.
-pub fn split(page: &mut Builder, account: Account) {
-    let (scope, measure) = (page.scope, account.measure());
-    let ending = |place| ending(scope, place);
+pub fn split(page: &mut Builder, scope: &Scope, account: Account) {
+    let measure = account.measure();
     let question = match account {
         Account::Classes | Account::Samples => scope.by(By::Class),
-        Account::Outcomes(AllocatedGpuHours) => scope.by(Split::Band(&ending)),
+        Account::Outcomes(AllocatedGpuHours) => scope.by(Band::Ending),
         _ => return,
     };
     let mut rows = question.rows(&[measure]);
     rows.retain(|row| row.has(measure));
     rows.sort_by_key(|row| shade(row.value()).0);
+    for row in &rows {
+        let label = shade(row.value()).1.label;
+        page.link_figure(label, row.origin().map(|origin| origin.open("GPU-hours", Unit::Amount, measure)));
+    }
     let mut parts: Vec<(Shade, f64)> = rows.iter().map(|row| (shade(row.value()).1, row.or_zero(measure))).collect();
     let mut whole = scope.figure(measure).unwrap_or(0.0);
     // What a filter or the job records leave out was not therefore free.
-    let is_everything = scope.filter.terms.is_empty() && !scope.has_samples();
+    let is_everything = scope.is_only_by(&[]) && !scope.has_samples();
     if let Some(capacity) = is_everything.then(|| capacity::entered(scope)).flatten() {
         let basis = format!(
             "{} by {}, {}",
@@ -98,11 +100,11 @@ pub fn split(page: &mut Builder, account: Account) {
 
 /// The same split over time.
 pub fn trend(scope: &Scope, account: Account) -> Option<Chart> {
-    let (calendar, ending) = (scope.calendar(&scope.trend_spans(), None)?, |place| ending(scope, place));
+    let calendar = scope.calendar(&scope.trend_spans(), None)?;
     let (noun, split) = match account {
         Account::Classes | Account::Samples => ("GPU-hours", Some(By::Class.into())),
-        Account::Outcomes(CpuHours) => ("CPU-hours", Some(Split::Band(&ending))),
-        Account::Outcomes(_) => ("GPU-hours", Some(Split::Band(&ending))),
+        Account::Outcomes(CpuHours) => ("CPU-hours", Some(Band::Ending.into())),
+        Account::Outcomes(_) => ("GPU-hours", Some(Band::Ending.into())),
         Account::Jobs => ("Jobs", None),
     };
     let mut lines = calendar.lines(split, account.measure());

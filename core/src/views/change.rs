@@ -3,12 +3,12 @@
 use super::charts::known;
 use super::{Builder, Choice};
 use crate::Scope;
-use crate::contract::{Action, Block, Figure, Input, Purpose, Table, Unit, View, ViewOption};
+use crate::contract::{Block, Column, Figure, Input, Purpose, Table, Unit, ViewOption};
 use crate::diagnostic::Severity;
 use crate::format::{self, amount, percent};
 use crate::model::Map;
 use crate::query::change::{Breakdown, Change, Comparison, NO_CHANGE, Owner, Pair, Preset, Side, complete_part};
-use crate::query::{By, JobColumn, Measure, Need, Statistic};
+use crate::query::{By, JobColumn, Key, Measure, Need, Statistic};
 use crate::time::{Grain, Period};
 
 pub fn view(page: &mut Builder) {
@@ -28,6 +28,11 @@ pub fn view(page: &mut Builder) {
     caveats(page, &comparison, &breakdown);
     let lines = lines(&comparison, breakdown.overall);
     page.add(Block::Figures(lines.iter().filter_map(|line| tile(&comparison, breakdown.overall, line)).collect()));
+    // A daily rate is the sum of no rows, and has a label of its own.
+    for line in lines.iter().filter(|line| line.values[1].is_some_and(|value| value != 0.0)) {
+        let rows = line.measure.map(|measure| comparison.scopes[1].origin(&[]).open(&line.label, line.unit, measure));
+        page.link_figure(&line.label, rows);
+    }
     let scaled = if comparison.is_scaled() { ", scaled to the later length" } else { "" };
     if page.purpose == Purpose::Data {
         let parts = |line: &Line| breakdown.parts().filter(|_| line.kind == Kind::Waste);
@@ -96,14 +101,31 @@ fn owners_table(page: &mut Builder, comparison: &Comparison, owners: &[Owner]) {
         |owner| owner.change.verdict(),
     );
     let noun = if comparison.is_of_gpus { "Wasted" } else { "Unused" };
+    let [used, _, wasted] = comparison.measures();
+    let rows_of = |side: usize, measure: Measure| {
+        move |owner: &Owner, column: &Column| {
+            let origin = comparison.scopes[side].origin(&[(Key::By(By::Owner), owner.who.clone())]);
+            Some(origin.open(&column.title, column.unit, measure))
+        }
+    };
+    // A scaled figure is the sum of no rows.
+    let unscaled = |side: usize, measure: Measure| {
+        move |owner: &Owner, column: &Column| {
+            rows_of(side, measure)(owner, column).filter(|_| side == 1 || comparison.days[0] == comparison.days[1])
+        }
+    };
     if comparison.is_scaled() || is_data {
-        table.column("waste_earlier_total", &format!("{noun} before"), Unit::Amount, |owner| {
-            owner.change.earlier.waste()
-        });
+        table
+            .column("waste_earlier_total", &format!("{noun} before"), Unit::Amount, |owner| {
+                owner.change.earlier.waste()
+            })
+            .leading(rows_of(0, wasted));
     }
     table
         .column("waste_earlier", &format!("{noun} before{scaled}"), Unit::Amount, |owner| owner.change.scaled.waste())
+        .leading(unscaled(0, wasted))
         .column("waste_later", &format!("{noun} after"), Unit::Amount, |owner| owner.change.later.waste())
+        .leading(rows_of(1, wasted))
         .column("change", "Change", Unit::Difference, |owner| owner.change.difference())
         .column("ran_less", "Ran less (−) or more", Unit::Difference, |owner| Some(owner.change.parts()?.amount))
         .column("ran_better", "Ran better (−) or worse", Unit::Difference, |owner| Some(owner.change.parts()?.rate));
@@ -120,16 +142,18 @@ fn owners_table(page: &mut Builder, comparison: &Comparison, owners: &[Owner]) {
             .column(&format!("use_{key}"), &format!("Allocated {when}{}", [scaled, ""][index]), Unit::Amount, |owner| {
                 side(owner).used
             })
+            .leading(unscaled(index, used))
             .column(&format!("waste_share_{key}"), &format!("{noun} share {when}"), Unit::Ratio, |owner| {
                 side(owner).wasted_share()
             })
             .column(&format!("mean_wait_{key}"), &format!("Mean wait {when}"), Unit::Seconds, |owner| {
                 waits.get(&owner.who).copied()
-            });
+            })
+            .leading(rows_of(index, mean_wait));
     }
     let [earlier, later] = comparison.days.map(|days| format::plural(days, "day"));
     table
-        .link(|owner| Some(Action::show(View::Waste, owner.who.as_term(), &[])))
+        .link(|owner| owner.who.link())
         .note(if comparison.is_scaled() { format!("Scaled is the earlier period's {earlier} at the length of the later one's {later}. The change is from that.") } else { String::new() })
         .note("The parts add up to the change, and shares are of the measured hours. Improved means at least a quarter less waste, of which half or more came from running better.");
     page.table(table.done());
@@ -257,6 +281,7 @@ struct Line {
     label: String,
     kind: Kind,
     unit: Unit,
+    measure: Option<Measure>,
     values: [Option<f64>; 2],
     /// The earlier one at the later period's length.
     scaled: Option<f64>,
@@ -264,11 +289,17 @@ struct Line {
 
 fn lines(comparison: &Comparison, overall: Change) -> Vec<Line> {
     let (noun, has_hours) = (comparison.noun(), comparison.has_hours());
+    let [used, _, wasted] = comparison.measures();
     let of_sides = |key, label: String, kind, unit, value: fn(Side) -> Option<f64>| Line {
         key,
         label,
         kind,
         unit,
+        measure: match kind {
+            Kind::Waste => Some(wasted),
+            Kind::Use => Some(used),
+            Kind::Ratio => None,
+        },
         values: [overall.earlier, overall.later].map(|side| value(side).filter(|_| has_hours)),
         scaled: value(overall.scaled).filter(|_| has_hours),
     };
@@ -279,6 +310,7 @@ fn lines(comparison: &Comparison, overall: Change) -> Vec<Line> {
             label: measure.title().to_owned(),
             kind: Kind::Ratio,
             unit: measure.unit(),
+            measure: Some(measure),
             values,
             scaled: values[0],
         }

@@ -118,7 +118,7 @@ pub fn ranking(
     rows: &[Row],
     series: Vec<Series>,
 ) -> Option<Chart> {
-    let slots = rows.iter().map(|row| (super::row_name(scope, row), row.value().link())).collect();
+    let slots = rows.iter().map(|row| (super::row_name(scope, row), row.link())).collect();
     Chart { slots, series, body: Body::Ranking, ..Chart::new(name, "", slot_title, value_title, Unit::Amount) }
         .unless_blank()
 }

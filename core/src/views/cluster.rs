@@ -6,8 +6,8 @@ use crate::contract::{Dimension, Table, Unit, ViewOption};
 use crate::format::{amount, capitalize, percent, plural};
 use crate::model::Map;
 use crate::query::Measure::{self, *};
-use crate::query::capacity::{Capacity, Occupancy, occupancy};
-use crate::query::{By, JobColumn, Need, Row, Statistic, Value, inventory};
+use crate::query::capacity::{Capacity, Occupancy, is_known_for, occupancy};
+use crate::query::{By, JobColumn, Key, Need, Row, Statistic, Value, inventory};
 
 const LISTED_EXIT_CODES: usize = 4;
 
@@ -62,6 +62,7 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
     let is_sampled = rows.iter().flat_map(|row| &row.capacity).any(|own| own.source == "telemetry") && scope.has_jobs();
     let table = Table::of(&format!("cluster_by_{}", dimension.key()), "", &rows)
         .column("name", dimension.label(), Unit::Text, |row| row.pool.as_ref().map_or("Overall".to_owned(), |pool| pool.name(scope)))
+        .link(|row| row.pool.as_ref()?.link())
         .column("gpu_days_used", "GPU-days used", Unit::Amount, |row| days(row.used_hours))
         .column("gpu_days_provided", "GPU-days provided", Unit::Amount, |row| of(row, |own| Some(days(own.provided_hours))))
         .column("gpu_days_capacity", "GPU-days if never down", Unit::Amount, |row| of(row, |own| Some(days(own.hours))))
@@ -73,7 +74,7 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
         .column("capacity_source", "Capacity from", Unit::Prose, basis)
         .note(format!("Of {window}, where the data is complete. Occupied is used ÷ provided. Utilization is the mean activity of allocated, measured GPUs."))
         .note(if is_sampled { "A row with capacity from telemetry counts the sampled nodes, while they were sampled." } else { "" })
-        .note(if is_lacking { "For capacity, enter GPU counts in Settings, or drop the output of sinfo -N -o '%N|%P|%G' or sreport -P -T gres/gpu cluster utilization." } else { "" })
+        .note(if !is_known_for(scope) { "Capacity is not known for what a condition of the filter selects." } else if is_lacking { "For capacity, enter GPU counts in Settings, or drop the output of sinfo -N -o '%N|%P|%G' or sreport -P -T gres/gpu cluster utilization." } else { "" })
         .done();
     page.table(table);
 }
@@ -124,14 +125,23 @@ fn outcomes(page: &mut Builder, dimension: Dimension) {
     let has_states = Need::States.is_met(scope);
     let has_retries = has_states && (total.has(Retried) || inventory::has_retries(scope));
     let mut table = Table::of(&format!("outcomes_by_{}", dimension.key()), "Outcomes", &groups);
+    let of_all_time = |group: &Group| {
+        all_time.origin(&Vec::from_iter(group.value.map(|value| (Key::By(dimension.into()), value.clone()))))
+    };
     table
         .column("name", dimension.label(), Unit::Text, |group| group.name(scope))
+        .link(|group| group.value?.link())
+        .origins(|group| group.row?.origin())
         .column("users", "Users", Unit::Count, |group| group.users)
+        .leading(|group, column| Some(of_all_time(group).open(&column.title, column.unit, Users)))
         .column("active_users", "Active", Unit::Count, |group| {
             group.users.map(|_| group.get(ActiveUsers).unwrap_or(0.0))
         })
+        .summing(ActiveUsers)
         .column("submitted", "Submitted", Unit::Count, |group| group.get(Submitted).unwrap_or(0.0))
-        .column("run", "Run", Unit::Count, |group| group.get(Run).unwrap_or(0.0));
+        .summing(Submitted)
+        .column("run", "Run", Unit::Count, |group| group.get(Run).unwrap_or(0.0))
+        .summing(Run);
     let counts = [
         ("retried", "Retry rate", has_retries, Retried, RetryRate),
         ("succeeded", "Success rate", has_states, Succeeded, SuccessRate),
@@ -139,8 +149,12 @@ fn outcomes(page: &mut Builder, dimension: Dimension) {
         ("stopped", "Stop rate", has_states, Stopped, StopRate),
     ];
     for (key, title, is_known, count, rate) in counts {
-        table.column(key, &capitalize(key), Unit::Count, |group| is_known.then(|| group.get(count).unwrap_or(0.0)));
-        table.column(&format!("{key}_rate"), title, Unit::Ratio, |group| group.get(rate).filter(|_| is_known));
+        table
+            .column(key, &capitalize(key), Unit::Count, |group| is_known.then(|| group.get(count).unwrap_or(0.0)))
+            .summing(count);
+        table
+            .column(&format!("{key}_rate"), title, Unit::Ratio, |group| group.get(rate).filter(|_| is_known))
+            .summing(rate);
     }
     let with_codes = scope.jobs_where(|job| job.exit.get().is_some_and(|exit| exit > 0));
     let by_code = scope.by(By::ExitCode).among(&with_codes).ranked(&[Failed]);
@@ -160,8 +174,9 @@ fn outcomes(page: &mut Builder, dimension: Dimension) {
 
     let mut table = Table::of(&format!("times_by_{}", dimension.key()), "Waiting and running", &groups);
     table.column("name", dimension.label(), Unit::Text, |group| group.name(scope));
-    times
-        .into_iter()
-        .for_each(|(key, title, unit, measure)| _ = table.column(key, title, unit, |group| group.get(measure)));
+    table.link(|group| group.value?.link()).origins(|group| group.row?.origin());
+    times.into_iter().for_each(|(key, title, unit, measure)| {
+        _ = table.column(key, title, unit, |group| group.get(measure)).summing(measure)
+    });
     page.table(table.note("Over the runs that started. A wait is Start minus Submit.").done());
 }

@@ -84,6 +84,7 @@ fn assessment(scope: &Scope, &Choice { value: Grouping { first, has_user }, key,
         .column("user", "User", Unit::Text, |row| user(row).map(|user| user.label(scope)))
         .measure(scope, Jobs)
         .column("completed", "Completed", Unit::Count, |row| row.get(Completed).filter(|_| !is_by_state))
+        .summing(Completed)
         .measure(scope, CpuHours)
         .figure("gpu_hours", "GPU-hours", Unit::Amount, JobGpuHours)
         .measure(scope, CpuCost)
@@ -92,7 +93,7 @@ fn assessment(scope: &Scope, &Choice { value: Grouping { first, has_user }, key,
         .figure(MemoryEfficiency.key(), "Memory eff.", Unit::Ratio, MemoryEfficiency)
         .figure(TimeEfficiency.key(), "Time eff.", Unit::Ratio, TimeEfficiency)
         .measure(scope, GpuUtilization)
-        .link(|row| user(row).as_ref().unwrap_or(row.value()).link())
+        .link(Row::link)
         .note("Ratios of sums over finished, measured jobs.")
         .done()
 }

@@ -3,12 +3,13 @@
 use super::Builder;
 use super::charts::{self, Shade, about, figure, known};
 use crate::Scope;
-use crate::contract::{Action, Block, Button, Cell, Chart, Ink, Mark, Page, Series, Table, Unit};
+use crate::contract::{Action, Block, Button, Cell, Chart, Dimension, Ink, Mark, Page, Series, Table, Unit};
 use crate::fleet::{Device, Party};
 use crate::format;
 use crate::model::Metric;
 use crate::query::curves::{Curves, JobCurves, Stay, stays};
 use crate::query::findings::findings;
+use crate::query::{By, Condition, Value};
 use crate::time::Period;
 
 /// Its name, its metric and the number of its colour.
@@ -54,7 +55,7 @@ pub fn panel(page: &mut Builder, index: u32, period: Option<Period>) {
     else {
         return page.text("This GPU has no samples over time.");
     };
-    let period = sampled.intersect(period.unwrap_or(scope.period()));
+    let (is_zoomed, period) = (period.is_some(), sampled.intersect(period.unwrap_or(scope.period())));
     page.section("gpu", &device.name(scope.names()));
     page.text(
         [device.labels.model, device.labels.mig_profile, device.labels.uuid]
@@ -64,15 +65,28 @@ pub fn panel(page: &mut Builder, index: u32, period: Option<Period>) {
             .collect::<Vec<_>>()
             .join(" · "),
     );
+    let name = device.name(scope.names());
+    let own = scope.narrowed(&[Condition::AnyOf(By::Gpu, vec![name.clone()])]);
+    let own = if is_zoomed { own.within(Some(period)) } else { own };
+    let has_hours = super::subject::summary(page, &own);
+    if scope.fleet().devices.iter().filter(|other| other.name(scope.names()) == name).count() > 1 {
+        page.text("Several cards have had this place. The figures are of all of them, and the curves of this one.");
+    }
+    let node = Value::term(Dimension::Node, scope.text(device.labels.node));
+    page.buttons(node.link().map(|node| Button::new("Open its node", node)));
+    page.section("curves", "Its samples");
     let stays = stays(scope, index, period);
     curves(page, device, period, stays.iter().map(|stay| (stay.period, holder_name(scope, stay))).collect());
     let table = Table::of("gpu_owners", "Owners, as marked above the curves", &stays)
         .column("owner", "Owner", Unit::Text, |stay| holder_name(scope, stay))
         .column("start", "From", Unit::Time, |stay| Cell::time(stay.period.from, scope.zone()))
         .column("seconds", "For", Unit::Seconds, |stay| stay.period.seconds() as f64)
-        .link(|stay| stay.parties.iter().copied().find_map(job_page))
+        .link(|stay| stay.parties.iter().copied().find_map(|party| scope.party_page(party)))
         .done();
     page.table(table);
+    if has_hours {
+        super::subject::details(page, &own);
+    }
 }
 
 pub fn finding_panel(page: &mut Builder, party: u32, device: u32, period: Period) {
@@ -85,6 +99,7 @@ pub fn finding_panel(page: &mut Builder, party: u32, device: u32, period: Period
     };
     let owner = scope.party_name(finding.party(scope));
     page.section("finding", &format!("{}: {owner}", Shade::of(finding.class).label));
+    page.mention(&owner, scope.party_page(finding.party(scope)));
     let gpus = format::plural(finding.devices.len() as f64, "GPU");
     page.answer(format!(
         "{owner} held {gpus} for {} without work: {}{}{}.",
@@ -96,6 +111,7 @@ pub fn finding_panel(page: &mut Builder, party: u32, device: u32, period: Period
     page.text(format!("{}. {}", charts::meaning(finding.class), finding.advice(scope)));
     let (shown, time) =
         (&scope.fleet().devices[device as usize], |instant: i64| Cell::time(instant, scope.zone()).show(Unit::Time));
+    page.link_figure("GPU shown", Value::Gpu(device).link());
     let facts = [
         figure("From", time(period.from), scope.zone().name()),
         figure("To", time(period.to), ""),

@@ -45,7 +45,7 @@ pub fn view(page: &mut Builder) {
     let is_descending = page.option(ViewOption::JobDescending) != Some("false");
     page.section("list", "");
     page.add(Block::Jobs(JobQuery { search, sort, is_descending, collapses_arrays, columns }));
-    if facets.has_gpu_jobs && (scope.filter.period.is_some() || scope.filter.uses(Dimension::Node)) {
+    if facets.has_gpu_jobs && scope.divides_jobs() {
         page.text(
             "GPU-hours, waste and its cost are of the selected part of each job. The other columns show whole jobs.",
         );

@@ -26,6 +26,7 @@ mod overview;
 mod places;
 mod reclaim;
 mod rows;
+mod savings;
 mod search;
 mod settings;
 mod share;
@@ -109,7 +110,7 @@ fn fill(page: &mut Builder, what: &Page) {
 
 fn is_empty_selection(page: &mut Builder) -> bool {
     let scope = page.scope;
-    let is_empty = scope.filter != Default::default() && scope.is_empty();
+    let is_empty = scope.is_filtered() && scope.is_empty();
     if is_empty && page.purpose != Purpose::Data {
         page.answer(if scope.has_jobs() { "No job matches this filter." } else { "No GPU time matches this filter." });
         page.buttons([Button::new("Clear the filter", Action::ClearFilter)]);

@@ -2,17 +2,17 @@
 
 use super::bars::{self, Account};
 use super::tiles::Tiles;
-use super::waste::WastePart;
-use super::{Builder, headline};
-use crate::Scope;
-use crate::contract::{Action, Block, Button, Page, Purpose, Section, Table, Unit, View, ViewOption};
-use crate::diagnostic::Severity;
+use super::{Builder, headline, savings};
+use crate::contract::{Action, Block, Button, Page, Purpose, Section, View};
+use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::format::{self, amount};
-use crate::query::savings::{Cause, Saving, savings};
 use crate::query::{Measure, Need};
 use crate::time::DAY;
 
 const MOST_WARNINGS: usize = 4;
+/// What can leave waste unknown although the columns for it are there.
+const REASONS: [Code; 4] =
+    [Code::NoAllocation, Code::AllocationMismatch, Code::UnconfirmedZeroPeak, Code::MultiGpuZeroPeak];
 
 pub fn view(page: &mut Builder) {
     let scope = page.scope;
@@ -22,12 +22,13 @@ pub fn view(page: &mut Builder) {
         use Measure::*;
         scope.total(&[AllocatedGpuHours, MeasuredShare, WasteGpuHours, EndedBadlyHours, JobGpuHours]);
     }
-    let tiles = (has_hours && page.purpose != Purpose::Data).then(|| Tiles::of(scope, page.purpose));
+    let (purpose, mut diagnostics) = (page.purpose, scope.diagnostics());
+    let tiles = (has_hours && purpose != Purpose::Data).then(|| Tiles::of(page, scope, purpose));
     if let Some(tiles) = &tiles {
         page.answer(headline::answer(scope));
-        bars::split(page, Account::of(scope));
+        explain_unknown(page, &mut diagnostics);
+        bars::split(page, scope, Account::of(scope));
         page.add(Block::Figures(tiles.first.clone()));
-        explain_hours(page);
     } else if !has_hours && !scope.fleet().devices.is_empty() {
         page.answer(format!(
             "One instant of {}: it has no duration, so there are no hours to split.",
@@ -36,16 +37,16 @@ pub fn view(page: &mut Builder) {
         page.table(super::data::readings(scope));
     }
     scope.workspace.aggregates().for_each(|table| page.table(table));
-    warnings(page);
     page.half_section("trend", "");
     page.chart(|| bars::trend(scope, Account::of(scope)));
-    explain_window(page);
     page.half_section("savings", "");
-    page.table(savings_table(scope));
-    if scope.has_jobs() {
-        page.section("lacking", "");
-        let _ = page.lacks(Need::GpuHours) || scope.facets().has_gpu_jobs && page.lacks(Need::GpuUse);
+    page.table(savings::table(scope, purpose, "What to do next"));
+    page.section("notes", "");
+    warnings(page, diagnostics);
+    if tiles.is_some() {
+        explain_hours(page);
     }
+    explain_window(page);
     if let Some(Tiles { rest, .. }) = tiles.filter(|tiles| !tiles.rest.is_empty()) {
         page.section(Section::FOLDED, "All figures");
         page.add(Block::Figures(rest));
@@ -55,16 +56,24 @@ pub fn view(page: &mut Builder) {
     }
 }
 
+/// Where waste is unknown: why, and what to do. Takes the diagnostics that it shows.
+fn explain_unknown(page: &mut Builder, diagnostics: &mut Vec<Diagnostic>) {
+    let scope = page.scope;
+    if scope.figure(Measure::WasteGpuHours).is_none() {
+        diagnostics.extract_if(.., |own| REASONS.contains(&own.code)).for_each(|reason| page.diagnostic(&reason));
+    }
+    if scope.has_jobs() {
+        let _ = page.lacks(Need::GpuHours) || scope.facets().has_gpu_jobs && page.lacks(Need::GpuUse);
+    }
+}
+
 /// Where sreport's count or the samples tell of other hours than the bar's.
 fn explain_hours(page: &mut Builder) {
     use Measure::*;
     let scope = page.scope;
     let total = scope.total(&[RecordedGpuHours, JobGpuHours, SampledHours]);
     let [recorded, weighed] = [RecordedGpuHours, JobGpuHours].map(|measure| amount(total.or_zero(measure)));
-    if recorded != weighed
-        && total.get(RecordedGpuHours) > total.get(JobGpuHours)
-        && !scope.filter.uses(crate::Dimension::Node)
-    {
+    if recorded != weighed && total.get(RecordedGpuHours) > total.get(JobGpuHours) && !scope.divides_hardware() {
         page.text(format!(
             "sreport would count {recorded} GPU-hours for these jobs, as it takes a MIG slice for a GPU. Here a slice weighs its share of the card, which makes {weighed}."
         ));
@@ -88,36 +97,12 @@ fn explain_window(page: &mut Builder) {
     }
 }
 
-fn warnings(page: &mut Builder) {
-    let warnings: Vec<_> =
-        page.scope.diagnostics().into_iter().filter(|diagnostic| diagnostic.severity == Severity::Warning).collect();
+fn warnings(page: &mut Builder, mut warnings: Vec<Diagnostic>) {
+    warnings.retain(|diagnostic| diagnostic.severity == Severity::Warning);
     warnings.iter().rev().take(MOST_WARNINGS).for_each(|warning| page.diagnostic(warning));
     if warnings.len() > MOST_WARNINGS {
         let more = format::plural((warnings.len() - MOST_WARNINGS) as f64, "more warning");
         let button = Button::new("See the Data view", Action::show(View::Data, None, &[]));
         page.notice(Severity::Warning, format!("{more} about this data."), "", vec![button]);
     }
-}
-
-fn savings_table(scope: &Scope) -> Table {
-    let savings = savings(scope);
-    let is_cores = |saving: &Saving| saving.cause == Cause::UnusedCores;
-    Table::of("savings", "Largest savings", &savings)
-        .column("who", "Who", Unit::Text, |saving| &*saving.name)
-        .column("what", "Why", Unit::Text, |saving| saving.cause.label())
-        .column("gpu_hours", "GPU-hours", Unit::Amount, |saving| (!is_cores(saving)).then_some(saving.hours))
-        .column("cpu_hours", "Core-hours", Unit::Amount, |saving| is_cores(saving).then_some(saving.hours))
-        .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |saving| saving.cost)
-        .column("action", "What to do", Unit::Prose, |saving| saving.action)
-        .link(|saving| {
-            let part = match saving.cause {
-                Cause::Waste(_) => WastePart::Findings,
-                Cause::Failed | Cause::TimedOut => WastePart::Failed,
-                Cause::UnusedCores => WastePart::Unused,
-            };
-            Some(Action::show(View::Waste, saving.owner.as_term(), &[(ViewOption::WastePart, part.key())]))
-        })
-        .first_rows(8)
-        .note("The idle, parked and ghost rows add up to the waste. Failed and timed-out jobs stand beside it, without the hours that are waste. A row leads to its evidence.")
-        .done()
 }

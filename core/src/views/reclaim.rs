@@ -2,7 +2,7 @@
 
 use super::{Builder, Choice, charts, dimensions};
 use crate::Scope;
-use crate::contract::{Action, Chart, Dimension, Ink, Mark, Purpose, Series, Table, Unit, View, ViewOption};
+use crate::contract::{Chart, Dimension, Ink, Mark, Purpose, Series, Table, Unit, ViewOption};
 use crate::format::{amount, duration, money, percent, plural};
 use crate::query::Measure::*;
 use crate::query::Need;
@@ -105,8 +105,12 @@ fn pool_table(scope: &Scope, dimension: Dimension, verdicts: &[Verdict]) -> Tabl
     table
         .column("name", dimension.label(), Unit::Text, |own| &*own.name)
         .column("in_use_gpu_hours", "Allocated GPU-hours", Unit::Amount, |own| own.pool.totals.get(AllocatedGpuHours))
+        .origins(|own| own.pool.totals.origin())
+        .summing(AllocatedGpuHours)
         .column("waiting_gpu_hours", waiting, Unit::Amount, |own| own.pool.waiting_hours)
+        .leading(|own, column| Some(own.pool.backlog.clone().open("GPU-hours waited for", column.unit, BacklogHours)))
         .column("wasted_gpu_hours", "Wasted", Unit::Amount, |own| own.pool.totals.get(WasteGpuHours))
+        .summing(WasteGpuHours)
         .column("wasted_while_waiting_gpu_hours", "Wasted while others waited", Unit::Amount, |own| {
             own.pool.wasted_while_waiting
         })
@@ -118,8 +122,14 @@ fn pool_table(scope: &Scope, dimension: Dimension, verdicts: &[Verdict]) -> Tabl
         .column("median_wait_seconds", "Median wait", Unit::Seconds, |own| {
             own.pool.waits.as_ref()?.get(WaitMedianSeconds)
         })
+        .leading(|own, column| {
+            Some(own.pool.waits.as_ref()?.origin()?.open(&column.title, column.unit, WaitMedianSeconds))
+        })
         .column("p90_wait_seconds", "90th percentile wait", Unit::Seconds, |own| {
             own.pool.waits.as_ref()?.get(WaitP90Seconds)
+        })
+        .leading(|own, column| {
+            Some(own.pool.waits.as_ref()?.origin()?.open(&column.title, column.unit, WaitP90Seconds))
         });
     for (index, share) in COVERED_PERCENTS.into_iter().enumerate() {
         table.column(&format!("gpus_for_p{share}"), &format!("In use + backlog, p{share}"), Unit::Count, |own| {
@@ -131,7 +141,7 @@ fn pool_table(scope: &Scope, dimension: Dimension, verdicts: &[Verdict]) -> Tabl
         _ if Need::Eligible.is_met(scope) => "The two waits count from Submit.".to_owned(),
         _ => format!("Export {} too, or held and dependent jobs may count as waiting.", Need::Eligible.missing(scope)),
     };
-    let is_capacity_lacking = verdicts.iter().all(|own| own.capacity.is_none());
+    let is_capacity_lacking = capacity::is_known_for(scope) && verdicts.iter().all(|own| own.capacity.is_none());
     table
         .note(format!("This is arithmetic on the past and promises no future wait. Rates and levels are of {}. {from}", super::window_label(scope)))
         .note(if is_of_some_holders(scope) {
@@ -161,7 +171,7 @@ fn blame_table(scope: &Scope, dimension: Dimension, pools: &[Pool]) -> Table {
         .column("who", "Who", Unit::Text, |(owner, _)| owner.name(scope))
         .column("gpu_hours", "Wasted while others waited", Unit::Amount, |(_, blame)| blame.hours)
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |(_, blame)| blame.cost)
-        .link(|(owner, _)| Some(Action::show(View::Waste, owner.as_term(), &[])))
+        .link(|(owner, _)| owner.link())
         .first_rows(8)
         .done()
 }

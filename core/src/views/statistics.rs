@@ -2,9 +2,7 @@
 
 use super::Builder;
 use crate::contract::{Column, Table, TableBuilder, Unit};
-use crate::model::Flags;
-use crate::query::{By, JobColumn, Measure, Row, Split, Statistic};
-use crate::time::{Buckets, Grain};
+use crate::query::{Band, By, JobColumn, Measure, Row, Statistic};
 
 /// Each measure with its column.
 fn columns() -> Vec<(Measure, Column)> {
@@ -37,22 +35,18 @@ fn columns() -> Vec<(Measure, Column)> {
 pub fn part(page: &mut Builder) {
     let scope = page.scope;
     page.section("statistics", "Statistics");
-    let finished =
-        scope.jobs_where(|job| job.has_started() && job.state.is_finished() && !job.flags.has(Flags::CONTINUED));
+    let finished = scope.members(Band::Finished);
     let measures: Vec<Measure> = columns().into_iter().map(|(measure, _)| measure).collect();
-    let users = scope.by(By::User).among(&finished).rows(&measures);
+    let users = scope.by(By::User).of(&finished).rows(&measures);
     let mut table = Table::of("stats_per_user", "Per user", &users);
     table.named(scope, "User", "User");
     page.table(with_statistics(table));
 
-    let months = scope.extent().map(|extent| Buckets::calendar(extent, Grain::Month, scope.zone()));
-    let month = |place| Some(months.as_ref()?.index(scope.jobs().get(place).start.instant()?) as u32);
-    let mut rows = scope.by(Split::Band(&month)).among(&finished).rows(&measures);
+    let mut rows = scope.by(Band::StartMonth).of(&finished).rows(&measures);
     rows.retain(|row| row.value().index().is_some());
-    let date = |row: &Row| Some(scope.zone().date(months.as_ref()?.period(row.value().index()?).from));
     let mut table = Table::of("stats_per_month", "Per month of Start", &rows);
-    table.column("Year", "Year", Unit::Ordinal, |row| date(row).map(|date| f64::from(date.year())));
-    table.column("Month", "Month", Unit::Ordinal, |row| date(row).map(|date| f64::from(date.month())));
+    table.column("Year", "Year", Unit::Ordinal, |row| row.value().index().map(|month| (month / 12) as f64));
+    table.column("Month", "Month", Unit::Ordinal, |row| row.value().index().map(|month| (month % 12 + 1) as f64));
     page.table(with_statistics(table));
 }
 

@@ -1,12 +1,15 @@
 //! The Overview's figures: a few as tiles, and the rest folded away.
 
+use std::cell::RefCell;
+
+use super::Builder;
 use super::charts::known;
 use crate::Scope;
-use crate::contract::{Figure, Purpose};
+use crate::contract::{Action, Figure, Purpose, Unit};
 use crate::format::{self, amount, percent, plural};
 use crate::query::change::{Comparison, NO_CHANGE, Pair, Preset};
 use crate::query::figures::{Published, sampled_classes, step_seconds, unallocated_cost};
-use crate::query::{By, Measure};
+use crate::query::{By, Key, Measure, Pin, Value};
 use crate::time::{HOUR, WEEK};
 
 const MOST_TILES: usize = 6;
@@ -20,17 +23,29 @@ pub struct Tiles {
 struct Maker<'a> {
     scope: &'a Scope<'a>,
     comparison: Option<(Preset, Comparison<'a>)>,
+    /// By the label of a tile.
+    links: RefCell<Vec<(String, Action)>>,
 }
 
 impl Maker<'_> {
-    fn figure(
-        &self,
-        own: Published,
-        label: &str,
-        show: impl Fn(f64) -> String,
-        detail: impl Into<String>,
-    ) -> Option<Figure> {
-        at(own.path(), known(label, own.of(self.scope), show, detail))
+    /// Has a tile open the rows of a measure, provided that it shows that measure.
+    fn linked(&self, figure: Option<Figure>, unit: Unit, pins: &[Pin], measure: Measure) -> Option<Figure> {
+        let figure = figure?;
+        let is_it = !pins.is_empty() || figure.value == self.scope.figure(measure);
+        if is_it && figure.value != Some(0.0) {
+            let title = if unit == Unit::Money {
+                self.scope.settings().pricing.title(&figure.label)
+            } else {
+                figure.label.clone()
+            };
+            self.links.borrow_mut().push((figure.label.clone(), self.scope.origin(pins).open(&title, unit, measure)));
+        }
+        Some(figure)
+    }
+
+    fn figure(&self, own: Published, label: &str, unit: Unit, detail: impl Into<String>) -> Option<Figure> {
+        let show = |value| if unit == Unit::Amount { amount(value) } else { unit.show(value) };
+        at(own.path(), self.linked(known(label, own.of(self.scope), show, detail), unit, &[], own.measure()))
     }
 
     fn money(&self, cost: Option<f64>, label: &str) -> Option<Figure> {
@@ -44,7 +59,7 @@ impl Maker<'_> {
     }
 
     fn cost(&self, own: Published, label: &str) -> Option<Figure> {
-        at(own.path(), self.money(own.of(self.scope), label))
+        at(own.path(), self.linked(self.money(own.of(self.scope), label), Unit::Money, &[], own.measure()))
     }
 
     /// In the daily rate.
@@ -79,7 +94,12 @@ impl Maker<'_> {
         }
         let Some(waste_share) = total.get(WasteShare) else {
             return vec![self.with_change(
-                known("GPU-hours", total.get(AllocatedGpuHours), amount, "allocated"),
+                self.linked(
+                    known("GPU-hours", total.get(AllocatedGpuHours), amount, "allocated"),
+                    Unit::Amount,
+                    &[],
+                    AllocatedGpuHours,
+                ),
                 AllocatedGpuHours,
             )];
         };
@@ -90,14 +110,26 @@ impl Maker<'_> {
             .map(|row| super::evidence_name(row.value()))
             .collect();
         let coverage = format!("{} of allocated, by {}", percent(total.or_zero(MeasuredShare)), evidence.join(", "));
-        let waste =
-            self.figure(Published::Waste, "Wasted GPU-hours", amount, format!("{} of measured", percent(waste_share)));
+        let waste = self.figure(
+            Published::Waste,
+            "Wasted GPU-hours",
+            Unit::Amount,
+            format!("{} of measured", percent(waste_share)),
+        );
         vec![
             self.with_change(waste, WasteGpuHours),
             self.cost(Published::WasteCost, "Cost of waste"),
-            self.with_change(self.figure(Published::Allocated, "GPU-hours", amount, "allocated"), AllocatedGpuHours),
-            self.figure(Published::Measured, "Measured GPU-hours", amount, coverage),
-            known("GPU use", scope.figure(GpuUtilization), percent, "mean of allocated GPUs"),
+            self.with_change(
+                self.figure(Published::Allocated, "GPU-hours", Unit::Amount, "allocated"),
+                AllocatedGpuHours,
+            ),
+            self.figure(Published::Measured, "Measured GPU-hours", Unit::Amount, coverage),
+            self.linked(
+                known("GPU use", scope.figure(GpuUtilization), percent, "mean of allocated GPUs"),
+                Unit::Ratio,
+                &[],
+                GpuUtilization,
+            ),
         ]
     }
 
@@ -119,11 +151,11 @@ impl Maker<'_> {
         let users = Users.of(self.scope).map(|users| format!("of {}", plural(users, "user")));
         let coverage = CpuCoverage.of(self.scope).map(|share| format!("on {} of CPU-hours", percent(share)));
         vec![
-            self.figure(Records, "Job records", format::count, users.unwrap_or_default()),
-            self.with_change(self.figure(CpuHours, "CPU-hours", amount, "allocated"), Measure::CpuHours),
-            self.figure(CpuEfficiency, "CPU efficiency", percent, coverage.unwrap_or_default()),
-            self.figure(MemoryEfficiency, "Memory efficiency", percent, "peak of allocated"),
-            self.figure(TimeEfficiency, "Time-limit use", percent, "elapsed of limit"),
+            self.figure(Records, "Job records", Unit::Count, users.unwrap_or_default()),
+            self.with_change(self.figure(CpuHours, "CPU-hours", Unit::Amount, "allocated"), Measure::CpuHours),
+            self.figure(CpuEfficiency, "CPU efficiency", Unit::Ratio, coverage.unwrap_or_default()),
+            self.figure(MemoryEfficiency, "Memory efficiency", Unit::Ratio, "peak of allocated"),
+            self.figure(TimeEfficiency, "Time-limit use", Unit::Ratio, "elapsed of limit"),
         ]
     }
 
@@ -132,16 +164,22 @@ impl Maker<'_> {
         let scope = self.scope;
         let step = step_seconds(scope).map(|step| format!("sampled every {}", format::duration(step)));
         let all = Capacity.of(scope).map(|hours| format!("of {} GPU-hours", amount(hours)));
+        let unallocated = self.money(unallocated_cost(scope, &sampled_classes(scope)), "Cost of unallocated time");
         let base = if Held.of(scope) > Some(0.0) { "while held" } else { "of all GPUs" };
         vec![
-            self.figure(Gpus, "GPUs", format::count, step.unwrap_or_default()),
-            self.figure(Energy, "Energy (kWh)", amount, ""),
+            self.figure(Gpus, "GPUs", Unit::Count, step.unwrap_or_default()),
+            self.figure(Energy, "Energy (kWh)", Unit::Amount, ""),
             at(
                 "telemetry.unallocated_cost",
-                self.money(unallocated_cost(scope, &sampled_classes(scope)), "Cost of unallocated time"),
+                self.linked(
+                    unallocated,
+                    Unit::Money,
+                    &of_class(crate::fleet::Class::Unallocated),
+                    Measure::SampledCost,
+                ),
             ),
-            self.figure(SampledUtilization, "Sampled activity", percent, base),
-            self.figure(SampledCoverage, "Usable samples", percent, all.unwrap_or_default()),
+            self.figure(SampledUtilization, "Sampled activity", Unit::Ratio, base),
+            self.figure(SampledCoverage, "Usable samples", Unit::Ratio, all.unwrap_or_default()),
         ]
     }
 
@@ -150,9 +188,9 @@ impl Maker<'_> {
         use Published::*;
         let minutes = amount(self.scope.settings().thresholds.min_run_minutes);
         let mut figures = vec![
-            self.figure(GpuHours, "Elapsed × GPUs", amount, "as sreport counts GPU-hours"),
-            self.figure(GpuCoverage, "Judged as whole jobs", percent, "of those"),
-            self.figure(ZeroGpuHours, "At 0% for a whole job", amount, "GPU-hours, as alerts count"),
+            self.figure(GpuHours, "Elapsed × GPUs", Unit::Amount, "as sreport counts GPU-hours"),
+            self.figure(GpuCoverage, "Judged as whole jobs", Unit::Ratio, "of those"),
+            self.figure(ZeroGpuHours, "At 0% for a whole job", Unit::Amount, "GPU-hours, as alerts count"),
         ];
         if self.scope.figure(Measure::SampledHours) > Some(0.0) {
             let class = |own: &crate::query::figures::Sampled| {
@@ -162,22 +200,29 @@ impl Maker<'_> {
                     amount,
                     "GPU-hours",
                 );
-                at(&format!("telemetry.gpu_hours.{}", own.class.key()), figure)
+                at(
+                    &format!("telemetry.gpu_hours.{}", own.class.key()),
+                    self.linked(figure, Unit::Amount, &of_class(own.class), Measure::SampledHours),
+                )
             };
             figures.extend(sampled_classes(self.scope).iter().map(class));
             figures.extend([
                 self.figure(
                     SampledWaste,
                     &format!("Samples: {minutes}+ min without work"),
-                    amount,
+                    Unit::Amount,
                     "GPU-hours, by telemetry alone",
                 ),
                 self.cost(SampledWasteCost, "Cost of those"),
-                self.figure(Brief, "Samples: shorter pauses", amount, "GPU-hours"),
+                self.figure(Brief, "Samples: shorter pauses", Unit::Amount, "GPU-hours"),
             ]);
         }
         figures
     }
+}
+
+fn of_class(class: crate::fleet::Class) -> [Pin; 1] {
+    [(Key::SampleClass, Value::SampleClass(class))]
 }
 
 fn at(path: &str, figure: Option<Figure>) -> Option<Figure> {
@@ -185,12 +230,13 @@ fn at(path: &str, figure: Option<Figure>) -> Option<Figure> {
 }
 
 impl Tiles {
-    pub fn of(scope: &Scope, purpose: Purpose) -> Tiles {
+    /// Tells the page where each leads.
+    pub fn of(page: &mut Builder, scope: &Scope, purpose: Purpose) -> Tiles {
         // Halves under a week have different weekdays, and would make a trend of any data.
         let is_fair = |(preset, [half, _]): &(Preset, Pair)| *preset != Preset::Halves || half.seconds() >= WEEK - HOUR;
         let preset = Preset::available(scope).into_iter().find(is_fair);
         let comparison = preset.map(|(preset, periods)| (preset, Comparison::of(scope, periods)));
-        let maker = Maker { scope, comparison };
+        let maker = Maker { scope, comparison, links: RefCell::default() };
         let mut all = maker.of_ledger();
         all.extend(scope.has_jobs().then(|| maker.of_jobs()).into_iter().flatten());
         all.extend((scope.figure(Measure::SampledHours) > Some(0.0)).then(|| maker.of_samples()).into_iter().flatten());
@@ -200,6 +246,7 @@ impl Tiles {
         if purpose == Purpose::Screen {
             rest.extend(empty.into_iter().chain(maker.of_one_source().into_iter().flatten()));
         }
+        maker.links.take().into_iter().for_each(|(label, action)| page.link_figure(&label, action));
         Tiles { first, rest }
     }
 }

@@ -2,7 +2,7 @@
 
 use super::charts::{self, Shade, share};
 use super::{Builder, Choice, has_values, row_name};
-use crate::contract::{Action, Dimension, Ink, Input, Purpose, Table, TableBuilder, Unit, ViewOption};
+use crate::contract::{Dimension, Ink, Input, Purpose, Table, TableBuilder, Unit, ViewOption};
 use crate::format::{amount, capitalize};
 use crate::model::JobRef;
 use crate::query::Measure::{self, *};
@@ -73,8 +73,7 @@ pub fn view(page: &mut Builder) {
     }
     let aims = [Choice::new(Aim::Use, "use", "Use"), Choice::new(Aim::Waste, "waste", "Waste")];
     let chosen = page.groupings(ViewOption::TopBy, "By", &aims);
-    let count =
-        page.input(ViewOption::TopCount, "How many", "10", Input::Number).parse().unwrap_or(10).clamp(1, 100_000);
+    let count = how_many(page);
     for subject in subjects {
         for aim in aims.iter().filter(|aim| chosen.contains(&aim.value)) {
             let name = format!("top_{}_by_{}", subject.key, aim.key);
@@ -90,6 +89,15 @@ pub fn view(page: &mut Builder) {
             }
         }
     }
+}
+
+fn how_many(page: &mut Builder) -> usize {
+    let typed = page.input(ViewOption::TopCount, "How many", "10", Input::Number);
+    typed.trim().parse().ok().filter(|count| (1..=100_000).contains(count)).unwrap_or_else(|| {
+        let message = format!("How many: \"{typed}\" is not a whole number from 1 to 100,000. The first 10 are shown.");
+        page.refuse(ViewOption::TopCount, message);
+        10
+    })
 }
 
 fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: usize) {
@@ -134,6 +142,7 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
         )),
         None => page.answer(format!("There are no {noun} in this selection.")),
         Some(first) => {
+            page.mention(&first.value().name(scope), first.link());
             let all = sum(&rows, rank.measure).filter(|_| rows.len() > 1);
             let all = all.map(|all| format!("; these {} have {}", rows.len(), share(all, total))).unwrap_or_default();
             let first = format!("{} has {}", row_name(scope, first), share(first.or_zero(rank.measure), total));
@@ -181,14 +190,13 @@ fn groups_table(page: &Builder, mut table: TableBuilder<Row>, by: By, rank: Rank
         .column("jobs_submitted", "Jobs submitted", Unit::Count, |row| {
             row.get(Submitted).or(row.get(Run).and(Some(0.0)))
         })
+        .summing(Submitted)
         .figure("jobs_run", "Jobs run", Unit::Count, Run)
         .done()
 }
 
 fn holders_table(page: &Builder, mut table: TableBuilder<Row>, by: By, rank: Rank) -> Table {
     let scope = page.scope;
-    let namespace =
-        |row: &Row| Some(Action::Filter(Dimension::Namespace, row.value().label(scope).split_once('/')?.0.to_owned()));
     table
         .named(scope, by.key(), by.title())
         .figure(
@@ -200,7 +208,6 @@ fn holders_table(page: &Builder, mut table: TableBuilder<Row>, by: By, rank: Ran
         .measure(scope, GpuUtilization)
         .measure(scope, WasteGpuHours)
         .measure(scope, WasteCost)
-        .link(|row| if by == By::Pod { namespace(row) } else { row.value().link() })
         .done()
 }
 
@@ -228,6 +235,6 @@ fn jobs_table(page: &Builder, name: &str, rows: &[Row], rank: Rank) -> Table {
             row.value().name(scope)
         ));
     }
-    let is_cut = scope.filter.period.is_some() || scope.filter.uses(Dimension::Node);
+    let is_cut = scope.divides_jobs();
     table.note(if is_cut { "The rank, the GPU-hours and the waste are of the selected part of each job. The other columns show whole jobs." } else { "" }).done()
 }

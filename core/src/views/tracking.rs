@@ -79,11 +79,11 @@ pub fn part(page: &mut Builder) {
     }
     page.section("tracking_table", "");
     grains.into_iter().filter_map(|grain| table(scope, period, grain)).for_each(|table| page.table(table));
-    let budgets: Vec<_> =
-        resources.iter().filter_map(|resource| Some((resource.noun, resource.budget.as_ref()?))).collect();
+    let budgets: Vec<_> = resources.iter().filter_map(|resource| Some((resource, resource.budget.as_ref()?))).collect();
     let table = Table::of("budgets", "Budgets, counted from the start of the period", &budgets)
-        .column("resource", "Resource", Unit::Text, |(noun, _)| *noun)
+        .column("resource", "Resource", Unit::Text, |(resource, _)| resource.noun)
         .column("used", "Used", Unit::Amount, |(_, budget)| budget.used)
+        .leading(|(resource, _), column| Some(scope.origin(&[]).open(resource.noun, column.unit, resource.measure)))
         .column("budget", "Budget", Unit::Amount, |(_, budget)| budget.hours)
         .column("runs_out", "Runs out", Unit::Time, |(_, budget)| Cell::time(budget.runs_out, scope.zone()))
         .done();
@@ -154,7 +154,10 @@ fn table(scope: &Scope, period: Period, grain: Grain) -> Option<Table> {
     let table = Table::of(&format!("usage_by_{}", grain.noun()), &format!("Hours per {}", grain.noun()), &rows)
         .column("start", "From", Unit::Text, |&bucket| scope.zone().format(calendar.buckets.period(bucket).from, "%F"))
         .column("gpu_hours", "GPU-hours", Unit::Amount, |&bucket| figure(&gpus, bucket))
+        .origins(|&bucket| Some(scope.origin_during(calendar.buckets.period(bucket).intersect(period))))
+        .summing(Measure::AllocatedGpuHours)
         .column("cpu_hours", "CPU-hours", Unit::Amount, |&bucket| figure(&cpus, bucket))
+        .summing(Measure::CpuHours)
         .column("complete", "Complete", Unit::Text, |&bucket| if calendar.is_part(calendar.buckets.period(bucket)) { "part" } else { "yes" })
         .note("A job is spread over the time it ran, not booked to the day it ended. A part lies partly outside the period, or where the data is not complete.")
         .first_rows(7)

@@ -30,25 +30,40 @@ fn bin_of(scope: &Scope, seconds: f64) -> u32 {
     scope.settings().queue_bins_minutes.iter().filter(|&&minutes| seconds >= minutes * 60.0).count() as u32
 }
 
+/// `None` if no job has a wait.
+pub fn answer(scope: &Scope) -> Option<String> {
+    let total = scope.total(&[WaitMedianSeconds, WaitP90Seconds]);
+    let (median, ninetieth) = (duration(total.get(WaitMedianSeconds)?), duration(total.get(WaitP90Seconds)?));
+    Some(format!("Half of the jobs started within {median}, and nine in ten within {ninetieth}."))
+}
+
+/// The partitions in which a job started.
+pub fn queues(scope: &Scope) -> Vec<Row> {
+    let mut queues = scope.by(By::Partition).rows(&[Waited, WaitMedianSeconds, WaitP90Seconds]);
+    queues.retain(|queue| queue.has(Waited));
+    queues
+}
+
+pub fn percentiles(scope: &Scope, title: &str, queues: &[Row]) -> Table {
+    Table::of("queue_percentiles", title, queues)
+        .named(scope, "partition", "Partition")
+        .figure("jobs", "Jobs started", Unit::Count, Waited)
+        .figure("median_seconds", "Median", Unit::Seconds, WaitMedianSeconds)
+        .figure("p90_seconds", "90th percentile", Unit::Seconds, WaitP90Seconds)
+        .done()
+}
+
 pub fn part(page: &mut Builder) {
     let scope = page.scope;
     page.section("waits", "Waiting times");
     if page.lacks(Need::Waits) {
         return;
     }
-    let total = scope.total(&[WaitMedianSeconds, WaitP90Seconds]);
-    let Some((median, ninetieth)) = total.get(WaitMedianSeconds).zip(total.get(WaitP90Seconds)) else {
-        return page.answer("None of the selected jobs has started.");
-    };
-    page.answer(format!(
-        "Half of the jobs started within {}, and nine in ten within {}.",
-        duration(median),
-        duration(ninetieth)
-    ));
+    let Some(answer) = answer(scope) else { return page.answer("None of the selected jobs has started.") };
+    page.answer(answer);
     page.setting("queue_bins_minutes");
     let bins = bins(scope);
-    let mut queues = scope.by(By::Partition).rows(&[Waited, WaitMedianSeconds, WaitP90Seconds]);
-    queues.retain(|queue| queue.has(Waited));
+    let queues = queues(scope);
     let bin = |place| Some(bin_of(scope, scope.jobs().get(place).wait()?.into()));
     let by_bin = scope.by(By::Partition).and(Split::Band(&bin)).rows(&[Waited]);
     let counts: Map<_, _> =
@@ -78,13 +93,7 @@ pub fn part(page: &mut Builder) {
         table.note("Each job is in one bin. A wait is Start minus Submit; jobs that never started have none.").done(),
     );
     page.half_section("percentiles", "");
-    let table = Table::of("queue_percentiles", "Percentiles", &queues)
-        .named(scope, "partition", "Partition")
-        .figure("jobs", "Jobs started", Unit::Count, Waited)
-        .figure("median_seconds", "Median", Unit::Seconds, WaitMedianSeconds)
-        .figure("p90_seconds", "90th percentile", Unit::Seconds, WaitP90Seconds)
-        .done();
-    page.table(table);
+    page.table(percentiles(scope, "Percentiles", &queues));
     page.section("week", "");
     page.chart(|| Some(week_map(scope, bins)));
 }

@@ -5,7 +5,7 @@ use crate::fleet::{self, Span, Standing};
 use crate::model::{Evidence, JobRef, Name};
 
 /// What a GPU did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
 pub enum Class {
     Productive,
     /// It did something, and the evidence cannot say how much.

@@ -193,12 +193,17 @@ impl<'a> Comparison<'a> {
         if self.is_of_gpus { "GPU-hours" } else { "core-hours" }
     }
 
-    pub fn breakdown(&self) -> Breakdown {
+    /// What is used, measured and wasted.
+    pub fn measures(&self) -> [Measure; 3] {
         use Measure::*;
-        let measures = match self.is_of_gpus {
+        match self.is_of_gpus {
             true => [AllocatedGpuHours, MeasuredGpuHours, WasteGpuHours],
             false => [CpuHours, CpuHoursMeasured, UnusedCpuHours],
-        };
+        }
+    }
+
+    pub fn breakdown(&self) -> Breakdown {
+        let measures = self.measures();
         let side = |row: &Row| {
             let [used, measured, wasted] = measures.map(|measure| row.or_zero(measure));
             Side { used, measured, wasted }

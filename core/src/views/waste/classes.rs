@@ -1,5 +1,6 @@
 //! The hours by class, by evidence and by owner.
 
+use crate::Scope;
 use crate::contract::{Purpose, Table, Unit, ViewOption};
 use crate::diagnostic::Code;
 use crate::engine::ledger::Class;
@@ -7,19 +8,19 @@ use crate::fleet;
 use crate::model::Map;
 use crate::query::Measure::*;
 use crate::query::figures::sampled_classes;
-use crate::query::{By, Row, Split, Value, inventory, ratio};
+use crate::query::{By, Key, Row, Split, Value, inventory, ratio};
 use crate::views::charts::{Shade, meaning};
 use crate::views::{Builder, Choice, evidence_name, headline};
 
 pub fn of_ledger(page: &mut Builder) {
-    page.section("ledger", "By class");
+    page.section("ledger", "By kind");
     if page.scope.figure(AllocatedGpuHours) <= Some(0.0) {
         return page.answer("No GPU-hours were allocated in this selection.");
     }
     if page.purpose == Purpose::Screen {
         page.answer(headline::of_waste(page.scope));
     }
-    by_class(page);
+    by_class(page, page.scope);
     by_evidence(page);
 }
 
@@ -45,8 +46,8 @@ fn class_of(row: &Row) -> Class {
     if let Value::Class(class) = row.value() { *class } else { Class::Unmeasured }
 }
 
-fn by_class(page: &mut Builder) {
-    let (scope, is_for_programs) = (page.scope, page.purpose == Purpose::Data);
+pub fn by_class(page: &mut Builder, scope: &Scope) {
+    let is_for_programs = page.purpose == Purpose::Data;
     let (rows, all) =
         (scope.by(By::Class).rows(&[AllocatedGpuHours, GpuCost, WasteGpuHours]), scope.figure(AllocatedGpuHours));
     let table = Table::of("allocated_by_class", "", &rows)
@@ -59,6 +60,7 @@ fn by_class(page: &mut Builder) {
         .column(WasteGpuHours.key(), "Of which waste", Unit::Amount, |row| {
             row.get(WasteGpuHours).filter(|_| class_of(row).is_waste())
         })
+        .summing(WasteGpuHours)
         .column("meaning", "Meaning", Unit::Prose, |row| meaning(class_of(row)))
         .done();
     page.table(table);
@@ -96,8 +98,11 @@ fn samples_by_class(page: &mut Builder) {
             if is_for_programs { own.class.key() } else { Shade::of(own.class.into()).label }
         })
         .column("gpu_hours", "GPU-hours", Unit::Amount, |own| own.hours)
+        .origins(|own| Some(scope.origin(&[(Key::SampleClass, Value::SampleClass(own.class))])))
+        .summing(SampledHours)
         .column("share", "Share", Unit::Ratio, |own| ratio(own.hours?, total.get(SampledHours)?))
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |own| own.cost)
+        .summing(SampledCost)
         .column(WasteGpuHours.key(), "Wasted GPU-hours, by all evidence", Unit::Amount, |own| waste(own.class))
         .column("meaning", "Meaning", Unit::Prose, |own| meaning(own.class.into()))
         .done();
@@ -120,7 +125,9 @@ fn by_owner(page: &mut Builder, name: &str, by: By) {
         let of_ledger = [GhostGpuHours, ParkedGpuHours, IdleGpuHours, LowGpuHours, AllocatedGpuHours, MeasuredGpuHours];
         of_ledger.into_iter().for_each(|measure| _ = table.measure(scope, measure));
     }
-    table.column("requested_gpu_hours", "Requested", Unit::Amount, |row| asked(row, RequestedHours));
+    table
+        .column("requested_gpu_hours", "Requested", Unit::Amount, |row| asked(row, RequestedHours))
+        .summing(RequestedHours);
     super::requests::add_unheld(&mut table, scope, has_requests);
     let shows_samples = page.purpose == Purpose::Data || !scope.fleet().has_allocation;
     if shows_samples {
@@ -143,6 +150,12 @@ fn by_owner(page: &mut Builder, name: &str, by: By) {
                 Unit::Amount,
                 |row| own.hours.map(|_| hours.get(&[row.value(), &class]).copied().unwrap_or(0.0)),
             );
+            if page.purpose == Purpose::Screen {
+                table.leading(|row, column| {
+                    let pins = [(Key::Explained(by), row.value().clone()), (Key::SampleClass, class.clone())];
+                    Some(scope.origin(&pins).open(&column.title, column.unit, SampledHours))
+                });
+            }
         }
     }
     table
@@ -150,6 +163,7 @@ fn by_owner(page: &mut Builder, name: &str, by: By) {
         .measure(scope, EnergyKwh)
         .figure("waste_energy_kwh", "kWh wasted", Unit::Amount, WastedKwh)
         .column("restarts", "Restarts", Unit::Count, |row| asked(row, Restarts))
+        .summing(Restarts)
         .note(if has_requests && inventory::has_requests(scope) { "In GPU-hours. Requested includes pods that were pending or finished." } else { "In GPU-hours." })
         .note(if shows_samples { "Used is held time weighted by activity. The classes of the samples include brief runs, which are not waste." } else { "" });
     page.table(table.done());

@@ -1,6 +1,6 @@
 //! Each run of waste.
 
-use crate::contract::{Action, Cell, Page, Purpose, Table, Unit, ViewOption};
+use crate::contract::{Action, Cell, Column, Page, Purpose, Table, Unit, ViewOption};
 use crate::engine::ledger::Class;
 use crate::fleet;
 use crate::format::{amount, plural};
@@ -47,21 +47,26 @@ pub fn part(page: &mut Builder) {
     rank_by(&mut all, |finding| if order == Some(Order::Cost) { finding.cost } else { finding.hours });
     let is_cut = all.len() > MOST_FINDINGS;
     all.truncate(MOST_FINDINGS);
+    let evidence = |finding: &Finding, _: &Column| finding.page().map(Action::Open);
     let mut table = Table::of("findings", "", &all);
     table
         .column("owner", "Owner", Unit::Text, |finding| scope.party_name(finding.party(scope)))
+        .leading(|finding, _| scope.party_page(finding.party(scope)))
         .column("gpu_hours", "GPU-hours", Unit::Amount, |finding| finding.hours)
+        .leading(evidence)
         .column("class", "Class", Unit::Text, |finding| finding.class.key())
         .column("mix", "Made up of", Unit::Text, Finding::mixture)
         .column("gpus", "GPUs", Unit::Count, |finding| finding.gpus(scope))
         .column("start", "Start", Unit::Time, |finding| Cell::time(finding.period().map(|period| period.from), scope.zone()))
         .column("seconds", "Length", Unit::Seconds, |finding| finding.period().map(|period| period.seconds() as f64))
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |finding| finding.cost)
+        .leading(evidence)
         .column("evidence", "Evidence", Unit::Text, |finding| finding.evidence.name())
+        .leading(evidence)
         .column("advice", "What to do", Unit::Prose, |finding| finding.advice(scope))
         .link(|finding| finding.page().map(Action::Open))
         .note(format!(
-            "A run is {} minutes or more of ghost, parked or idle time under one owner, or a GPU that was quiet for a whole job. A row opens its evidence.",
+            "A run is {} minutes or more of ghost, parked or idle time under one owner, or a GPU that was quiet for a whole job. Its hours open its evidence.",
             amount(scope.settings().thresholds.min_run_minutes)
         ))
         .note(if is_cut { "Only the largest 2,000 are listed; narrow the filter to see the others." } else { "" });

@@ -1,20 +1,14 @@
 //! Other ways to look at jobs. They overlap waste and each other, so they are never added together.
 
-use crate::contract::{Action, Table, Unit, View, ViewOption};
+use crate::contract::{Table, Unit};
 use crate::format::{amount, percent, plural};
 use crate::query::Measure::*;
-use crate::query::{By, JobColumn, Need, Row, Split, Value};
+use crate::query::{By, Need, Row, Split, Value};
 use crate::views::Builder;
 use crate::views::charts::{self, FAILED, TIMED_OUT};
 
 const LISTED_IDS: usize = 4;
 const MOST_BARS: usize = 10;
-
-fn jobs_of(user: &Row, sort: JobColumn, search: &str) -> Option<Action> {
-    let options =
-        [(ViewOption::JobSort, sort.key()), (ViewOption::JobDescending, "true"), (ViewOption::JobSearch, search)];
-    Some(Action::show(View::Jobs, user.value().as_term(), &options))
-}
 
 pub fn zero(page: &mut Builder) {
     let scope = page.scope;
@@ -34,9 +28,9 @@ pub fn zero(page: &mut Builder) {
         plural(scope.figure(ZeroGpuJobs).unwrap_or(0.0), "job")
     ));
     let with_zero = scope.jobs_where(|job| job.zero_gpus > 0);
-    let jobs = scope.by(By::User).and(By::Job).among(&with_zero).rows(&[Jobs]);
-    let of_user: crate::model::Map<&Value, &[Row]> =
-        jobs.chunk_by(|a, b| a.value() == b.value()).map(|own| (own[0].value(), own)).collect();
+    let jobs = scope.by(By::User).and(By::Job).among(&with_zero).ranked(&[ZeroGpuHours]).rows(&[]);
+    let mut of_user = crate::model::Map::<&Value, Vec<&Row>>::default();
+    jobs.iter().for_each(|job| of_user.entry(job.value()).or_default().push(job));
     let ids = |user: &Row| {
         let own = of_user.get(user.value())?;
         let ids: Vec<_> = own.iter().take(LISTED_IDS).map(|job| job.value_in(1).label(scope)).collect();
@@ -49,8 +43,7 @@ pub fn zero(page: &mut Builder) {
         .figure("share", "Of their measured", Unit::Ratio, ZeroGpuShare)
         .figure("cost", &scope.settings().pricing.title("Cost of those"), Unit::Money, ZeroGpuCost)
         .figure(WasteGpuHours.key(), "All their wasted GPU-hours", Unit::Amount, WasteGpuHours)
-        .column("job_ids", "Job IDs", Unit::Prose, ids)
-        .link(|user| jobs_of(user, JobColumn::WasteGpuHours, ""))
+        .column("job_ids", "Worst jobs", Unit::Prose, ids)
         .note("Hours at 0% are Job Defense Shield's measure, which the alerts use: only GPUs that stayed at 0% for a whole job, with a MIG slice as one GPU. Waste also has the long pauses of GPUs that worked.")
         .done();
     page.table(table);
@@ -63,9 +56,9 @@ pub fn failed(page: &mut Builder) {
     if page.lacks(Need::States) || !has_gpus && page.lacks(Need::CpuHours) {
         return;
     }
-    let (noun, all, failed, timed_out, sort) = match has_gpus {
-        true => ("GPU-hours", JobGpuHours, FailedHours, TimedOutHours, JobColumn::AllocatedGpuHours),
-        false => ("CPU-hours", CpuHours, FailedCpuHours, TimedOutCpuHours, JobColumn::CpuHours),
+    let (noun, all, failed, timed_out) = match has_gpus {
+        true => ("GPU-hours", JobGpuHours, FailedHours, TimedOutHours),
+        false => ("CPU-hours", CpuHours, FailedCpuHours, TimedOutCpuHours),
     };
     let total = scope.total(&[all, failed, timed_out]);
     let [all, of_failed, of_timed_out] = [all, failed, timed_out].map(|measure| amount(total.or_zero(measure)));
@@ -81,10 +74,11 @@ pub fn failed(page: &mut Builder) {
     let table = Table::of("failed_by_user", "", &users)
         .named(scope, "user", "User")
         .column("failed_gpu_hours", "Failed GPU-hours", Unit::Amount, |user| gpu_hours(user, FailedHours))
+        .summing(FailedHours)
         .column("timeout_gpu_hours", "Timed-out GPU-hours", Unit::Amount, |user| gpu_hours(user, TimedOutHours))
+        .summing(TimedOutHours)
         .figure("failed_cpu_hours", "Failed CPU-hours", Unit::Amount, FailedCpuHours)
         .figure("timeout_cpu_hours", "Timed-out CPU-hours", Unit::Amount, TimedOutCpuHours)
-        .link(|user| jobs_of(user, sort, if user.get(failed) >= user.get(timed_out) { "fail" } else { "timeout" }))
         .note("A job that checkpoints loses little by timing out. These hours stand beside waste, and overlap it.")
         .done();
     page.table(table);
@@ -118,7 +112,6 @@ pub fn unused(page: &mut Builder) {
         .figure("unused_limit_hours", "Unused hours of limit", Unit::Amount, UnusedLimitHours)
         .measure(scope, TimeEfficiency)
         .figure("cpu_coverage", "CPU-hours measured", Unit::Ratio, CpuCoverage)
-        .link(|user| jobs_of(user, JobColumn::CpuHours, ""))
         .note("Ratios of sums over finished, measured jobs. An over-long limit holds nothing, but delays the job's start.")
         .done();
     page.table(table);

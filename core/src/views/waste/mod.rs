@@ -5,6 +5,8 @@ mod findings;
 mod lenses;
 mod requests;
 
+pub(super) use classes::by_class;
+
 use super::{Builder, Choice, Part};
 use crate::contract::ViewOption;
 use crate::query::inventory;
@@ -13,10 +15,8 @@ use crate::query::inventory;
 #[derive(Clone, Copy)]
 pub enum WastePart {
     Findings,
-    Classes,
+    Kinds,
     Owners,
-    Requests,
-    Zero,
     Failed,
     Unused,
 }
@@ -29,29 +29,42 @@ impl WastePart {
     fn choice(self) -> Choice<'static, Part> {
         match self {
             WastePart::Findings => Choice::new(findings::part, "findings", "Findings"),
-            WastePart::Classes => Choice::new(classes::of_ledger, "ledger", "By class"),
-            WastePart::Owners => Choice::new(classes::of_owners, "classes", "By owner"),
-            WastePart::Requests => Choice::new(requests::part, "requests", "Requests"),
-            WastePart::Zero => Choice::new(lenses::zero, "zero", "GPUs at 0%"),
+            WastePart::Kinds => Choice::new(kinds, "ledger", "By kind"),
+            WastePart::Owners => Choice::new(owners, "classes", "By owner"),
             WastePart::Failed => Choice::new(lenses::failed, "failed", "Failed jobs"),
-            WastePart::Unused => Choice::new(lenses::unused, "unused", "CPU, memory, time"),
+            WastePart::Unused => Choice::new(lenses::unused, "unused", "CPU and memory"),
         }
+    }
+}
+
+fn kinds(page: &mut Builder) {
+    if page.scope.ledger().has_evidence {
+        classes::of_ledger(page);
+    }
+    if page.scope.has_jobs() {
+        lenses::zero(page);
+    }
+}
+
+fn owners(page: &mut Builder) {
+    classes::of_owners(page);
+    if inventory::has_requests(page.scope) {
+        requests::part(page);
     }
 }
 
 pub fn view(page: &mut Builder) {
     let scope = page.scope;
-    let (is_measured, has_means) = (scope.ledger().has_evidence, scope.facets().has_gpu_evidence);
+    let is_measured = scope.ledger().has_evidence;
+    let has_kinds = is_measured || scope.facets().has_gpu_evidence;
     let parts = [
         (is_measured || scope.fleet().has_allocation, WastePart::Findings),
-        (is_measured, WastePart::Classes),
+        (has_kinds, WastePart::Kinds),
         (scope.has_samples(), WastePart::Owners),
-        (inventory::has_requests(scope) && scope.has_samples(), WastePart::Requests),
-        (has_means, WastePart::Zero),
         (scope.has_jobs(), WastePart::Failed),
         (scope.has_jobs(), WastePart::Unused),
         // Last, where all it can do is say what to export.
-        (scope.has_jobs() && !has_means, WastePart::Zero),
+        (scope.has_jobs() && !has_kinds, WastePart::Kinds),
     ];
     let parts: Vec<_> =
         parts.into_iter().filter(|(is_offered, _)| *is_offered).map(|(_, part)| part.choice()).collect();

@@ -18,9 +18,11 @@ pub fn add_unheld(table: &mut TableBuilder<Row>, scope: &Scope, has_requests: bo
         .column("pending_gpu_hours", "Of which pending", Unit::Amount, |row| {
             has_pending.then(|| row.get(PendingRequestHours))
         })
+        .summing(PendingRequestHours)
         .column("finished_gpu_hours", "Of which finished", Unit::Amount, |row| {
             has_finished.then(|| row.get(FinishedRequestHours))
-        });
+        })
+        .summing(FinishedRequestHours);
 }
 
 pub fn part(page: &mut Builder) {
@@ -53,6 +55,7 @@ pub fn part(page: &mut Builder) {
     table
         .figure("limit_gpu_hours", "Limit", Unit::Amount, LimitHours)
         .column("held_gpu_hours", "Held", Unit::Amount, |row| row.or_zero(Held))
+        .summing(Held)
         .figure("used_gpu_hours", "Used", Unit::Amount, UsedHours)
         .figure("unmatched_gpu_hours", "On no GPU", Unit::Amount, UnmatchedHours)
         .figure("restarts", "Restarts", Unit::Count, Restarts)
