@@ -5,12 +5,17 @@ use crate::Dimension;
 use crate::contract::Table;
 use crate::format::{count, printable};
 use crate::model::{Job, JobRef, Name};
+use crate::query::describe::describe;
+use crate::query::{By, Condition};
 use crate::render::text;
 use crate::settings::alerts::Audience;
 use crate::settings::alerts::placeholders::fill;
 use crate::time::DAY;
 
 const TIME_LAYOUT: &str = "%a %d %b %Y, %H:%M";
+const PEOPLE: [By; 3] = [By::User, By::Namespace, By::Owner];
+/// A condition on one of these may name the work of others.
+const WORK: [By; 7] = [By::Job, By::JobName, By::SubmitLine, By::Application, By::Workload, By::Pod, By::Container];
 
 pub struct Draft {
     /// Empty where no address is known.
@@ -78,7 +83,7 @@ impl Outcome<'_> {
             lines.push(("Cluster", self.cluster(pool).unwrap_or("all".to_owned())));
             lines.push(("Partitions", self.partitions()));
         }
-        lines.extend(self.run.scope.filter.describe(zone).map(|filter| ("Filter", filter)));
+        lines.extend(self.run.scope.describe().map(|filter| ("Filter", filter)));
         let time = |instant| format!("{} {}", zone.format(instant, TIME_LAYOUT), zone.name());
         lines.extend(
             self.run.window.into_iter().flat_map(|window| [("Start", time(window.from)), ("End", time(window.to))]),
@@ -117,6 +122,11 @@ impl Outcome<'_> {
         let scope = &self.run.scope;
         // Other people's names stay out of a notice, and its own is no news.
         let filter = scope.filter.without(&[Dimension::User, Dimension::Namespace]).describe(scope.zone());
+        let is_of = |condition: &Condition, all: &[By]| condition.dimension().is_some_and(|by| all.contains(&by));
+        let conditions = scope.further_conditions().iter().filter(|own| !is_of(own, &PEOPLE)).cloned();
+        let (naming, plain): (Vec<_>, Vec<_>) = conditions.partition(|own| is_of(own, &WORK));
+        let unnamed = naming.iter().filter_map(Condition::dimension).map(|by| format!("{}: only some", by.title()));
+        let filter = describe(filter, &plain).into_iter().chain(unnamed).reduce(|all, own| format!("{all}; {own}"));
         let filter = filter.map(|filter| format!("Only part of your work was looked at ({filter})."));
         let renumbered = running::caveat(scope).filter(|_| !case.jobs.is_empty());
         filter.into_iter().chain(renumbered.map(str::to_owned)).collect()

@@ -5,7 +5,7 @@ use super::run::{Run, window};
 use super::{Rule, running};
 use crate::contract::{Action, Column, Page, Table, Unit};
 use crate::format::{count, plural};
-use crate::model::{Job, JobRef, Name};
+use crate::model::{Job, JobRef, Name, Set};
 use crate::query::Need;
 use crate::settings::alerts::Audience;
 use crate::{Dimension, Scope};
@@ -57,8 +57,8 @@ fn find(run: &Run) -> Found {
     let mut found = (Finder::of(kind).find)(run);
     if let Some(everyone) = kind.parameter("num_top_users").and_then(|_| run.without(&[Dimension::User])) {
         let Found { table, cases, .. } = (Finder::of(kind).find)(&everyone);
-        let chosen =
-            table.rows.into_iter().zip(cases).filter(|row| run.scope.filter.admits(Dimension::User, &row.1.who));
+        let users: Set<&str> = run.pool.iter().map(|&place| run.scope.text(run.scope.jobs().get(place).user)).collect();
+        let chosen = table.rows.into_iter().zip(cases).filter(|(_, case)| users.contains(case.who.as_str()));
         (found.table.rows, found.cases) = chosen.unzip();
     }
     found

@@ -7,7 +7,7 @@ use crate::format::{amount, count, percent, plural};
 use crate::groups::Groups;
 use crate::model::{Evidence, Flags, Job, JobRef, Map, Maybe, Name, Set, Steps, hostlist};
 use crate::query::job_table;
-use crate::query::{JobColumn, Measure};
+use crate::query::{By, Condition, JobColumn, Measure};
 use crate::sorting::Order;
 use crate::time::{DAY, Period};
 use crate::{Dimension, Filter, Scope};
@@ -75,11 +75,16 @@ impl<'a> Run<'a> {
         Run { scope: scope.within(None), rule, window, pool, period: scope.filter.period, judges_memory }
     }
 
-    /// The same run without the filter's terms of some dimensions, if it has any.
+    /// The same run without the terms and conditions of some dimensions, if it has any.
     pub fn without(&self, dimensions: &[Dimension]) -> Option<Run<'a>> {
         let filter = Filter { period: self.period, ..self.scope.filter.without(dimensions) };
-        (filter.terms != self.scope.filter.terms)
-            .then(|| Run::new(&Scope::new(self.scope.workspace, filter), self.rule, self.window))
+        // Among jobs, the owner is the user.
+        let is_dropped =
+            |by: By| dimensions.iter().any(|&own| By::from(own) == by || (own, by) == (Dimension::User, By::Owner));
+        let all = self.scope.further_conditions();
+        let kept: Vec<Condition> = all.iter().filter(|own| !own.dimension().is_some_and(is_dropped)).cloned().collect();
+        (filter.terms != self.scope.filter.terms || kept.len() < all.len())
+            .then(|| Run::new(&Scope::new(self.scope.workspace, filter).narrowed(&kept), self.rule, self.window))
     }
 
     #[inline(always)]

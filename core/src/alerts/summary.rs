@@ -61,7 +61,7 @@ pub(crate) fn running_jobs(scope: &Scope) -> Vec<JobRef> {
 
 pub fn text(scope: &Scope) -> String {
     let outcomes = Outcome::all(scope);
-    let filter = scope.filter.describe(scope.zone()).map(|filter| format!("Filter: {filter}\n"));
+    let filter = scope.describe().map(|filter| format!("Filter: {filter}\n"));
     let mut parts = vec![answer(&outcomes) + "\n" + &filter.unwrap_or_default()];
     parts.extend(crate::engine::bundles::mixture(scope.workspace).map(|warning| format!("{warning}\n")));
     parts.extend(outcomes.iter().map(Outcome::report));

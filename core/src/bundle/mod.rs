@@ -20,7 +20,7 @@ mod writer;
 pub use crate::import::bundle::{Category, KeyFile, Manifest, Policy};
 pub use claim::Claim;
 pub use receipt::{Receipt, verify};
-pub use writer::{Written, write};
+pub use writer::{Written, refusal, write};
 
 pub(crate) const STATEMENT: &str = "This is pseudonymization, not anonymization: names are replaced, but someone who \
     knows the site may still recognise people and projects from the sizes and times of their work.";

@@ -25,8 +25,19 @@ pub struct Written {
     pub alias_table: String,
 }
 
+/// Why a selection cannot be shared, and what to do. The recipient could not repeat it, and so would get other figures.
+pub fn refusal(scope: &Scope) -> Option<(String, &'static str)> {
+    let conditions = crate::format::printable(&crate::query::describe::terms(scope.further_conditions()));
+    let remedy = "Remove that from the filter. A bundle can be narrowed by period, cluster, partition, account, user, \
+                  state, GPU model, namespace and node.";
+    (!conditions.is_empty()).then(|| (format!("A bundle cannot be narrowed by {conditions}."), remedy))
+}
+
 /// Writes the bundle. Nobody should get it before [`super::verify`] has passed it.
 pub fn write(scope: &Scope, policy: &Policy, fresh_key: [u8; 32], out: &mut dyn Write) -> Result<Written, String> {
+    if let Some((cause, remedy)) = refusal(scope) {
+        return Err(format!("{cause} {remedy}"));
+    }
     let loaded = scope
         .workspace()
         .documents()

@@ -82,6 +82,14 @@ options! {
     ChangeThrough(period: &'static str) "change.{period}.through",
     /// The tab within Data.
     DataPart "data.part",
+    /// The key of one of Explore's measures, or `none`.
+    ExploreMeasure(index: usize) "explore.measure.{index}",
+    /// The key of one of its dimensions, or `none`.
+    ExploreBy(index: usize) "explore.by.{index}",
+    /// Its conditions, as `--where` takes them.
+    ExploreWhere "explore.where",
+    /// The name to save its question under.
+    ExploreName "explore.name",
     /// What a column of an upload holds.
     AnswerColumn(upload: u32, column: usize) "answer.{upload}.{column}",
     /// The metric of an upload's series.

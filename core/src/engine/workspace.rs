@@ -118,7 +118,7 @@ impl Workspace {
     /// Applies a change, or says what is wrong with it and leaves everything as it was.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
         self.settings.apply(&change)?;
-        self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity"]
+        self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity", "questions"]
             .iter()
             .any(|light| change.key.starts_with(light));
         self.changes.push((None, change));

@@ -8,7 +8,7 @@ use crate::settings::FIELDS;
 
 /// The chosen views under the current filter, with the settings and caveats that they rest on.
 pub fn report(scope: &Scope, options: &Options) -> String {
-    let filter = scope.filter.describe(scope.zone()).unwrap_or("none".to_owned());
+    let filter = scope.describe().unwrap_or("none".to_owned());
     let header = report::Header::of(scope);
     let sample = if header.is_sample { "Sample data. " } else { "" };
     let mut body = element(

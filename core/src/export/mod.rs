@@ -22,7 +22,7 @@ pub mod query;
 pub mod text;
 
 pub use crate::contract::File;
-use crate::report::{self, Download, Options, Purpose};
+use crate::report::{self, Block, Download, Options, Page, Purpose, View};
 use crate::{Scope, format, settings};
 
 /// The file behind a download button. `now` dates mail drafts.
@@ -32,10 +32,22 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
         Download::Table { page, name } => {
             let find = |purpose| {
                 let sections = report::build(scope, page, options, purpose);
-                report::tables(&sections).find(|table| table.name == *name).cloned()
+                let mut blocks = sections.into_iter().flat_map(|section| section.blocks);
+                blocks.find_map(|block| {
+                    if let Block::Table(table) = block
+                        && table.name == *name
+                    {
+                        Some(table)
+                    } else {
+                        None
+                    }
+                })
             };
-            let mut table = find(Purpose::Screen).ok_or("That table is no longer shown.")?;
-            find(Purpose::Data).into_iter().for_each(|whole| table.widen(&whole));
+            // Explore's screen has only the first rows.
+            let is_cut = *page == Page::View(View::Explore);
+            let mut table =
+                find(if is_cut { Purpose::Data } else { Purpose::Screen }).ok_or("That table is no longer shown.")?;
+            (!is_cut).then(|| find(Purpose::Data)).flatten().into_iter().for_each(|whole| table.widen(&whole));
             (format!("{name}.csv"), CSV, csv::table(&table))
         }
         Download::Jobs(query) => ("jobs.csv".to_owned(), CSV, csv::jobs(scope, query)),

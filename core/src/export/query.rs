@@ -10,10 +10,7 @@ use crate::render;
 
 /// The filter and the conditions in words; `None` if they select everything.
 fn describe(scope: &Scope, query: &Query) -> Option<String> {
-    let conditions: Vec<String> = query.conditions.iter().map(ToString::to_string).collect();
-    let conditions =
-        (!conditions.is_empty()).then(|| crate::format::printable(&format!("Where: {}", conditions.join(" "))));
-    scope.filter.describe(scope.zone()).into_iter().chain(conditions).reduce(|filter, own| format!("{filter}; {own}"))
+    scope.narrowed(&query.conditions).describe()
 }
 
 /// For a reader: with the total as a last row, and with the filter as a note.
@@ -49,16 +46,7 @@ pub fn csv(answer: &Answer) -> Vec<u8> {
 
 /// The columns, the rows, the total, the filter and the window.
 pub fn json(scope: &Scope, query: &Query, answer: &Answer) -> Value {
-    let mut filter = render::json::filter(scope);
-    if !query.conditions.is_empty() {
-        filter = if filter.is_null() {
-            json!({ "description": null, "from": null, "to": null, "terms": {} })
-        } else {
-            filter
-        };
-        filter["description"] = describe(scope, query).into();
-        filter["where"] = query.conditions.iter().map(ToString::to_string).collect();
-    }
+    let filter = render::json::filter(&scope.narrowed(&query.conditions));
     let total = answer
         .totals
         .iter()

@@ -11,7 +11,7 @@ pub fn report(scope: &Scope, options: &Options) -> String {
     let body: String =
         crate::views::build_all(scope, &views, options, Purpose::Report).iter().map(|view| sections(view)).collect();
     let summary = report::Header::of(scope).summary;
-    match scope.filter.describe(scope.zone()) {
+    match scope.describe() {
         Some(filter) => format!("idletally: part of {summary}\nFilter: {filter}\n\n{body}"),
         None => format!("idletally: {summary}\n\n{body}"),
     }

@@ -3,7 +3,8 @@
 use std::fmt;
 
 use super::dimension::{BANDS, EVIDENCE, JOB, POD, Source, WEEKDAYS};
-use super::{AMBIGUOUS, By, Comparison, Condition, JobColumn, Measure, Value};
+use super::{AMBIGUOUS, By, Comparison, Condition, JobColumn, Measure, Query, Value};
+use crate::Workspace;
 use crate::contract::Unit;
 use crate::engine::ledger::Class;
 use crate::format::{printable, shorten};
@@ -141,7 +142,7 @@ impl Condition {
         let fitting = OPERATORS.iter().filter(|(sign, _)| rest.starts_with(sign));
         let &(sign, operator) = fitting.max_by_key(|(sign, _)| sign.len()).ok_or_else(malformed)?;
         let text = rest[sign.len()..].trim();
-        let values = |by: By| text.split(',').map(|value| spelled(by, value.trim())).collect::<Result<Vec<_>, _>>();
+        let values = |by: By| items(text).iter().map(|value| spelled(by, value.trim())).collect::<Result<Vec<_>, _>>();
         let subject = find(key, "a dimension or a figure of a job", &Subject::all(), Subject::key)?;
         Ok(match (subject, operator) {
             (Subject::By(by), Operator::Contains) => Condition::Contains(by, text.to_owned()),
@@ -158,6 +159,46 @@ impl Condition {
                 return Err(Error(format!("{key} is a number, so ~ has no meaning; the nearest is {key}=")));
             }
         })
+    }
+}
+
+/// The values between commas. `\,` is a comma within one, and backslashes before a comma are doubled.
+fn items(list: &str) -> Vec<String> {
+    let (mut items, mut item) = (Vec::new(), String::new());
+    let (before, last) = list.split_at(list.rfind(',').map_or(0, |comma| comma + 1));
+    for part in before.split_terminator(',') {
+        let backslashes = part.len() - part.trim_end_matches('\\').len();
+        item += &part[..part.len() - backslashes.div_ceil(2)];
+        if backslashes % 2 == 1 { item.push(',') } else { items.push(std::mem::take(&mut item)) }
+    }
+    items.push(item + last);
+    items
+}
+
+/// What [`items`] reads back.
+fn list(values: &[String]) -> String {
+    let mut text = String::new();
+    let comma = |text: &mut String, mark: &str| {
+        *text += &"\\".repeat(text.len() - text.trim_end_matches('\\').len());
+        *text += mark;
+    };
+    for (index, value) in values.iter().enumerate() {
+        if index > 0 {
+            comma(&mut text, ",");
+        }
+        value.chars().for_each(|c| if c == ',' { comma(&mut text, "\\,") } else { text.push(c) });
+    }
+    text
+}
+
+impl Query {
+    /// Puts real names in place of the aliases that its conditions give, where a bundle's key is loaded.
+    pub fn resolve_aliases(&mut self, workspace: &Workspace) {
+        for condition in &mut self.conditions {
+            if let Condition::AnyOf(_, values) | Condition::NoneOf(_, values) = condition {
+                values.iter_mut().for_each(|value| *value = workspace.real_name(value));
+            }
+        }
     }
 }
 
@@ -251,8 +292,8 @@ impl fmt::Display for Condition {
             OPERATORS.iter().find(|(_, other)| *other == Operator::Compare(own)).map_or("", |(sign, _)| sign)
         };
         let (key, sign, value) = match self {
-            Condition::AnyOf(by, values) => (by.key(), "=", values.join(",")),
-            Condition::NoneOf(by, values) => (by.key(), "!=", values.join(",")),
+            Condition::AnyOf(by, values) => (by.key(), "=", list(values)),
+            Condition::NoneOf(by, values) => (by.key(), "!=", list(values)),
             Condition::Contains(by, text) => (by.key(), "~", text.clone()),
             Condition::Ranks(by, comparison, rank) => (by.key(), sign(*comparison), label_of_rank(*by, *rank)),
             Condition::Figure(column, comparison, bound) => (column.key(), sign(*comparison), bound.to_string()),

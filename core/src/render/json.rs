@@ -8,14 +8,18 @@ use crate::contract::{Cell, Dimension, Table};
 /// Null if the report covers all of the loaded data.
 pub(crate) fn filter(scope: &Scope) -> Value {
     let (filter, zone) = (&scope.filter, scope.zone());
-    let Some(description) = filter.describe(zone) else { return Value::Null };
+    let Some(description) = scope.describe() else { return Value::Null };
     let [from, to] = filter.bounds().map(|end| end.map(|end| Cell::time(end, zone).raw()));
     let terms: Map<_, _> = Dimension::ALL
         .into_iter()
         .filter(|&dimension| filter.uses(dimension))
         .map(|dimension| (dimension.key().to_owned(), Value::from_iter(filter.values(dimension))))
         .collect();
-    json!({ "description": description, "from": from, "to": to, "terms": terms })
+    let mut value = json!({ "description": description, "from": from, "to": to, "terms": terms });
+    if let conditions @ [_, ..] = scope.further_conditions() {
+        value["where"] = conditions.iter().map(ToString::to_string).collect();
+    }
+    value
 }
 
 /// A table with its title, columns, rows and notes.

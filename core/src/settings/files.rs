@@ -2,7 +2,7 @@
 
 use super::alerts;
 use super::yaml::{self, Node, Value};
-use super::{ALERT_PREFIX, CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, Settings};
+use super::{ALERT_PREFIX, CAPACITY_PREFIX, COLLECTIONS, Change, FIELDS, PRICE_PREFIX, QUESTION_PREFIX, Settings};
 use crate::contract::Format;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::format::shorten;
@@ -28,7 +28,7 @@ fn is_shield_key(key: &str) -> bool {
 }
 
 fn is_settings_key(key: &str) -> bool {
-    ["alerts", "capacity"].contains(&key) || FIELDS.iter().any(|field| field.key.split('.').next() == Some(key))
+    COLLECTIONS.contains(&key) || FIELDS.iter().any(|field| field.key.split('.').next() == Some(key))
 }
 
 /// Whether a top-level entry of a Job Defense Shield file was meant as an alert. Its site-wide keys hold plain values.
@@ -114,7 +114,7 @@ impl Reader {
 
     fn walk(&mut self, key: &str, node: &Node) -> Result<(), Refusal> {
         let is_rule = key.strip_prefix(ALERT_PREFIX).is_some_and(|rest| !rest.contains('.'));
-        let is_replaced_whole = ["pricing", "capacity", "alerts"].contains(&key);
+        let is_replaced_whole = COLLECTIONS.contains(&key);
         let is_group = FIELDS.iter().any(|field| field.key.strip_prefix(key).is_some_and(|rest| rest.starts_with('.')));
         let text = node.text();
         if let Some(text) = text.filter(|text| !text.is_empty() || !(is_rule || is_replaced_whole || is_group)) {
@@ -181,7 +181,8 @@ impl Reader {
 /// The settings as a file that [`read_yaml`] reads back whole.
 pub fn write_yaml(settings: &Settings) -> String {
     let path = |key: &'_ str| -> Vec<String> {
-        let prefix = [PRICE_PREFIX, CAPACITY_PREFIX].into_iter().find(|prefix| key.starts_with(prefix));
+        let prefix =
+            [PRICE_PREFIX, CAPACITY_PREFIX, QUESTION_PREFIX].into_iter().find(|prefix| key.starts_with(prefix));
         match prefix {
             Some(prefix) => prefix.split_terminator('.').chain([&key[prefix.len()..]]).map(str::to_owned).collect(),
             None => key.split('.').map(str::to_owned).collect(),
@@ -189,6 +190,8 @@ pub fn write_yaml(settings: &Settings) -> String {
     };
     let mut changes: Vec<_> =
         settings.as_changes().into_iter().map(|change| (path(&change.key), change.value)).collect();
+    // Without the key, a file still opens in the releases that do not know it.
+    changes.retain(|(path, _)| path[0] != "questions" || !settings.questions.is_empty());
     changes.order_by_key(|(path, _)| {
         FIELDS.iter().position(|field| field.key.starts_with(&path[0])).unwrap_or(100 - path[0].len())
     });

@@ -4,12 +4,14 @@ pub(crate) mod alerts;
 mod fields;
 mod files;
 mod pricing;
+pub(crate) mod questions;
 mod yaml;
 
 pub(crate) use fields::switch;
 pub use fields::{FIELDS, Field, ValueKind};
 pub use files::{is_yaml, read_yaml, write_yaml};
 pub use pricing::Pricing;
+pub use questions::Question;
 
 use self::alerts::Rule;
 pub use crate::contract::Change;
@@ -51,6 +53,8 @@ pub struct Settings {
     pub window_from: String,
     /// Exclusive.
     pub window_to: String,
+    /// Those saved in Explore.
+    pub questions: Vec<Question>,
 }
 
 impl Default for Settings {
@@ -82,6 +86,7 @@ impl Default for Settings {
             alerts: alerts::default_rules(),
             window_from: String::new(),
             window_to: String::new(),
+            questions: Vec::new(),
         }
     }
 }
@@ -89,6 +94,9 @@ impl Default for Settings {
 pub(crate) const PRICE_PREFIX: &str = "pricing.gpu_hour.";
 pub(crate) const CAPACITY_PREFIX: &str = "capacity.";
 pub(crate) const ALERT_PREFIX: &str = "alerts.";
+const QUESTION_PREFIX: &str = "questions.";
+/// The keys that an empty value empties, and that a file replaces whole.
+const COLLECTIONS: [&str; 4] = ["pricing", "capacity", "alerts", "questions"];
 
 impl Settings {
     /// Applies a change, or says what is wrong with it and leaves everything as it was.
@@ -105,6 +113,7 @@ impl Settings {
         match key.as_str() {
             "pricing" => self.pricing = if value == "example" { Pricing::example() } else { Pricing::default() },
             "capacity" => self.capacity.clear(),
+            "questions" => self.questions.clear(),
             "alerts" => self.alerts = if value == "default" { alerts::default_rules() } else { Vec::new() },
             _ => {
                 if let Some(model) = key.strip_prefix(PRICE_PREFIX) {
@@ -113,6 +122,8 @@ impl Settings {
                     return set_entry(&mut self.capacity, pool);
                 } else if let Some(rest) = key.strip_prefix(ALERT_PREFIX) {
                     return alerts::change_rule(&mut self.alerts, rest, value);
+                } else if let Some(name) = key.strip_prefix(QUESTION_PREFIX) {
+                    return questions::change(&mut self.questions, name, value);
                 }
                 let field =
                     FIELDS.iter().find(|field| field.key == key).ok_or_else(|| format!("{key} is not a setting"))?;
@@ -125,7 +136,7 @@ impl Settings {
 
     /// The changes that turn any settings into these.
     pub fn as_changes(&self) -> Vec<Change> {
-        let mut changes = Vec::from(["pricing", "capacity", "alerts"].map(|key| Change::new(key, "")));
+        let mut changes = Vec::from(COLLECTIONS.map(|key| Change::new(key, "")));
         changes.extend(FIELDS.iter().map(|field| Change::new(field.key, (field.get)(self))));
         for (prefix, entries) in [(PRICE_PREFIX, &self.pricing.gpu_hour), (CAPACITY_PREFIX, &self.capacity)] {
             changes.extend(
@@ -133,6 +144,7 @@ impl Settings {
             );
         }
         changes.extend(self.alerts.iter().flat_map(Rule::as_changes));
+        changes.extend(self.questions.iter().map(Question::saving));
         changes
     }
 }

@@ -149,8 +149,13 @@ impl<'a> Builder<'a> {
 
     pub fn input(&mut self, option: ViewOption, label: &str, default: &str, input: Input) -> String {
         let value = option.get(self.options).unwrap_or(default);
-        self.control(&option.key(), false, label, value, input);
+        self.field(option, label, value, input);
         value.to_owned()
+    }
+
+    /// A control whose value the view has worked out itself.
+    pub fn field(&mut self, option: ViewOption, label: &str, value: &str, input: Input) {
+        self.control(&option.key(), false, label, value, input);
     }
 
     pub fn switch(&mut self, option: ViewOption, label: &str, default: bool) -> bool {

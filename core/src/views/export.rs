@@ -34,7 +34,7 @@ pub fn panel(page: &mut Builder) {
     }
     page.buttons([Button::primary("Export report", Action::Download(Download::Html))]);
     page.section("tables", "All tables");
-    page.text("These files hold real names. To send data outside, use the Share view.");
+    page.text("These files hold real names. To send data outside, use Reports > Share.");
     page.buttons([
         Button::new("Workbook (xlsx)", Action::Download(Download::Workbook)),
         Button::new("JSON", Action::Download(Download::Json)),

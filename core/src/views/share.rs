@@ -3,13 +3,16 @@
 use super::Builder;
 use crate::bundle::{Category, Policy, STATEMENT, columns};
 use crate::contract::{Action, Button, Input, ViewOption};
+use crate::diagnostic::Severity;
 use crate::format::capitalize;
 use crate::import::Document;
 
 pub fn view(page: &mut Builder) {
     super::aliases::lookup(page);
     page.section("share", if page.scope.workspace.keyring().is_empty() { "" } else { "A new bundle" });
-    if (page.scope.has_jobs() || page.scope.has_samples()) && !super::is_empty_selection(page) {
+    if let Some((cause, remedy)) = crate::bundle::refusal(page.scope) {
+        page.notice(Severity::Warning, cause, remedy, vec![Button::new("Clear the filter", Action::ClearFilter)]);
+    } else if (page.scope.has_jobs() || page.scope.has_samples()) && !super::is_empty_selection(page) {
         policy(page);
     }
 }

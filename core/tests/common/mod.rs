@@ -3,6 +3,8 @@
 // Each test file uses its own part.
 #![allow(dead_code)]
 
+pub mod screen;
+
 use std::io::{Read, Write};
 use std::path::Path;
 

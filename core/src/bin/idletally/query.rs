@@ -77,11 +77,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         return Err(Failure::Usage("that format is not text; give --out FILE".to_owned()));
     }
     let (mut workspace, filter, files) = arguments.input.load(&[])?;
-    for condition in &mut query.conditions {
-        if let Condition::AnyOf(_, values) | Condition::NoneOf(_, values) = condition {
-            values.iter_mut().for_each(|value| *value = workspace.real_name(value));
-        }
-    }
+    query.resolve_aliases(&workspace);
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
     files.spare(out)?;

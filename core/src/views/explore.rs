@@ -1,3 +1,0 @@
-//! Any question.
-
-pub fn view(_: &mut super::Builder) {}
