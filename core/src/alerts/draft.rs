@@ -123,7 +123,7 @@ impl Outcome<'_> {
         // Other people's names stay out of a notice, and its own is no news.
         let filter = scope.filter.without(&[Dimension::User, Dimension::Namespace]).describe(scope.zone());
         let is_of = |condition: &Condition, all: &[By]| condition.dimension().is_some_and(|by| all.contains(&by));
-        let conditions = scope.further_conditions().iter().filter(|own| !is_of(own, &PEOPLE)).cloned();
+        let conditions = scope.added_conditions().iter().filter(|own| !is_of(own, &PEOPLE)).cloned();
         let (naming, plain): (Vec<_>, Vec<_>) = conditions.partition(|own| is_of(own, &WORK));
         let unnamed = naming.iter().filter_map(Condition::dimension).map(|by| format!("{}: only some", by.title()));
         let filter = describe(filter, &plain).into_iter().chain(unnamed).reduce(|all, own| format!("{all}; {own}"));

@@ -81,7 +81,7 @@ impl<'a> Run<'a> {
         // Among jobs, the owner is the user.
         let is_dropped =
             |by: By| dimensions.iter().any(|&own| By::from(own) == by || (own, by) == (Dimension::User, By::Owner));
-        let all = self.scope.further_conditions();
+        let all = self.scope.added_conditions();
         let kept: Vec<Condition> = all.iter().filter(|own| !own.dimension().is_some_and(is_dropped)).cloned().collect();
         (filter.terms != self.scope.filter.terms || kept.len() < all.len())
             .then(|| Run::new(&Scope::new(self.scope.workspace, filter).narrowed(&kept), self.rule, self.window))

@@ -27,7 +27,7 @@ pub struct Written {
 
 /// Why a selection cannot be shared, and what to do. The recipient could not repeat it, and so would get other figures.
 pub fn refusal(scope: &Scope) -> Option<(String, &'static str)> {
-    let conditions = crate::format::printable(&crate::query::describe::terms(scope.further_conditions()));
+    let conditions = crate::format::printable(&crate::query::describe::terms(scope.added_conditions()));
     let remedy = "Remove that from the filter. A bundle can be narrowed by period, cluster, partition, account, user, \
                   state, GPU model, namespace and node.";
     (!conditions.is_empty()).then(|| (format!("A bundle cannot be narrowed by {conditions}."), remedy))

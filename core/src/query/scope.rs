@@ -127,10 +127,7 @@ impl<'a> Scope<'a> {
 
     /// The filter and the conditions in words; `None` if it selects everything.
     pub(crate) fn describe(&self) -> Option<String> {
-        let conditions: Vec<String> = self.added_conditions().iter().map(ToString::to_string).collect();
-        let conditions = (!conditions.is_empty()).then(|| format!("Where: {}", conditions.join(" ")));
-        let parts = self.filter.describe(self.zone()).into_iter().chain(conditions);
-        parts.reduce(|filter, own| format!("{filter}; {own}")).map(|text| crate::format::printable(&text))
+        super::describe::describe(self.filter.describe(self.zone()), self.added_conditions())
     }
 
     /// The workspace that it selects from.

@@ -16,7 +16,7 @@ pub(crate) fn filter(scope: &Scope) -> Value {
         .map(|dimension| (dimension.key().to_owned(), Value::from_iter(filter.values(dimension))))
         .collect();
     let mut value = json!({ "description": description, "from": from, "to": to, "terms": terms });
-    if let conditions @ [_, ..] = scope.further_conditions() {
+    if let conditions @ [_, ..] = scope.added_conditions() {
         value["where"] = conditions.iter().map(ToString::to_string).collect();
     }
     value

@@ -18,7 +18,7 @@ pub fn show(page: &mut Builder, query: &Query) {
     let scope = page.scope;
     page.section("command", "The same from the command line");
     let (flags, mut conditions) = filter_flags(scope);
-    conditions.extend(scope.further_conditions().iter().chain(&query.conditions).cloned());
+    conditions.extend(scope.added_conditions().iter().chain(&query.conditions).cloned());
     let terms = terms(&conditions);
     if Condition::parse(&crate::format::printable(&terms)).as_ref() != Ok(&conditions) {
         return page.text("A value in the filter has characters that a command line cannot carry.");

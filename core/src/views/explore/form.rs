@@ -50,7 +50,7 @@ pub fn read(page: &mut Builder, first: &Question) -> Option<Query> {
     query.resolve_aliases(page.scope.workspace);
     // The filter bar may hold a condition that the measures cannot be cut by, too.
     let mut whole = query.clone();
-    whole.conditions.extend_from_slice(page.scope.further_conditions());
+    whole.conditions.extend_from_slice(page.scope.added_conditions());
     let checked = whole.check().map_err(|error| page.refuse(ViewOption::ExploreWhere, format!("Conditions: {error}.")));
     checked.ok().map(|()| query)
 }
