@@ -65,6 +65,11 @@ impl Diagnostic {
         self
     }
 
+    /// With another message and remedy, where the code's own would not apply.
+    pub(crate) fn reworded(self, (message, remedy): (&str, &str)) -> Self {
+        Diagnostic { message: message.to_owned(), remedy: remedy.to_owned(), ..self }
+    }
+
     pub fn with_example(mut self, example: impl AsRef<[u8]>) -> Self {
         let bytes = example.as_ref();
         let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * EXAMPLE_CHARS)]);

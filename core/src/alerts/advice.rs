@@ -1,6 +1,7 @@
 //! What to change: a corrected `#SBATCH` line where the data supports one, and otherwise words without a figure.
 
 use super::run::Run;
+use crate::Scope;
 use crate::engine::ledger::Holder;
 use crate::fleet::Class;
 use crate::format::{count, duration, memory, plural, printable, shorten, slurm_duration};
@@ -116,6 +117,23 @@ fn on_one_node(job: &Job, amount: Maybe<impl Sentinel>) -> Option<f64> {
 
 fn with_headroom() -> String {
     format!("This leaves at least {:.0}% to spare", (HEADROOM - 1.0) * 100.0)
+}
+
+/// The requests that one job's page corrects: those of which it used under half, where its like bear that out.
+pub fn of_job(scope: &Scope, place: JobRef) -> Vec<String> {
+    type Adviser = fn(&Run, &[JobRef]) -> Option<String>;
+    let (job, rules) = (scope.jobs().get(place), super::default_rules());
+    let is_low = |share: Option<f64>| share.is_some_and(|share| share < 0.5);
+    let advisers: [(bool, Adviser); 4] = [
+        (job.zero_gpus > 0, gpus),
+        (is_low(job.cpu_efficiency()), cores),
+        (is_low(job.memory_efficiency()), cpu_memory),
+        (is_low(job.time_efficiency()) && job.state == State::Completed, time),
+    ];
+    // Without users, the jobs of one name may be anybody's.
+    let fitting = advisers.into_iter().filter(|(fits, _)| *fits && job.user.is_some());
+    let run = Run::without_pool(scope, &rules[0]);
+    fitting.filter_map(|(_, advise)| Some(advise(&run, &[place])?.replacen("Your", "This user's", 1))).collect()
 }
 
 pub fn time(run: &Run, jobs: &[JobRef]) -> Option<String> {

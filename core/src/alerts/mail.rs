@@ -114,7 +114,7 @@ fn notice_file(outcome: &Outcome, case: &Case, options: &Options, now: i64) -> R
     let name = format!("notice-{}-{}.eml", file_name(&case.who), file_name(&outcome.rule().name));
     let mut draft = Draft::notice(outcome, case);
     let edited = options.get(&edit_key(&outcome.rule().name, &case.who, &draft.body).key());
-    if let Some(body) = edited.filter(|body| !body.is_empty()) {
+    if let Some(body) = edited {
         draft.body.clone_from(body);
     }
     message(name, draft, &outcome.run.scope.settings().mail_from, now)

@@ -2,7 +2,7 @@
 //!
 //! A [`Kind`] declares its parameters. A [`Rule`] is a kind with a site's values.
 
-mod advice;
+pub(crate) mod advice;
 mod draft;
 mod kinds;
 pub(crate) mod mail;

@@ -32,7 +32,14 @@ pub struct Found {
     pub cases: Vec<Case>,
     /// Whether anything was measured. If not, an empty table clears nobody.
     pub has_evidence: bool,
+    /// What makes one job worse than another, if the table lists IDs.
+    pub loss: Option<Loss>,
 }
+
+pub type Loss = fn(&Job) -> Option<f64>;
+
+/// The column of example IDs. In the released JSON and text they are the first of the export.
+pub const ID_COLUMN: &str = "first_job_ids";
 
 /// What a kind adds to a notice.
 pub struct Details {
@@ -49,6 +56,7 @@ pub struct Outcome<'a> {
     /// A row for each case that is reported.
     pub table: Table,
     pub cases: Vec<Case>,
+    loss: Option<Loss>,
 }
 
 /// Choosing a user must not make them one of the largest users, so they are ranked among everyone.
@@ -88,10 +96,11 @@ impl<'a> Outcome<'a> {
         let (rule, is_of_jobs) = (run.rule, run.rule.kind.audience == Audience::Users);
         let mut needs = Finder::of(rule.kind).needs.iter().copied().chain(is_of_jobs.then_some(Need::Users));
         let lacks = needs.find(|need| !need.is_met(&run.scope));
-        let Found { mut table, cases, has_evidence } = if lacks.is_none() { find(&run) } else { Found::default() };
+        let Found { mut table, cases, has_evidence, loss } =
+            if lacks.is_none() { find(&run) } else { Found::default() };
         (table.name, table.title, table.first_rows) =
             (format!("alert_{}", rule.name.replace('-', "_")), rule.title(), 10);
-        let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases };
+        let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases, loss };
 
         table.columns.push(Column { key: "notice".to_owned(), title: "Notice".to_owned(), unit: Unit::Text });
         let rows = table.rows.drain(..).zip(&outcome.cases).filter(|row| row.1.is_reported).map(|(mut row, case)| {
@@ -149,6 +158,18 @@ impl<'a> Outcome<'a> {
         self.run.rule
     }
 
+    /// For a reader, to whom the first jobs of the export mean nothing.
+    pub fn table_with_worst_ids(&self) -> Table {
+        let mut table = self.table.clone();
+        if let Some((column, loss)) = table.columns.iter().position(|own| own.key == ID_COLUMN).zip(self.loss) {
+            "Worst jobs".clone_into(&mut table.columns[column].title);
+            for (row, case) in table.rows.iter_mut().zip(self.cases.iter().filter(|case| case.is_reported)) {
+                row.cells[column] = self.run.first_ids(&self.run.worst_first(case, loss)).into();
+            }
+        }
+        table
+    }
+
     pub fn is_due(&self, case: &Case) -> bool {
         let is_excluded = ["excluded_users", "excluded_namespaces"]
             .iter()
@@ -169,8 +190,8 @@ impl<'a> Outcome<'a> {
 
     /// Why the report has no rows.
     pub fn silence(&self) -> String {
-        match self.lacks.map(Need::describe) {
-            Some((_, columns)) => format!("Not checked: it needs {columns}."),
+        match self.lacks.map(|need| need.missing(&self.run.scope)) {
+            Some(columns) => format!("Not checked: it needs {columns}."),
             None if self.has_evidence => "Nobody is past its thresholds.".to_owned(),
             None => "Not checked: nothing that it covers was measured in this window.".to_owned(),
         }

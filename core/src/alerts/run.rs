@@ -75,6 +75,11 @@ impl<'a> Run<'a> {
         Run { scope: scope.within(None), rule, window, pool, period: scope.filter.period, judges_memory }
     }
 
+    /// For advice on a job that no alert found.
+    pub fn without_pool(scope: &Scope<'a>, rule: &'a Rule) -> Run<'a> {
+        Run { scope: scope.clone(), rule, window: None, pool: Vec::new(), period: None, judges_memory: false }
+    }
+
     /// The same run without the terms and conditions of some dimensions, if it has any.
     pub fn without(&self, dimensions: &[Dimension]) -> Option<Run<'a>> {
         let filter = Filter { period: self.period, ..self.scope.filter.without(dimensions) };
@@ -147,8 +152,8 @@ impl<'a> Run<'a> {
     }
 
     /// The first IDs, with a `+` if there are more.
-    pub fn first_ids(&self, case: &Case) -> String {
-        let (ids, most) = (self.ids(&case.jobs), self.rule.most("max_num_jobid"));
+    pub fn first_ids(&self, jobs: &[JobRef]) -> String {
+        let (ids, most) = (self.ids(jobs), self.rule.most("max_num_jobid"));
         ids[..ids.len().min(most)].join(",") + if ids.len() > most { "+" } else { "" }
     }
 

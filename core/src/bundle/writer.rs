@@ -38,6 +38,7 @@ pub fn write(scope: &Scope, policy: &Policy, fresh_key: [u8; 32], out: &mut dyn 
     if let Some((cause, remedy)) = refusal(scope) {
         return Err(format!("{cause} {remedy}"));
     }
+    policy.fault().map_or(Ok(()), Err)?;
     let loaded = scope
         .workspace()
         .documents()

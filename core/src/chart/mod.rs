@@ -118,11 +118,17 @@ impl Chart {
                 table
                     .column("row", &self.value_title, Unit::Text, |&row| &*heat.rows[row].0)
                     .link(|&row| heat.rows[row].1.clone());
-                for column in (0..slots.len()).step_by(slots.len().div_ceil(48).max(1)) {
-                    let label = &self.slots[column].0;
-                    table.column(label, label, Unit::Text, |&row| {
-                        Cell::from(self.heat_cell(heat, row * slots.len() + column).map(|cell| cell.0))
-                    });
+                for (column, (label, _)) in self.slots.iter().enumerate() {
+                    // A clock change repeats a label, and a column's key must be its own.
+                    let earlier = self.slots[..column].iter().filter(|slot| slot.0 == *label).count();
+                    let key = if earlier > 0 { format!("{label} ({})", earlier + 1) } else { label.clone() };
+                    let cell = |row: usize| row * slots.len() + column;
+                    if heat.values.is_empty() {
+                        let level = |&row: &usize| Cell::from(self.heat_cell(heat, cell(row)).map(|cell| cell.0));
+                        table.column(&key, label, Unit::Text, level);
+                    } else {
+                        table.column(&key, label, self.unit, |&row| heat.values.get(cell(row)).copied().flatten());
+                    }
                 }
                 table.done()
             }

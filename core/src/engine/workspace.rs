@@ -16,6 +16,11 @@ use crate::model::{JobTable, Map, Names, Series, SourceId, hostlist};
 use crate::settings::{Change, Settings};
 use crate::time::{Grain, Period};
 
+const STEPLESS_JOB: (&str, &str) = (
+    "A job has a TotalCPU of zero and no steps, though others have them. Its CPU use counts as unmeasured.",
+    "Slurm measures nothing of an allocation that launches no step, or of a job that ends before its first.",
+);
+
 /// One loaded file, or one member of an archive.
 pub struct Source {
     pub id: SourceId,
@@ -40,7 +45,12 @@ impl Source {
     /// What there is to say about this file.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let all = self.report.refusal.iter().chain(self.report.diagnostics.iter()).chain(self.notes.iter());
-        all.map(|diagnostic| diagnostic.clone().in_file(&self.report.name))
+        // A file that has any steps was not made with -X. Its parts are read apart, so only now is that known.
+        let fitted = |own: &Diagnostic| match own.code {
+            Code::NoStepUsage if self.report.rows_merged > 0 => own.clone().reworded(STEPLESS_JOB),
+            _ => own.clone(),
+        };
+        all.map(move |diagnostic| fitted(diagnostic).in_file(&self.report.name))
     }
 }
 
@@ -116,8 +126,10 @@ impl Workspace {
     }
 
     /// Applies a change, or says what is wrong with it and leaves everything as it was.
+    ///
+    /// The value is taken as typed into a form: `1,50` is 1.50, and an error names the field's label.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
-        self.settings.apply(&change)?;
+        let change = self.settings.enter(change)?;
         self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity", "questions"]
             .iter()
             .any(|light| change.key.starts_with(light));

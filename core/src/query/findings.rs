@@ -61,11 +61,16 @@ pub struct Finding {
 
 /// Runs of one holder over the same time on several GPUs are one finding.
 pub fn findings(scope: &Scope) -> Vec<Finding> {
-    let (mut all, mut scan) = (Vec::new(), Scan::new(scope, Facts::Ledger, None));
+    findings_among(scope, None)
+}
+
+/// The same of only some jobs, in the order of the export.
+pub fn findings_among(scope: &Scope, among: Option<&[crate::JobRef]>) -> Vec<Finding> {
+    let (mut all, mut scan) = (Vec::new(), Scan::new(scope, Facts::Ledger, among));
     if !scope.ledger().has_evidence {
         return all;
     }
-    all.reserve_exact(scope.ledger().waste_entries);
+    all.reserve_exact(if among.is_some() { 0 } else { scope.ledger().waste_entries });
     scan.cut(Some(Cut::Doubt(Doubt::Job)));
     scan.run(&mut |pieces| {
         for piece in pieces.iter().filter(|piece| piece.class.is_waste()) {

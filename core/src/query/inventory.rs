@@ -172,3 +172,8 @@ pub fn dimensions(scope: &Scope) -> Vec<By> {
     };
     By::ALL.iter().copied().filter(is_filled).collect()
 }
+
+/// Whether the scope has any part of a job.
+pub fn selects(scope: &Scope, place: crate::JobRef) -> bool {
+    scope.selected.binary_search(&place).is_ok()
+}

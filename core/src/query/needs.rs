@@ -1,7 +1,8 @@
 //! What each analysis needs of the data, and what to export where that is lacking.
 
 use crate::Scope;
-use crate::import::sacct::Field;
+use crate::import::FileReport;
+use crate::import::sacct::{Field, FieldSet};
 use crate::model::{Job, apart};
 
 /// What the data must have for a figure to be known.
@@ -81,12 +82,32 @@ impl Need {
 
     /// What to export, without the columns that are loaded already.
     pub fn missing(self, scope: &Scope) -> String {
+        let has_steps = scope.workspace.sources().iter().any(|source| source.report.rows_merged > 0);
+        self.lacking(scope.workspace.fields(), scope.facets().has_elapsed, has_steps)
+    }
+
+    /// The same for one file.
+    pub fn missing_in(self, file: &FileReport) -> String {
+        let has_elapsed = file.fields.has_any(&[Field::Elapsed, Field::ElapsedRaw, Field::End]);
+        self.lacking(file.fields, has_elapsed, file.rows_merged > 0)
+    }
+
+    fn lacking(self, fields: FieldSet, has_elapsed: bool, has_steps: bool) -> String {
         use Field::*;
-        let (fields, has_elapsed) = (scope.workspace.fields(), scope.facets().has_elapsed);
         let has = |field: Field| fields.has(field);
         let columns: &[(&str, bool)] = match self {
             Need::CpuHours => &[("Elapsed", has_elapsed), ("AllocCPUS", has(AllocCpus))],
             Need::GpuHours => &[("Elapsed", has_elapsed), ("AllocTRES", has(AllocTres))],
+            Need::CpuUse => &[
+                ("TotalCPU", has(TotalCpu) || has(UserCpu)),
+                ("Elapsed", has_elapsed),
+                ("AllocCPUS", has(AllocCpus) || has(AllocTres)),
+            ],
+            Need::MemoryUse => &[
+                ("MaxRSS", has(MaxRss) || has(UsageTotal)),
+                ("NTasks", has(Tasks) || has(UsageTotal)),
+                ("ReqMem", has(ReqMem) || has(AllocTres)),
+            ],
             Need::Times => &[("Start", has(Start)), ("End", has(End))],
             Need::Waits => &[("Submit", has(Submit)), ("Start", has(Start))],
             Need::Eligible => &[("Eligible", has(Eligible) || has(Planned)), ("ReqTRES", has(ReqTres))],
@@ -97,10 +118,14 @@ impl Need {
             _ => &[],
         };
         let missing: Vec<&str> = columns.iter().filter(|column| !column.1).map(|column| column.0).collect();
+        let is_of_steps = matches!(self, Need::CpuUse | Need::MemoryUse);
+        let steps = if is_of_steps && !has_steps { ", exported without -X" } else { "" };
         match missing[..] {
+            [] if is_of_steps && has_steps => "usage that Slurm gathered for the steps (JobAcctGatherType)".to_owned(),
+            [] if is_of_steps => "the steps, which an export without -X has".to_owned(),
             [] => self.describe().1.to_owned(),
-            [only] => only.to_owned(),
-            [ref first @ .., last] => format!("{} and {last}", first.join(", ")),
+            [only] => format!("{only}{steps}"),
+            [ref first @ .., last] => format!("{} and {last}{steps}", first.join(", ")),
         }
     }
 }

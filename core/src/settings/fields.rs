@@ -23,7 +23,7 @@ impl ValueKind {
         let (most, expected) = match self {
             ValueKind::Ratio => (1.0, "a number from 0 to 1"),
             ValueKind::Percent => (100.0, "a number from 0 to 100"),
-            _ => (1e15, "a plain number, 0 or more, with a point for decimals"),
+            _ => (1e15, "a plain number, 0 or more, such as 1.5"),
         };
         text.trim().parse().ok().filter(|number| (0.0..=most).contains(number)).ok_or_else(|| expected.to_owned())
     }

@@ -5,6 +5,7 @@ mod fields;
 mod files;
 mod pricing;
 pub(crate) mod questions;
+pub(crate) mod typed;
 mod yaml;
 
 pub(crate) use fields::switch;
@@ -98,12 +99,18 @@ const QUESTION_PREFIX: &str = "questions.";
 /// The keys that an empty value empties, and that a file replaces whole.
 const COLLECTIONS: [&str; 4] = ["pricing", "capacity", "alerts", "questions"];
 
+/// Words a refusal, from the key and what was expected of its value.
+type Wording<'a> = &'a dyn Fn(&str, String) -> String;
+
 impl Settings {
     /// Applies a change, or says what is wrong with it and leaves everything as it was.
-    pub fn apply(&mut self, Change { key, value }: &Change) -> Result<(), String> {
+    pub fn apply(&mut self, change: &Change) -> Result<(), String> {
+        self.apply_with(change, &|key, expected| typed::must_be(key, &expected, change.value.trim()))
+    }
+
+    fn apply_with(&mut self, Change { key, value }: &Change, refusal: Wording) -> Result<(), String> {
         let value = value.trim();
-        let explain =
-            |expected: String| format!("{key} must be {expected}, not “{}”", crate::format::shorten(value, 40));
+        let explain = |expected: String| refusal(key, expected);
         let set_entry = |entries: &mut Vec<(String, f64)>, name: &str| {
             let number = (!value.is_empty()).then(|| ValueKind::Amount.number(value)).transpose().map_err(explain)?;
             entries.retain(|entry| !entry.0.eq_ignore_ascii_case(name));
@@ -121,7 +128,7 @@ impl Settings {
                 } else if let Some(pool) = key.strip_prefix(CAPACITY_PREFIX) {
                     return set_entry(&mut self.capacity, pool);
                 } else if let Some(rest) = key.strip_prefix(ALERT_PREFIX) {
-                    return alerts::change_rule(&mut self.alerts, rest, value);
+                    return alerts::change_rule_with(&mut self.alerts, rest, value, refusal);
                 } else if let Some(name) = key.strip_prefix(QUESTION_PREFIX) {
                     return questions::change(&mut self.questions, name, value);
                 }

@@ -87,7 +87,7 @@ fn still_running(page: &mut Builder) {
 fn report(page: &mut Builder, outcome: &Outcome) {
     let alert = &outcome.rule().name;
     page.section(&format!("alert-{alert}"), &outcome.table.title);
-    let mut table = outcome.table.clone();
+    let mut table = if page.purpose == Purpose::Data { outcome.table.clone() } else { outcome.table_with_worst_ids() };
     let is_narrowed = ["cluster", "partitions"].iter().any(|key| !outcome.rule().text(key).is_empty());
     let places = outcome.coverage().into_iter().take(if is_narrowed { 2 } else { 0 });
     table.notes.extend(places.map(|(label, value)| format!("{label}: {value}.")).reduce(|a, b| format!("{a} {b}")));
@@ -181,8 +181,11 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
         .filter(|header| !header.1.is_empty())
         .for_each(|(name, value)| page.text(format!("{name}: {value}")));
     let key = mail::edit_key(alert, who, &draft.body);
-    let body = page.input(key.clone(), "Message", &draft.body, Input::LongText);
-    let restore = (body != draft.body).then(|| Button::new("Undo my edits", Action::Choose(vec![key.set("")])));
+    // An empty text is an edit like any other, so undoing puts the draft's own text back.
+    let body = page.options.get(&key.key()).unwrap_or(&draft.body).clone();
+    page.field(key.clone(), "Message", &body, Input::LongText);
+    let restore =
+        (body != draft.body).then(|| Button::new("Undo my edits", Action::Choose(vec![key.set(&draft.body)])));
     let draft = Draft { body, ..draft };
     let download = Action::Download(Download::Notice { alert: alert.to_owned(), who: who.to_owned() });
     let buttons = [

@@ -214,6 +214,8 @@ impl<'a> Builder<'a> {
             {
                 Input::Date
             }
+            // It also takes 5m.
+            _ if key == "step_seconds" => Input::Text(Vec::new()),
             ValueKind::Ratio | ValueKind::Percent | ValueKind::Amount => Input::Number,
             ValueKind::Switch => Input::Switch,
             ValueKind::LongText => Input::LongText,

@@ -8,10 +8,12 @@ use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::format::plural;
 use crate::groups::Groups;
 use crate::import::{self, DateOrder, Preview, ReadOptions};
+use crate::model::Map;
 use crate::query::Need;
 use crate::query::inventory;
 use crate::sorting::Order;
-use crate::{Scope, Source};
+use crate::time::Period;
+use crate::{Scope, Source, SourceId};
 
 const NAMED_FILES: usize = 3;
 
@@ -77,24 +79,45 @@ fn files(page: &mut Builder) {
     };
     let (plain, mut noted): (Vec<&Source>, Vec<&Source>) =
         sources.iter().partition(|source| own_notes(source).is_empty());
+    let names = distinct_names(scope);
+    let remove = |source: &Source| Button::new(&format!("Remove {}", names[&source.id]), Action::Remove(source.id));
     if !plain.is_empty() {
-        page.buttons(
-            plain
-                .iter()
-                .map(|source| Button::new(&format!("Remove {}", source.report.name), Action::Remove(source.id))),
-        );
+        page.buttons(plain.into_iter().map(remove));
     }
     noted.order_by_key(|source| !is_refused(source));
     for source in noted {
-        page.section(&format!("file{}", source.id), &source.report.name);
+        page.section(&format!("file{}", source.id), &names[&source.id]);
         for diagnostic in own_notes(source) {
             page.diagnostic(&Diagnostic { file: diagnostic.line.map(|_| "First seen".to_owned()), ..diagnostic });
         }
         let again = (page.purpose == Purpose::Screen).then(|| question(page, source)).flatten();
         let again =
             again.map(|options| Button::primary("Read again", Action::Reread { upload: source.upload, options }));
-        page.buttons(again.into_iter().chain([Button::new("Remove", Action::Remove(source.id))]));
+        page.buttons(again.into_iter().chain([remove(source)]));
     }
+}
+
+/// Each file's name. Namesakes get their dates, and if those are alike too, their place in the order of loading.
+fn distinct_names(scope: &Scope) -> Map<SourceId, String> {
+    let namesakes = |names: &Map<SourceId, String>| {
+        let mut groups = Groups::<String, Vec<SourceId>>::default();
+        scope.workspace.sources().iter().for_each(|source| groups.entry(names[&source.id].clone()).push(source.id));
+        groups.list.into_iter().filter(|(_, ids)| ids.len() > 1).collect::<Vec<_>>()
+    };
+    let mut names: Map<_, _> = scope.workspace.sources().iter().map(|own| (own.id, own.report.name.clone())).collect();
+    let alike = namesakes(&names);
+    // That reads every record.
+    let periods = if alike.is_empty() { Map::default() } else { inventory::periods(scope) };
+    for (name, ids) in alike {
+        for (id, period) in ids.into_iter().filter_map(|id| Some((id, *periods.get(&id)?))) {
+            let days = Period { to: period.to.max(period.from + 1), ..period }.label(scope.zone());
+            names.insert(id, format!("{name} ({days})"));
+        }
+    }
+    for (name, ids) in namesakes(&names) {
+        names.extend(ids.iter().zip(1..).map(|(&id, place)| (id, format!("{name}, {place} of {}", ids.len()))));
+    }
+    names
 }
 
 /// An empty reply that was to be expected gives no data either, but nothing is wrong with it.

@@ -64,6 +64,10 @@ pub fn fill(page: &mut Builder) {
     }
     let mut uploads = Set::default();
     for source in sources.iter().filter(|source| source.report.is_profile_partial && uploads.insert(source.upload)) {
+        if source.upload == Source::SAMPLE_UPLOAD {
+            page.text("Of the sample, the counts and examples below cover only the first rows of each file.");
+            continue;
+        }
         let reread =
             Action::Reread { upload: source.upload, options: ReadOptions { inspect: true, ..ReadOptions::default() } };
         let text = format!("{}: the counts and examples below cover only its first rows.", source.report.name);

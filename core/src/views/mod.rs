@@ -15,6 +15,7 @@ mod data;
 mod efficiency;
 mod explore;
 pub mod export;
+mod get_data;
 mod gpu;
 mod header;
 mod headline;
@@ -104,7 +105,7 @@ fn fill(page: &mut Builder, what: &Page) {
         }
         Page::Settings => settings::panel(page),
         Page::Export => export::panel(page),
-        Page::Commands => export::commands_panel(page),
+        Page::Commands => get_data::panel(page),
     }
 }
 

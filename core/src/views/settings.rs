@@ -4,7 +4,7 @@ use super::Builder;
 use crate::Dimension;
 use crate::contract::{Action, Button, Download};
 use crate::model::hardware::contains_words;
-use crate::settings::{CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, ValueKind};
+use crate::settings::{CAPACITY_PREFIX, Change, FIELDS, PRICE_PREFIX, ValueKind, typed};
 use crate::sorting::Order;
 
 /// A field for each name: those already set, and those found in the data.
@@ -40,7 +40,7 @@ fn prices(page: &mut Builder) {
     let has_own = |key: Option<&String>| key.is_some() && keys.iter().filter(|own| **own == key).count() == 1;
     let others = models.known().zip(&keys).filter(|(_, key)| !has_own(**key)).map(|(model, _)| model.name.clone());
     let found = ["default".to_owned()].into_iter().chain(others.take(20)).collect();
-    entries(page, PRICE_PREFIX, &set, found, |model| format!("GPU-hour: {model}"));
+    entries(page, PRICE_PREFIX, &set, found, typed::price_label);
 }
 
 pub fn panel(page: &mut Builder) {
@@ -75,6 +75,6 @@ pub fn panel(page: &mut Builder) {
     let mut pools: Vec<String> = ["total".to_owned()].into_iter().chain(partitions).chain(models()).collect();
     pools.sort_unstable();
     pools.dedup();
-    entries(page, CAPACITY_PREFIX, &settings.capacity, pools, |pool| format!("GPUs: {pool}"));
+    entries(page, CAPACITY_PREFIX, &settings.capacity, pools, typed::capacity_label);
     ["budget.gpu_hours", "budget.cpu_hours"].into_iter().for_each(|key| page.setting(key));
 }

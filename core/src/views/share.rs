@@ -42,6 +42,9 @@ fn policy(page: &mut Builder) {
             Input::Number,
         );
     }
+    if let Some(fault) = policy.fault() {
+        page.refuse(ViewOption::SmallestGroup, fault.to_owned());
+    }
     if policy.reuses_key || scope.workspace().documents().any(|document| matches!(document, Document::Key(_))) {
         page.switch(ViewOption::ReuseKey, "Reuse the loaded key, for the same aliases as before", false);
     } else {
@@ -50,7 +53,9 @@ fn policy(page: &mut Builder) {
 
     page.section("share-columns", "");
     page.buttons([Button::primary("Prepare and check the bundle", Action::PrepareBundle)]);
-    page.table(columns::treatments(scope, &policy));
+    if policy.fault().is_none() {
+        page.table(columns::treatments(scope, &policy));
+    }
 }
 
 /// Whether the loaded kinds of data can have such names.

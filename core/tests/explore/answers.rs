@@ -144,3 +144,17 @@ fn every_ready_question_has_an_answer() {
         }
     }
 }
+
+#[test]
+fn a_figure_opens_its_rows_and_a_name_its_page() {
+    let mut workspace = load(&[JOBS]);
+    let scope = workspace.scope(&Filter::default());
+    let shown = ask(&scope, "allocated_gpu_hours", "day,user", "state=FAILED");
+    let table = shown.table("query").unwrap();
+    let link = |column: usize| table.rows[0].link(column, &table.columns[column]);
+    assert_eq!((rows(&shown)[0].as_str(), link(1)), ("2026-03-01 bo 2", Some(report::SubjectKind::User.open("bo"))));
+    let Some(Action::Open(page)) = link(2) else { panic!() };
+    let opened = Shown::of(&scope, &page, &Options::new());
+    let [job] = &report::tables(&opened.0.sections).next().unwrap().rows[..] else { panic!() };
+    assert!(job.cells[0].raw().contains('3') && job.cells.contains(&2.0.into()), "{job:?}");
+}

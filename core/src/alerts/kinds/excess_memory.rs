@@ -81,7 +81,7 @@ fn find(run: &Run) -> Found {
         .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.case))
         .note(coverage(measured, run.jobs(|_| true).len(), "Peak memory"))
         .done();
-    Found { table, cases: users.into_iter().map(|user| user.case).collect(), has_evidence: measured > 0 }
+    Found { table, cases: users.into_iter().map(|user| user.case).collect(), has_evidence: measured > 0, loss: None }
 }
 
 fn details(run: &Run, case: &Case) -> Details {

@@ -88,7 +88,12 @@ fn find(run: &Run, hours: Hours, mode: &str) -> Found {
         ))
         .note(missed)
         .done();
-    Found { table, cases: users.into_iter().map(|user| user.case).collect(), has_evidence: !jobs.is_empty() }
+    Found {
+        table,
+        cases: users.into_iter().map(|user| user.case).collect(),
+        has_evidence: !jobs.is_empty(),
+        loss: None,
+    }
 }
 
 fn details(run: &Run, case: &Case, hours: Hours, size: JobColumn) -> Details {

@@ -2,7 +2,7 @@
 
 use super::Finder;
 use crate::alerts::advice;
-use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::outcome::{Case, Details, Found, ID_COLUMN};
 use crate::alerts::run::{Run, coverage, has_gpus};
 use crate::contract::{Table, Unit};
 use crate::format::{MISSING, amount};
@@ -59,10 +59,15 @@ fn find(run: &Run) -> Found {
         .column("user", "User", Unit::Text, |user| user.1.who.as_str())
         .column("gpu_hours", "GPU-hours", Unit::Amount, |user| user.0)
         .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.1))
-        .column("first_job_ids", "Job IDs", Unit::Text, |user| run.first_ids(&user.1))
+        .column(ID_COLUMN, "Job IDs", Unit::Text, |user| run.first_ids(&user.1.jobs))
         .note(coverage(measured, run.jobs(has_gpus).len(), "The utilization of every GPU"))
         .done();
-    Found { table, cases: users.into_iter().map(|user| user.1).collect(), has_evidence: measured > 0 }
+    Found {
+        table,
+        cases: users.into_iter().map(|user| user.1).collect(),
+        has_evidence: measured > 0,
+        loss: Some(Job::gpu_hours),
+    }
 }
 
 fn details(run: &Run, case: &Case) -> Details {

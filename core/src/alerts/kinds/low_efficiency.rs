@@ -133,7 +133,12 @@ fn find(run: &Run, jobs: &[JobRef], allocated: fn(&Job) -> Option<f64>, used: Us
         .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.case))
         .column("coverage", "Measured", Unit::Ratio, |user| ratio(user.measured, user.allocated))
         .done();
-    Found { table, cases: users.into_iter().map(|user| user.case).collect(), has_evidence: !jobs.is_empty() }
+    Found {
+        table,
+        cases: users.into_iter().map(|user| user.case).collect(),
+        has_evidence: !jobs.is_empty(),
+        loss: None,
+    }
 }
 
 fn ordinal(number: usize) -> String {

@@ -2,7 +2,7 @@
 
 use super::Finder;
 use crate::alerts::advice;
-use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::outcome::{Case, Details, Found, ID_COLUMN};
 use crate::alerts::run::{Run, has_gpus};
 use crate::contract::{Table, Unit};
 use crate::format::amount;
@@ -29,11 +29,16 @@ fn find(run: &Run) -> Found {
         .column("user", "User", Unit::Text, |user| user.1.who.as_str())
         .column("gpu_hours", "GPU-hours at 0%", Unit::Amount, |user| user.0)
         .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.1))
-        .column("first_job_ids", "Job IDs", Unit::Text, |user| run.first_ids(&user.1))
+        .column(ID_COLUMN, "Job IDs", Unit::Text, |user| run.first_ids(&user.1.jobs))
         .note(run.gpu_evidence(&jobs))
         .done();
     let has_evidence = jobs.iter().any(|&place| run.job(place).evidence != Evidence::Unmeasured);
-    Found { table, cases: users.into_iter().map(|user| user.1).collect(), has_evidence }
+    Found {
+        table,
+        cases: users.into_iter().map(|user| user.1).collect(),
+        has_evidence,
+        loss: Some(Job::zero_gpu_hours),
+    }
 }
 
 fn details(run: &Run, case: &Case) -> Details {

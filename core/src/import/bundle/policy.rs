@@ -97,15 +97,25 @@ impl Default for Policy {
 }
 
 impl Policy {
-    /// As the controls of the Share view have it.
+    /// Stands for a smallest group that was not understood. A guess could name smaller groups than were meant.
+    const UNREAD: u32 = u32::MAX;
+
+    /// Why no bundle can be written under it.
+    pub(crate) fn fault(&self) -> Option<&'static str> {
+        (self.is_aggregates_only && self.smallest_group == Policy::UNREAD)
+            .then_some("Merge groups smaller than must be a whole number, 2 or more.")
+    }
+
+    /// As the controls of Reports > Share have it.
     pub fn from_options(options: &Options) -> Policy {
         let is_on = |option: ViewOption| option.get(options) == Some("true");
-        let smallest_group = ViewOption::SmallestGroup.get(options).and_then(|size| size.trim().parse::<u32>().ok());
+        let smallest_group = ViewOption::SmallestGroup.get(options).map(|size| size.trim().parse::<u32>());
+        let smallest_group = smallest_group.map(|size| size.ok().filter(|&size| size >= 2).unwrap_or(Policy::UNREAD));
         Policy {
             kept: Category::ALL.iter().copied().filter(|category| is_on(category.option())).collect(),
             shifts_times: is_on(ViewOption::ShiftTimes),
             is_aggregates_only: is_on(ViewOption::AggregatesOnly),
-            smallest_group: smallest_group.map_or(Policy::default().smallest_group, |size| size.max(2)),
+            smallest_group: smallest_group.unwrap_or(Policy::default().smallest_group),
             includes_prices: is_on(ViewOption::SharePrices),
             reuses_key: is_on(ViewOption::ReuseKey),
         }

@@ -5,7 +5,8 @@ use std::collections::BTreeMap;
 use super::kinds::KINDS;
 use super::{Kind, kind_of};
 use crate::format::{printable, shorten};
-use crate::settings::{ALERT_PREFIX, Change, ValueKind, switch};
+use crate::settings::typed::must_be;
+use crate::settings::{ALERT_PREFIX, Change, ValueKind, Wording, switch};
 
 /// How many alerts the settings may hold.
 pub const MOST_RULES: usize = 100;
@@ -79,14 +80,14 @@ impl Rule {
         [Change::new(format!("{ALERT_PREFIX}{}", self.name), "on")].into_iter().chain(values).collect()
     }
 
-    fn set(&mut self, name: &str, value: &str) -> Result<(), String> {
+    fn set(&mut self, name: &str, value: &str, refusal: Wording) -> Result<(), String> {
         let unknown = || format!("{} is not a parameter of {}", shorten(name, 40), self.kind.name);
         let parameter = self.kind.parameter(name).ok_or_else(unknown)?;
         if value.is_empty() {
             self.values.remove(parameter.key);
             return Ok(());
         }
-        let explain = |expected| format!("{name} of {} must be {expected}, not “{}”", self.name, shorten(value, 40));
+        let explain = |expected| refusal(&format!("{name} of {}", self.name), expected);
         parameter.kind.check(value).map_err(explain)?;
         let value = if parameter.kind == ValueKind::Switch { switch(value)?.to_string() } else { value.to_owned() };
         self.values.insert(parameter.key, value);
@@ -109,15 +110,24 @@ pub(crate) fn free_name(rules: &[Rule], kind: &Kind) -> String {
 /// `<name>.<parameter>` sets a value. `<name>` alone removes the rule if the value is empty, and otherwise adds it:
 /// with the built-in rule's values if the value is `default`, and disabled if it is `off`.
 pub fn change_rule(rules: &mut Vec<Rule>, key: &str, value: &str) -> Result<(), String> {
+    change_rule_with(rules, key, value, &|name, expected| must_be(name, &expected, value))
+}
+
+pub(in crate::settings) fn change_rule_with(
+    rules: &mut Vec<Rule>,
+    key: &str,
+    value: &str,
+    refusal: Wording,
+) -> Result<(), String> {
     let (name, parameter) = key.split_once('.').map_or((key, None), |(name, parameter)| (name, Some(parameter)));
     let place = rules.iter().position(|rule| rule.name.to_lowercase() == name.to_lowercase());
     let shown = shorten(name, LONGEST_NAME);
     match (place, parameter) {
-        (Some(place), Some(parameter)) => return rules[place].set(parameter, value),
+        (Some(place), Some(parameter)) => return rules[place].set(parameter, value, refusal),
         (None, Some(_)) => return Err(format!("There is no alert named {shown}")),
         (Some(place), None) if value.is_empty() => drop(rules.remove(place)),
         (None, None) if value.is_empty() => {}
-        (Some(place), None) => return switch(value).map_or(Ok(()), |_| rules[place].set("enabled", value)),
+        (Some(place), None) => return switch(value).map_or(Ok(()), |_| rules[place].set("enabled", value, refusal)),
         (None, None) => {
             let kind = kind_of(name)
                 .filter(|_| shown == name)

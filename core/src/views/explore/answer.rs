@@ -25,10 +25,7 @@ pub fn show(page: &mut Builder, query: &Query) {
     let Drawn { chart, highest } = chart::draw(&scope, query);
     page.answer(sentence(&scope, query, answer.totals[0].1, highest.as_ref()));
     for (index, row) in highest.iter().flat_map(|row| (0..query.by.len()).map(move |index| (index, row))) {
-        page.mention(
-            &row.value_in(index).label(&scope),
-            chart::page_of(&scope, chart::axes(query)[index], row.value_in(index)),
-        );
+        page.mention(&row.value_in(index).label(&scope), row.value_in(index).page(Some(chart::axes(query)[index])));
     }
     explain_unknown(page, answer.totals.iter().filter(|(_, total)| total.is_none()).map(|(measure, _)| *measure));
     page.chart(|| chart);

@@ -1,7 +1,7 @@
 //! The chart that fits a question.
 
 use super::{noun, title};
-use crate::contract::{Action, Body, Chart, Heat, Ink, Mark, Series, SubjectKind, Unit};
+use crate::contract::{Action, Body, Chart, Heat, Ink, Mark, Series, Unit};
 use crate::query::pivot::{Axis, Parts, Pivot};
 use crate::query::{By, Measure, Query, Row, Value};
 use crate::time::Period;
@@ -36,14 +36,8 @@ pub fn draw(scope: &Scope, query: &Query) -> Drawn {
     }
 }
 
-/// The page of a value, if it has one.
-pub fn page_of(scope: &Scope, by: By, value: &Value) -> Option<Action> {
-    let kind = match by {
-        _ if *value == Value::Blank || value.is_aside() => return None,
-        By::Workload => SubjectKind::Workload,
-        _ => return value.link(),
-    };
-    Some(kind.open(&value.label(scope)))
+fn link(by: By, value: &Value) -> Option<Action> {
+    value.page(Some(by)).or_else(|| value.link())
 }
 
 /// Whether two measures can be read off one axis.
@@ -111,7 +105,7 @@ fn frame(scope: &Scope, query: &Query, by: By, slots: &Axis) -> Chart {
             let is_whole = complete.iter().any(|span| span.intersect(period) == period);
             (value.label(scope) + if is_whole { "" } else { " (part)" }, Some(Action::Period(period)))
         }
-        None => (value.name(scope), page_of(scope, by, value)),
+        None => (value.name(scope), link(by, value)),
     };
     let slot_title =
         if by.is_of_time() { format!("{} ({})", by.title(), scope.zone().name()) } else { by.title().into() };
@@ -142,7 +136,7 @@ fn heat(scope: &Scope, chart: Chart, by: By, axis: &Axis, lines: &[Vec<f64>]) ->
         let bound = chart.unit.show(most * level as f64 / LEVELS as f64);
         (format!("to {bound}"), Ink::Ramp((level * 100 / LEVELS) as u8))
     };
-    let rows: Vec<_> = axis.values.iter().map(|value| (value.name(scope), page_of(scope, by, value))).collect();
+    let rows: Vec<_> = axis.values.iter().map(|value| (value.name(scope), link(by, value))).collect();
     let heat = Heat {
         groups: rows.iter().map(|(name, _)| name.clone()).enumerate().collect(),
         rows,

@@ -1,44 +1,22 @@
-//! One job, with its steps and how each figure was computed.
+//! How each figure of a job was computed, in arithmetic that a reader can repeat.
 
-use super::Builder;
-use super::charts::{about, figure};
 use crate::Scope;
-use crate::contract::{Block, Cell, Table, Unit};
-use crate::format::{amount, duration, memory, percent, plural};
+use crate::contract::{Table, Unit};
+use crate::format::{amount, decimal, duration, percent, plural};
 use crate::model::{Evidence, Flags, Job, JobRef};
-use crate::query::curves::JobCurves;
 use crate::query::findings::Mix;
-use crate::query::{By, JobColumn, Measure};
+use crate::query::{By, Measure, Need};
+use crate::views::charts::about;
+use crate::views::evidence_name;
 
 const NO_EVIDENCE: &str = "Unmeasured: no telemetry, Jobstats summary or usable peak.";
-const MOST_CURVES: usize = 8;
-pub const GONE: &str = "This job is no longer loaded.";
 
-pub fn panel(page: &mut Builder, place: JobRef) {
-    let scope = page.scope;
-    let Some(job) = scope.jobs().try_get(place) else { return page.text(GONE) };
-    page.section("job", format!("Job {} {}", job.id().text(scope.names()), scope.text(job.name)).trim());
-    let facts = {
-        use JobColumn::*;
-        [
-            User, Account, Partition, Cluster, State, ExitCode, Submit, Start, End, Wait, Elapsed, TimeLimit, Cpus,
-            Gpus, GpuModel, Memory, NodeList,
-        ]
-    };
-    let facts =
-        facts.into_iter().map(|column| (column, column.cell(scope, place))).filter(|(_, cell)| *cell != Cell::Missing);
-    page.add(Block::Figures(
-        facts.map(|(column, cell)| figure(column.title(), cell.show(column.unit()), "")).collect(),
-    ));
-    if job.submit_line.is_some() {
-        page.add(Block::Code(scope.text(job.submit_line).to_owned()));
-    }
+pub fn table(scope: &Scope, place: JobRef, job: &Job) -> Table {
     let file = scope.workspace.source(scope.jobs().page(place).source).map_or("", |source| &source.report.name);
     let line = Some(scope.jobs().line(place)).filter(|&line| line > 0).map(|line| format!(", line {line}"));
-    let curves = JobCurves::of(scope, place, MOST_CURVES);
-    let mut rows = formulas(scope, place, &job);
+    let mut rows = formulas(scope, place, job);
     rows.extend(wasted(scope, place));
-    let table = Table::of("job_figures", "How it was computed", &rows)
+    Table::of("job_figures", "How it was computed", &rows)
         .column("figure", "Figure", Unit::Text, |row| row.figure)
         .column("value", "Value", Unit::Text, |row| row.value.clone())
         .column("how", "How", Unit::Prose, |row| &*row.how)
@@ -48,35 +26,31 @@ pub fn panel(page: &mut Builder, place: JobRef) {
             ""
         })
         .note(format!("From {file}{}.", line.unwrap_or_default()))
-        .done();
-    page.table(table);
-    let steps = Table::of("job_steps", "Steps", scope.jobs().steps(place))
-        .column("step", "Step", Unit::Text, |step| scope.text(step.id))
-        .column("name", "Name", Unit::Text, |step| scope.text(step.name))
-        .column("state", "State", Unit::Text, |step| step.state.name())
-        .column("elapsed_seconds", "Elapsed", Unit::Seconds, |step| step.elapsed.real())
-        .column("tasks", "Tasks", Unit::Count, |step| step.tasks.real())
-        .column("cpu_seconds", "CPU time", Unit::Seconds, |step| step.cpu_seconds_used.real())
-        .column("peak_memory_mib", "Peak memory", Unit::Mib, |step| step.peak_memory.real())
-        .column("gpu_peak", "GPU peak, all GPUs added", Unit::Ratio, |step| {
-            step.gpu_peak.real().map(|peak| peak / 100.0)
-        })
-        .done();
-    page.table(steps);
-    let readings = Table::of("job_gpus", "GPUs, by Jobstats", scope.jobs().readings(place))
-        .column("node", "Node", Unit::Text, |gpu| scope.text(gpu.node))
-        .column("gpu", "GPU", Unit::Ordinal, |gpu| f64::from(gpu.index))
-        .column("utilization", "Time with a kernel", Unit::Ratio, |gpu| gpu.utilization.real().map(|percent| percent / 100.0))
-        .column("peak_memory_mib", "Peak memory", Unit::Mib, |gpu| gpu.peak_memory.real())
-        .column("total_memory_mib", "Of", Unit::Mib, |gpu| gpu.total_memory.real())
-        .note(if curves.as_ref().is_some_and(|curves| curves.has_sm) {
-            "Jobstats counts the time in which a kernel was resident. Telemetry's figure is SM activity, the work that the kernel did. A hung job is high by the first and low by the second."
-        } else {
-            ""
-        })
-        .done();
-    page.table(readings);
-    page.chart(|| super::gpu::job_timeline(scope, curves?));
+        .done()
+}
+
+/// To the second. Elsewhere a duration keeps its two largest units, which would not multiply out.
+fn exact(seconds: f64) -> String {
+    if seconds < 60.0 || !seconds.is_finite() {
+        return duration(seconds);
+    }
+    let whole = seconds.round() as u64;
+    let parts = [(whole / 86_400, "d"), (whole / 3600 % 24, "h"), (whole / 60 % 60, "min"), (whole % 60, "s")];
+    let parts: Vec<_> = parts.iter().filter(|part| part.0 > 0).map(|(count, unit)| format!("{count} {unit}")).collect();
+    parts.join(" ")
+}
+
+/// With the hours beside it, unless it is whole hours already.
+fn in_hours(seconds: f64) -> String {
+    let hours = seconds / 3600.0;
+    match exact(seconds) {
+        text if text == format!("{hours} h") || seconds < 60.0 => text,
+        text => format!("{text} ({} h)", decimal(hours, 4).trim_end_matches('0').trim_end_matches('.')),
+    }
+}
+
+fn mib(mib: f64) -> String {
+    format!("{} MiB", amount(mib))
 }
 
 /// One figure of a job.
@@ -106,15 +80,15 @@ fn wasted(scope: &Scope, place: JobRef) -> Vec<Formula> {
     let Some(total) = rows.first().filter(|row| row.has(AllocatedGpuHours)) else { return Vec::new() };
     let evidence = by_evidence.iter().filter(|row| row.value() == total.value());
     let evidence: Vec<_> = evidence
-        .map(|row| format!("{} {}", super::evidence_name(row.value_in(1)), amount(row.or_zero(AllocatedGpuHours))))
+        .map(|row| format!("{} {}", evidence_name(row.value_in(1)), amount(row.or_zero(AllocatedGpuHours))))
         .collect();
     let (job, hours) = (scope.jobs().get(place), amount(total.or_zero(AllocatedGpuHours)));
     let held = match job.elapsed.real().zip(job.gpus.real()).filter(|_| total.has(RecordedGpuHours)) {
         Some((elapsed, gpus)) if amount(total.or_zero(RecordedGpuHours)) == hours => {
-            format!("{} × {}.", duration(elapsed), plural(gpus, "GPU"))
+            format!("{} × {}.", in_hours(elapsed), plural(gpus, "GPU"))
         }
         Some((elapsed, gpus)) => {
-            format!("{} × {}, each by its share of the card.", duration(elapsed), plural(gpus, "MIG slice"))
+            format!("{} × {}, each by its share of the card.", in_hours(elapsed), plural(gpus, "MIG slice"))
         }
         None => "The time of the samples that name it.".to_owned(),
     };
@@ -137,7 +111,7 @@ fn wasted(scope: &Scope, place: JobRef) -> Vec<Formula> {
 
 fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
     let real = |value: Option<f64>| value.unwrap_or(f64::NAN);
-    let (elapsed, cpus, gpus) = (duration(real(job.elapsed.real())), real(job.cpus.real()), real(job.gpus.real()));
+    let (elapsed, cpus, gpus) = (exact(real(job.elapsed.real())), real(job.cpus.real()), real(job.gpus.real()));
     let unless = |flag: Flags| if job.flags.has(flag) { "" } else { " Impossible, so left out of averages." };
     let cpu_source = if job.flags.has(Flags::CPU_FROM_JOBSTATS) { "Jobstats CPU time" } else { "TotalCPU" };
     let largest = scope.jobs().steps(place).iter().find(|step| step.peak_memory.get() == job.peak_memory.get());
@@ -147,13 +121,25 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
         Some(step) => format!("MaxRSS × NTasks of step {}", scope.text(step.id)),
         None => "Peak".to_owned(),
     };
-    let lacking = |columns: &'static str| {
-        if job.state.is_finished() && job.has_started() { columns } else { "Only for jobs that ran and finished." }
+    let lacking = |why: String| {
+        if job.state.is_finished() && job.has_started() {
+            why
+        } else {
+            "Only for jobs that ran and finished.".to_owned()
+        }
+    };
+    let file = scope.workspace.source(scope.jobs().page(place).source).map(|source| &source.report);
+    let unmeasured = |need: Need| match file {
+        Some(file) if file.rows_merged > 0 && job.step_count == 0 => "Unmeasured: the job has no step.".to_owned(),
+        Some(file) => format!("Unmeasured: needs {}.", need.missing_in(file)),
+        None => "Unmeasured.".to_owned(),
     };
     let mut rows = vec![
         Formula::new(
             "CPU-hours",
-            job.cpu_hours().map(|hours| (amount(hours), format!("{elapsed} × {}.", plural(cpus, "CPU")))),
+            job.cpu_hours().map(|hours| {
+                (amount(hours), format!("{} × {}.", in_hours(real(job.elapsed.real())), plural(cpus, "CPU")))
+            }),
             "Needs Elapsed and AllocCPUS.",
         ),
         Formula::new(
@@ -163,13 +149,13 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
                     percent(ratio),
                     format!(
                         "{cpu_source} {} ÷ ({elapsed} × {}).{}",
-                        duration(real(job.cpu_seconds_used.real())),
+                        exact(real(job.cpu_seconds_used.real())),
                         plural(cpus, "CPU"),
                         unless(Flags::CPU_MEASURED)
                     ),
                 )
             }),
-            lacking("Unmeasured: needs TotalCPU, exported without -X."),
+            &lacking(unmeasured(Need::CpuUse)),
         ),
         Formula::new(
             "Memory efficiency",
@@ -178,13 +164,13 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
                     percent(ratio),
                     format!(
                         "{memory_source}, {} ÷ {} allocated.{}",
-                        memory(real(job.peak_memory.real())),
-                        memory(real(job.memory.real())),
+                        mib(real(job.peak_memory.real())),
+                        mib(real(job.memory.real())),
                         unless(Flags::MEMORY_MEASURED)
                     ),
                 )
             }),
-            lacking("Unmeasured: needs MaxRSS and ReqMem, exported without -X."),
+            &lacking(unmeasured(Need::MemoryUse)),
         ),
         Formula::new(
             "Time-limit use",
@@ -193,12 +179,12 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
                     percent(ratio),
                     format!(
                         "{elapsed} ÷ a limit of {}.{}",
-                        duration(real(job.time_limit.real())),
+                        exact(real(job.time_limit.real())),
                         unless(Flags::TIME_MEASURED)
                     ),
                 )
             }),
-            lacking("Needs a numeric Timelimit."),
+            &lacking("Needs a numeric Timelimit.".to_owned()),
         ),
     ];
     if gpus > 0.0 {
