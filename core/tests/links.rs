@@ -56,7 +56,7 @@ fn is_sum(unit: Unit) -> bool {
 #[derive(Default)]
 struct Walk {
     tables: Vec<Table>,
-    followed: usize,
+    followed: BTreeSet<String>,
     unlinked: BTreeSet<String>,
     faults: Vec<String>,
 }
@@ -68,7 +68,9 @@ impl Walk {
         self.screen(scope, &screen);
         let controls = blocks(&screen).flat_map(|block| if let Block::Controls(all) = block { &all[..] } else { &[] });
         let mut varied = varied.to_vec();
-        for control in controls.filter(|control| control.key != ViewOption::EfficiencyUser.key()) {
+        // Explore's choices multiply into millions, and a user changes only charts.
+        let is_varied = |key: &str| !key.starts_with("explore.") && key != ViewOption::EfficiencyUser.key();
+        for control in controls.filter(|control| is_varied(&control.key)) {
             let (Input::Tabs(choices) | Input::Select(choices)) = &control.input else { continue };
             if !varied.contains(&control.key) {
                 varied.push(control.key.clone());
@@ -108,6 +110,10 @@ impl Walk {
         self.tables.push(table.clone());
         for (row, place) in table.rows.iter().zip(0..) {
             let is_one_job = matches!(row.own_action(), Some(Action::Open(Page::Job(_))));
+            // A single job opens only itself, and there are thousands.
+            if is_one_job && place >= 20 {
+                continue;
+            }
             for (index, (cell, column)) in row.cells.iter().zip(&table.columns).enumerate() {
                 let at = format!("{} {} of {}", table.name, column.key, row.cells[0].raw());
                 match (cell, row.link(index, column)) {
@@ -139,7 +145,9 @@ impl Walk {
 
     /// A sum must be that of the rows. Anything else must be repeated as it was shown, and not be called a sum.
     fn follow(&mut self, scope: &Scope, action: &Action, at: &str, clicked: Result<f64, &str>) {
-        self.followed += 1;
+        if !self.followed.insert(format!("{action:?} {clicked:?}")) {
+            return;
+        }
         let screen = open(scope, action.clone(), &[]);
         let (said, rows) = (answer(&screen), report::tables(&screen.sections).next().map(|_| added(&screen)));
         let is_right = match (clicked, rows) {
@@ -156,7 +164,7 @@ impl Walk {
 fn walk(scope: &Scope, pages: impl IntoIterator<Item = Page>) -> Walk {
     let mut walk = Walk::default();
     pages.into_iter().for_each(|page| walk.page(scope, &page, &Options::new(), &[]));
-    assert!(walk.faults.is_empty(), "{} faults: {:#?}", walk.faults.len(), &walk.faults[..walk.faults.len().min(40)]);
+    assert!(walk.faults.is_empty(), "{} faults: {:#?}", walk.faults.len(), &walk.faults[..walk.faults.len().min(12)]);
     walk
 }
 
@@ -167,7 +175,7 @@ fn tabs() -> impl Iterator<Item = Page> {
 #[test]
 fn the_rows_of_every_figure_add_up_to_it() {
     let walk = walk(&sample().scope(&Filter::default()), tabs());
-    assert!(walk.followed > 2000, "{}", walk.followed);
+    assert!(walk.followed.len() > 2000, "{}", walk.followed.len());
     let listed = UNLINKED.iter().flat_map(|line| {
         let (table, keys) = line.split_once(": ").unwrap();
         keys.split(", ").map(move |key| format!("{table}: {key}"))
@@ -181,7 +189,7 @@ fn they_do_under_a_period_a_term_and_a_condition() {
     let period = Some(Period { from: 1_773_122_400, to: 1_773_122_400 + 9 * 86_400 });
     let mut workspace = sample();
     let scope = workspace.scope(&Filter { period, terms: vec![(Dimension::GpuModel, "A100".to_owned())] });
-    assert!(walk(&scope.narrowed(&Condition::parse("weekday!=Sun").unwrap()), tabs()).followed > 500);
+    assert!(walk(&scope.narrowed(&Condition::parse("weekday!=Sun").unwrap()), tabs()).followed.len() > 500);
 }
 
 #[test]
@@ -197,7 +205,7 @@ fn they_do_on_the_page_of_each_kind_of_thing() {
         assert_eq!(show(&scope, page.clone(), &[]).sections[0].title, hit.cells[0].raw());
         pages.push(page);
     }
-    assert!(walk(&scope, pages).followed > 100);
+    assert!(walk(&scope, pages).followed.len() > 100);
 }
 
 const JOBS: &str = "JobID|JobName|User|Account|Partition|State|Submit|Start|End|Elapsed|AllocTRES|NodeList

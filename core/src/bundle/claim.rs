@@ -43,6 +43,8 @@ impl Claim {
 
     pub(super) fn new(scope: &Scope, policy: &Policy, aliases: &Aliases, members: Vec<String>) -> Claim {
         let used = Dimension::ALL.into_iter().filter(|&dimension| scope.filter.uses(dimension)).map(Dimension::key);
+        let used =
+            used.chain(scope.added_conditions().iter().map(|own| own.dimension().map_or("figures", |by| by.key())));
         Claim {
             policy: policy.clone(),
             members,

@@ -67,6 +67,8 @@ pub struct Tally {
     /// The row's value in each of those.
     pub(crate) values: Vec<String>,
     pub(crate) measure: String,
+    /// The cell that was clicked. Added up in another order, the same sum could round the other way.
+    pub(crate) clicked: Option<f64>,
 }
 
 /// The figures of one row, which differ only in their measure.
@@ -96,7 +98,11 @@ impl Row {
         if let Some(Action::Open(Page::Cells(cells))) = &self.action
             && let Some((_, action)) = cells.links.iter().find(|(key, _)| *key == column.key)
         {
-            return Some(action.clone());
+            let mut action = action.clone();
+            if let Action::Open(Page::Rows(tally)) = &mut action {
+                tally.clicked = self.cells.get(index)?.number();
+            }
+            return Some(action);
         }
         match (self.cells.get(index)?, &self.action) {
             _ if index == 0 && self.own_action().is_some() => self.own_action().cloned(),
@@ -111,6 +117,7 @@ impl Row {
                     basis,
                     values,
                     measure: measure.clone(),
+                    clicked: Some(*number),
                 })))
             }
             _ => None,

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::Scope;
 use crate::model::{Flags, IdKind, JobRef, State};
+use crate::time::{Grain, Period, Zone};
 
 /// Gives some jobs a small number.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -19,17 +20,29 @@ pub enum Band {
     Array(JobRef),
 }
 
+/// Exports are in order of time, so most jobs start in the same month as the one before.
+#[derive(Default)]
+pub(super) struct LastMonth(std::cell::Cell<Option<(Period, u32)>>);
+
+impl LastMonth {
+    fn of(&self, zone: &Zone, instant: i64) -> Option<u32> {
+        if !self.0.get().is_some_and(|(month, _)| month.contains(instant)) {
+            let date = zone.date(instant);
+            let number = u32::try_from(i32::from(date.year()) * 12 + i32::from(date.month()) - 1).ok()?;
+            self.0.set(Some((Grain::Month.around(instant, zone), number)));
+        }
+        self.0.get().map(|(_, number)| number)
+    }
+}
+
 impl Band {
     #[inline(always)]
-    pub(super) fn of(self, scope: &Scope, place: JobRef) -> Option<u32> {
+    pub(super) fn of(self, scope: &Scope, place: JobRef, last: &LastMonth) -> Option<u32> {
         let job = scope.jobs().get(place);
         let is_member = match self {
             Band::Ending if job.state == State::Timeout => return Some(1),
             Band::Ending => job.state.is_failure(),
-            Band::StartMonth => {
-                let date = scope.zone().date(job.start.instant()?);
-                return u32::try_from(i32::from(date.year()) * 12 + i32::from(date.month()) - 1).ok();
-            }
+            Band::StartMonth => return last.of(scope.zone(), job.start.instant()?),
             Band::Finished => job.has_started() && job.state.is_finished() && !job.flags.has(Flags::CONTINUED),
             Band::GpuJobs => job.gpus.or(job.requested_gpus).get().is_some_and(|gpus| gpus > 0),
             Band::Array(task) => {
@@ -66,7 +79,8 @@ pub struct Members {
 impl Scope<'_> {
     #[inline(always)]
     pub(crate) fn members(&self, band: Band) -> Members {
+        let last = LastMonth::default();
         let stretches = self.selected.chunks(crate::model::PAGE_ROWS);
-        Members { band, places: super::selection::those(stretches, |place| band.of(self, place).is_some()) }
+        Members { band, places: super::selection::those(stretches, |place| band.of(self, place, &last).is_some()) }
     }
 }

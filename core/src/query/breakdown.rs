@@ -1,16 +1,24 @@
 //! The rows that one figure is made of.
 
+use super::demand::{Pool, blame, pools};
 use super::measure::Rule;
 use super::origin::Basis;
 use super::piece::Facts;
-use super::{By, Key, Measure, Pin, Row, Scope, Split, Statistic, Value, inventory, sum};
-use crate::contract::{Action, Tally, Unit};
+use super::rows::Question;
+use super::{By, Key, Measure, Pin, Quantity, Row, Scope, Split, Statistic, Value, inventory, sum};
+use crate::contract::{Action, Dimension, Tally, Unit};
+use crate::model::JobRef;
+
+const REST: &str = "(all others)";
 
 /// The question behind a figure.
 pub struct Breakdown<'a> {
     pub scope: Scope<'a>,
     pins: Vec<Pin>,
+    /// For waste while others waited, that of all waste.
     measure: Measure,
+    /// The dimension of the pools and those pools, if only waste while others waited counts.
+    waiting: Option<(Dimension, Vec<Pool>)>,
     unit: Unit,
 }
 
@@ -18,6 +26,7 @@ pub struct Breakdown<'a> {
 pub struct Part {
     pub row: Option<Row>,
     pub name: String,
+    pub job: Option<JobRef>,
     pub link: Option<Action>,
     pub figure: f64,
 }
@@ -43,6 +52,13 @@ impl Measure {
         }
     }
 
+    fn rests_on_sums(self, scope: &Scope) -> bool {
+        match self.rule(Some(scope), false) {
+            Rule::Base(base) => matches!(base.statistic, Statistic::Sum | Statistic::Distinct),
+            Rule::Derived(inputs, _) => inputs.iter().all(|input| input.rests_on_sums(scope)),
+        }
+    }
+
     /// Whether it is a difference that stops at zero, so that one job's excess offsets what another left.
     fn is_floored(self) -> bool {
         use Measure::*;
@@ -50,36 +66,71 @@ impl Measure {
     }
 }
 
-impl Row {
-    /// What a row of [`Scope::holders`] is called, and where it leads.
-    pub fn holder(&self, scope: &Scope) -> (String, Option<Action>) {
-        let is_pod = !matches!(self.value(), Value::Job(_)) && *self.value_in(1) != Value::Blank;
-        (self.value_in(usize::from(is_pod)).name(scope), self.link_in(usize::from(is_pod)))
+impl Part {
+    fn aside(name: &str, figure: f64) -> Part {
+        Part { row: None, name: name.to_owned(), job: None, link: None, figure }
+    }
+
+    /// A pod stands in for the job that it does not have.
+    fn of(scope: &Scope, [value, pod]: [&Value; 2], figure: f64) -> Part {
+        let job = if let Value::Job(place) = *value { Some(place) } else { None };
+        let (value, by) = if job.is_none() && *pod != Value::Blank { (pod, Some(By::Pod)) } else { (value, None) };
+        Part { job, link: value.page(by), ..Part::aside(&value.name(scope), figure) }
+    }
+
+    /// Of a row by one dimension, or by [`Scope::holders`].
+    pub fn of_row(scope: &Scope, row: &Row, measure: Measure) -> Part {
+        let (values, figure) = ([0, 1].map(|split| row.value_in(split)), row.or_zero(measure));
+        let part = if row.is_rest() { Part::aside(REST, figure) } else { Part::of(scope, values, figure) };
+        Part { row: Some(row.clone()), ..part }
     }
 }
 
 impl Scope<'_> {
     /// Starts a question by job, and by pod for what is not a job's.
-    pub(crate) fn holders(&self) -> super::rows::Question<'_> {
-        let jobs = self.by(Split::Explained(By::Job));
-        if inventory::has_pods(self) || inventory::has_requests(self) { jobs.and(By::Pod) } else { jobs }
+    pub(crate) fn holders(&self) -> Question<'_> {
+        self.holder_splits().into_iter().fold(self.ask(), Question::and)
+    }
+
+    fn holder_splits(&self) -> Vec<Split<'static>> {
+        let has_pods = inventory::has_pods(self) || inventory::has_requests(self);
+        [Split::Explained(By::Job)].into_iter().chain(has_pods.then_some(Split::By(By::Pod))).collect()
     }
 }
 
 impl<'a> Breakdown<'a> {
     /// Under the selection that the figure had, whatever this scope's is.
     pub fn of(scope: &Scope<'a>, tally: &Tally) -> Option<Self> {
-        let (scope, pins, measure) = Basis::read(scope.workspace, tally)?;
-        Some(Breakdown { scope, pins, measure, unit: tally.unit })
+        let (scope, pins, quantity) = Basis::read(scope.workspace, tally)?;
+        let (measure, waiting) = match quantity {
+            Quantity::Measure(measure) => (measure, None),
+            Quantity::WhileWaiting { pools: by, is_cost } => {
+                (if is_cost { Measure::WasteCost } else { Measure::WasteGpuHours }, Some((by, pools(&scope, by))))
+            }
+        };
+        Some(Breakdown { scope, pins, measure, waiting, unit: tally.unit })
+    }
+
+    /// Largest first. `None` if the figure is a plain measure.
+    fn while_waiting(&self, splits: &[Split]) -> Option<Vec<([Value; 2], f64)>> {
+        let (dimension, pools) = self.waiting.as_ref()?;
+        let all = blame(&self.scope, *dimension, pools, splits, &self.pins).into_iter();
+        let is_cost = self.measure == Measure::WasteCost;
+        let mut all: Vec<_> = all.map(|(values, own)| (values, if is_cost { own.cost } else { own.hours })).collect();
+        super::rank_by(&mut all, |(_, figure)| *figure);
+        Some(all)
     }
 
     pub fn total(&self) -> Option<f64> {
+        if let Some(all) = self.while_waiting(&[]) {
+            return all.first().map(|(_, figure)| *figure).filter(|figure| !figure.is_nan());
+        }
         self.scope.ask().only(&self.pins).total(&[self.measure]).get(self.measure)
     }
 
     /// Whether it is a sum, and not a ratio, a median or the like.
     pub fn is_sum(&self) -> bool {
-        self.unit != Unit::Ratio && self.unit != Unit::Seconds && !matches!(self.measure, Measure::Of(..))
+        self.unit != Unit::Ratio && self.measure.rests_on_sums(&self.scope)
     }
 
     /// The names of its row, each with its page.
@@ -114,8 +165,17 @@ impl<'a> Breakdown<'a> {
         all
     }
 
-    pub fn parts(&self, by: By, most: usize) -> Parts {
+    /// `total` is the figure itself.
+    pub fn parts(&self, by: By, most: usize, total: f64) -> Parts {
         let scope = &self.scope;
+        let splits = if by == By::Job { scope.holder_splits() } else { vec![Split::Explained(by)] };
+        if let Some(all) = self.while_waiting(&splits) {
+            let (first, rest) = all.split_at(all.len().min(most));
+            let rest = rest.iter().map(|(_, figure)| *figure).reduce(|sum, figure| sum + figure);
+            let first = first.iter().map(|([value, pod], figure)| Part::of(scope, [value, pod], *figure));
+            let list = first.chain(rest.map(|figure| Part::aside(REST, figure))).collect();
+            return Parts { list, measure: self.measure, weight: None, other_sum: None };
+        }
         let measure = match self.measure {
             Measure::Of(column, Statistic::Deviation) if by == By::Job => Measure::Of(column, Statistic::Mean),
             measure => measure,
@@ -126,27 +186,17 @@ impl<'a> Breakdown<'a> {
             Some(Facts::Samples) => Measure::SampledHours,
             _ => Measure::CpuHours,
         });
-        let question = if by == By::Job { scope.holders() } else { scope.by(Split::Explained(by)) };
+        let question = splits.into_iter().fold(scope.ask(), Question::and);
         let ranks: Vec<Measure> = weight.into_iter().chain([measure]).collect();
         let mut rows = question.only(&self.pins).ranked(&ranks).top(most).with_rest().rows(&[]);
         rows.retain(|row| row.get(measure).is_some_and(|figure| figure != 0.0 || !self.is_sum()));
-        let part = |row: &Row| {
-            let (name, link) = match by {
-                _ if row.is_rest() => ("(all others)".to_owned(), None),
-                By::Job => row.holder(scope),
-                _ => (row.value().name(scope), row.link().filter(|link| matches!(link, Action::Open(_)))),
-            };
-            Part { row: Some(row.clone()), name, link, figure: row.or_zero(measure) }
-        };
-        let mut parts = Parts { list: rows.iter().map(part).collect(), measure, weight, other_sum: None };
-        let (added, total) = (sum(&rows, measure).unwrap_or(0.0), self.is_sum().then(|| self.total()).flatten());
-        match total.filter(|total| (added - total).abs() > 1e-9 * total.abs().max(1.0)) {
-            Some(total) if measure.is_floored() && added > total => {
-                let name = "(less what others used beyond their share)".to_owned();
-                parts.list.push(Part { row: None, name, link: None, figure: total - added });
+        let list = rows.iter().map(|row| Part::of_row(scope, row, measure)).collect();
+        let (mut parts, added) = (Parts { list, measure, weight, other_sum: None }, sum(&rows, measure).unwrap_or(0.0));
+        if self.is_sum() && (added - total).abs() > 1e-9 * total.abs().max(1.0) {
+            match measure.is_floored() && added > total {
+                true => parts.list.push(Part::aside("(less what others used beyond their share)", total - added)),
+                false => parts.other_sum = Some(added),
             }
-            Some(_) => parts.other_sum = Some(added),
-            None => {}
         }
         parts
     }

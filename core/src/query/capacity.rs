@@ -47,6 +47,8 @@ pub struct Occupancy {
     pub capacity: Option<Capacity>,
     pub peak_in_use: Option<f64>,
     pub utilization: Option<f64>,
+    /// With the GPU-hours allocated while the data is complete. A capacity may count those of other GPUs or times.
+    pub row: Option<Row>,
 }
 
 /// A pool by its dimension and name; `None` is the whole selection.
@@ -111,6 +113,7 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
                 capacity,
                 peak_in_use: peaks.get(row.value()).copied(),
                 utilization: row.get(GpuUtilization),
+                row: Some(row.clone()),
             });
         }
         let mut unused = Vec::from_iter(sampled.into_iter().filter(|(_, capacity)| capacity.used_hours == 0.0));
@@ -121,6 +124,7 @@ pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
             capacity: Some(capacity),
             peak_in_use: Some(0.0),
             utilization: None,
+            row: None,
         }));
     }
     all

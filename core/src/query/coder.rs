@@ -136,7 +136,8 @@ impl<'a> Coder<'a> {
                 of_holders(codes, None);
             }
             (Split::Named(band), ..) => {
-                let code = |place| band.of(scope, place).map_or(0, |band| band + 1);
+                let last = super::band::LastMonth::default();
+                let code = |place| band.of(scope, place, &last).map_or(0, |band| band + 1);
                 each(pieces, codes, |piece| piece.holder.job().map_or(0, code));
                 of_holders(codes, None);
             }

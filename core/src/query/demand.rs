@@ -2,7 +2,7 @@
 
 use super::grouper::Grouper;
 use super::piece::{Facts, Piece, Side};
-use super::{By, Measure, Row, Scope, Split, Value, rank_by, ratio};
+use super::{Measure, Pin, Row, Scope, Split, Value, rank_by, ratio};
 use crate::contract::{Dimension, Origin};
 use crate::groups::Groups;
 use crate::model::{Map, in_stretches};
@@ -273,15 +273,22 @@ pub struct Blame {
     pub cost: f64,
 }
 
-/// Most hours first.
-pub fn blame(scope: &Scope, dimension: Dimension, pools: &[Pool]) -> Vec<(Value, Blame)> {
-    let mut grouper = Grouper::new(scope, &[Split::Pool(dimension.into()), By::Owner.into()], None);
+/// By up to two splits, within one row of others. Most hours first.
+pub fn blame(
+    scope: &Scope,
+    dimension: Dimension,
+    pools: &[Pool],
+    splits: &[Split],
+    pins: &[Pin],
+) -> Vec<([Value; 2], Blame)> {
+    let all: Vec<Split> = [Split::Pool(dimension.into())].into_iter().chain(splits.iter().copied()).collect();
+    let mut grouper = Grouper::new(scope, &all, None).pinned(pins);
     let mut wasted: Vec<Piece> = Vec::new();
     if scope.ledger().has_evidence {
         grouper
             .scan(Facts::Ledger, &mut |pieces, _| wasted.extend(pieces.iter().filter(|piece| piece.class.is_waste())));
     }
-    let (keys, mut owners) = (grouper.into_keys(), Groups::<&Value, Blame>::default());
+    let (keys, mut owners) = (grouper.into_keys(), Groups::<[&Value; 2], Blame>::default());
     let waited: Map<&Value, _> = pools.iter().map(|pool| (pool.totals.value(), pool.levels.waited_until())).collect();
     for piece in &wasted {
         let Some((period, until)) = piece.period().zip(waited.get(keys.value(piece.group, 0))) else { continue };
@@ -289,11 +296,13 @@ pub fn blame(scope: &Scope, dimension: Dimension, pools: &[Pool]) -> Vec<(Value,
             * ratio((until(period.to) - until(period.from)) as f64 * 1e3, (piece.to - piece.from) as f64)
                 .unwrap_or(0.0);
         if hours > 0.0 {
-            let own = owners.entry(keys.value(piece.group, 1));
+            let own = owners.entry(
+                [1, 2].map(|split| if split < all.len() { keys.value(piece.group, split) } else { &Value::Blank }),
+            );
             (own.hours, own.cost) =
                 (own.hours + hours, own.cost + hours * scope.models().spelling(piece.spelling).price);
         }
     }
     rank_by(&mut owners.list, |(_, own)| own.hours);
-    owners.list.into_iter().map(|(owner, blame)| (owner.clone(), blame)).collect()
+    owners.list.into_iter().map(|(owner, blame)| (owner.map(Value::clone), blame)).collect()
 }

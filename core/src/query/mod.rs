@@ -64,7 +64,7 @@ pub(crate) use job_columns::job_table;
 pub use job_list::JobList;
 pub use measure::Measure;
 pub(crate) use needs::Need;
-pub(crate) use origin::{Key, Pin};
+pub(crate) use origin::{Key, Pin, Quantity};
 pub use parse::Error;
 pub(crate) use rows::Row;
 pub use scope::Scope;

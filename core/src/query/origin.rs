@@ -48,6 +48,23 @@ impl Key {
     }
 }
 
+/// What a figure measures.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Quantity {
+    Measure(Measure),
+    /// Waste while others waited for the same pool, in hours or as money. It depends on the queue, and so is no measure.
+    WhileWaiting {
+        pools: Dimension,
+        is_cost: bool,
+    },
+}
+
+impl From<Measure> for Quantity {
+    fn from(measure: Measure) -> Self {
+        Quantity::Measure(measure)
+    }
+}
+
 /// One row of a grouping.
 pub type Pin = (Key, Value);
 
@@ -71,7 +88,7 @@ impl Basis {
     }
 
     /// The scope, the row and the measure of a figure. `None` if the loaded data no longer has its job or GPU.
-    pub fn read<'a>(workspace: &'a Workspace, tally: &Tally) -> Option<(Scope<'a>, Vec<Pin>, Measure)> {
+    pub fn read<'a>(workspace: &'a Workspace, tally: &Tally) -> Option<(Scope<'a>, Vec<Pin>, Quantity)> {
         let Basis { terms, conditions, periods, keys } = serde_json::from_str(&tally.basis).ok()?;
         let exists = |value: &Value| match *value {
             Value::Job(place) => workspace.jobs.try_get(place).is_some(),
@@ -101,15 +118,22 @@ impl Scope<'_> {
 
 impl Origin {
     /// Opens the rows of one of its figures.
-    pub(crate) fn open(self, title: &str, unit: Unit, measure: Measure) -> Action {
+    pub(crate) fn open(self, title: &str, unit: Unit, quantity: impl Into<Quantity>) -> Action {
         let Origin { basis, values } = self;
-        Action::Open(Page::Rows(Tally { title: title.to_owned(), unit, basis, values, measure: written(&measure) }))
+        Action::Open(Page::Rows(Tally {
+            title: title.to_owned(),
+            unit,
+            basis,
+            values,
+            measure: written(&quantity.into()),
+            clicked: None,
+        }))
     }
 }
 
 impl<T> TableBuilder<'_, T> {
     /// Says that the newest column is this measure of each row's origin.
     pub(crate) fn summing(&mut self, measure: Measure) -> &mut Self {
-        self.measured_as(written(&measure))
+        self.measured_as(written(&Quantity::Measure(measure)))
     }
 }

@@ -134,7 +134,9 @@ pub fn savings(scope: &Scope) -> Vec<Saving> {
             );
         }
     }
-    for row in scope.by(By::Owner).rows(&[UnusedCpuHours, UnusedCpuCost]) {
+    // A job's cores are those of none of its GPUs in particular.
+    let cores = (!scope.divides_gpu_time()).then(|| scope.by(By::Owner).rows(&[UnusedCpuHours, UnusedCpuCost]));
+    for row in cores.into_iter().flatten() {
         add(&row, Cause::UnusedCores, UnusedCpuHours, UnusedCpuCost, "Request fewer cores");
     }
     savings.retain(|saving| saving.hours > 1e-9);

@@ -114,6 +114,11 @@ impl<'a> Scope<'a> {
         self.periods.is_some() || !self.conditions.is_empty()
     }
 
+    /// Whether it selects GPU time by something that a job's record as a whole lacks, such as the GPU or the class.
+    pub(crate) fn divides_gpu_time(&self) -> bool {
+        self.conditions.iter().filter_map(Condition::dimension).any(By::is_of_gpu_time)
+    }
+
     /// Whether it may hold only some of a job's nodes or GPUs.
     pub(crate) fn divides_hardware(&self) -> bool {
         self.conditions.iter().filter_map(Condition::dimension).any(|by| by == By::Node || by.is_of_gpu_time())

@@ -64,6 +64,10 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
         .column("name", dimension.label(), Unit::Text, |row| row.pool.as_ref().map_or("Overall".to_owned(), |pool| pool.name(scope)))
         .link(|row| row.pool.as_ref()?.link())
         .column("gpu_days_used", "GPU-days used", Unit::Amount, |row| days(row.used_hours))
+        .leading(|own, column| {
+            let row = own.row.as_ref().filter(|row| (row.or_zero(AllocatedGpuHours) - own.used_hours).abs() < 1e-6)?;
+            Some(row.origin()?.open(&column.title, column.unit, AllocatedGpuDays))
+        })
         .column("gpu_days_provided", "GPU-days provided", Unit::Amount, |row| of(row, |own| Some(days(own.provided_hours))))
         .column("gpu_days_capacity", "GPU-days if never down", Unit::Amount, |row| of(row, |own| Some(days(own.hours))))
         .column("mean_cards", "GPUs available, mean", Unit::Amount, |row| of(row, |own| Some(own.mean_cards)))
@@ -71,6 +75,8 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
         .column("peak_in_use", "Peak in use", Unit::Count, |row| row.peak_in_use)
         .column("occupied_rate", "Occupied", Unit::Ratio, |row| of(row, Capacity::rate))
         .column("gpu_utilization", "Utilization", Unit::Ratio, |row| row.utilization)
+        .origins(|own| own.row.as_ref()?.origin())
+        .summing(GpuUtilization)
         .column("capacity_source", "Capacity from", Unit::Prose, basis)
         .note(format!("Of {window}, where the data is complete. Occupied is used ÷ provided. Utilization is the mean activity of allocated, measured GPUs."))
         .note(if is_sampled { "A row with capacity from telemetry counts the sampled nodes, while they were sampled." } else { "" })

@@ -2,12 +2,12 @@
 
 use super::{Builder, Choice, charts, dimensions};
 use crate::Scope;
-use crate::contract::{Chart, Dimension, Ink, Mark, Purpose, Series, Table, Unit, ViewOption};
+use crate::contract::{Chart, Column, Dimension, Ink, Mark, Purpose, Series, Table, Unit, ViewOption};
 use crate::format::{amount, duration, money, percent, plural};
 use crate::query::Measure::*;
-use crate::query::Need;
 use crate::query::capacity::{self, Capacity};
 use crate::query::demand::{self, COVERED_PERCENTS, Pool, Reclaim, is_of_some_holders};
+use crate::query::{By, Key, Need, Quantity, Value};
 use crate::time::Buckets;
 
 const CHARTS_IN_A_REPORT: usize = 4;
@@ -114,6 +114,10 @@ fn pool_table(scope: &Scope, dimension: Dimension, verdicts: &[Verdict]) -> Tabl
         .column("wasted_while_waiting_gpu_hours", "Wasted while others waited", Unit::Amount, |own| {
             own.pool.wasted_while_waiting
         })
+        .leading(|own, column| {
+            let quantity = Quantity::WhileWaiting { pools: dimension, is_cost: false };
+            Some(own.pool.totals.origin()?.open(&column.title, column.unit, quantity))
+        })
         .column("reclaimable_gpus", "Equals GPUs", Unit::Amount, |own| own.pool.reclaimable_gpus)
         .column("reclaimable_per_year", &scope.settings().pricing.title("A year"), Unit::Money, |own| own.pool.worth)
         .column("capacity_gpus", "GPUs available", Unit::Amount, |own| Some(own.capacity.as_ref()?.mean_cards))
@@ -166,12 +170,23 @@ fn chart(scope: &Scope, Verdict { name, pool, .. }: &Verdict) -> Option<Chart> {
 }
 
 fn blame_table(scope: &Scope, dimension: Dimension, pools: &[Pool]) -> Table {
-    let owners = demand::blame(scope, dimension, pools);
+    let owners = demand::blame(scope, dimension, pools, &[By::Owner.into()], &[]);
+    let rows_of = |owner: &Value, column: &Column| {
+        let quantity = Quantity::WhileWaiting { pools: dimension, is_cost: column.unit == Unit::Money };
+        let title = if column.unit == Unit::Money {
+            format!("{} of waste while others waited", column.title)
+        } else {
+            column.title.clone()
+        };
+        Some(scope.origin(&[(Key::By(By::Owner), owner.clone())]).open(&title, column.unit, quantity))
+    };
     Table::of(&format!("held_while_waiting_by_{}", dimension.key()), "Who held them while others waited", &owners)
-        .column("who", "Who", Unit::Text, |(owner, _)| owner.name(scope))
+        .column("who", "Who", Unit::Text, |([owner, _], _)| owner.name(scope))
         .column("gpu_hours", "Wasted while others waited", Unit::Amount, |(_, blame)| blame.hours)
+        .leading(|([owner, _], _), column| rows_of(owner, column))
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |(_, blame)| blame.cost)
-        .link(|(owner, _)| owner.link())
+        .leading(|([owner, _], _), column| rows_of(owner, column))
+        .link(|([owner, _], _)| owner.link())
         .first_rows(8)
         .done()
 }

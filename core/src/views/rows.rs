@@ -2,9 +2,8 @@
 
 use super::{Builder, Choice};
 use crate::contract::{Cell, Table, Tally, Unit, ViewOption};
-use crate::model::Job;
 use crate::query::breakdown::{Breakdown, Part, Parts};
-use crate::query::{By, Value, inventory};
+use crate::query::{By, inventory};
 
 const MOST_ROWS: usize = 500;
 
@@ -14,6 +13,7 @@ pub fn view(page: &mut Builder, tally: &Tally) {
         page.section("rows", &tally.title);
         return page.answer("This figure is no longer known from the loaded data and settings.");
     };
+    let total = tally.clicked.filter(|clicked| (clicked - total).abs() <= 1e-10 * total.abs()).unwrap_or(total);
     let (scope, names) = (&breakdown.scope, breakdown.names());
     let whose = names.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(", ");
     let (heading, of) = match whose.is_empty() {
@@ -36,7 +36,7 @@ pub fn view(page: &mut Builder, tally: &Tally) {
     let choices: Vec<_> = breakdown.dimensions().into_iter().map(|by| Choice::new(by, by.key(), title(by))).collect();
     let chosen = choices.iter().find(|choice| Some(choice.key) == page.option(ViewOption::RowsBy));
     let by = chosen.unwrap_or(&choices[0]).value;
-    let parts = breakdown.parts(by, MOST_ROWS);
+    let parts = breakdown.parts(by, MOST_ROWS, total);
     let verdict = match parts.other_sum {
         _ if !breakdown.is_sum() => {
             "It is not a sum: each row shows its own figure, and they do not add up.".to_owned()
@@ -54,9 +54,7 @@ pub fn view(page: &mut Builder, tally: &Tally) {
 
 fn table(breakdown: &Breakdown, tally: &Tally, noun: &str, parts: &Parts, total: f64) -> Table {
     let scope = &breakdown.scope;
-    let job = |part: &Part| -> Option<Job> {
-        if let Value::Job(place) = part.row.as_ref()?.value() { Some(scope.jobs().get(*place)) } else { None }
-    };
+    let job = |part: &Part| part.job.map(|place| scope.jobs().get(place));
     let mut table = Table::of("rows", "", &parts.list);
     table.column("name", noun, Unit::Text, |part| &*part.name).link(|part| part.link.clone());
     table.column("figure", &tally.title, tally.unit, |part| part.figure);

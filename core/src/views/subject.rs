@@ -6,6 +6,7 @@ use super::{Builder, headline, savings, waits, waste};
 use crate::Scope;
 use crate::contract::{Action, Block, Button, Dimension, Purpose, Subject, SubjectKind, Table, Unit, View, ViewOption};
 use crate::query::Measure::{self, *};
+use crate::query::breakdown::Part;
 use crate::query::{By, Condition, Row, Split, Value};
 
 const WORST: usize = 10;
@@ -102,7 +103,9 @@ fn worst(page: &mut Builder, scope: &Scope) {
         (AllocatedGpuHours, "Largest", "allocated_gpu_hours", "Allocated GPU-hours"),
         (CpuHours, "Largest", "cpu_hours", "CPU-hours"),
     ];
-    let Some((rank, adjective, key, title)) = ranks.into_iter().find(|(rank, ..)| scope.figure(*rank) > Some(0.0))
+    let is_apt = |rank: Measure| !scope.divides_gpu_time() || !matches!(rank, UnusedCpuHours | CpuHours);
+    let Some((rank, adjective, key, title)) =
+        ranks.into_iter().find(|(rank, ..)| is_apt(*rank) && scope.figure(*rank) > Some(0.0))
     else {
         return;
     };
@@ -119,9 +122,9 @@ fn worst(page: &mut Builder, scope: &Scope) {
     let mut table = Table::of("worst", "", &rows);
     table
         .column("name", if scope.has_selected_jobs() { "Job" } else { "Pod" }, Unit::Text, |row| {
-            if row.is_rest() { "(all others)".to_owned() } else { row.holder(scope).0 }
+            Part::of_row(scope, row, rank).name
         })
-        .link(|row| row.holder(scope).1)
+        .link(|row| Part::of_row(scope, row, rank).link)
         .figure(key, title, Unit::Amount, rank);
     others.iter().for_each(|&measure| _ = table.measure(scope, measure));
     table

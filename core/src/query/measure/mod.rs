@@ -337,6 +337,8 @@ measures! {
         Restarts requests!(|piece, request| {
             (!request.restarts.is_nan()).then(|| f64::from(request.new_restarts) * one_if(piece.from == request.start))
         });
+
+        AllocatedGpuDays derived!(|scope, hours: AllocatedGpuHours| Some(hours? / 24.0));
     }
 }
 
