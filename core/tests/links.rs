@@ -12,7 +12,15 @@ use idletally::time::Period;
 use idletally::{Dimension, Filter, Scope, Workspace};
 
 /// The columns of hours, money or counts whose cells open no rows, as `table: keys`.
-const UNLINKED: &[&str] = &[];
+const UNLINKED: &[&str] = &[
+    // Capacity, levels and estimates, which are no sums of jobs.
+    "cluster: gpu_days_capacity, gpu_days_provided, max_cards, mean_cards, peak_in_use",
+    "reclaim: gpus_for_p50, gpus_for_p90, gpus_for_p99, peak_in_use, reclaimable_gpus, reclaimable_per_year",
+    "findings: gpus",
+    // Chosen by rules of their own, and not by a query. The row of an alert opens the notice that lists its jobs.
+    "right_sizing: gpu_hours",
+    "alert: cpu_hours, gpu_hours, held_gpu_hours, jobs, unused_tb_hours",
+];
 
 fn sample() -> Workspace {
     common::load(&idletally::sample::files(1).into_iter().map(|(_, bytes)| bytes).collect::<Vec<_>>())
@@ -134,7 +142,11 @@ impl Walk {
                             && !is_one_job
                             && !row.cells[0].raw().contains("all others") =>
                     {
-                        let name = table.name.split("_by_").next().unwrap();
+                        let name = if table.name.starts_with("alert_") {
+                            "alert"
+                        } else {
+                            table.name.split("_by_").next().unwrap()
+                        };
                         self.unlinked.insert(format!("{name}: {}", column.key));
                     }
                     _ => {}
