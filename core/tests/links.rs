@@ -323,3 +323,46 @@ fn where_waste_is_unknown_the_remedy_follows_the_sentence() {
         matches!(&overview.sections[0].blocks[..], [Block::Answer(_), Block::Notice(notice), ..] if notice.text.contains("needs"))
     );
 }
+
+/// Two jobs share a node whose samples name neither, so what was measured is nobody's in particular.
+#[test]
+fn rows_add_up_on_a_shared_node_and_with_few_columns() {
+    let jobs = "JobID|User|Account|Partition|State|Submit|Start|End|Elapsed|AllocTRES|NodeList
+1|ann|lab|gpu|FAILED|2026-03-02T00:00:00|2026-03-02T00:00:00|2026-03-02T04:00:00|04:00:00|cpu=1,gres/gpu=1|g01
+2|bo|ops|gpu|COMPLETED|2026-03-02T00:00:00|2026-03-02T00:00:00|2026-03-02T04:00:00|04:00:00|cpu=1,gres/gpu=1|g01
+3|cy|ops|gpu|COMPLETED|2026-03-02T01:00:00|2026-03-02T04:00:00|2026-03-02T05:00:00|01:00:00|cpu=1,gres/gpu=2|g01
+";
+    let mut samples = "timestamp,Hostname,gpu,DCGM_FI_DEV_GPU_UTIL\n".to_owned();
+    for minute in 0..300 {
+        for (gpu, percent) in [(0, 90), (1, 0)] {
+            samples += &format!("2026-03-02T{:02}:{:02}:00Z,g01,{gpu},{percent}\n", minute / 60, minute % 60);
+        }
+    }
+    let mut workspace = common::load(&[jobs, &samples]);
+    let scope = workspace.scope(&Filter::default());
+    let overview = show(&scope, Page::View(View::Overview), &[]);
+    let (_, waste) = overview.figure_links.into_iter().find(|(label, _)| label == "Wasted GPU-hours").unwrap();
+    let rows = open(&scope, waste, &[]);
+    assert_eq!(texts(table(&rows, "rows"), 0), ["(ambiguous: shared node)", "3"]);
+    assert!((added(&rows) - 5.0).abs() < 0.05, "{}", added(&rows));
+    assert!(walk(&scope, tabs()).followed.len() > 50);
+    for alone in [&samples, "JobID|User|Elapsed|AllocCPUS\n1|ann|02:00:00|4\n2|bo|00:30:00|1\n"] {
+        assert!(walk(&common::load(&[alone]).scope(&Filter::default()), tabs()).followed.len() > 3);
+    }
+}
+
+#[test]
+fn example_jobs_are_the_worst() {
+    let mut workspace = sample();
+    let scope = workspace.scope(&Filter::default());
+    let kinds = show(&scope, Page::View(View::Waste), &[(ViewOption::WastePart, "ledger")]);
+    let cells = &table(&kinds, "zero_gpu_by_user").rows[0].cells;
+    let (user, listed) = (cells[0].raw(), cells.last().unwrap().raw());
+    let jobs = common::jobs(&mut workspace, "job_id,user,zero_gpu_hours");
+    let own = jobs.iter().filter(|job| job["user"] == user);
+    let own: Vec<_> = own.filter_map(|job| Some((job["job_id"].as_str()?, job["zero_gpu_hours"].as_f64()?))).collect();
+    let (named, others): (Vec<_>, Vec<_>) =
+        own.iter().partition(|(id, _)| listed.split([',', ' ']).any(|own| own == *id));
+    let is_worst = |(_, hours): &(&str, f64)| others.iter().all(|(_, other): &(&str, f64)| other <= hours);
+    assert!(named.len() == 4 && others.len() > 4 && named.iter().all(is_worst), "{listed}: {own:?}");
+}
