@@ -12,6 +12,7 @@ use crate::query::sizing::{HEADROOM, Smaller, smaller_than};
 /// A notice shows only the worst jobs, and advice should be about one of those.
 const JOBS_TRIED: usize = 10;
 const TIME_STEP_SECONDS: f64 = 900.0;
+const KEEP_MEMORY: &str = "\n\nIf it gets its memory by the core, keep what it has";
 
 /// What one job shows of how much such jobs need.
 enum Demand {
@@ -133,7 +134,12 @@ pub fn of_job(scope: &Scope, place: JobRef) -> Vec<String> {
     // Without users, the jobs of one name may be anybody's.
     let fitting = advisers.into_iter().filter(|(fits, _)| *fits && job.user.is_some());
     let run = Run::without_pool(scope, &rules[0]);
-    fitting.filter_map(|(_, advise)| Some(advise(&run, &[place])?.replacen("Your", "This user's", 1))).collect()
+    let mut all: Vec<String> = fitting.filter_map(|(_, advise)| advise(&run, &[place])).collect();
+    // To keep its memory and to ask for less would contradict each other.
+    if all.iter().any(|advice| advice.contains("#SBATCH --mem=")) {
+        all.iter_mut().for_each(|advice| advice.truncate(advice.find(KEEP_MEMORY).unwrap_or(advice.len())));
+    }
+    all.iter().map(|advice| advice.replacen("Your", "This user's", 1)).collect()
 }
 
 pub fn time(run: &Run, jobs: &[JobRef]) -> Option<String> {
@@ -188,27 +194,37 @@ pub fn cores(run: &Run, jobs: &[JobRef]) -> Option<String> {
             demand => demand,
         }
     };
-    groups(run, jobs, demand).filter(|group| !group.may_lack_steps()).find_map(|Group { worst, members, subject, used }| {
-        let request = (used * HEADROOM).ceil();
-        // A mean hides bursts. At worst all the work was done on all the cores at once, and now takes longer.
-        let has_time = |own: &Member| {
-            let delay = own.job.cpu_seconds_used.real().zip(own.job.cpus.real()).map(|(work, cpus)| work / request - work / cpus);
-            delay.zip(own.job.elapsed.real()).is_none_or(|(delay, elapsed)| delay <= 0.0 || own.has_time(elapsed + delay))
-        };
-        let mut lines = format!("    #SBATCH --cpus-per-task={request:.0}");
-        // Memory often comes with the cores.
-        if let Some(mib) = members.iter().filter_map(|own| own.job.memory.real()).reduce(f64::max) {
-            let size = if mib % 1024.0 == 0.0 { format!("{:.0}G", mib / 1024.0) } else { format!("{:.0}M", mib.ceil()) };
-            lines += &format!("\n\nIf it gets its memory by the core, keep what it has with --mem={size} in place of --mem-per-cpu.");
-        }
-        let busy = plural(used, "core");
-        (request < on_one_node(&worst, worst.cpus)? && members.iter().all(has_time)).then(|| {
+    groups(run, jobs, demand).filter(|group| !group.may_lack_steps()).find_map(
+        |Group { worst, members, subject, used }| {
+            let request = (used * HEADROOM).ceil();
+            // A mean hides bursts. At worst all the work was done on all the cores at once, and now takes longer.
+            let has_time = |own: &Member| {
+                let delay = own
+                    .job
+                    .cpu_seconds_used
+                    .real()
+                    .zip(own.job.cpus.real())
+                    .map(|(work, cpus)| work / request - work / cpus);
+                delay
+                    .zip(own.job.elapsed.real())
+                    .is_none_or(|(delay, elapsed)| delay <= 0.0 || own.has_time(elapsed + delay))
+            };
+            let mut lines = format!("    #SBATCH --cpus-per-task={request:.0}");
+            // Memory often comes with the cores.
+            if let Some(mib) = members.iter().filter_map(|own| own.job.memory.real()).reduce(f64::max) {
+                let size =
+                    if mib % 1024.0 == 0.0 { format!("{:.0}G", mib / 1024.0) } else { format!("{:.0}M", mib.ceil()) };
+                lines += &format!("{KEEP_MEMORY} with --mem={size} in place of --mem-per-cpu.");
+            }
+            let busy = plural(used, "core");
+            (request < on_one_node(&worst, worst.cpus)? && members.iter().all(has_time)).then(|| {
             format!(
                 "{subject} kept no more than {busy} busy on average.\n{}, for a job that runs as one task:\n\n{lines}",
                 with_headroom()
             )
         })
-    })
+        },
+    )
 }
 
 pub fn gpus(run: &Run, jobs: &[JobRef]) -> Option<String> {

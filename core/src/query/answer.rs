@@ -125,6 +125,19 @@ impl TableBuilder<'_, Row> {
 
 /// Answers a query over what a scope selects.
 pub fn run(scope: &Scope, query: &Query) -> Result<Answer, Error> {
+    run_grouped(scope, query).map(|(answer, _)| answer)
+}
+
+/// Every row of an answer in its order, however few its table has. The job table has none.
+#[derive(Default)]
+pub(crate) struct Grouping {
+    pub rows: Vec<Row>,
+    /// In the order of the rows' values.
+    pub by: Vec<By>,
+}
+
+/// The same with its rows, so that a chart needs no pass of its own.
+pub(crate) fn run_grouped(scope: &Scope, query: &Query) -> Result<(Answer, Grouping), Error> {
     query.check()?;
     let scope = scope.narrowed(&query.conditions);
     let measures = if query.is_job_table() {
@@ -133,9 +146,13 @@ pub fn run(scope: &Scope, query: &Query) -> Result<Answer, Error> {
         query.asked()
     };
     let total = scope.total(measures);
-    let mut table = if query.is_job_table() { job_table(&scope, query) } else { grouped(&scope, query, &total) };
+    let (mut table, grouping) = if query.is_job_table() {
+        (job_table(&scope, query), Grouping::default())
+    } else {
+        grouped(&scope, query, &total)
+    };
     table.name = "query".to_owned();
-    Ok(Answer { table, totals: measures.iter().map(|&measure| (measure, total.get(measure))).collect() })
+    Ok((Answer { table, totals: measures.iter().map(|&measure| (measure, total.get(measure))).collect() }, grouping))
 }
 
 fn job_table(scope: &Scope, query: &Query) -> Table {
@@ -151,7 +168,7 @@ fn job_table(scope: &Scope, query: &Query) -> Table {
     JobList::new(scope, &list).rows(scope, 0, query.top.unwrap_or(usize::MAX))
 }
 
-fn grouped(scope: &Scope, query: &Query, total: &Row) -> Table {
+fn grouped(scope: &Scope, query: &Query, total: &Row) -> (Table, Grouping) {
     let measures = query.asked();
     let leads = |by: By| if query.sort.is_some() { query.sorts_by(by.key()) } else { by.is_of_time() };
     // The dimensions that order the rows are the first to divide them.
@@ -170,10 +187,10 @@ fn grouped(scope: &Scope, query: &Query, total: &Row) -> Table {
         rows.chunk_by_mut(is_tied).for_each(|tied| super::rank_by(tied, |row| row.get(*rank).unwrap_or(f64::NAN)));
     }
     let row_count = rows.len();
-    rows.truncate(query.top.unwrap_or(row_count));
-    let mut table = Table::of("", "", &rows);
+    let shown = &rows[..query.top.map_or(row_count, |top| top.min(row_count))];
+    let mut table = Table::of("", "", shown);
     // Nobody clicks through more, and a download of a million rows should not pay for links.
-    let is_linked = rows.len() <= MOST_LINKED_ROWS;
+    let is_linked = shown.len() <= MOST_LINKED_ROWS;
     table.origins(|row| is_linked.then(|| row.origin()).flatten());
     for (index, by) in query.by.iter().enumerate() {
         let split = order.iter().take_while(|&&own| own != index).count();
@@ -184,5 +201,6 @@ fn grouped(scope: &Scope, query: &Query, total: &Row) -> Table {
         }
     }
     measures.iter().for_each(|&measure| _ = table.measure(scope, measure));
-    Table { row_count, ..table.done() }
+    let table = Table { row_count, ..table.done() };
+    (table, Grouping { rows, by: order.iter().map(|&index| query.by[index]).collect() })
 }

@@ -53,6 +53,7 @@ pub(crate) mod stats;
 mod value;
 
 pub use answer::{Answer, Query, run};
+pub(crate) use answer::{Grouping, run_grouped};
 pub(crate) use band::Band;
 pub(crate) use coder::Split;
 pub use condition::{Comparison, Condition};

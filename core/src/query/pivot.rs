@@ -1,8 +1,9 @@
 //! A question's rows laid out along the axes of a chart.
 
 use super::dimension::{Source, WEEKDAYS};
-use super::{By, Measure, Row, Scope, Value, rank_by};
+use super::{By, Grouping, Measure, Row, Scope, Value, rank_by};
 use crate::contract::Unit;
+use crate::groups::Groups;
 use crate::model::Map;
 use crate::time::Period;
 
@@ -42,13 +43,13 @@ pub struct Axis {
 }
 
 impl Axis {
-    /// All values in their order and without holes, or else the first `most` by a measure.
-    fn of(scope: &Scope, by: By, rows: &[Row], measure: Measure, most: usize) -> Axis {
-        let mut rows = rows.to_vec();
-        if !by.is_ordered() {
-            rank_by(&mut rows, |row| row.get(measure).unwrap_or(f64::NAN));
+    /// All values in their order and without holes, or else the first `most` of some that are ranked.
+    fn of<'a>(scope: &Scope, by: By, ranked: impl Iterator<Item = &'a Value>, most: usize) -> Axis {
+        // One more than is shown tells whether there are more.
+        let mut found: Vec<Value> = ranked.take(if by.is_ordered() { usize::MAX } else { most + 1 }).cloned().collect();
+        if by.is_ordered() {
+            found.sort_unstable();
         }
-        let found: Vec<Value> = rows.iter().map(|row| row.value().clone()).collect();
         let undated = found.iter().filter(|value| **value == Value::Blank).cloned();
         let mut values: Vec<Value> = match by {
             By::HourOfDay => (0..24).map(Value::Number).chain(undated).collect(),
@@ -85,8 +86,6 @@ pub struct Pivot {
     pub slots: Axis,
     /// For each measure, or for each value of a second dimension.
     pub lines: Vec<Vec<f64>>,
-    /// The row with the highest figure of the first measure, shown or not.
-    pub highest: Option<Row>,
 }
 
 /// What a second dimension adds to a [`Pivot`].
@@ -96,45 +95,59 @@ pub struct Parts {
     pub rest: Option<Vec<f64>>,
 }
 
-fn rows_along(scope: &Scope, by: By, measures: &[Measure], most: usize) -> Vec<Row> {
-    // One more than is shown tells whether there are more.
-    if by.is_ordered() { scope.by(by) } else { scope.by(by).ranked(&measures[..1]).top(most + 1) }.rows(measures)
+/// The sum so far, which is NaN until something is known, with one more figure.
+fn add(sum: &mut f64, figure: f64) {
+    *sum = if sum.is_nan() { figure } else { *sum + figure };
 }
 
-fn highest(rows: &[Row], measure: Measure) -> Option<Row> {
-    let known = rows.iter().rev().filter_map(|row| Some((row, row.get(measure)?)));
-    known.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(row, _)| row.clone())
-}
+impl Grouping {
+    /// The first row with the highest figure.
+    pub fn highest(&self, measure: Measure) -> Option<&Row> {
+        let known = self.rows.iter().rev().filter_map(|row| Some((row, row.get(measure)?)));
+        known.max_by(|a, b| a.1.total_cmp(&b.1)).map(|(row, _)| row)
+    }
 
-impl Pivot {
-    /// Some measures along one dimension.
-    pub fn along(scope: &Scope, by: By, measures: &[Measure], most_slots: usize) -> Pivot {
-        let rows = rows_along(scope, by, measures, most_slots);
-        let slots = Axis::of(scope, by, &rows, measures[0], most_slots);
-        let by_value: Map<&Value, &Row> = rows.iter().map(|row| (row.value(), row)).collect();
+    /// Some measures along its one dimension. The first is the one that the rows are ranked by.
+    pub fn along(&self, scope: &Scope, measures: &[Measure], most_slots: usize) -> Pivot {
+        let slots = Axis::of(scope, self.by[0], self.rows.iter().map(Row::value), most_slots);
+        let rows = self.rows.iter().take(if self.by[0].is_ordered() { usize::MAX } else { most_slots });
+        let by_value: Map<&Value, &Row> = rows.map(|row| (row.value(), row)).collect();
         let line = |&measure: &Measure| {
             let figure = |value| by_value.get(value).and_then(|row| row.get(measure)).unwrap_or(f64::NAN);
             slots.values.iter().map(figure).collect()
         };
-        Pivot { lines: measures.iter().map(line).collect(), highest: highest(&rows, measures[0]), slots }
+        Pivot { lines: measures.iter().map(line).collect(), slots }
     }
 
-    /// One measure along a dimension, divided by another. `most` is of the slots and of the parts.
-    pub fn across(scope: &Scope, by: [By; 2], measure: Measure, most: [usize; 2]) -> (Pivot, Parts) {
-        let [slots, axis] = [0, 1].map(|index| {
-            Axis::of(scope, by[index], &rows_along(scope, by[index], &[measure], most[index]), measure, most[index])
-        });
-        let rows = scope.by(by[0]).and(by[1]).rows(&[measure]);
+    /// One measure along one of its two dimensions, divided by the other. `most` is of the slots and of the parts.
+    pub fn across(&self, scope: &Scope, along: By, measure: Measure, most: [usize; 2]) -> (Pivot, Parts) {
+        let [of_slot, of_part] = if self.by[0] == along { [0, 1] } else { [1, 0] };
+        let (slots, axis) = (self.axis(scope, of_slot, measure, most[0]), self.axis(scope, of_part, measure, most[1]));
         let (slot_places, part_places) = (slots.places(), axis.places());
         let mut lines = vec![vec![f64::NAN; slots.values.len()]; axis.values.len() + 1];
-        for (row, figure) in rows.iter().filter_map(|row| Some((row, row.get(measure)?))) {
-            let Some(&slot) = slot_places.get(row.value()) else { continue };
-            let cell = &mut lines[part_places.get(row.value_in(1)).copied().unwrap_or(axis.values.len())][slot];
-            *cell = if cell.is_nan() { figure } else { *cell + figure };
+        for (row, figure) in self.rows.iter().filter_map(|row| Some((row, row.get(measure)?))) {
+            let Some(&slot) = slot_places.get(row.value_in(of_slot)) else { continue };
+            let part = part_places.get(row.value_in(of_part)).copied().unwrap_or(axis.values.len());
+            add(&mut lines[part][slot], figure);
         }
         // An unpriced part would make a stack of money look smaller than it is.
         let is_whole = measure.unit() != Unit::Money || scope.figure(measure).is_some();
-        let rest = lines.pop().filter(|_| measure.adds_over(by[1]) && is_whole);
-        (Pivot { lines, highest: highest(&rows, measure), slots }, Parts { axis, rest })
+        let rest = lines.pop().filter(|_| measure.adds_over(self.by[of_part]) && is_whole);
+        (Pivot { lines, slots }, Parts { axis, rest })
+    }
+
+    fn axis(&self, scope: &Scope, split: usize, measure: Measure, most: usize) -> Axis {
+        let by = self.by[split];
+        if !by.is_ordered() && !measure.adds_over(self.by[1 - split]) {
+            let ranked = scope.by(by).ranked(&[measure]).top(most + 1).rows(&[]);
+            return Axis::of(scope, by, ranked.iter().map(Row::value), most);
+        }
+        let mut sums = Groups::<&Value, Option<f64>>::default();
+        for row in &self.rows {
+            let sum = sums.entry(row.value_in(split));
+            *sum = sum.iter().copied().chain(row.get(measure)).reduce(|sum, figure| sum + figure);
+        }
+        rank_by(&mut sums.list, |(_, sum)| sum.unwrap_or(f64::NAN));
+        Axis::of(scope, by, sums.list.iter().map(|(value, _)| *value), most)
     }
 }

@@ -100,3 +100,17 @@ fn its_arithmetic_adds_up() {
     assert_eq!(row("GPU-hours"), ["55.6", "1 d 3 h 46 min 40 s (27.7778 h) × 2 GPUs."]);
     assert_eq!(row("Time-limit use"), ["37%", "1 d 3 h 46 min 40 s ÷ a limit of 3 d 3 h."]);
 }
+
+#[test]
+fn it_is_not_told_both_to_keep_its_memory_and_to_ask_for_less() {
+    let page = |peak: &str| {
+        let export = format!(
+            "JobID|User|State|Elapsed|NNodes|NTasks|AllocCPUS|ReqMem|TotalCPU|MaxRSS\n\
+             1|ann|COMPLETED|10:00:00|1||8|16G|10:00:00|\n1.batch||COMPLETED|10:00:00|1|1|8||10:00:00|{peak}\n"
+        );
+        show(&mut load(&[export]), Page::Job(0), &[])
+    };
+    let (full, light) = (page("15G"), page("1G"));
+    assert!(full.code() == ["#SBATCH --cpus-per-task=2"] && full.prose().contains("--mem=16G"));
+    assert!(light.code() == ["#SBATCH --cpus-per-task=2", "#SBATCH --mem=2G"] && !light.prose().contains("--mem=16G"));
+}

@@ -1,10 +1,9 @@
 //! The answer to a question: a sentence, a chart and the table.
 
-use super::chart::{self, Drawn};
-use super::{noun, ready, title};
+use super::{chart, noun, ready, title};
 use crate::contract::{Action, Button, Page, Purpose, Table, Unit};
 use crate::diagnostic::Severity;
-use crate::query::{self, Measure, Need, Query, Row};
+use crate::query::{self, By, Measure, Need, Query, Row, Value};
 use crate::views::{Builder, row_name};
 use crate::{Scope, format};
 
@@ -14,7 +13,7 @@ const MOST_ROWS: usize = 500;
 pub fn show(page: &mut Builder, query: &Query) {
     let mut shown = query.clone();
     shown.top = (page.purpose != Purpose::Data).then_some(MOST_ROWS);
-    let Ok(answer) = query::run(page.scope, &shown) else { return };
+    let Ok((answer, rows)) = query::run_grouped(page.scope, &shown) else { return };
     if page.purpose == Purpose::Data {
         return page.table(answer.table);
     }
@@ -22,13 +21,13 @@ pub fn show(page: &mut Builder, query: &Query) {
     if scope.is_empty() && answer.totals.iter().all(|(_, total)| total.is_none_or(|total| total == 0.0)) {
         return page.answer("Nothing matches the filter and these conditions.");
     }
-    let Drawn { chart, highest } = chart::draw(&scope, query);
-    page.answer(sentence(&scope, query, answer.totals[0].1, highest.as_ref()));
-    for (index, row) in highest.iter().flat_map(|row| (0..query.by.len()).map(move |index| (index, row))) {
-        page.mention(&row.value_in(index).label(&scope), row.value_in(index).page(Some(chart::axes(query)[index])));
+    let highest = rows.highest(query.measures[0]).filter(|_| !query.by.is_empty());
+    page.answer(sentence(&scope, query.measures[0], answer.totals[0].1, &rows.by, highest));
+    for (row, split) in highest.into_iter().flat_map(|row| (0..rows.by.len()).map(move |split| (row, split))) {
+        page.mention(&row.value_in(split).label(&scope), row.value_in(split).page(Some(rows.by[split])));
     }
     explain_unknown(page, answer.totals.iter().filter(|(_, total)| total.is_none()).map(|(measure, _)| *measure));
-    page.chart(|| chart);
+    page.chart(|| chart::draw(&scope, query, &rows));
     let mut table = Table { title: title(query), ..answer.table };
     if table.rows.len() < table.row_count {
         let [shown, all] = [table.rows.len(), table.row_count].map(|rows| format::count(rows as f64));
@@ -46,9 +45,8 @@ fn figure(scope: &Scope, measure: Measure, figure: f64) -> String {
     }
 }
 
-/// Of the first measure: its total, and where it is highest.
-fn sentence(scope: &Scope, query: &Query, total: Option<f64>, highest: Option<&Row>) -> String {
-    let measure = query.measures[0];
+/// A measure's total, and where it is highest.
+fn sentence(scope: &Scope, measure: Measure, total: Option<f64>, by: &[By], highest: Option<&Row>) -> String {
     let is_sum = matches!(measure.unit(), Unit::Amount | Unit::Money | Unit::Count);
     let mut text = match total {
         Some(total) => {
@@ -62,17 +60,19 @@ fn sentence(scope: &Scope, query: &Query, total: Option<f64>, highest: Option<&R
         None => format!("{}: not known for this selection as a whole.", measure.title()),
     };
     if let Some((row, most)) = highest.and_then(|row| Some((row, row.get(measure).filter(|&most| most > 0.0)?))) {
-        let name = |(index, &by): (usize, &query::By)| {
-            format!("{} {}", noun(by), if index == 0 { row_name(scope, row) } else { row.value_in(index).name(scope) })
+        let name = |(split, &by): (usize, &By)| match row.value_in(split) {
+            Value::Term(dimension, name) => format!("{} {name}", noun((*dimension).into())),
+            Value::Number(gpus) if by == By::Gpus => format!("jobs with {}", format::plural((*gpus).into(), "GPU")),
+            value => format!("{} {}", noun(by), if split == 0 { row_name(scope, row) } else { value.name(scope) }),
         };
-        let names: Vec<String> = chart::axes(query).iter().enumerate().map(name).collect();
-        let whole = total.filter(|_| query.by.iter().all(|&by| measure.adds_over(by)));
+        let names: Vec<String> = by.iter().enumerate().map(name).collect();
+        let whole = total.filter(|_| by.iter().all(|&by| measure.adds_over(by)));
         let share = whole.and_then(|whole| query::ratio(most, whole)).map(|own| format!(" ({})", format::percent(own)));
         let (most, share) = (figure(scope, measure, most), share.unwrap_or_default());
         text = format!("{text} The highest is {most}{share}, for {}.", names.join(" and "));
     }
     let is_of_evidence = total.is_some() && ready::need(measure) == Some(Need::GpuUse);
-    match is_of_evidence.then(|| scope.figure(Measure::MeasuredShare)).flatten().filter(|&share| share < 1.0 - 1e-6) {
+    match is_of_evidence.then(|| scope.figure(Measure::MeasuredShare)).flatten().filter(|&share| share < 0.995) {
         Some(share) => format!("{text} This rests on the {} of GPU-hours that were measured.", format::percent(share)),
         None => text,
     }

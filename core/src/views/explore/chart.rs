@@ -3,7 +3,7 @@
 use super::{noun, title};
 use crate::contract::{Action, Body, Chart, Heat, Ink, Mark, Series, Unit};
 use crate::query::pivot::{Axis, Parts, Pivot};
-use crate::query::{By, Measure, Query, Row, Value};
+use crate::query::{By, Grouping, Measure, Query, Value};
 use crate::time::Period;
 use crate::views::charts::Shade;
 use crate::{Scope, format};
@@ -14,25 +14,14 @@ const MOST_COLOURS: usize = 7;
 const MOST_HEAT_ROWS: usize = 24;
 const LEVELS: usize = 5;
 
-#[derive(Default)]
-pub struct Drawn {
-    pub chart: Option<Chart>,
-    /// Its values are in the order of [`axes`].
-    pub highest: Option<Row>,
-}
-
-/// The dimensions, the one that the slots stand for first. Time runs along the axis.
-pub fn axes(query: &Query) -> Vec<By> {
+pub fn draw(scope: &Scope, query: &Query, rows: &Grouping) -> Option<Chart> {
+    // Time runs along the axis.
     let mut by = query.by.clone();
     by.sort_by_key(|by| (!by.is_dated(), *by != By::HourOfDay, !by.is_of_time()));
-    by
-}
-
-pub fn draw(scope: &Scope, query: &Query) -> Drawn {
-    match axes(query)[..] {
-        [by] => along(scope, query, by),
-        [slots, parts] => across(scope, query, [slots, parts]),
-        _ => Drawn::default(),
+    match by[..] {
+        [by] => along(scope, query, rows, by),
+        [slots, parts] => across(scope, query, rows, [slots, parts]),
+        _ => None,
     }
 }
 
@@ -46,11 +35,11 @@ fn is_alike(a: Measure, b: Measure) -> bool {
     a.unit() == b.unit() && a.unit() != Unit::Count && last_words(a) == last_words(b)
 }
 
-fn along(scope: &Scope, query: &Query, by: By) -> Drawn {
+fn along(scope: &Scope, query: &Query, rows: &Grouping, by: By) -> Option<Chart> {
     let first = query.measures[0];
     let is_drawn = |own: &Measure| *own == first || by.is_of_time() && is_alike(*own, first);
     let measures: Vec<Measure> = query.measures.iter().copied().filter(is_drawn).collect();
-    let Pivot { slots, lines, highest } = Pivot::along(scope, by, &measures, MOST_BARS);
+    let Pivot { slots, lines } = rows.along(scope, &measures, MOST_BARS);
     let is_level = matches!(first.unit(), Unit::Ratio | Unit::Seconds);
     let mark = if measures.len() > 1 || by.is_of_time() && is_level { Mark::Line } else { Mark::Bar };
     let series = measures.iter().zip(lines).zip(0..);
@@ -65,15 +54,14 @@ fn along(scope: &Scope, query: &Query, by: By) -> Drawn {
             _ => if first.key().ends_with("gpu_hours") { "GPU-hours" } else { "CPU-hours" }.to_owned(),
         };
     }
-    Drawn { chart: chart.unless_blank(), highest }
+    chart.unless_blank()
 }
 
-fn across(scope: &Scope, query: &Query, by: [By; 2]) -> Drawn {
+fn across(scope: &Scope, query: &Query, rows: &Grouping, by: [By; 2]) -> Option<Chart> {
     let measure = query.measures[0];
     let may_stack = measure.adds_over(by[1]) && !by[1].is_of_time();
     let most_parts = if may_stack && by[1] != By::Class { MOST_COLOURS } else { MOST_HEAT_ROWS };
-    let (Pivot { slots, lines, highest }, Parts { axis, rest }) =
-        Pivot::across(scope, by, measure, [MOST_BARS, most_parts]);
+    let (Pivot { slots, lines }, Parts { axis, rest }) = rows.across(scope, by[0], measure, [MOST_BARS, most_parts]);
     let mut chart = frame(scope, query, by[0], &slots);
     let series = |mark: Mark| {
         let one = |((value, line), index): ((&Value, &Vec<f64>), u8)| {
@@ -83,7 +71,7 @@ fn across(scope: &Scope, query: &Query, by: [By; 2]) -> Drawn {
         axis.values.iter().zip(&lines).zip(0..).map(one).collect::<Vec<_>>()
     };
     let has_colours = axis.values.len() <= MOST_COLOURS + 1 || by[1] == By::Class;
-    let chart = match rest.filter(|_| may_stack && has_colours) {
+    match rest.filter(|_| may_stack && has_colours) {
         Some(rest) => {
             chart.series = series(Mark::Bar);
             chart.series.push(Series::new("All others", Ink::Unknown, Mark::Bar, rest));
@@ -93,8 +81,7 @@ fn across(scope: &Scope, query: &Query, by: [By; 2]) -> Drawn {
             Chart { series: series(Mark::Line), ..chart }.unless_blank()
         }
         None => heat(scope, chart, by[1], &axis, &lines),
-    };
-    Drawn { chart, highest }
+    }
 }
 
 /// A chart with its slots and titles, which say so if values are left out.

@@ -25,13 +25,15 @@ const ALL: &[Ready] = &[
     ready("Whose waste, day by day?", &[WasteGpuHours], &[By::Day, By::Owner], ""),
     ready("When in the week is waste highest?", &[WasteShare, WasteGpuHours], &[By::HourOfDay, By::Weekday], ""),
     ready("Who leaves sessions idle?", WASTE, &[By::Owner], "interactive=yes"),
-    ready("Which GPU models are used least?", &[GpuUtilization, AllocatedGpuHours], &[By::GpuModel], ""),
+    ready("How busy is each GPU model?", &[GpuUtilization, AllocatedGpuHours], &[By::GpuModel], ""),
     ready("Do larger jobs wait longer?", &[WaitMedianSeconds, WaitP90Seconds, Jobs], &[By::Gpus], ""),
     ready("Whose jobs end badly?", &[AllocatedGpuHours, Jobs], &[By::User, By::State], FAILURES),
     ready("Who holds the GPUs?", &[AllocatedGpuHours, Jobs], &[By::User], ""),
     ready("How long do GPU jobs run?", &[AllocatedGpuHours, Jobs], &[By::Duration], ""),
     ready("Who uses the CPUs?", &[CpuHours, Jobs], &[By::User], ""),
     ready("How do jobs end?", &[Jobs], &[By::State], ""),
+    ready("Who runs the most jobs?", &[Jobs], &[By::User], ""),
+    ready("In which partition do jobs wait longest?", &[WaitMedianSeconds, WaitP90Seconds, Jobs], &[By::Partition], ""),
 ];
 
 const FAILURES: &str = "state=FAILED,TIMEOUT,OUT_OF_MEMORY,NODE_FAIL";
