@@ -67,9 +67,18 @@ pub fn read(store: Store, upload: u32, options: ReadOptions) {
     }
 }
 
-pub fn cancel() {
+pub fn cancel(store: Store) {
     LOADER.with_borrow_mut(|loader| (loader.queue, loader.is_cancelled) = (VecDeque::new(), true));
     stop_readers();
+    store.say("Cancelled. Nothing that was loaded before is lost.".to_owned(), false);
+}
+
+pub fn is_cancelled() -> bool {
+    LOADER.with_borrow(|loader| loader.is_cancelled)
+}
+
+pub fn forget_cancelling() {
+    LOADER.with_borrow_mut(|loader| loader.is_cancelled = false);
 }
 
 fn most_readers() -> f64 {
@@ -94,10 +103,8 @@ pub fn readers(count: usize) -> Vec<Rc<Remote>> {
 pub async fn work_through_queue(store: Store) {
     let mut reader_bytes = 0.0_f64;
     while let Some((upload, options)) = LOADER.with_borrow_mut(|loader| loader.queue.pop_front()) {
-        let file = LOADER.with_borrow_mut(|loader| {
-            loader.is_cancelled = false;
-            loader.files[upload as usize].clone()
-        });
+        forget_cancelling();
+        let file = LOADER.with_borrow(|loader| loader.files[upload as usize].clone());
         read_file(store, upload, file, options).await;
         reader_bytes = reader_bytes
             .max(LOADER.with_borrow(|loader| loader.readers.iter().map(|reader| reader.memory_bytes()).sum()));
@@ -120,7 +127,6 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
     {
         ranges = planned.into_iter().map(Some).collect();
     }
-    let is_cancelled = || LOADER.with_borrow(|loader| loader.is_cancelled);
     let (count, is_full) = (if is_cancelled() { 0 } else { ranges.len() }, Rc::new(Cell::new(false)));
     let start = |(index, (range, reader)): (usize, (_, Rc<Remote>))| {
         let is_full = is_full.clone();

@@ -1,10 +1,14 @@
 //! The page and its workers. One WebAssembly module serves both; `boot.js` calls the entry point that applies.
 
+mod actions;
 mod browser;
+mod drafts;
 mod dropped;
 mod loading;
+mod period;
 mod protocol;
 mod remote;
+mod route;
 mod sharing;
 mod store;
 mod ui;

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use idletally::export::bundle::{Claim, Receipt};
 use idletally::import::ReadOptions;
-use idletally::report::{Download, Header, JobQuery, Options, Page, Section, Table};
+use idletally::query::{By, Condition};
+use idletally::report::{Download, Header, JobQuery, Options, Page, Screen, Table};
 use idletally::settings::Change;
 use idletally::{Filter, SourceId};
 use js_sys::{Array, Uint8Array};
@@ -13,10 +14,31 @@ use serde::{Deserialize, Serialize};
 use wasm_bindgen::{JsCast, JsValue};
 
 /// What a person is looking at the data through.
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct Lens {
     pub filter: Filter,
+    pub conditions: Vec<Condition>,
     pub options: Options,
+}
+
+/// What the routes depend on in the model.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Holdings {
+    /// The filter that the data opens on.
+    pub opening: Filter,
+    pub zone: String,
+    pub is_sample: bool,
+    /// The files that hold jobs or samples.
+    pub data: Vec<SourceId>,
+}
+
+/// What takes a change back.
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Undo {
+    /// The edit of the settings with this number.
+    Edit(usize),
+    Sources(Vec<SourceId>),
+    StartOver,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -52,6 +74,13 @@ pub enum Request {
     LoadSample,
     Remove(SourceId),
     Change(Change),
+    StartOver,
+    Undo(Undo),
+    Values {
+        by: By,
+        search: String,
+        most: usize,
+    },
     Show(Page, Lens),
     TableRows {
         page: Page,
@@ -61,7 +90,7 @@ pub enum Request {
     },
     JobRows {
         query: JobQuery,
-        filter: Filter,
+        lens: Lens,
         offset: usize,
         count: usize,
     },
@@ -74,7 +103,10 @@ pub enum Reply {
     Done,
     /// The files or the settings have changed.
     Changed {
-        opening: Filter,
+        holdings: Holdings,
+        undo: Option<Undo>,
+        /// What to tell the user, where no view would show the change.
+        note: Option<String>,
     },
     Failed(String),
     /// More follows. Import events are attached, unless only `bytes` has moved on.
@@ -83,7 +115,13 @@ pub enum Reply {
         rows: u64,
     },
     Ranges(Vec<Range<u64>>),
-    Shown(Box<Header>, Vec<Section>),
+    Shown {
+        header: Box<Header>,
+        dimensions: Vec<By>,
+        screen: Box<Screen>,
+    },
+    /// The first that match, and how many do.
+    Values(Vec<String>, usize),
     Rows(Table),
     /// The content is attached.
     File(String),

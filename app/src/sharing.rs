@@ -1,13 +1,13 @@
 //! The bundle that was last checked, and the keys of bundles that have left the page.
 
-use gloo::events::{EventListener, EventListenerOptions};
 use idletally::Filter;
 use idletally::export::bundle::Policy;
+use idletally::query::Condition;
 use idletally::report::{Prepared, Section};
 use leptos::prelude::*;
 use wasm_bindgen::JsValue;
 
-use crate::protocol::{Reply, Request};
+use crate::protocol::{Lens, Reply, Request};
 use crate::store::Store;
 use crate::{browser, loading};
 
@@ -40,24 +40,18 @@ pub struct Sharing {
 }
 
 /// All that a receipt speaks of.
-fn basis(store: Store) -> (Filter, Policy, u32) {
-    (store.filter.get(), Policy::from_options(&store.options.read()), store.revision.get())
+fn basis(store: Store) -> (Filter, Vec<Condition>, Policy, u32) {
+    let Lens { filter, conditions, options } = store.lens();
+    (filter, conditions, Policy::from_options(&options), store.revision.get())
 }
 
-/// Withdraws a bundle once it is out of date, and makes the browser ask before a key is lost with the page.
+/// Withdraws a bundle once it is out of date.
 pub fn watch(store: Store) {
     let (sharing, basis) = (store.sharing, Memo::new(move |_| basis(store)));
     Effect::new(move || {
         // A memo that is only tracked, and never read, is never worked out.
         basis.with(|_| sharing.withdraw());
     });
-    let ask = move |event: &web_sys::Event| {
-        if !sharing.unsaved.read_untracked().is_empty() {
-            event.prevent_default();
-        }
-    };
-    let options = EventListenerOptions::enable_prevent_default();
-    EventListener::new_with_options(&gloo::utils::window(), "beforeunload", options, ask).forget();
 }
 
 pub async fn prepare(store: Store) -> Option<()> {
@@ -65,7 +59,7 @@ pub async fn prepare(store: Store) -> Option<()> {
     // A worker of its own checks the bytes, so that the second copy of the data has its own memory.
     let (before, checker) = (untrack(|| basis(store)), loading::readers(1).pop()?);
     let (Reply::Bundle { claim, key_file, alias_table }, zip) =
-        store.ask(&Request::WriteBundle(store.lens(), browser::random_key()?)).await?
+        store.ask(&Request::WriteBundle(untrack(|| store.lens()), browser::random_key()?)).await?
     else {
         return None;
     };

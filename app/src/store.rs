@@ -1,38 +1,54 @@
-//! The page's state, and what each action does to it.
+//! The page's state, and its requests to the model.
 
+use gloo::timers::callback::Timeout;
 use idletally::Filter;
-use idletally::report::{Action, Download, Header, Options, Page, View, ViewOption};
+use idletally::query::By;
+use idletally::report::{Header, Options, Page, View, ViewOption};
+use idletally::time::Zone;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
 
-use crate::browser;
+use crate::drafts::Drafts;
 use crate::loading::{self, Progress};
-use crate::protocol::{Lens, Reply, Request};
+use crate::protocol::{Holdings, Lens, Reply, Request, Undo};
 use crate::remote::{self, Answer};
-use crate::sharing::{self, Sharing};
+use crate::route::{History, Route};
+use crate::sharing::Sharing;
+use crate::{browser, period};
 
 const STOPPED: &str = "The analysis stopped, probably for lack of memory. Reload the page, or use the command line: idletally analyze FILE.";
+
+/// A passing message.
+#[derive(Clone)]
+pub struct Message {
+    pub text: String,
+    pub is_error: bool,
+    pub undo: Option<Undo>,
+}
 
 #[derive(Clone, Copy)]
 pub struct Store {
     pub header: RwSignal<Header>,
-    pub filter: RwSignal<Filter>,
+    pub tabs: RwSignal<Vec<View>>,
+    /// Those that the loaded data can be filtered by.
+    pub dimensions: RwSignal<Vec<By>>,
+    pub zone: RwSignal<Zone>,
+    pub history: History,
+    pub drafts: Drafts,
+    /// Options that Back leaves as they are, since they hold a person's work.
+    pub lasting: RwSignal<Options>,
     /// The filter that the loaded data opens on: a bundle's selection, or none.
     pub opening: RwSignal<Filter>,
-    /// The same as the model last gave it. It takes effect when all files are in.
-    next_opening: StoredValue<Filter>,
-    pub options: RwSignal<Options>,
-    pub view: RwSignal<View>,
-    /// Open panels; the last is shown.
-    pub panels: RwSignal<Vec<Page>>,
+    /// What the page shows of the model, and what the model last said. That takes effect when all files are in.
+    holdings: StoredValue<[Holdings; 2]>,
     /// Rises whenever the data or a setting changes.
     pub revision: RwSignal<u32>,
     pub progress: RwSignal<Option<Progress>>,
     /// Requests that the model has yet to answer.
     pub pending: RwSignal<u32>,
-    /// A passing message, and whether it is an error.
-    pub message: RwSignal<Option<(String, bool)>>,
+    waiting: StoredValue<Vec<Box<dyn FnOnce()>>, LocalStorage>,
+    pub message: RwSignal<Option<Message>>,
     pub sharing: Sharing,
     pub other_wasm_bytes: StoredValue<f64>,
 }
@@ -42,56 +58,86 @@ impl Store {
         let today = String::from(js_sys::Date::new_0().to_iso_string())[..10].to_owned();
         Store {
             header: RwSignal::default(),
-            filter: RwSignal::default(),
+            tabs: RwSignal::default(),
+            dimensions: RwSignal::default(),
+            zone: RwSignal::default(),
+            history: History::new(),
+            drafts: Drafts::new(),
+            lasting: RwSignal::new(Options::from([ViewOption::Today.set(today)])),
             opening: RwSignal::default(),
-            next_opening: StoredValue::default(),
-            options: RwSignal::new(Options::from([ViewOption::Today.set(today)])),
-            view: RwSignal::new(View::Overview),
-            panels: RwSignal::default(),
+            holdings: StoredValue::default(),
             revision: RwSignal::default(),
             progress: RwSignal::default(),
             pending: RwSignal::default(),
+            waiting: StoredValue::new_local(Vec::new()),
             message: RwSignal::default(),
             sharing: Sharing::new(),
             other_wasm_bytes: StoredValue::default(),
         }
     }
 
-    pub fn lens(self) -> Lens {
-        Lens { filter: self.filter.get_untracked(), options: self.options.get_untracked() }
+    /// Whether the option with this key is one of [`Store::lasting`].
+    pub fn outlasts_routes(key: &str) -> bool {
+        ["notice.", "share.", "report.", "commands.", "answer.", "jobs.column."].iter().any(|own| key.starts_with(own))
     }
 
-    /// Makes the running effect depend on everything that a view depends on.
-    pub fn track_lens(self) {
-        self.revision.track();
-        self.filter.track();
-        self.options.track();
+    pub fn lens(self) -> Lens {
+        let Route { filter, conditions, mut options, .. } = self.history.route.get();
+        options.extend(self.lasting.get());
+        Lens { filter, conditions, options }
     }
 
     /// Asks the model. A failure is shown, and gives `None`.
     pub fn ask(self, request: &Request) -> impl Future<Output = Option<Answer>> + use<> {
+        let answer = self.try_ask(request);
+        async move { answer.await.map_err(|why| self.say(why, true)).ok() }
+    }
+
+    fn try_ask(self, request: &Request) -> impl Future<Output = Result<Answer, String>> + use<> {
         self.pending.update(|count| *count += 1);
         let answer = remote::model().ask(request, &JsValue::UNDEFINED);
         async move {
             let answer = answer.await;
-            // Later than the drawing that the answer sets off, and than any request that the drawing makes.
-            gloo::timers::callback::Timeout::new(0, move || self.pending.update(|count| *count -= 1)).forget();
+            self.release();
             match answer {
-                Some((Reply::Failed(why), _)) => self.say(why, true),
-                None => self.say(STOPPED.to_owned(), true),
-                answer => return answer,
+                Some((Reply::Failed(why), _)) => Err(why),
+                answer => answer.ok_or(STOPPED.to_owned()),
             }
-            None
         }
     }
 
+    /// Counts as busy until the requests that follow from this moment's changes are out.
+    pub fn hold(self) {
+        self.pending.update(|count| *count += 1);
+        self.release();
+    }
+
+    /// Later than the drawing that an answer sets off, and than any request that the drawing makes.
+    fn release(self) {
+        let release = move || {
+            self.pending.update(|count| *count -= 1);
+            if self.pending.get_untracked() == 0 {
+                self.drafts.release();
+                self.waiting.try_update_value(std::mem::take).into_iter().flatten().for_each(|work| work());
+            }
+        };
+        Timeout::new(0, release).forget();
+    }
+
+    /// Does some work once every request is answered and drawn.
+    pub fn when_settled(self, work: impl FnOnce() + 'static) {
+        self.waiting.update_value(|waiting| waiting.push(Box::new(work)));
+        self.hold();
+    }
+
     pub fn say(self, text: String, is_error: bool) {
-        self.message.set(Some((text, is_error)));
+        self.message.set(Some(Message { text, is_error, undo: None }));
     }
 
     pub fn begin(self, label: &str, is_under_way: bool) {
         browser::set_root_attribute("data-state", "reading");
         if !is_under_way {
+            self.message.set(None);
             self.progress.set(Some(Progress {
                 label: label.to_owned(),
                 began: js_sys::Date::now(),
@@ -103,94 +149,65 @@ impl Store {
     /// The data has changed.
     pub fn finish(self) {
         self.progress.set(None);
-        self.panels.set(Vec::new());
+        self.history.route.update(|route| route.form = None);
         self.show_change();
     }
 
-    /// Takes note of the model's answer to a change of the data.
-    pub fn note_change(self, answer: Option<Answer>) {
-        if let Some((Reply::Changed { opening }, _)) = answer {
-            self.next_opening.set_value(opening);
-        }
+    /// Takes note of the model's answer to a change of the data or the settings, and gives what would undo it.
+    pub fn note_change(self, answer: Option<Answer>) -> Option<Undo> {
+        let (Reply::Changed { holdings, undo, note }, _) = answer? else { return None };
+        self.holdings.update_value(|[_, next]| *next = holdings);
+        note.into_iter().for_each(|text| self.message.set(Some(Message { text, is_error: false, undo: undo.clone() })));
+        undo
     }
 
     fn show_change(self) {
-        let (before, now) = (self.opening.get_untracked(), self.next_opening.get_value());
-        if before != now {
-            // A filter of the user's own stays, unless a bundle has just come.
-            if before == Filter::default() || before == self.filter.get_untracked() {
-                self.filter.set(now.clone());
+        let [before, now] = self.holdings.get_value();
+        self.holdings.set_value([now.clone(), now.clone()]);
+        let (old_zone, zone) = (self.zone.get_untracked(), Zone::named(&now.zone).unwrap_or_default());
+        let is_replaced = before.is_sample && !now.is_sample || now.data.is_empty() && !before.data.is_empty();
+        self.history.rewrite(|route| {
+            if is_replaced {
+                let page = if let Page::View(view) = route.page { view } else { View::Overview };
+                *route = Route { page: Page::View(page), ..Route::default() };
+            } else if route.page.is_positional() && before.data != now.data {
+                route.page = Page::View(View::Overview);
             }
-            self.opening.set(now);
+            // A filter of the user's own stays, unless a bundle has just come.
+            let is_opening = route.filter == before.opening;
+            if before.opening != now.opening && (is_opening || before.opening == Filter::default()) {
+                (route.filter, route.conditions) = (now.opening.clone(), Vec::new());
+            } else if !is_opening && before.zone != now.zone {
+                route.filter.period = route.filter.period.map(|own| period::moved(own, &old_zone, &zone));
+            }
+        });
+        if is_replaced {
+            self.drafts.discard(period::PREFIX);
         }
+        self.zone.set(zone);
+        self.opening.set(now.opening);
         self.revision.update(|revision| *revision += 1);
     }
 
     pub fn load_sample(self) {
         self.begin("Making sample data", false);
+        loading::forget_cancelling();
         spawn_local(async move {
-            self.note_change(self.ask(&Request::LoadSample).await);
+            let undo = self.note_change(self.ask(&Request::LoadSample).await);
+            if let Some(undo) = undo.filter(|_| loading::is_cancelled()) {
+                self.note_change(self.ask(&Request::Undo(undo)).await);
+            }
             loading::work_through_queue(self).await;
         });
     }
 
-    pub fn act(self, action: Action) {
-        self.message.set(None);
-        match action {
-            Action::Filter(dimension, value) => self.filter.update(|filter| {
-                filter.terms.retain(|term| term.0 != dimension);
-                filter.terms.push((dimension, value));
-            }),
-            Action::Period(period) => self.filter.update(|filter| filter.period = Some(period)),
-            Action::ClearFilter => self.filter.set(Filter::default()),
-            Action::Show { view, term, options } => {
-                term.into_iter().for_each(|(dimension, value)| self.act(Action::Filter(dimension, value)));
-                self.options.update(|all| all.extend(options));
-                self.panels.set(Vec::new());
-                self.view.set(view);
-                gloo::utils::window().scroll_to_with_x_and_y(0.0, 0.0);
-            }
-            Action::Open(page) => self.panels.update(|panels| panels.push(page)),
-            Action::Choose(options) => self.options.update(|all| all.extend(options)),
-            Action::Set(change) => self.change(&Request::Change(change)),
-            Action::Remove(source) => self.change(&Request::Remove(source)),
-            Action::Reread { upload, options } => loading::read(self, upload, options),
-            Action::Download(Download::Prepared(file)) => self.sharing.save(file),
-            Action::Download(what) => spawn_local(async move {
-                if let Some((Reply::File(name), content)) = self.ask(&Request::Download(what, self.lens())).await {
-                    browser::save(&name, &content);
-                }
-            }),
-            Action::Copy(text) => spawn_local(async move {
-                let is_copied = browser::copy(&text).await;
-                self.say(
-                    if is_copied {
-                        "Copied."
-                    } else {
-                        "The browser did not allow copying. Select the text and copy it."
-                    }
-                    .to_owned(),
-                    !is_copied,
-                );
-            }),
-            Action::Mail(url) => browser::follow_link(&url, None),
-            Action::PrepareBundle if self.progress.with_untracked(Option::is_some) => {}
-            Action::PrepareBundle => spawn_local(async move {
-                self.progress
-                    .set(Some(Progress { label: "Writing and checking the bundle".to_owned(), ..Progress::default() }));
-                sharing::prepare(self).await;
-                self.progress.set(None);
-                loading::resume(self);
-            }),
-            Action::SaveApp => browser::save_page(),
-        }
-    }
-
-    fn change(self, request: &Request) {
-        let answer = self.ask(request);
-        spawn_local(async move {
-            self.note_change(answer.await);
+    /// Changes the files or the settings. Gives what would undo that, or why it was refused.
+    pub fn change(self, request: &Request) -> impl Future<Output = Result<Option<Undo>, String>> + use<> {
+        let answer = self.try_ask(request);
+        async move {
+            let undo = self.note_change(Some(answer.await?));
             self.show_change();
-        });
+            Ok(undo)
+        }
     }
 }

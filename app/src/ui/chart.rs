@@ -84,8 +84,18 @@ pub fn chart(chart: Chart) -> AnyView {
             area.set_value(paint(&canvas, &chart.read_value(), width.get(), scale, theme.get()).unwrap_or_default());
         }
     });
-    let (pointer, anchor, has_table) =
-        (RwSignal::new(None::<(f64, f64)>), RwSignal::new(None::<(f64, f64)>), RwSignal::new(false));
+    let (pointer, anchor, has_table) = (
+        RwSignal::new(None::<(f64, f64)>),
+        RwSignal::new(None::<(f64, f64)>),
+        RwSignal::new(store.history.arrangement.read_value().unfolded.contains(&name)),
+    );
+    let toggle_table = move |_| {
+        has_table.update(|has| *has = !*has);
+        store.history.arrangement.update_value(|own| own.unfold(&chart.read_value().name, has_table.get_untracked()));
+    };
+    // A finger cannot hover, so its first tap shows the value and the second selects it.
+    let tapped = RwSignal::new(None::<String>);
+    let is_finger = |event: &PointerEvent| event.pointer_type() == "touch";
     let place = |event: &PointerEvent| (f64::from(event.offset_x()), f64::from(event.offset_y()));
     let shares = move |(x, y): (f64, f64)| area.get_value().shares(x, y);
     let probe = move |at: (f64, f64)| chart.read_value().probe(shares(at).0, shares(at).1);
@@ -101,7 +111,12 @@ pub fn chart(chart: Chart) -> AnyView {
         let action = if is_drag {
             chart.read_value().zoom([shares(from), shares(to)])
         } else {
-            probe(to).and_then(|probe| probe.action)
+            let found = probe(to);
+            let title = found.as_ref().map(|own| own.title.clone());
+            let is_first_tap = is_finger(&event) && title != tapped.get_untracked();
+            tapped.set(title.filter(|_| is_first_tap));
+            pointer.set(Some(to).filter(|_| is_first_tap || !is_finger(&event)));
+            found.and_then(|probe| probe.action).filter(|_| !is_first_tap)
         };
         action.into_iter().for_each(|action| store.act(action));
     };
@@ -114,13 +129,14 @@ pub fn chart(chart: Chart) -> AnyView {
         )
     };
     let tooltip = move || {
-        let ((x, y), Probe { title, lines, .. }) = pointer.get().zip(hovered.get())?;
+        let ((x, y), Probe { title, lines, action }) = pointer.get().zip(hovered.get())?;
+        let hint = action.and(tapped.get()).map(|_| view! { <div class="note">"Tap again to select it"</div> });
         let lines = lines
             .into_iter()
             .map(|(ink, text)| view! { <div>{ink.map(|ink| view! { <i style:background=ink.css() /> })}{text}</div> });
         let is_flipped = x > f64::from(width.get()) / 2.0;
         Some(
-            view! { <div class="tooltip" class:flipped=is_flipped style:left=pixels(x) style:top=pixels(y)><b>{title}</b>{lines.collect_view()}</div> },
+            view! { <div class="tooltip" class:flipped=is_flipped style:left=pixels(x) style:top=pixels(y)><b>{title}</b>{lines.collect_view()}{hint}</div> },
         )
     };
     let save_svg = move |_| {
@@ -133,12 +149,14 @@ pub fn chart(chart: Chart) -> AnyView {
             {(!title.is_empty()).then(|| view! { <h3>{title}</h3> })}
             <div class="plot" class:zoomable=can_zoom class:linked=move || hovered.read().as_ref().is_some_and(|probe| probe.action.is_some())>
                 <canvas node_ref=node role="img" aria-label=label on:pointerdown=on_down on:pointerup=on_up
-                    on:pointermove=move |event| pointer.set(Some(place(&event))) on:pointerleave=move |_| pointer.set(None) />
+                    on:pointermove=move |event| pointer.set(Some(place(&event)))
+                    on:pointerleave=move |event| if !is_finger(&event) { pointer.set(None) }
+                    on:pointercancel=move |_| [pointer, anchor].into_iter().for_each(|own| own.set(None)) />
                 {selection}
                 {tooltip}
             </div>
             <div class="tools">
-                <button class="link" aria-expanded=move || has_table.get().to_string() on:click=move |_| has_table.update(|has| *has = !*has)>"Table"</button>
+                <button class="link" aria-expanded=move || has_table.get().to_string() on:click=toggle_table>"Table"</button>
                 <button class="link" on:click=move |_| _ = chart.with_value(save_png)>"PNG"</button>
                 <button class="link" on:click=save_svg>"SVG"</button>
             </div>

@@ -98,7 +98,7 @@ pub fn Welcome() -> impl IntoView {
                 <p class="note">"sacct text or JSON · utilization.csv and allocation.csv · Prometheus replies · Grafana CSV · dmon and nvidia-smi logs · gzip, zip, xlsx"</p>
             </div>
             <h3>"From Slurm"</h3>
-            {blocks::code(store, commands::sacct("now-30days", "now", SlurmVersion::Current))}
+            {blocks::code(store, commands::sacct("now-30days", "now", SlurmVersion::Current).into())}
             <h3>"From Prometheus and dcgm-exporter"</h3>
             <p>
                 "Save the range queries as they come; the join happens here. "
@@ -136,7 +136,7 @@ pub fn ProgressBar() -> impl IntoView {
             <div class="progress">
                 <progress aria-label="Progress" value=share />
                 <span>{text}</span>
-                <button on:click=|_| loading::cancel()>"Cancel"</button>
+                <button on:click=move |_| loading::cancel(store)>"Cancel"</button>
             </div>
         </Show>
     }

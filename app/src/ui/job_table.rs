@@ -6,7 +6,7 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::{store, table};
-use crate::protocol::{Reply, Request};
+use crate::protocol::{Lens, Reply, Request};
 
 /// As in the style sheet.
 const ROW_PIXELS: f64 = 29.0;
@@ -19,7 +19,9 @@ pub fn table(query: Memo<Option<JobQuery>>) -> AnyView {
     let (shown, offset, is_asking) = (RwSignal::new(Table::default()), RwSignal::new(0), RwSignal::new(false));
     let (count, columns) =
         (Memo::new(move |_| shown.read().row_count), Memo::new(move |_| shown.read().columns.clone()));
-    let selection = Memo::new(move |_| (query.get(), store.filter.get(), store.revision.get()));
+    let selection =
+        Memo::new(move |_| (query.get(), Lens { options: Default::default(), ..store.lens() }, store.revision.get()));
+    let arrangement = store.history.arrangement;
     // One request at a time, so that fast scrolling builds no queue.
     let asked = StoredValue::new(None);
     Effect::new(move || {
@@ -33,9 +35,9 @@ pub fn table(query: Memo<Option<JobQuery>>) -> AnyView {
             first = 0;
         }
         asked.set_value(Some((selection.clone(), first)));
-        let (Some(query), filter, _) = selection else { return };
+        let (Some(query), lens, _) = selection else { return };
         is_asking.set(true);
-        let answer = store.ask(&Request::JobRows { query, filter, offset: first, count: ROWS });
+        let answer = store.ask(&Request::JobRows { query, lens, offset: first, count: ROWS });
         spawn_local(async move {
             if let Some((Reply::Rows(rows), _)) = answer.await {
                 shown.try_set(rows);
@@ -44,16 +46,27 @@ pub fn table(query: Memo<Option<JobQuery>>) -> AnyView {
         });
     });
     let hidden_rows = move || count.get().saturating_sub(ROWS) as f64;
-    let on_scroll = move |event| {
-        let own: web_sys::Element = event_target(&event);
+    let follow_scroll = move |own: &web_sys::Element| {
+        arrangement.update_value(|arrangement| arrangement.job_list_scroll = own.scroll_top());
         let share = f64::from(own.scroll_top()) / f64::from((own.scroll_height() - own.client_height()).max(1));
         offset.set((share.clamp(0.0, 1.0) * untrack(hidden_rows)).round() as usize);
     };
+    // After Back, as soon as the list has its height.
+    let earlier = StoredValue::new(Some(arrangement.read_value().job_list_scroll).filter(|&top| top > 0));
+    Effect::new(move || {
+        let is_drawn = count.get() > 0;
+        if let Some((own, top)) = viewport.get().zip(earlier.get_value()).filter(|_| is_drawn) {
+            earlier.set_value(None);
+            queue_microtask(move || {
+                own.set_scroll_top(top);
+                follow_scroll(&own);
+            });
+        }
+    });
+    // An order is part of the place that one is at, and no step of its own.
     let on_sort = move |key: String, is_descending: bool| {
-        store.act(Action::Choose(vec![
-            ViewOption::JobSort.set(key),
-            ViewOption::JobDescending.set(is_descending.to_string()),
-        ]))
+        let order = [ViewOption::JobSort.set(key), ViewOption::JobDescending.set(is_descending.to_string())];
+        store.history.route.update(|route| route.options.extend(order));
     };
     let sort = Signal::derive(move || query.get().map(|query| (query.sort, query.is_descending)));
     let place = move || match count.get() {
@@ -66,11 +79,11 @@ pub fn table(query: Memo<Option<JobQuery>>) -> AnyView {
         ),
     };
     let download =
-        move |_| query.get_untracked().into_iter().for_each(|query| store.act(Action::Download(Download::Jobs(query))));
+        move |_| store.press(String::new(), move || Some(Action::Download(Download::Jobs(query.try_get()??))));
     view! {
         <div class="table jobs">
-            <div class="scroll" tabindex="0" role="group" aria-label="Jobs" node_ref=viewport on:scroll=on_scroll>
-                <table>{move || table::head(columns.get(), sort, on_sort)} {move || shown.with(|shown| table::body(store, shown))}</table>
+            <div class="scroll" tabindex="0" role="group" aria-label="Jobs" node_ref=viewport on:scroll=move |event| follow_scroll(&event_target(&event))>
+                <table>{move || table::head(columns.get(), sort, on_sort)} {move || shown.with(|shown| table::body(store, shown, &sort.get_untracked()))}</table>
                 <div style:height=move || format!("{}px", (hidden_rows() * ROW_PIXELS).min(MOST_PIXELS)) />
             </div>
             <div class="under"><p class="note">{place}</p><div class="tools"><button class="link" on:click=download>"Download all as CSV"</button></div></div>

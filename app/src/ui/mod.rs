@@ -1,45 +1,86 @@
-//! The shell: the header, the tabs, the view and the panel above it.
+//! The shell: the page of the route, and the form above it.
 
 mod blocks;
 mod chart;
 mod controls;
+mod field;
 mod filter_bar;
+mod header;
 mod intake;
 mod job_table;
+mod picker;
 mod table;
 mod unsaved_keys;
 
-use idletally::report::{Action, Button, Notice, Page, Section, View};
+use idletally::report::{Page, Screen, View};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use crate::browser;
-use crate::protocol::{Reply, Request};
-use crate::store::Store;
-use blocks::{Sections, notice};
+use crate::protocol::{Lens, Reply, Request};
+use crate::store::{Message, Store};
+use blocks::Sections;
 
 pub fn store() -> Store {
     use_context().expect("App provides the store")
 }
 
-/// The sections of a page, fetched again whenever it, the data, the filter or an option changes.
-fn follow(store: Store, page: Signal<Option<Page>>) -> RwSignal<(Option<Page>, Vec<Section>)> {
-    let (shown, latest) = (RwSignal::new((None, Vec::new())), StoredValue::new(0_u32));
+/// A page as the model last gave it.
+#[derive(Clone, Default)]
+pub struct Shown {
+    pub page: Option<Page>,
+    pub screen: Screen,
+    visit: u32,
+}
+
+/// Fetches a page again whenever it, the data, the filter or an option changes.
+fn follow(store: Store, wanted: impl Fn() -> Option<(Page, Lens, u32)> + Send + Sync + 'static) -> RwSignal<Shown> {
+    let wanted = Memo::new(move |_| wanted().map(|wanted| (wanted, store.revision.get())));
+    // One request at a time, so that fast typing builds no queue.
+    let (shown, is_asking, asked) = (RwSignal::new(Shown::default()), RwSignal::new(false), StoredValue::new(None));
     Effect::new(move || {
-        store.track_lens();
-        latest.update_value(|number| *number += 1);
-        let Some(page) = page.get() else { return shown.set((None, Vec::new())) };
-        let (number, answer) = (latest.get_value(), store.ask(&Request::Show(page.clone(), store.lens())));
+        let now = wanted.get();
+        if is_asking.get() || asked.get_value() == now {
+            return;
+        }
+        asked.set_value(now.clone());
+        let Some(((page, lens, visit), _)) = now.clone() else { return shown.set(Shown::default()) };
+        is_asking.set(true);
+        let answer = store.ask(&Request::Show(page.clone(), lens));
         spawn_local(async move {
-            if let Some((Reply::Shown(header, sections), _)) = answer.await.filter(|_| number == latest.get_value()) {
-                if store.header.with_untracked(|known| *known != *header) {
-                    store.header.set(*header);
-                }
-                shown.set((Some(page), sections));
+            if let Some((Reply::Shown { header, dimensions, screen }, _)) =
+                answer.await.filter(|_| wanted.get_untracked() == now)
+            {
+                set_if_other(store.header, *header);
+                set_if_other(store.dimensions, dimensions);
+                set_if_other(store.tabs, screen.tabs.clone());
+                shown.set(Shown { page: Some(page), screen: *screen, visit });
             }
+            is_asking.set(false);
         });
     });
     shown
+}
+
+fn set_if_other<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
+    if signal.with_untracked(|known| *known != value) {
+        signal.set(value);
+    }
+}
+
+/// Tells scripts how far the page is.
+fn publish_state(store: Store) {
+    if store.pending.get() > 0 || store.progress.read().is_some() {
+        return;
+    }
+    let (header, bytes) = (store.header.read_untracked(), crate::remote::model().memory_bytes());
+    browser::set_root_attribute("data-wasm-bytes", &(store.other_wasm_bytes.get_value() + bytes).to_string());
+    let state = match () {
+        _ if header.has_data => "ready",
+        _ if header.refusals.is_empty() => "empty",
+        _ => "error",
+    };
+    browser::set_root_attribute("data-state", state);
 }
 
 #[component]
@@ -48,153 +89,135 @@ pub fn App() -> impl IntoView {
     provide_context(store);
     chart::provide_theme();
     intake::listen(store);
-    let shown = follow(store, Signal::derive(move || Some(Page::View(store.view.get()))));
-    let has_data = Memo::new(move |_| store.header.read().has_data);
-    let has_files = Memo::new(move |_| store.header.read().files > 0);
-    Effect::new(move || {
-        if !store.header.read().views.contains(&store.view.get_untracked()) || !has_files.get() {
-            store.view.set(View::Overview);
-        }
-    });
+    crate::route::listen(store);
+    crate::drafts::listen(store);
     crate::sharing::watch(store);
+    let route = store.history.route;
+    browser::ask_before_leaving(move || {
+        store.header.read_untracked().has_data || !store.sharing.unsaved.read_untracked().is_empty()
+    });
+    let shown = follow(store, move || {
+        let mut lens = store.lens();
+        // Only forms read these.
+        lens.options.retain(|key, _| !key.starts_with("notice.") && !key.starts_with("commands."));
+        Some((route.read().page.clone(), lens, store.history.visit.get()))
+    });
+    // A tab goes with the files that filled it.
     Effect::new(move || {
-        if store.pending.get() == 0 && store.progress.read().is_none() {
-            let header = store.header.read_untracked();
-            browser::set_root_attribute(
-                "data-wasm-bytes",
-                &(store.other_wasm_bytes.get_value() + crate::remote::model().memory_bytes()).to_string(),
-            );
-            browser::set_root_attribute(
-                "data-state",
-                if header.has_data {
-                    "ready"
-                } else if header.refusals.is_empty() {
-                    "empty"
-                } else {
-                    "error"
-                },
-            );
+        let (Some(Page::View(view)), has_files) = (shown.read().page.clone(), store.header.read().files > 0) else {
+            return;
+        };
+        let is_offered = has_files && (view == View::Data || store.tabs.read().contains(&view));
+        if !is_offered && view != View::Overview && route.read_untracked().page == Page::View(view) {
+            route.update(|route| route.page = Page::View(View::Overview));
         }
     });
-    let open = move |page: Page| move |_| store.act(Action::Open(page.clone()));
-    let is_welcome = Memo::new(move |_| !has_data.get() && !matches!(store.view.get(), View::Data | View::Share));
-    let is_filtered_view = move || has_data.get() && store.view.get() != View::Data;
+    Effect::new(move || publish_state(store));
+    let page = Memo::new(move |_| shown.read().page.clone());
+    let tab = Memo::new(move |_| if let Some(Page::View(view)) = page.get() { Some(view) } else { None });
+    Effect::new(move || {
+        let place = tab.get().filter(|_| store.header.read().has_data).map(|view| format!("{} · ", view.label()));
+        gloo::utils::document().set_title(&(place.unwrap_or_default() + "idletally"));
+    });
+    let visit = Memo::new(move |_| shown.read().visit);
+    // The link that led here is gone, and the keyboard goes on from the new page.
+    Effect::new(move || _ = (visit.get() > 0).then(|| store.when_settled(|| browser::focus_if_lost("main"))));
+    let has_data = Memo::new(move |_| store.header.read().has_data);
+    let is_welcome = Memo::new(move |_| !has_data.get() && !matches!(tab.get(), Some(View::Data | View::Reports)));
+    let is_sharing = move || shown.read().screen.sections.iter().any(|section| section.id.starts_with("share"));
+    let receipt = Signal::derive(move || {
+        let mut receipt = Shown::default();
+        receipt.screen.sections = store.sharing.receipt.get();
+        receipt
+    });
+    let start_over =
+        move |_| store.request(&Request::StartOver, Some("All files and settings are removed.".to_owned()));
     view! {
-        <header class="top">
-            <h1>"idletally"</h1>
-            <Show when=move || store.header.read().is_sample><span class="badge">"Sample data"</span></Show>
-            <p class="summary">{move || store.header.read().summary.clone()}</p>
-            <div class="buttons">
-                <intake::FilePicker />
-                <button on:click=open(Page::Commands)>"Get the data"</button>
-                <button on:click=open(Page::Settings)>"Settings"</button>
-                <Show when=move || has_data.get()><button on:click=open(Page::Export)>"Export"</button></Show>
-            </div>
-            <Show when=move || has_files.get()><Tabs /></Show>
-        </header>
-        <Show when=is_filtered_view><filter_bar::FilterBar /></Show>
-        <main aria-busy=move || (store.pending.get() > 0).to_string()>
+        <header::Header />
+        <Show when=move || has_data.get() && page.get().is_some_and(|page| page.is_filtered())><filter_bar::FilterBar /></Show>
+        <main tabindex="-1" class:detail=move || tab.get().is_none() aria-busy=move || (store.pending.get() > 0).to_string()>
             <intake::ProgressBar />
-            <Refusals />
+            <header::Refusals />
             <Show when=move || !is_welcome.get() fallback=intake::Welcome>
-                <h2 class="hidden">{move || store.view.get().label()}</h2>
-                <Sections shown=shown.into() />
-                <Show when=move || store.view.get() == View::Share>
-                    <Sections shown=Signal::derive(move || (None, store.sharing.receipt.get())) />
+                {move || tab.get().map(|view| view! { <h2 class="hidden">{view.label()}</h2> })}
+                <Show when=move || tab.get().is_none() && store.history.previous().is_some()>
+                    <button class="link back" on:click=move |_| store.history.back()>"← Back"</button>
                 </Show>
+                <Show when=move || tab.get() == Some(View::Data)>
+                    <button class="start-over" disabled=move || store.progress.read().is_some() on:click=start_over>"Start over"</button>
+                </Show>
+                {move || {
+                    _ = visit.get();
+                    view! { <Sections shown=shown.into() /> }.into_any()
+                }}
+                <Show when=is_sharing><div class="receipt" tabindex="-1"><Sections shown=receipt /></div></Show>
             </Show>
         </main>
         <unsaved_keys::UnsavedKeys />
         <footer>
             <span>"idletally " {idletally::VERSION} " · Your data never leaves this machine."</span>
-            <button class="link" on:click=move |_| store.act(Action::SaveApp)>"Save this app for offline use"</button>
+            <button class="link" on:click=move |_| store.act(idletally::report::Action::SaveApp)>"Save this app for offline use"</button>
         </footer>
-        <Panel />
-        <Show when=move || store.panels.read().is_empty()><Message /></Show>
+        <Form />
+        <Show when=move || route.read().form.is_none()><Toast /></Show>
     }
 }
 
 #[component]
-fn Tabs() -> impl IntoView {
-    let store = store();
-    let tab = move |own: View| {
-        let warnings = move || Some(store.header.read().warnings).filter(|&count| count > 0 && own == View::Data);
-        view! {
-            <button aria-current=move || (store.view.get() == own).then_some("page") on:click=move |_| store.view.set(own)>
-                {own.label()}
-                {move || warnings().map(|count| view! { " " <span class="badge">{idletally::format::plural(count as f64, "warning")}</span> })}
-            </button>
-        }
-    };
-    view! { <nav class="tabs" aria-label="Views"><For each=move || store.header.read().views.clone() key=|own| *own children=tab /></nav> }
-}
-
-/// Files that were not read. The Data view shows them itself.
-#[component]
-fn Refusals() -> impl IntoView {
-    const MOST: usize = 3;
-    let store = store();
-    move || {
-        let refusals = if store.view.get() == View::Data { Vec::new() } else { store.header.read().refusals.clone() };
-        let to_data =
-            Action::Show { view: View::Data, term: None, options: vec![("data.part".to_owned(), "files".to_owned())] };
-        let more = refusals.len().saturating_sub(MOST);
-        let shown = refusals.into_iter().take(MOST).enumerate().map(
-            |(index, (source, mut own, has_question)): (_, (_, Notice, _))| {
-                own.buttons.extend(has_question.then(|| Button::primary("Answer in the Data view", to_data.clone())));
-                own.buttons.push(Button::new("Dismiss", Action::Remove(source)));
-                own.buttons.extend(
-                    (more > 0 && index + 1 == MOST).then(|| Button::new(&format!("See {more} more"), to_data.clone())),
-                );
-                notice(store, own)
-            },
-        );
-        view! { <div role="alert">{shown.collect_view()}</div> }
-    }
-}
-
-#[component]
-fn Panel() -> impl IntoView {
+fn Form() -> impl IntoView {
     let (store, dialog) = (store(), NodeRef::<leptos::html::Dialog>::new());
-    let shown = follow(store, Signal::derive(move || store.panels.read().last().cloned()));
-    let is_open = Memo::new(move |_| shown.read().0.is_some());
+    let shown = follow(store, move || Some((store.history.route.get().form?, store.lens(), 0)));
+    let page = Memo::new(move |_| shown.read().page.clone());
+    let is_open = Memo::new(move |_| page.read().is_some() && store.history.route.read().form.is_some());
     Effect::new(move || {
         if let Some(dialog) = dialog.get() {
             if is_open.get() { _ = dialog.show_modal() } else { dialog.close() }
         }
     });
+    let close = move || {
+        store.drafts.apply(store);
+        store.history.go(|route| route.form = None);
+    };
     let on_backdrop = move |event: web_sys::MouseEvent| {
         if event.target() == event.current_target() {
-            store.panels.set(Vec::new());
+            close();
         }
     };
+    // The browser closes it by itself on Escape. It reports that late, perhaps after another has opened.
     let on_close = move |_: web_sys::Event| {
-        if is_open.get_untracked() {
-            store.panels.set(Vec::new());
+        if is_open.get_untracked() && dialog.get_untracked().is_some_and(|dialog| !dialog.open()) {
+            close();
         }
     };
-    let title = move || shown.read().1.first().map(|section| section.title.clone());
+    let title = move || shown.read().screen.sections.first().map(|section| section.title.clone());
     view! {
-        <dialog node_ref=dialog aria-label=title on:close=on_close on:mousedown=on_backdrop>
+        <dialog node_ref=dialog aria-label=title on:cancel=move |_: web_sys::Event| close() on:close=on_close on:mousedown=on_backdrop>
             <div class="panel">
                 <div class="buttons corner">
-                    <Show when=move || { store.panels.read().len() > 1 }>
-                        <button on:click=move |_| store.panels.update(|panels| _ = panels.pop())>"Back"</button>
+                    <Show when=move || store.history.previous().is_some_and(|route| route.form.is_some())>
+                        <button on:click=move |_| store.history.back()>"Back"</button>
                     </Show>
-                    <button on:click=move |_| store.panels.set(Vec::new())>"Close"</button>
+                    <button on:click=move |_| close()>"Close"</button>
                 </div>
-                <Sections shown=shown.into() />
-                <Show when=move || is_open.get()><Message /></Show>
+                {move || {
+                    _ = page.get();
+                    view! { <Sections shown=shown.into() /> }.into_any()
+                }}
+                <Show when=move || is_open.get()><Toast /></Show>
             </div>
         </dialog>
     }
 }
 
 #[component]
-fn Message() -> impl IntoView {
+fn Toast() -> impl IntoView {
     let store = store();
-    let toast = move |(text, is_error): (String, bool)| {
-        view! { <p class="toast" class:error=is_error>{text} <button class="link" on:click=move |_| store.message.set(None)>"Dismiss"</button></p> }
+    let toast = move |Message { text, is_error, undo }: Message| {
+        let undo = undo.map(|undo| {
+            let undo = move |_| store.request(&Request::Undo(undo.clone()), Some("Undone.".to_owned()));
+            view! { <button class="link" on:click=undo>"Undo"</button> }
+        });
+        view! { <p class="toast" class:error=is_error>{text} {undo} <button class="link" on:click=move |_| store.message.set(None)>"Dismiss"</button></p> }
     };
     view! { <div role="status">{move || store.message.get().map(toast)}</div> }
 }

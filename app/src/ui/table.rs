@@ -1,18 +1,17 @@
 //! A table that sorts, grows on request and downloads.
 
 use idletally::format;
-use idletally::report::{Action, Column, Download, Page, Table, Unit};
+use idletally::report::{Cell, Column, Download, Page, Row, Table, Unit};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::store;
 use crate::browser;
 use crate::protocol::{Reply, Request};
+use crate::route::Sort;
 use crate::store::Store;
 
 const MORE_ROWS: usize = 200;
-
-pub type Sort = Option<(String, bool)>;
 
 fn class(unit: Unit) -> &'static str {
     if unit.is_numeric() {
@@ -45,20 +44,26 @@ pub fn head(
     view! { <thead><tr>{columns.into_iter().map(heading).collect_view()}</tr></thead> }
 }
 
-pub fn body(store: Store, table: &Table) -> impl IntoView + use<> {
-    let row = |row: &idletally::report::Row| {
-        let cell = |(index, (cell, column)): (usize, (&idletally::report::Cell, &Column))| {
+pub fn body(store: Store, table: &Table, sort: &Sort) -> impl IntoView + use<> {
+    let row = |row: &Row| {
+        let cell = |(index, (cell, column)): (usize, (&Cell, &Column))| {
             let text = cell.show(column.unit);
             let title = (column.unit == Unit::Text && text.len() > 24).then(|| text.clone());
-            // The click reaches the row; the button makes it reachable by keyboard.
-            let content = if index == 0 && row.action.is_some() {
-                view! { <button class="link">{text}</button> }.into_any()
-            } else {
-                text.into_any()
+            let content = match row.link(index, column) {
+                Some(action) => {
+                    let follow = move |event: web_sys::MouseEvent| {
+                        event.stop_propagation();
+                        store.act(action.clone());
+                    };
+                    view! { <button class="link" class:figure=column.unit.is_numeric() on:click=follow>{text}</button> }
+                        .into_any()
+                }
+                None => text.into_any(),
             };
-            view! { <td class=class(column.unit) title=title>{content}</td> }
+            let is_sorted = sort.as_ref().is_some_and(|(key, _)| *key == column.key);
+            view! { <td class=class(column.unit) class:sorted=is_sorted title=title>{content}</td> }
         };
-        let action = row.action.clone();
+        let action = row.own_action().cloned();
         view! {
             <tr class:linked=action.is_some() on:click=move |_| action.iter().for_each(|action| store.act(action.clone()))>
                 {row.cells.iter().zip(&table.columns).enumerate().map(cell).collect_view()}
@@ -76,9 +81,11 @@ pub fn table(first: Table, page: Option<Page>) -> AnyView {
         (RwSignal::new(None), shown.read_untracked().columns.clone(), first.title.clone(), first.notes.clone());
     let (label, name) =
         (if title.is_empty() { first.name.replace('_', " ") } else { title.clone() }, first.name.clone());
+    let arranged = store.history.arrangement.read_value().tables.get(&name).cloned();
     let source = StoredValue::new((first, page));
     let fetch = move |count: usize| {
         let ((mut whole, page), sort): (_, Sort) = (source.get_value(), sort.get_untracked());
+        store.history.arrangement.update_value(|own| _ = own.tables.insert(whole.name.clone(), (sort.clone(), count)));
         let Some(page) = page else {
             sort.into_iter().for_each(|(key, is_descending)| whole.sort(&key, is_descending));
             return shown.set(whole.excerpt(count));
@@ -90,16 +97,21 @@ pub fn table(first: Table, page: Option<Page>) -> AnyView {
             }
         });
     };
+    if let Some((order, count)) = arranged {
+        sort.set(order);
+        fetch(count.max(shown.with_untracked(|shown| shown.rows.len())));
+    }
     let on_sort = move |key: String, is_descending: bool| {
         sort.set(Some((key, is_descending)));
         fetch(shown.with_untracked(|shown| shown.rows.len()));
     };
     let download = move |_| match source.get_value() {
-        (table, Some(page)) => store.act(Action::Download(Download::Table { page, name: table.name })),
-        (table, None) => browser::save(
-            &format!("{}.csv", table.name),
-            &js_sys::Uint8Array::from(&idletally::export::csv::table(&table)[..]),
-        ),
+        (table, Some(page)) => store.download(Download::Table { page, name: table.name }, sort.get_untracked()),
+        (mut table, None) => {
+            sort.get_untracked().into_iter().for_each(|(key, is_descending)| table.sort(&key, is_descending));
+            let bytes = idletally::export::csv::table(&table);
+            browser::save(&format!("{}.csv", table.name), &js_sys::Uint8Array::from(&bytes[..]));
+        }
     };
     let more = move || {
         let (count, all) = shown.with(|shown| (shown.rows.len(), shown.row_count));
@@ -109,7 +121,7 @@ pub fn table(first: Table, page: Option<Page>) -> AnyView {
         <div class="table" data-table=name>
             {(!title.is_empty()).then(|| view! { <h3>{title}</h3> })}
             <div class="scroll" tabindex="0" role="group" aria-label=label.clone()>
-                <table>{head(columns, sort.into(), on_sort)} {move || shown.with(|shown| body(store, shown))}</table>
+                <table>{head(columns, sort.into(), on_sort)} {move || shown.with(|shown| body(store, shown, &sort.get_untracked()))}</table>
             </div>
             <div class="under">
                 <p class="note">{notes.join(" ")}</p>

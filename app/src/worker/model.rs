@@ -2,14 +2,14 @@
 
 use idletally::diagnostic::{Code, Diagnostic};
 use idletally::export::{self, bundle};
-use idletally::import::{Event, FileReport};
-use idletally::report::{self, Block, Header, JobList, JobQuery, Page, Purpose, Table};
-use idletally::{Filter, Source, Upload, Workspace, sample};
+use idletally::import::{Event, FileReport, Format};
+use idletally::report::{self, Block, Header, JobList, JobQuery, Page, Table};
+use idletally::{Filter, Scope, Source, SourceId, Upload, Workspace, sample};
 use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 
 use super::blob::BlobWriter;
-use crate::protocol::{self, Lens, Reply, Request};
+use crate::protocol::{self, Holdings, Lens, Reply, Request, Undo};
 
 /// WebAssembly stops at 4 GiB, and the analyses need room too.
 const MEMORY_CEILING: usize = 2800 << 20;
@@ -19,22 +19,24 @@ const SAMPLE_SEED: u64 = 1;
 #[derive(Default)]
 pub struct Model {
     workspace: Workspace,
+    /// What "Start over" took away, until another file comes.
+    former: Option<Workspace>,
     /// With the bytes that the workspace would hold with it.
     upload: Option<(Upload, usize)>,
     inbox: Vec<u8>,
-    /// The whole tables of the view and of the panel last shown.
+    /// The whole tables of the page and of the form last shown.
     tables: Vec<(Page, Vec<Table>)>,
-    jobs: Option<(JobQuery, Filter, JobList)>,
+    jobs: Option<(JobQuery, Lens, JobList)>,
 }
 
 impl Model {
     pub fn answer(&mut self, request: Request, attachment: &JsValue) -> (Reply, JsValue) {
         let outcome = match request {
-            Request::Download(what, Lens { filter, options }) => {
+            Request::Download(what, lens) => {
                 let file = export::download(
-                    &self.workspace.scope(&filter),
+                    &scope(&mut self.workspace, &lens),
                     &what,
-                    &options,
+                    &lens.options,
                     (js_sys::Date::now() / 1000.0) as i64,
                 );
                 file.map(|file| (Reply::File(file.name), Uint8Array::from(&file.bytes[..]).into()))
@@ -44,21 +46,58 @@ impl Model {
             Request::TableRows { page, name, sort, count } => {
                 Ok((self.table_rows(&page, &name, sort, count), JsValue::UNDEFINED))
             }
-            Request::JobRows { query, filter, offset, count } => {
-                Ok((self.job_rows(query, filter, offset, count), JsValue::UNDEFINED))
+            Request::JobRows { query, lens, offset, count } => {
+                Ok((self.job_rows(query, lens, offset, count), JsValue::UNDEFINED))
+            }
+            Request::Values { by, search, most } => {
+                let (values, count) = report::values(&self.workspace.scope(&Filter::default()), by, &search, most);
+                Ok((Reply::Values(values, count), JsValue::UNDEFINED))
             }
             part @ (Request::Accept { .. } | Request::Flush) => {
                 self.change(part, attachment).map(|()| (Reply::Done, JsValue::UNDEFINED))
             }
-            change => self
-                .change(change, attachment)
-                .map(|()| (Reply::Changed { opening: self.workspace.opening_filter() }, JsValue::UNDEFINED)),
+            change => self.change_and_tell(change).map(|reply| (reply, JsValue::UNDEFINED)),
         };
         outcome.unwrap_or_else(|why| (Reply::Failed(why), JsValue::UNDEFINED))
     }
 
+    fn change_and_tell(&mut self, request: Request) -> Result<Reply, String> {
+        let before: Vec<SourceId> = self.workspace.sources().iter().map(|source| source.id).collect();
+        let (is_sample, is_file) = (matches!(request, Request::LoadSample), matches!(request, Request::Commit(_)));
+        let undo = match request {
+            Request::Change(_) => Some(Undo::Edit(self.workspace.edits())),
+            Request::StartOver => Some(Undo::StartOver),
+            _ => None,
+        };
+        self.change(request, &JsValue::UNDEFINED)?;
+        let sources = self.workspace.sources();
+        let is_settings = |report: &FileReport| {
+            report.refusal.is_none()
+                && matches!(report.format, Format::Settings | Format::Pricing | Format::AlertConfig)
+        };
+        let is_told =
+            |source: &&Source| !before.contains(&source.id) && (is_sample || is_file && is_settings(&source.report));
+        let told: Vec<&Source> = sources.iter().filter(is_told).collect();
+        let note = told
+            .last()
+            .filter(|_| is_file)
+            .map(|own| format!("Applied the {} in {}.", own.report.format.label(), own.report.name));
+        let undo = undo.or((!told.is_empty()).then(|| Undo::Sources(told.iter().map(|source| source.id).collect())));
+        let (is_sample, data) = (
+            sources.iter().any(|source| source.upload == Source::SAMPLE_UPLOAD),
+            sources.iter().filter(|source| is_data(&source.report)).map(|source| source.id).collect(),
+        );
+        let zone = self.workspace.settings().zone.name().to_owned();
+        Ok(Reply::Changed {
+            holdings: Holdings { opening: self.workspace.opening_filter(), zone, is_sample, data },
+            undo,
+            note,
+        })
+    }
+
     fn change(&mut self, request: Request, attachment: &JsValue) -> Result<(), String> {
-        self.jobs = None;
+        (self.jobs, self.former) =
+            (None, self.former.take().filter(|_| matches!(request, Request::Undo(_) | Request::Change(_))));
         match request {
             Request::Accept { upload, range, ranges } => {
                 let (upload, bytes) =
@@ -83,7 +122,6 @@ impl Model {
                 // Real files are never mixed with the sample; settings files may be tried on it.
                 let before: Vec<_> = self.workspace.sources().iter().map(|source| (source.id, source.upload)).collect();
                 self.upload.take().into_iter().for_each(|upload| self.workspace.commit(upload.0));
-                let is_data = |report: &FileReport| report.refusal.is_none() && report.document.is_none();
                 let brought_data =
                     self.workspace.sources()[before.len()..].iter().any(|source| is_data(&source.report));
                 before
@@ -121,43 +159,58 @@ impl Model {
             }
             Request::Remove(source) => self.workspace.remove(source),
             Request::Change(change) => self.workspace.change(change)?,
+            Request::StartOver => self.former = Some(std::mem::take(&mut self.workspace)),
+            Request::Undo(Undo::StartOver) => {
+                self.workspace = self.former.take().ok_or("That can no longer be undone.")?
+            }
+            Request::Undo(Undo::Edit(number)) => self.workspace.take_back(number),
+            Request::Undo(Undo::Sources(sources)) => {
+                sources.into_iter().for_each(|source| self.workspace.remove(source))
+            }
             _ => {}
         }
         Ok(())
     }
 
-    fn show(&mut self, page: Page, Lens { filter, options }: &Lens) -> Reply {
-        let scope = self.workspace.scope(filter);
-        let mut sections = report::build(&scope, &page, options, Purpose::Screen);
+    fn show(&mut self, page: Page, lens: &Lens) -> Reply {
+        let scope = scope(&mut self.workspace, lens);
+        let mut screen = report::screen(&scope, &page, &lens.options);
         let mut tables = Vec::new();
-        for block in sections.iter_mut().flat_map(|section| &mut section.blocks) {
+        for block in screen.sections.iter_mut().flat_map(|section| &mut section.blocks) {
             if let Block::Table(table) = block {
                 tables.push(std::mem::replace(table, table.excerpt(table.first_rows.min(1000))));
             }
         }
-        self.tables.retain(|kept| matches!(kept.0, Page::View(_)) != matches!(page, Page::View(_)));
+        self.tables.retain(|kept| kept.0.is_form() != page.is_form());
         self.tables.push((page, tables));
-        Reply::Shown(Box::new(Header::of(&scope)), sections)
+        // The filter bar asks for values when it needs them.
+        let header = Box::new(Header { choices: Vec::new(), ..Header::of(&scope) });
+        Reply::Shown { header, dimensions: report::dimensions(&scope), screen: Box::new(screen) }
     }
 
-    fn table_rows(&mut self, page: &Page, name: &str, sort: Option<(String, bool)>, count: usize) -> Reply {
-        let mut tables = self.tables.iter_mut().filter(|kept| kept.0 == *page).flat_map(|kept| &mut kept.1);
-        let Some(table) = tables.find(|table| table.name == name) else { return Reply::Done };
+    fn table_rows(&self, page: &Page, name: &str, sort: Option<(String, bool)>, count: usize) -> Reply {
+        let mut tables = self.tables.iter().filter(|kept| kept.0 == *page).flat_map(|kept| &kept.1);
+        // A copy, so that ties stand as in the download, whatever it was sorted by before.
+        let Some(mut table) = tables.find(|table| table.name == name).cloned() else { return Reply::Done };
         sort.into_iter().for_each(|(key, is_descending)| table.sort(&key, is_descending));
         Reply::Rows(table.excerpt(count))
     }
 
-    fn job_rows(&mut self, query: JobQuery, filter: Filter, offset: usize, count: usize) -> Reply {
-        let scope = self.workspace.scope(&filter);
-        self.jobs.take_if(|kept| (&kept.0, &kept.1) != (&query, &filter));
-        let (.., list) = self.jobs.get_or_insert_with(|| (query.clone(), filter, JobList::new(&scope, &query)));
+    fn job_rows(&mut self, query: JobQuery, lens: Lens, offset: usize, count: usize) -> Reply {
+        let scope = scope(&mut self.workspace, &lens);
+        self.jobs.take_if(|kept| (&kept.0, &kept.1) != (&query, &lens));
+        let (.., list) = self.jobs.get_or_insert_with(|| (query.clone(), lens, JobList::new(&scope, &query)));
         Reply::Rows(list.rows(&scope, offset, count))
     }
 
-    fn write_bundle(&mut self, Lens { filter, options }: &Lens, key: [u8; 32]) -> Result<(Reply, JsValue), String> {
+    fn write_bundle(&mut self, lens: &Lens, key: [u8; 32]) -> Result<(Reply, JsValue), String> {
         let mut out = std::io::BufWriter::with_capacity(4 << 20, BlobWriter::default());
-        let written =
-            bundle::write(&self.workspace.scope(filter), &bundle::Policy::from_options(options), key, &mut out)?;
+        let written = bundle::write(
+            &scope(&mut self.workspace, lens),
+            &bundle::Policy::from_options(&lens.options),
+            key,
+            &mut out,
+        )?;
         let blob = out
             .into_inner()
             .ok()
@@ -166,6 +219,15 @@ impl Model {
         let bundle::Written { claim, key_file, alias_table } = written;
         Ok((Reply::Bundle { claim: Box::new(claim), key_file, alias_table }, blob.into()))
     }
+}
+
+fn scope<'a>(workspace: &'a mut Workspace, lens: &Lens) -> Scope<'a> {
+    let scope = workspace.scope(&lens.filter);
+    if lens.conditions.is_empty() { scope } else { scope.narrowed(&lens.conditions) }
+}
+
+fn is_data(report: &FileReport) -> bool {
+    report.refusal.is_none() && report.document.is_none()
 }
 
 /// The allocator would ask for a few pages at a time, and each request has a fixed cost.

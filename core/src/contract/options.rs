@@ -124,6 +124,10 @@ options! {
     PrometheusUrl "commands.url",
     /// The step that Prometheus is asked for.
     PrometheusStep "commands.step",
+    /// The key of the column that a downloaded table is sorted by.
+    TableSort "table.sort",
+    /// Whether its largest comes first.
+    TableDescending "table.descending",
     /// The tab within Capacity.
     CapacityPart "capacity.part",
     /// The tab within Contact.

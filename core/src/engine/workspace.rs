@@ -101,11 +101,27 @@ impl Workspace {
         self.jobs.pages.retain(|page| page.source != source);
         self.series.retain(|series| series.0 != source);
         self.changes.retain(|change| change.0 != Some(source));
-        self.settings = Settings::default();
-        // An edit of an alert that went with the file no longer applies.
-        self.changes.retain(|change| self.settings.apply(&change.1).is_ok());
+        self.apply_changes_again();
         self.match_keys();
+    }
+
+    fn apply_changes_again(&mut self) {
+        self.settings = Settings::default();
+        // An edit of an alert that is gone no longer applies.
+        self.changes.retain(|change| self.settings.apply(&change.1).is_ok());
         self.is_fresh = false;
+    }
+
+    /// How many calls of [`Workspace::change`] are in force, which is the number of the next.
+    pub fn edits(&self) -> usize {
+        self.changes.iter().filter(|(source, _)| source.is_none()).count()
+    }
+
+    /// Undoes the edit with this number, and keeps those after it.
+    pub fn take_back(&mut self, number: usize) {
+        let mut numbers = 0..;
+        self.changes.retain(|(source, _)| source.is_some() || numbers.next() != Some(number));
+        self.apply_changes_again();
     }
 
     /// Frees the names of files that are gone. No [`Upload`] may be under way.

@@ -48,6 +48,9 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
             let mut table =
                 find(if is_cut { Purpose::Data } else { Purpose::Screen }).ok_or("That table is no longer shown.")?;
             (!is_cut).then(|| find(Purpose::Data)).flatten().into_iter().for_each(|whole| table.widen(&whole));
+            if let Some(key) = report::ViewOption::TableSort.get(options) {
+                table.sort(key, report::ViewOption::TableDescending.get(options) == Some("true"));
+            }
             (format!("{name}.csv"), CSV, csv::table(&table))
         }
         Download::Jobs(query) => ("jobs.csv".to_owned(), CSV, csv::jobs(scope, query)),
