@@ -16,6 +16,17 @@ export function file(name: string, content: string | Buffer): Upload {
   return { name, mimeType: "application/octet-stream", buffer: Buffer.from(content) };
 }
 
+/** The tab that each part is under. */
+const TABS: Record<string, string | undefined> = {
+  "Buy or reclaim": "Capacity",
+  "Waiting times": "Capacity",
+  GPUs: "Capacity",
+  Alerts: "Contact",
+  Change: "Contact",
+  Export: "Reports",
+  Share: "Reports",
+};
+
 /** The page, as a person uses it. */
 export class App {
   constructor(readonly page: Page) {}
@@ -41,8 +52,51 @@ export class App {
     await this.settle();
   }
 
+  /** A tab, a part of one, or Data. */
   async show(view: string): Promise<void> {
-    await this.press(new RegExp(`^${view}`), this.page.locator("nav.tabs"));
+    const tab = TABS[view];
+    await this.press(new RegExp(`^${tab ?? view}`), this.page.locator("header"));
+    const part = this.page.getByRole("group", { name: "Part of the view" }).getByRole("button", { name: view, exact: true });
+    if (tab !== undefined && (await part.count()) > 0) await part.first().click();
+    await this.settle();
+  }
+
+  /** Key by key, into the filter bar. */
+  async filter(dimension: string, text: string): Promise<void> {
+    await this.press("+ Filter");
+    await this.page.getByLabel("Filter by").selectOption({ label: dimension });
+    await this.page.getByLabel("Find a value").pressSequentially(text);
+    await this.page.keyboard.press("Enter");
+    await expect(this.page.getByLabel("Find a value")).toHaveCount(0);
+    await this.settle();
+  }
+
+  /** Key by key, over what the field holds, and without leaving it. */
+  async type(field: Locator, text: string): Promise<void> {
+    await field.focus();
+    await this.page.keyboard.press("ControlOrMeta+a");
+    await this.page.keyboard.type(text);
+  }
+
+  async search(text: string): Promise<void> {
+    await this.type(this.page.locator("header").getByRole("searchbox"), text);
+    await this.settle();
+  }
+
+  /** Tries to reload the page, and stays if it asks. */
+  async asksBeforeLeaving(): Promise<boolean> {
+    const asked = new Promise<boolean>((resolve) => {
+      this.page.once("dialog", (dialog) => {
+        void dialog.dismiss().then(() => {
+          resolve(true);
+        });
+      });
+      this.page.once("load", () => {
+        resolve(false);
+      });
+    });
+    await this.page.evaluate("setTimeout(() => location.reload())");
+    return asked;
   }
 
   async figure(jsonPath: string): Promise<number> {

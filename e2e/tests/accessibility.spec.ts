@@ -2,9 +2,9 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page, test } from "@playwright/test";
 import { App, file } from "../support/app";
 
-const VIEWS = ["Overview", "Waste", "Top", "Jobs", "GPUs", "Usage", "Queue", "Change", "Alerts", "Share", "Data"];
-/** The views whose first row opens a panel. */
-const ROWS = { Waste: "[data-table=findings]", Jobs: ".jobs", GPUs: "[data-table]", Alerts: "[data-table]:has(tr.linked)" };
+const VIEWS = ["Overview", "Waste", "Top", "Jobs", "Capacity", "Explore", "Contact", "Reports", "Data"];
+/** What finds the sample's user, account, namespace, workload, node, GPU and job. */
+const NAMES = ["u20115", "chemistry", "inference", "inference/", "h100-02", "GPU-", "4811088"];
 
 test.use({ offline: true });
 
@@ -37,10 +37,6 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 360]] as const) {
     for (const view of VIEWS) {
       await app.show(view);
       await check(page, view);
-      if (view in ROWS) {
-        await page.locator(`main ${ROWS[view as keyof typeof ROWS]} tr.linked button`).first().click();
-        await checkPanel(app, `a row of ${view}`);
-      }
       const parts = page.getByRole("group", { name: "Part of the view" }).getByRole("button");
       for (const part of (await parts.all()).slice(1)) {
         await part.click();
@@ -48,7 +44,24 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 360]] as const) {
         await check(page, `${view}: ${await part.innerText()}`);
       }
     }
-    for (const panel of ["Get the data", "Settings", "Export"]) {
+    for (const name of NAMES) {
+      await app.search(name);
+      await check(page, `a search for ${name}`);
+      await app.press(/./, app.table("search").locator("tbody"));
+      await check(page, name);
+    }
+    await app.show("Overview");
+    await app.press(/^Wasted GPU-hours:/);
+    await check(page, "the rows of a figure");
+    await app.show("Waste");
+    await app.press("Findings");
+    await app.table("findings").locator("tr.linked td:last-child").first().click();
+    await app.settle();
+    await check(page, "a finding");
+    await app.show("Alerts");
+    await page.locator("main tr.linked td:last-child").first().click();
+    await checkPanel(app, "a notice");
+    for (const panel of ["Get the data", "Settings"]) {
       await app.press(panel, page.locator("header"));
       await checkPanel(app, panel);
     }
@@ -59,7 +72,8 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 360]] as const) {
 
     await app.show("Overview");
     await app.add(file("headless.txt", "1|COMPLETED|02:00:00|8\n2|FAILED|01:00:00|4\n"));
-    await page.getByLabel("User", { exact: true }).selectOption({ index: 1 });
+    await app.press("+ Filter");
+    await app.press(/./, page.getByRole("group", { name: "Values" }));
     await expect(page.getByRole("button", { name: /^Remove the filter User/ })).toBeInViewport();
     await app.settle();
     await check(page, "a filter and a refusal");

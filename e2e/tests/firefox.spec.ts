@@ -87,6 +87,21 @@ for (const isOffline of [true, false]) {
       await visitEveryTab(page);
     });
 
+    test("Back and Forward lead through a drill-down, and the data stays", async () => {
+      const page = await open([FULL]);
+      const heading = () => page.$eval("main h2", (own) => own.textContent);
+      await press(page, "Top");
+      await press(page, "carol");
+      await expect.poll(heading).toBe("carol");
+      await page.locator("[data-table=worst] tbody button").click();
+      await expect.poll(heading).toMatch(/^Job /);
+      for (const [step, expected] of [[-1, /^carol$/], [-1, /^Top$/], [1, /^carol$/], [1, /^Job /], [-3, /^Overview$/]] as const) {
+        await page.evaluate(`history.go(${step})`);
+        await expect.poll(heading).toMatch(expected);
+      }
+      expect((await figure(page, "jobs.gpu_hours")) * 3600).toBeCloseTo(1_949_029, 2);
+    });
+
     test("a large file is streamed whole", async () => {
       const page = await open([writeLargeExport(path.join(folder, "large.txt"))]);
       expect(await figure(page, "jobs.cpu_hours")).toBe(2 * LARGE_JOBS);
@@ -94,17 +109,18 @@ for (const isOffline of [true, false]) {
 
     test("from a drop to a notice and a report", async () => {
       const page = await open(["sacct.txt", "config.yaml"].map((name) => `${FIXTURES}/jobstats-week/${name}`));
-      await press(page, "Alerts");
+      await press(page, "Contact");
       await page.locator('::-p-xpath(//tr[contains(., "605066")]//button)').click();
       const draft = await page.waitForSelector("dialog textarea");
       expect(await draft?.evaluate((box) => box.value)).toContain("605182");
       await press(page, "Close");
-      await press(page, "Export");
+      await press(page, "Reports");
       expect(readFileSync(await download(page, "Export report", "gpu-report.html"), "utf8")).toContain("<svg");
     });
 
     test("a bundle opens in a saved copy of the page with the same figures", async () => {
       const page = await open([FULL]);
+      await press(page, "Reports");
       await press(page, "Share");
       await press(page, "Prepare and check the bundle");
       const bundle = await download(page, "Download the bundle", "bundle.zip");

@@ -24,10 +24,9 @@ test("from the headline to one finding's curves", async ({ page }) => {
     for (const [name, hours] of Object.entries(classes)) expect(Number(rows.find((row) => row[0] === pod)?.[header.indexOf(name)])).toBeCloseTo(hours, 6);
   }
 
-  await app.show("Overview");
-  await app.table("savings").getByRole("row", { name: /Ghost work/ }).click();
-  await app.table("findings").getByRole("row", { name: /spin-wait-0/ }).click();
-  const panel = page.getByRole("dialog");
+  await app.press("Findings");
+  await app.table("findings").getByRole("row", { name: /spin-wait-0/ }).getByRole("cell").last().click();
+  const panel = page.locator("main");
   await expect(panel).toContainText("held 1 GPU for 12 h without work: 12 GPU-hours, about $24");
   await expect(panel).toContainText("hung collective");
   await expect(panel.locator("canvas")).toHaveCount(3);
@@ -55,7 +54,7 @@ test("settings apply at once, refuse wrong values, and come back from their file
   const minutes = page.getByLabel("Waste: runs of at least");
   await minutes.fill("soon");
   await minutes.press("Enter");
-  await expect(page.getByRole("status")).toContainText("must be a plain number");
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("Waste: runs of at least");
   await minutes.fill("420");
   await minutes.press("Enter");
   // The two six-hour runs are now brief.
@@ -71,7 +70,7 @@ test("from a drop to a downloaded notice", async ({ page }) => {
   const app = await App.open(page);
   await app.add(["sacct.txt", "config.yaml"].map((name) => `${FIXTURES}/jobstats-week/${name}`));
   await app.show("Alerts");
-  await page.getByRole("row", { name: /u13806.*605066/ }).click();
+  await page.getByRole("row", { name: /u13806.*605066/ }).getByRole("cell").last().click();
   const notice = await app.download(/\.eml/, page.getByRole("dialog"));
   expect(notice.name).toMatch(/u13806.*\.eml$/);
   expect(notice.buffer.toString()).toContain("605182");
@@ -93,6 +92,7 @@ test("a bundle opens in a fresh page with the same figures, and its key brings t
   await vendor.add(bundle);
   expect((await vendor.figure("jobs.gpu_hours")) * 3600).toBeCloseTo(1_949_029, 2);
   expect(await vendor.figure("telemetry.waste_gpu_hours")).toBeCloseTo(46, 6);
+  await vendor.show("Top");
   await expect(vendor.page.locator("body")).not.toContainText("carol");
   await vendor.add(key);
   await expect(vendor.page.locator("body")).toContainText("carol");
@@ -101,7 +101,7 @@ test("a bundle opens in a fresh page with the same figures, and its key brings t
 test("the report and the workbook download", async ({ page }) => {
   const app = await App.open(page);
   await app.add(`${SLURM}/full_P_D.txt`);
-  await app.press("Export");
+  await app.show("Export");
   const report = (await app.download("Export report")).buffer.toString();
   expect(report).toContain("<svg");
   expect(report).not.toContain("<script");

@@ -24,7 +24,7 @@ test("a sacct export gives sreport's totals: in all, for October and per user", 
   };
   for (const [user, totals] of Object.entries(truth.totals.all_records.by_user)) {
     await app.press("Clear");
-    await page.getByLabel("User", { exact: true }).selectOption(user);
+    await app.filter("User", user);
     await expect.poll(async () => Math.round((await app.figure("jobs.gpu_hours")) * 3600)).toBe(totals.gpu_alloc_s);
   }
 });
@@ -35,12 +35,12 @@ test("jobs open with seff's efficiencies, and odd names are whole and stay text"
   await app.show("Jobs");
   const rows = page.locator(".jobs tbody tr");
   for (const name of ["align|sort", "<b>bold</b><img src=x>", "two lines"]) {
-    await page.getByRole("searchbox").fill(name.split(" ")[0] ?? "");
+    await page.locator("main").getByRole("searchbox").fill(name.split(" ")[0] ?? "");
     await expect(rows.filter({ hasText: name })).toHaveCount(1);
     await expect(page.locator("main img, .jobs b")).toHaveCount(0);
   }
-  await page.getByRole("searchbox").fill("efficient");
-  await rows.filter({ hasText: /^1efficient/ }).click();
+  await page.locator("main").getByRole("searchbox").fill("efficient");
+  await rows.filter({ hasText: /^1efficient/ }).getByRole("button").first().click();
   await expect(app.table("job_figures").getByRole("row", { name: /CPU efficiency/ })).toContainText("86%");
   await expect(app.table("job_figures").getByRole("row", { name: /Memory efficiency/ })).toContainText("88%");
   await expect(app.table("job_steps")).toContainText("extern");
@@ -67,7 +67,7 @@ for (const [name, answer] of [["ohsu.txt", /GPU-hours/], ["csc.txt", /core-hours
     await expect(page.locator(".answer").first()).toContainText(answer);
     await expect(page.locator("main pre")).toContainText("sacct -a");
     await expect(page.locator('[data-figure="jobs.zero_gpu_hours"]')).toHaveCount(0);
-    await app.show("Queue");
+    await app.show("Waiting times");
     await expect(app.table("queue_distribution")).toContainText("debug");
   });
 }
@@ -81,7 +81,7 @@ test("bad files are explained, what was loaded stays, and files are removed one 
   await expect(page.getByRole("alert")).toContainText(/empty\.txt.*is empty.*header\.txt.*-E.*photo\.bin.*binary/s);
   expect((await app.figure("jobs.gpu_hours")) * 3600).toBeCloseTo(1_949_029, 2);
   await app.show("Data");
-  await app.press("Remove", page.locator("section", { has: page.getByRole("heading", { name: "full_P_D.txt" }) }));
+  await app.press(/^Remove/, page.locator("section", { has: page.getByRole("heading", { name: "full_P_D.txt" }) }));
   await app.show("Overview");
   await expect(page.locator('[data-figure="jobs.gpu_hours"]')).toHaveCount(0);
   expect(await app.figure("telemetry.waste_gpu_hours")).toBeCloseTo(46, 6);

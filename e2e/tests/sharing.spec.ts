@@ -8,7 +8,7 @@ const WEEK = path.join(FIXTURES, "jobstats-week/sacct.txt");
 async function prepare(app: App): Promise<void> {
   await app.show("Share");
   await app.press("Prepare and check the bundle");
-  await expect(app.page.getByText("Both checks passed.")).toBeVisible();
+  await expect(app.page.getByText("Both checks passed.")).toBeInViewport();
 }
 
 async function share(app: App): Promise<{ bundle: Upload; key: Upload }> {
@@ -22,27 +22,16 @@ async function fresh(page: Page, files: Upload[]): Promise<App> {
   return app;
 }
 
+async function users(app: App): Promise<string> {
+  await app.show("Top");
+  return app.table("top_users_by_use").innerText();
+}
+
 async function chooseDays(app: App, first: string, last: string): Promise<void> {
   await app.page.getByLabel("First day").fill(first);
   await app.settle();
   await app.page.getByLabel("Last day").fill(last);
   await app.settle();
-}
-
-/** Tries to reload the page, and stays if it asks. */
-async function asksBeforeLeaving(page: Page): Promise<boolean> {
-  const asked = new Promise<boolean>((resolve) => {
-    page.once("dialog", (dialog) => {
-      void dialog.dismiss().then(() => {
-        resolve(true);
-      });
-    });
-    page.once("load", () => {
-      resolve(false);
-    });
-  });
-  await page.evaluate("setTimeout(() => location.reload())");
-  return asked;
 }
 
 test("a bundle opens on the sender's period and totals, and warns beyond them", async ({ page }) => {
@@ -67,8 +56,7 @@ test("a bundle opens on the sender's period and totals, and warns beyond them", 
 test("one user's bundle has the sender's coverage, with the key and without it", async ({ page }) => {
   const sender = await App.open(page);
   await sender.press("Try sample data");
-  await page.getByLabel("User", { exact: true }).selectOption("u20115");
-  await sender.settle();
+  await sender.filter("User", "u20115");
   const coverage = await sender.figure("telemetry.coverage");
   const { bundle, key } = await share(sender);
 
@@ -93,7 +81,7 @@ test("a key that was not saved is kept, and leaving asks first", async ({ page }
   await page.locator('main .segments [aria-pressed="false"]').first().click();
   await app.show("Share");
   await expect(page.getByRole("button", { name: "Download the key" })).toBeVisible();
-  expect(await asksBeforeLeaving(page)).toBe(true);
+  expect(await app.asksBeforeLeaving()).toBe(true);
 
   // Another policy withdraws the receipt, and another bundle has another key. Neither takes this key along.
   await page.getByLabel("Include prices").check();
@@ -103,8 +91,10 @@ test("a key that was not saved is kept, and leaving asks first", async ({ page }
   const key = await app.download("Save the key");
   expect(key.name).toBe(bundle.name.replace(/zip$/, "key.json"));
   expect(key.name).not.toBe(next.key.name);
-  await expect((await fresh(page, [bundle, key])).page.locator("body")).toContainText("carol");
-  expect(await asksBeforeLeaving(page)).toBe(false);
+  expect(await users(await fresh(page, [bundle, key]))).toContain("carol");
+  await app.show("Data");
+  await app.press("Start over");
+  expect(await app.asksBeforeLeaving()).toBe(false);
 });
 
 test("another bundle's key is refused, naming both", async ({ page }) => {
@@ -118,11 +108,11 @@ test("another bundle's key is refused, naming both", async ({ page }) => {
   const alert = vendor.page.getByRole("alert");
   await expect(alert).toContainText(second.key.name);
   await expect(alert).toContainText(first.bundle.name);
-  await expect(vendor.page.locator("body")).not.toContainText("carol");
+  expect(await users(vendor)).not.toContain("carol");
   await vendor.press("Dismiss");
   await vendor.add(first.key);
   await expect(alert).toBeEmpty();
-  await expect(vendor.page.locator("body")).toContainText("carol");
+  expect(await users(vendor)).toContain("carol");
 });
 
 test("with the key, search finds either name and aggregates get theirs back", async ({ page }) => {
@@ -134,15 +124,15 @@ test("with the key, search finds either name and aggregates get theirs back", as
 
   const alone = await fresh(page, [key]);
   await alone.show("Share");
-  await alone.page.getByRole("searchbox").fill(alias);
+  await alone.page.locator("main").getByRole("searchbox").fill(alias);
   await expect(alone.table("aliases")).toContainText(name);
 
   await alone.add(bundle);
   await alone.show("Jobs");
   for (const text of [alias, name]) {
-    await alone.page.getByRole("searchbox").fill("nobody at all");
+    await alone.page.locator("main").getByRole("searchbox").fill("nobody at all");
     await expect(alone.page.locator(".jobs")).not.toContainText(name);
-    await alone.page.getByRole("searchbox").fill(text);
+    await alone.page.locator("main").getByRole("searchbox").fill(text);
     await expect(alone.page.locator(".jobs")).toContainText(name);
   }
 

@@ -1,0 +1,121 @@
+import { expect, type Page, test } from "@playwright/test";
+import { App, DAY, SLURM, file } from "../support/app";
+import { FIXTURES } from "../support/paths";
+
+const FULL = `${SLURM}/full_P_D.txt`;
+
+test.use({ offline: true, locale: "en-US", permissions: ["clipboard-read", "clipboard-write"] });
+
+async function copied(page: Page): Promise<string> {
+  await expect(page.getByRole("status")).toContainText("Copied.");
+  return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** Fifty users whose jobs each hold a GPU at 0% for three hours, and one job that shows that the GPUs can report. */
+function idleJobs(count: number) {
+  const job = (id: number, peak: number) => {
+    const times = "COMPLETED|2026-03-02T00:00:00|2026-03-02T03:00:00|03:00:00|cpu=1,gres/gpu=1|n1";
+    return `${id}|u${id % 50}|gpu|${times}|\n${id}.batch|||${times}|gres/gpuutil=${peak}\n`;
+  };
+  const rows = Array.from({ length: count }, (_, index) => job(index + 1, index === 0 ? 80 : 0));
+  return file("idle.txt", "JobID|User|Partition|State|Start|End|Elapsed|AllocTRES|NodeList|TRESUsageInTot\n" + rows.join(""));
+}
+
+test("Get the data copies what is on the screen, takes a typed date, and refuses in place", async ({ page }) => {
+  const app = await App.open(page);
+  await app.press("Get the data");
+  const form = page.getByRole("dialog");
+  await form.getByLabel("From", { exact: true }).pressSequentially("10012020", { delay: 30 });
+  await expect(form.getByLabel("From", { exact: true })).toHaveValue("2020-10-01");
+  await app.type(form.getByLabel("Address"), "https://metrics.example.org/graph");
+  await form.getByRole("button", { name: "Copy" }).last().click();
+  const script = await copied(page);
+  expect(script).toContain("https://metrics.example.org");
+  expect(script).not.toContain("/graph");
+  await expect(form.locator("pre").first()).toContainText("2020-10-01");
+
+  await app.type(form.getByLabel(/^Step/), "soon\t");
+  await page.keyboard.press("Tab");
+  await expect(form.getByRole("alert")).toContainText("Step");
+});
+
+test("the period's days are set in either order, an impossible range says so, and October stays October", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(FULL);
+  await page.locator("#period").selectOption({ label: "October 2026" });
+  await app.press("Settings");
+  await app.type(page.getByLabel(/time zone/i), "America/New_York");
+  await app.press("Close");
+  await expect(page.locator(".filters")).toContainText("America/New_York");
+  await expect(page.locator("#period option:checked")).toHaveText("October 2026");
+
+  const [first, last] = [page.getByLabel("First day"), page.getByLabel("Last day")];
+  await first.pressSequentially("11052026");
+  await expect(page.locator(".filters").getByRole("alert")).toContainText("First day must not be after Last day");
+  await last.pressSequentially("11102026");
+  await app.show("Top");
+  await expect(page.locator(".filters").getByRole("alert")).toHaveCount(0);
+  expect([await first.inputValue(), await last.inputValue()]).toEqual(["2026-11-05", "2026-11-10"]);
+});
+
+test("a price is saved as it is typed, and a wrong one stays marked until it is mended", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(DAY);
+  await app.press("Settings");
+  const price = page.getByLabel("GPU-hour: default");
+  await app.type(price, "a lot");
+  await app.press("Save settings");
+  await expect(page.getByRole("dialog").getByRole("alert")).toContainText("GPU-hour: default");
+  await expect(price).toHaveValue("a lot");
+  await expect(price).toBeFocused();
+  await app.type(price, "1,50");
+  expect((await app.download("Save settings")).buffer.toString()).toMatch(/default"?: "?1\.5/);
+  expect(await app.figure("waste.cost")).toBeCloseTo(46 * 1.5, 6);
+
+  await app.press("Use example prices");
+  expect(await app.figure("waste.cost")).not.toBeCloseTo(46 * 1.5, 6);
+  await app.press("Undo");
+  expect(await app.figure("waste.cost")).toBeCloseTo(46 * 1.5, 6);
+});
+
+test("a dropped configuration says that it was applied, and can be undone", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(`${FIXTURES}/jobstats-week/sacct.txt`);
+  await app.show("Alerts");
+  const before = await page.locator("main").innerText();
+  await app.add(`${FIXTURES}/jobstats-week/config.yaml`);
+  await expect(page.getByRole("status")).toContainText("config.yaml");
+  expect(await page.locator("main").innerText()).not.toBe(before);
+  await app.press("Undo");
+  expect(await page.locator("main").innerText()).toBe(before);
+});
+
+test("at 100,000 jobs, tabbing through a form loses no key, and typing a notice computes nothing", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(idleJobs(100_000));
+  await app.show("Alerts");
+  await app.press("Edit alert");
+  const form = page.getByRole("dialog");
+  const fields = form.locator("input[type=text]:not(.number)");
+  const [one, other] = [fields.nth(1), fields.nth(2)];
+  await app.type(other, "nobody,else");
+  await app.type(one, "gpu,llm");
+  await page.keyboard.press("Tab");
+  await app.settle();
+  await expect(one).toHaveValue(/^gpu, ?llm$/);
+  await expect(other).toHaveValue(/^nobody, ?else$/);
+  for (const field of [one, other]) await field.clear();
+  await app.press("Close");
+
+  await page.locator("main tr.linked td:last-child").first().click();
+  const message = form.locator("textarea");
+  await message.clear();
+  await message.blur();
+  await app.settle();
+  await expect(message).toHaveValue("");
+  await page.evaluate("window.requests = 0; Worker.prototype.postMessage = ((post) => function (...all) { requests++; post.apply(this, all); })(Worker.prototype.postMessage); 0");
+  await message.pressSequentially("Can we talk on Monday?");
+  expect(await page.evaluate("requests")).toBe(0);
+  await app.press("Copy", form);
+  expect(await copied(page)).toBe("Can we talk on Monday?");
+});
