@@ -67,7 +67,11 @@ impl Store {
                 history.go(|route| route.options.extend(options));
             }
             Action::Set(change) => self.request(&Request::Change(change), None),
-            Action::Remove(source) => self.request(&Request::Remove(source), None),
+            Action::Remove(source) => {
+                // Edits can go with a file, and the numbers of the others change.
+                self.message.set(None);
+                self.request(&Request::Remove(source), None);
+            }
             Action::Reread { upload, options } => loading::read(self, upload, options),
             Action::Download(Download::Prepared(file)) => self.sharing.save(file),
             Action::Download(what) => self.download(what, None),

@@ -11,13 +11,13 @@ async function copied(page: Page): Promise<string> {
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
-/** Fifty users whose jobs each hold a GPU at 0% for three hours, and one job that shows that the GPUs can report. */
+/** Fifty users whose jobs each hold a GPU at 0% for three hours, between two jobs that show that the GPUs can report. */
 function idleJobs(count: number) {
-  const job = (id: number, peak: number) => {
-    const times = "COMPLETED|2026-03-02T00:00:00|2026-03-02T03:00:00|03:00:00|cpu=1,gres/gpu=1|n1";
+  const job = (id: number, day: number, peak: number) => {
+    const times = `COMPLETED|2026-03-0${day}T00:00:00|2026-03-0${day}T03:00:00|03:00:00|cpu=1,gres/gpu=1|n1`;
     return `${id}|u${id % 50}|gpu|${times}|\n${id}.batch|||${times}|gres/gpuutil=${peak}\n`;
   };
-  const rows = Array.from({ length: count }, (_, index) => job(index + 1, index === 0 ? 80 : 0));
+  const rows = [job(1, 1, 80), ...Array.from({ length: count - 2 }, (_, index) => job(index + 2, 2, 0)), job(count, 3, 80)];
   return file("idle.txt", "JobID|User|Partition|State|Start|End|Elapsed|AllocTRES|NodeList|TRESUsageInTot\n" + rows.join(""));
 }
 
@@ -52,6 +52,7 @@ test("the period's days are set in either order, an impossible range says so, an
   const [first, last] = [page.getByLabel("First day"), page.getByLabel("Last day")];
   await first.pressSequentially("11052026");
   await expect(page.locator(".filters").getByRole("alert")).toContainText("First day must not be after Last day");
+  await expect(page.locator("#period option:checked")).toHaveText("October 2026");
   await last.pressSequentially("11102026");
   await app.show("Top");
   await expect(page.locator(".filters").getByRole("alert")).toHaveCount(0);
@@ -118,4 +119,25 @@ test("at 100,000 jobs, tabbing through a form loses no key, and typing a notice 
   expect(await page.evaluate("requests")).toBe(0);
   await app.press("Copy", form);
   expect(await copied(page)).toBe("Can we talk on Monday?");
+});
+
+test("a question is typed, saved without leaving the field, and comes back with the settings", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add(FULL);
+  await app.show("Explore");
+  await page.getByLabel("By", { exact: true }).selectOption({ label: "User" });
+  await app.type(page.getByLabel("Conditions"), "usr=carol\n");
+  await expect(page.locator("main .problem")).toContainText("Conditions");
+  await app.type(page.getByLabel("Conditions"), "user=carol");
+  await app.type(page.getByLabel("Name", { exact: true }), "Only one");
+  await app.press("Save question");
+  const saved = await app.download("Save settings");
+
+  const fresh = await App.open(await page.context().newPage());
+  await fresh.add(FULL);
+  await fresh.add(saved);
+  await fresh.show("Explore");
+  await fresh.press("Only one");
+  await expect(fresh.table("query").locator("tbody td:first-child")).toHaveText(["carol"]);
+  await expect(fresh.page.locator("main pre").last()).toContainText("user=carol");
 });

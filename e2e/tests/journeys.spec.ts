@@ -70,6 +70,12 @@ test("from a drop to a downloaded notice", async ({ page }) => {
   const app = await App.open(page);
   await app.add(["sacct.txt", "config.yaml"].map((name) => `${FIXTURES}/jobstats-week/${name}`));
   await app.show("Alerts");
+  await app.press("u13806", page.locator("main table"));
+  await expect(page.getByRole("heading", { name: "u13806" })).toBeVisible();
+  await app.show("Alerts");
+  await app.press(/605066/);
+  await expect(page.locator(".jobs tbody tr").filter({ hasText: "605066" })).toContainText("u13806");
+  await app.show("Alerts");
   await page.getByRole("row", { name: /u13806.*605066/ }).getByRole("cell").last().click();
   const notice = await app.download(/\.eml/, page.getByRole("dialog"));
   expect(notice.name).toMatch(/u13806.*\.eml$/);

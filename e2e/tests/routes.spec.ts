@@ -92,7 +92,7 @@ test("search finds a step's job and a node in a range, and a name opens its page
 test("the filter takes any dimension, a condition, and the last of a thousand users", async ({ page }) => {
   const jobs = Array.from({ length: 1000 }, (_, index) => `${index + 1}|u${index + 1}|${index % 4 ? "low" : "high"}|0${(index % 2) + 1}:00:00|1`);
   const app = await App.open(page);
-  await app.add(file("jobs.txt", ["JobID|User|QOS|Elapsed|AllocCPUS", ...jobs].join("\n")));
+  await app.add(file("jobs.txt", ["JobID|User|QOS|Elapsed|AllocCPUS", ...jobs, ""].join("\n")));
   await app.filter("User", "u99");
   await expect(page.locator(".chip")).toHaveText(["User: u99 ×"]);
   await app.filter("User", "u1000");
@@ -134,8 +134,8 @@ test("a table is downloaded in the order that is shown", async ({ page }) => {
   await app.add(`${FIXTURES}/jobstats-week/sacct.txt`);
   await app.show("Top");
   const table = app.table("top_users_by_use");
-  await app.press("CPU-hours", table);
-  await app.press("CPU-hours", table);
+  await app.press(/^CPU-hours/, table);
+  await app.press(/^CPU-hours/, table);
   const shown = await table.locator("tbody td:first-child").allInnerTexts();
   expect(rows((await app.download(/as CSV/, table)).buffer).map((row) => row.user)).toEqual(shown);
 });

@@ -14,7 +14,7 @@ pub enum Kind {
     Number,
     /// Applied at each key.
     Search,
-    /// Applied as soon as it is whole, so that picking one from the calendar needs no further step.
+    /// Also applied when it is picked from the calendar, or typed to the end of its year.
     Date,
     DateAndTime,
     Lines(u32),
@@ -51,15 +51,21 @@ pub fn field(Field { key, label, kind, target, suggestions, value, objection }: 
         let input = node.get().and_then(|node| node.query_selector("input, textarea").ok()?);
         input.into_iter().for_each(|input| show(&input, &text));
     });
+    let is_key_down = StoredValue::new(false);
     let on_input = move |event: web_sys::Event| {
         let text = event_target_value(&event);
-        let is_whole = matches!(kind, Kind::Date | Kind::DateAndTime) && period::is_whole_date(&text);
+        // On its way to 5 November, a typed date passes through January.
+        let ends_year = draft.get_untracked().is_some_and(|before| before.text.starts_with('0'));
+        let is_whole = matches!(kind, Kind::Date | Kind::DateAndTime)
+            && period::is_whole_date(&text)
+            && (ends_year || !is_key_down.get_value());
         drafts.edit(&key.get_value(), target, text);
         if is_whole || kind == Kind::Search {
             drafts.apply(store);
         }
     };
     let on_key = move |event: KeyboardEvent| {
+        is_key_down.set_value(!matches!(&*event.key(), "Tab" | "Enter" | " "));
         if event.key() == "Enter" && !matches!(kind, Kind::Lines(_)) {
             drafts.apply(store);
         }
@@ -89,7 +95,7 @@ pub fn field(Field { key, label, kind, target, suggestions, value, objection }: 
     };
     let options = suggestions.into_iter().map(|suggestion| view! { <option value=suggestion /> }).collect_view();
     view! {
-        <div class="field" class:long=matches!(kind, Kind::Lines(_)) node_ref=node on:input=on_input on:keydown=on_key
+        <div class="field" class:long=matches!(kind, Kind::Lines(_)) node_ref=node on:input=on_input on:keydown=on_key on:keyup=move |_| is_key_down.set_value(false)
             on:focusin=move |_| _ = key.try_with_value(|key| drafts.enter(key)) on:focusout=move |_| drafts.blur(store)>
             <label class="control"><span>{label}</span>{input}</label>
             {has_list.then(|| view! { <datalist id=list_id>{options}</datalist> })}

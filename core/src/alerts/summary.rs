@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::{Map, Value, json};
 
 use super::{Outcome, running, window};
-use crate::contract::Cell;
+use crate::contract::{Action, Cell, SubjectKind};
 use crate::format::{plural, printable};
 use crate::groups::Groups;
 use crate::model::JobRef;
@@ -27,6 +27,12 @@ fn worst_first<'a>(outcomes: &'a [Outcome]) -> Vec<(&'static str, &'a str)> {
     }
     rank_by(&mut due.list, |who| who.1.unwrap_or(f64::NAN));
     due.list.into_iter().map(|who| who.0).collect()
+}
+
+/// Those whom [`answer`] names, each with their page.
+pub(crate) fn named<'a>(outcomes: &'a [Outcome]) -> Vec<(&'a str, Action)> {
+    let kind = |noun| if noun == Audience::Namespaces.noun() { SubjectKind::Namespace } else { SubjectKind::User };
+    worst_first(outcomes).into_iter().take(NAMES_SHOWN).map(|(noun, name)| (name, kind(noun).open(name))).collect()
 }
 
 /// Whom to contact, in one sentence.

@@ -24,12 +24,13 @@ pub fn view(page: &mut Builder) {
     let outcomes = Outcome::all(scope);
     page.section("alerts", "");
     page.answer(summary::answer(&outcomes));
+    summary::named(&outcomes).into_iter().for_each(|(name, action)| page.mention(name, action));
     bundles::mixture(scope.workspace).iter().for_each(|warning| page.diagnostic(warning));
     let span = window(scope)
         .map_or("The data has no dates, so all of it counts".to_owned(), |window| window.label(scope.zone()));
     page.text(format!(
         "{span}.{}",
-        if page.purpose == Purpose::Screen { " Open a row for its draft. Nothing is sent from here." } else { "" }
+        if page.purpose == Purpose::Screen { " The last column opens a draft. Nothing is sent from here." } else { "" }
     ));
     if scope.filter.period.is_none() && scope.extent().is_some() {
         page.setting("alert_days");

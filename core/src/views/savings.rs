@@ -20,8 +20,7 @@ fn evidence(saving: &Saving) -> Option<Action> {
 /// On the screen it has the given title, and must fit into half the width.
 pub fn table(scope: &Scope, purpose: Purpose, title: &str) -> Table {
     let (savings, is_screen) = (savings(scope), purpose == Purpose::Screen);
-    let [title, gpu_hours, core_hours] =
-        if is_screen { [title, "GPU-h", "Core-h"] } else { ["Largest savings", "GPU-hours", "Core-hours"] };
+    let title = if is_screen { title } else { "Largest savings" };
     let is_cores = |saving: &Saving| saving.cause == Cause::UnusedCores;
     let rows_of = |noun: String, figure: usize| {
         move |saving: &Saving, column: &Column| {
@@ -39,9 +38,9 @@ pub fn table(scope: &Scope, purpose: Purpose, title: &str) -> Table {
         .leading(|saving, _| saving.page())
         .column("what", "Why", Unit::Text, |saving| saving.cause.label())
         .leading(|saving, _| evidence(saving))
-        .column("gpu_hours", gpu_hours, Unit::Amount, |saving| (!is_cores(saving)).then_some(saving.hours))
+        .column("gpu_hours", "GPU-hours", Unit::Amount, |saving| (!is_cores(saving)).then_some(saving.hours))
         .leading(rows_of("GPU-hours".to_owned(), 0))
-        .column("cpu_hours", core_hours, Unit::Amount, |saving| is_cores(saving).then_some(saving.hours))
+        .column("cpu_hours", "Core-hours", Unit::Amount, |saving| is_cores(saving).then_some(saving.hours))
         .leading(rows_of("Unused core-hours".to_owned(), 0))
         .column("cost", &cost, Unit::Money, |saving| saving.cost)
         .leading(rows_of(cost.clone(), 1))
