@@ -1,5 +1,5 @@
 // Playwright drives only its own patched Firefox, so the stock one is driven by Puppeteer.
-import { existsSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import os from "node:os";
 import path from "node:path";
 import { expect, test } from "@playwright/test";
@@ -73,11 +73,11 @@ for (const isOffline of [true, false]) {
     }
 
     /** Firefox makes the file, empty, before it has the content. */
-    async function download(page: Page, button: string, name: string): Promise<string> {
+    async function download(page: Page, button: string, name: RegExp): Promise<string> {
       await press(page, button);
-      const saved = path.join(folder, name);
-      await expect.poll(() => existsSync(saved) && readFileSync(saved).length > 0).toBe(true);
-      return saved;
+      const saved = () => readdirSync(folder).filter((own) => name.test(own)).map((own) => path.join(folder, own));
+      await expect.poll(() => saved().some((own) => readFileSync(own).length > 0)).toBe(true);
+      return saved()[0];
     }
 
     test("jobs and telemetry give the true totals, and every view is drawn", async () => {
@@ -115,7 +115,7 @@ for (const isOffline of [true, false]) {
       expect(await draft?.evaluate((box) => box.value)).toContain("605182");
       await press(page, "Close");
       await press(page, "Reports");
-      expect(readFileSync(await download(page, "Export report", "gpu-report.html"), "utf8")).toContain("<svg");
+      expect(readFileSync(await download(page, "Export report", /^gpu-report\.html$/), "utf8")).toContain("<svg");
     });
 
     test("a bundle opens in a saved copy of the page with the same figures", async () => {
@@ -123,8 +123,8 @@ for (const isOffline of [true, false]) {
       await press(page, "Reports");
       await press(page, "Share");
       await press(page, "Prepare and check the bundle");
-      const bundle = await download(page, "Download the bundle", "bundle.zip");
-      const copy = await download(page, "Save this app", "idletally.html");
+      const bundle = await download(page, "Download the bundle", /^bundle-\w+\.zip$/);
+      const copy = await download(page, "Save this app", /^idletally\.html$/);
       expect(readFileSync(copy).equals(readFileSync(`${DIST}/index.html`))).toBe(true);
       const vendor = await open([bundle], `file://${copy}`);
       expect((await figure(vendor, "jobs.gpu_hours")) * 3600).toBeCloseTo(1_949_029, 2);

@@ -128,7 +128,7 @@ test("a question is typed, saved without leaving the field, and comes back with 
   await page.getByLabel("By", { exact: true }).selectOption({ label: "User" });
   await app.type(page.getByLabel("Conditions"), "usr=carol\n");
   await expect(page.locator("main .problem")).toContainText("Conditions");
-  await app.type(page.getByLabel("Conditions"), "user=carol");
+  await app.type(page.getByLabel("Conditions"), "user=carol\n");
   await app.type(page.getByLabel("Name", { exact: true }), "Only one");
   await app.press("Save question");
   const saved = await app.download("Save settings");
