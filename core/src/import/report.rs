@@ -48,6 +48,7 @@ pub struct FileReport {
     /// The rest of a manifest.
     pub(crate) context: Context,
     pub(crate) shared_cards: Vec<super::capacity::SharedCards>,
+    pub(crate) inventory: crate::model::inventory::Inventory,
     pub(crate) fields: FieldSet,
     pub(crate) lines: u64,
 }

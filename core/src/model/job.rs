@@ -151,6 +151,10 @@ impl Flags {
     pub const SHARDS_PER_CARD_GIVEN: Flags = Flags(1 << 22);
     /// Its `gpu_peak` is zero, and that proves nothing.
     pub const ZERO_IN_DOUBT: Flags = Flags(1 << 23);
+    /// These three say whose limit sacct's Reason names.
+    pub const USER_LIMIT: Flags = Flags(1 << 24);
+    pub const ACCOUNT_LIMIT: Flags = Flags(1 << 25);
+    pub const QOS_LIMIT: Flags = Flags(1 << 26);
 
     #[inline]
     pub fn has(self, flag: Flags) -> bool {

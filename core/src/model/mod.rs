@@ -3,6 +3,7 @@
 pub mod cards;
 pub mod hardware;
 pub mod hostlist;
+pub mod inventory;
 mod job;
 mod job_id;
 mod job_table;
