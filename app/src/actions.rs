@@ -1,6 +1,6 @@
 //! What each action does.
 
-use idletally::Dimension;
+use idletally::query::{By, Condition};
 use idletally::report::{Action, Download, Page, View, ViewOption};
 use idletally::settings::Change;
 use leptos::prelude::*;
@@ -13,9 +13,15 @@ use crate::store::{Message, Store};
 use crate::{browser, period, sharing};
 
 impl Route {
-    fn select(&mut self, (dimension, value): (Dimension, String)) {
-        self.filter.terms.retain(|term| term.0 != dimension);
-        self.filter.terms.push((dimension, value));
+    /// In place of any value that was chosen before.
+    fn select(&mut self, by: By, value: String) {
+        if let Some(dimension) = by.as_term() {
+            self.filter.terms.retain(|term| term.0 != dimension);
+            self.filter.terms.push((dimension, value));
+        } else {
+            self.conditions.retain(|own| !matches!(own, Condition::AnyOf(own, _) if *own == by));
+            self.conditions.push(Condition::AnyOf(by, vec![value]));
+        }
     }
 
     fn open(&mut self, page: Page) {
@@ -47,7 +53,7 @@ impl Store {
         self.message.maybe_update(|message| message.take_if(|own| own.undo.is_none()).is_some());
         let history = self.history;
         match action {
-            Action::Filter(dimension, value) => self.narrow(|route| route.select((dimension, value))),
+            Action::Filter(dimension, value) => self.narrow(|route| route.select(dimension.into(), value)),
             Action::Period(period) => self.narrow(|route| route.filter.period = Some(period)),
             Action::ClearFilter => self.narrow(|route| (route.filter, route.conditions) = Default::default()),
             Action::Show { view, term, options } => {
@@ -56,10 +62,18 @@ impl Store {
                 history.go(|route| {
                     route.open(Page::View(tab));
                     route.options.extend(options);
-                    term.into_iter().for_each(|term| route.select(term));
+                    term.into_iter().for_each(|(dimension, value)| route.select(dimension.into(), value));
                 });
             }
             Action::Open(Page::View(view)) => self.act(Action::Show { view, term: None, options: Vec::new() }),
+            Action::Open(Page::Narrowed(view, subject)) => {
+                let (tab, part) = view.place();
+                history.go(|route| {
+                    route.open(Page::View(tab));
+                    route.options.extend(part);
+                    route.select(subject.kind.into(), subject.name);
+                });
+            }
             Action::Open(page) => history.go(|route| route.open(page)),
             Action::Choose(options) => {
                 options.iter().for_each(|(key, _)| self.drafts.discard(key));

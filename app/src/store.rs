@@ -93,6 +93,33 @@ impl Store {
         async move { answer.await.map_err(|why| self.say(why, true)).ok() }
     }
 
+    /// Asks again whenever `wanted` changes, but one request at a time, so that fast typing or scrolling builds no queue.
+    pub fn keep_asking<T: Clone + PartialEq + Send + Sync + 'static>(
+        self,
+        wanted: impl Fn() -> T + 'static,
+        request: impl Fn(T) -> Option<Request> + 'static,
+        take: impl Fn(T, Reply) + Copy + 'static,
+    ) {
+        let (is_asking, asked) = (RwSignal::new(false), StoredValue::new(None));
+        Effect::new(move || {
+            let now = wanted();
+            if is_asking.get() || asked.read_value().as_ref() == Some(&now) {
+                return;
+            }
+            asked.set_value(Some(now.clone()));
+            let Some(request) = request(now.clone()) else { return };
+            is_asking.set(true);
+            let answer = self.ask(&request);
+            spawn_local(async move {
+                // What asked may have left the page by then.
+                if let Some((reply, _)) = answer.await.filter(|_| !is_asking.is_disposed()) {
+                    take(now, reply);
+                }
+                is_asking.try_set(false);
+            });
+        });
+    }
+
     fn try_ask(self, request: &Request) -> impl Future<Output = Result<Answer, String>> + use<> {
         self.pending.update(|count| *count += 1);
         let answer = remote::model().ask(request, &JsValue::UNDEFINED);

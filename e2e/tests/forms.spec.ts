@@ -1,3 +1,4 @@
+import { writeFileSync } from "node:fs";
 import { expect, type Page, test } from "@playwright/test";
 import { App, DAY, SLURM, file } from "../support/app";
 import { FIXTURES } from "../support/paths";
@@ -18,7 +19,10 @@ function idleJobs(count: number) {
     return `${id}|u${id % 50}|gpu|${times}|\n${id}.batch|||${times}|gres/gpuutil=${peak}\n`;
   };
   const rows = [job(1, 1, 80), ...Array.from({ length: count - 2 }, (_, index) => job(index + 2, 2, 0)), job(count, 3, 80)];
-  return file("idle.txt", "JobID|User|Partition|State|Start|End|Elapsed|AllocTRES|NodeList|TRESUsageInTot\n" + rows.join(""));
+  // Playwright takes no more than 50 MB from memory.
+  const path = test.info().outputPath("idle.txt");
+  writeFileSync(path, "JobID|User|Partition|State|Start|End|Elapsed|AllocTRES|NodeList|TRESUsageInTot\n" + rows.join(""));
+  return path;
 }
 
 test("Get the data copies what is on the screen, takes a typed date, and refuses in place", async ({ page }) => {
@@ -91,9 +95,9 @@ test("a dropped configuration says that it was applied, and can be undone", asyn
   expect(await page.locator("main").innerText()).toBe(before);
 });
 
-test("at 100,000 jobs, tabbing through a form loses no key, and typing a notice computes nothing", async ({ page }) => {
+test("at 500,000 jobs, tabbing through a form loses no key, and typing a notice computes nothing", async ({ page }) => {
   const app = await App.open(page);
-  await app.add(idleJobs(100_000));
+  await app.add(idleJobs(500_000));
   await app.show("Alerts");
   await app.press("Edit alert");
   const form = page.getByRole("dialog");

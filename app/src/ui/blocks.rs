@@ -116,6 +116,18 @@ fn find_word(text: &str, name: &str) -> Option<usize> {
     text.match_indices(name).map(|(at, _)| at).filter(|_| !name.is_empty()).find(is_word)
 }
 
+/// Keeps the numbers of a duration on one line with their units.
+fn unbroken(text: &str) -> String {
+    let mut joined = String::new();
+    for (index, word) in text.split(' ').enumerate() {
+        let is_unit = ["s", "min", "h", "d"].contains(&word.trim_end_matches(['.', ',', ';', ':', ')']));
+        let follows_number = joined.ends_with(|last: char| last.is_ascii_digit());
+        joined.extend((index > 0).then_some(if is_unit && follows_number { '\u{a0}' } else { ' ' }));
+        joined.push_str(word);
+    }
+    joined
+}
+
 /// With its names as links.
 fn sentence(store: Store, mut text: &str, shown: Signal<Shown>) -> Vec<AnyView> {
     let (mentions, mut parts) = (shown.read_untracked().screen.mentions.clone(), Vec::new());
@@ -125,13 +137,13 @@ fn sentence(store: Store, mut text: &str, shown: Signal<Shown>) -> Vec<AnyView> 
         found.min_by_key(|(at, name, _)| (*at, std::cmp::Reverse(name.len())))
     };
     while let Some((at, name, action)) = next(text) {
-        parts.push(text[..at].to_owned().into_any());
+        parts.push(unbroken(&text[..at]).into_any());
         text = &text[at + name.len()..];
         parts.push(
             view! { <button class="link" on:click=move |_| store.act(action.clone())>{name}</button> }.into_any(),
         );
     }
-    parts.push(text.to_owned().into_any());
+    parts.push(unbroken(text).into_any());
     parts
 }
 
@@ -139,7 +151,7 @@ fn sentence(store: Store, mut text: &str, shown: Signal<Shown>) -> Vec<AnyView> 
 fn value(figure: &Figure, shown: Signal<Shown>) -> AnyView {
     let path = Some(figure.path.clone()).filter(|path| !path.is_empty());
     let raw = figure.value.filter(|_| path.is_some()).map(|value| value.to_string());
-    let number = view! { <b data-figure=path data-value=raw>{figure.text.clone()}</b> };
+    let number = view! { <b data-figure=path data-value=raw>{unbroken(&figure.text)}</b> };
     let (store, label, name) = (store(), figure.label.clone(), format!("{}: {}", figure.label, figure.text));
     // Read at the click: under another filter, the same number has other rows.
     let link =
@@ -152,7 +164,7 @@ fn value(figure: &Figure, shown: Signal<Shown>) -> AnyView {
 
 fn figure(figure: Figure, shown: Signal<Shown>) -> impl IntoView {
     let number = value(&figure, shown);
-    view! { <div><dt>{figure.label}</dt><dd>{number}<span>{figure.detail}</span><span class="change">{figure.change}</span></dd></div> }
+    view! { <div><dt>{figure.label}</dt><dd>{number}<span>{unbroken(&figure.detail)}</span><span class="change">{figure.change}</span></dd></div> }
 }
 
 fn split(parts: Vec<(idletally::chart::Ink, Figure)>, shown: Signal<Shown>) -> AnyView {

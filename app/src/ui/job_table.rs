@@ -3,7 +3,6 @@
 use idletally::format;
 use idletally::report::{Action, Download, JobQuery, Table, ViewOption};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 
 use super::{store, table};
 use crate::protocol::{Lens, Reply, Request};
@@ -16,35 +15,31 @@ const MOST_PIXELS: f64 = 8e6;
 
 pub fn table(query: Memo<Option<JobQuery>>) -> AnyView {
     let (store, viewport) = (store(), NodeRef::<leptos::html::Div>::new());
-    let (shown, offset, is_asking) = (RwSignal::new(Table::default()), RwSignal::new(0), RwSignal::new(false));
+    let (shown, offset) = (RwSignal::new(Table::default()), RwSignal::new(0));
     let (count, columns) =
         (Memo::new(move |_| shown.read().row_count), Memo::new(move |_| shown.read().columns.clone()));
     let selection =
         Memo::new(move |_| (query.get(), Lens { options: Default::default(), ..store.lens() }, store.revision.get()));
     let arrangement = store.history.arrangement;
-    // One request at a time, so that fast scrolling builds no queue.
-    let asked = StoredValue::new(None);
-    Effect::new(move || {
-        let (selection, mut first) = (selection.get(), offset.get());
-        if is_asking.get() || asked.get_value() == Some((selection.clone(), first)) {
-            return;
-        }
-        if asked.get_value().is_some_and(|asked| asked.0 != selection) {
+    let listed = StoredValue::new(selection.get_untracked());
+    let wanted = move || {
+        // Another list starts at its top.
+        if *listed.read_value() != selection.get() {
+            listed.set_value(selection.get());
             viewport.get_untracked().into_iter().for_each(|viewport| viewport.set_scroll_top(0));
             offset.set(0);
-            first = 0;
         }
-        asked.set_value(Some((selection.clone(), first)));
-        let (Some(query), lens, _) = selection else { return };
-        is_asking.set(true);
-        let answer = store.ask(&Request::JobRows { query, lens, offset: first, count: ROWS });
-        spawn_local(async move {
-            if let Some((Reply::Rows(rows), _)) = answer.await {
-                shown.try_set(rows);
+        (selection.get(), offset.get())
+    };
+    store.keep_asking(
+        wanted,
+        |((query, lens, _), offset)| Some(Request::JobRows { query: query?, lens, offset, count: ROWS }),
+        move |_, reply| {
+            if let Reply::Rows(rows) = reply {
+                shown.set(rows);
             }
-            is_asking.try_set(false);
-        });
-    });
+        },
+    );
     let hidden_rows = move || count.get().saturating_sub(ROWS) as f64;
     let follow_scroll = move |own: &web_sys::Element| {
         arrangement.update_value(|arrangement| arrangement.job_list_scroll = own.scroll_top());

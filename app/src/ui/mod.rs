@@ -14,7 +14,6 @@ mod unsaved_keys;
 
 use idletally::report::{Page, Screen, View};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 
 use crate::browser;
 use crate::protocol::{Lens, Reply, Request};
@@ -36,29 +35,26 @@ pub struct Shown {
 /// Fetches a page again whenever it, the data, the filter or an option changes.
 fn follow(store: Store, wanted: impl Fn() -> Option<(Page, Lens, u32)> + Send + Sync + 'static) -> RwSignal<Shown> {
     let wanted = Memo::new(move |_| wanted().map(|wanted| (wanted, store.revision.get())));
-    // One request at a time, so that fast typing builds no queue.
-    let (shown, is_asking, asked) = (RwSignal::new(Shown::default()), RwSignal::new(false), StoredValue::new(None));
-    Effect::new(move || {
-        let now = wanted.get();
-        if is_asking.get() || asked.get_value() == now {
-            return;
-        }
-        asked.set_value(now.clone());
-        let Some(((page, lens, visit), _)) = now.clone() else { return shown.set(Shown::default()) };
-        is_asking.set(true);
-        let answer = store.ask(&Request::Show(page.clone(), lens));
-        spawn_local(async move {
-            if let Some((Reply::Shown { header, dimensions, screen }, _)) =
-                answer.await.filter(|_| wanted.get_untracked() == now)
+    let shown = RwSignal::new(Shown::default());
+    store.keep_asking(
+        move || wanted.get(),
+        move |asked| {
+            if asked.is_none() {
+                shown.set(Shown::default());
+            }
+            asked.map(|((page, lens, _), _)| Request::Show(page, lens))
+        },
+        move |asked, reply| {
+            if let Reply::Shown { header, dimensions, screen } = reply
+                && let Some(((page, _, visit), _)) = asked.clone().filter(|_| wanted.get_untracked() == asked)
             {
                 set_if_other(store.header, *header);
                 set_if_other(store.dimensions, dimensions);
                 set_if_other(store.tabs, screen.tabs.clone());
                 shown.set(Shown { page: Some(page), screen: *screen, visit });
             }
-            is_asking.set(false);
-        });
-    });
+        },
+    );
     shown
 }
 

@@ -1,9 +1,8 @@
 //! Adds to the filter: values of any dimension, found by typing, or a condition as the command takes it.
 
+use idletally::format;
 use idletally::query::{By, Condition};
-use idletally::{Dimension, format};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
 use web_sys::KeyboardEvent;
 
 use super::store;
@@ -15,16 +14,12 @@ use crate::route::Route;
 pub const OPENER: &str = "add-filter";
 const SHOWN_VALUES: usize = 40;
 
-fn as_term(by: By) -> Option<Dimension> {
-    Dimension::ALL.into_iter().find(|&dimension| By::from(dimension) == by)
-}
-
 fn chosen(route: &Route, by: By) -> Vec<String> {
     let of_condition = |own: &Condition| match own {
         Condition::AnyOf(own, values) if *own == by => values.clone(),
         _ => Vec::new(),
     };
-    match as_term(by) {
+    match by.as_term() {
         Some(dimension) => route.filter.values(dimension).map(str::to_owned).collect(),
         None => route.conditions.iter().flat_map(of_condition).collect(),
     }
@@ -35,7 +30,7 @@ pub fn set_chosen(route: &mut Route, by: By, value: &str, is_chosen: bool) {
     let mut values = chosen(route, by);
     values.retain(|own| own != value);
     values.extend(is_chosen.then(|| value.to_owned()));
-    if let Some(dimension) = as_term(by) {
+    if let Some(dimension) = by.as_term() {
         route.filter.terms.retain(|term| term.0 != dimension);
         route.filter.terms.extend(values.into_iter().map(|value| (dimension, value)));
     } else {
@@ -58,24 +53,15 @@ pub fn Picker(is_open: RwSignal<bool>) -> impl IntoView {
     let by = RwSignal::new(store.dimensions.read_untracked().first().copied().unwrap_or(By::User));
     let (text, found) = (RwSignal::new(String::new()), RwSignal::new((by.get_untracked(), Vec::<String>::new(), 0)));
     Effect::new(move || _ = input.get().map(|input| input.focus()));
-    // One request at a time, so that fast typing builds no queue.
-    let (is_asking, asked) = (RwSignal::new(false), StoredValue::new(None));
-    Effect::new(move || {
-        let wanted = (by.get(), text.get().trim().to_owned(), store.revision.get());
-        if is_asking.get() || asked.get_value().as_ref() == Some(&wanted) {
-            return;
-        }
-        asked.set_value(Some(wanted.clone()));
-        is_asking.set(true);
-        let (by, search, _) = wanted;
-        let answer = store.ask(&Request::Values { by, search, most: SHOWN_VALUES });
-        spawn_local(async move {
-            if let Some((Reply::Values(values, count), _)) = answer.await {
-                found.try_set((by, values, count));
+    store.keep_asking(
+        move || (by.get(), text.get().trim().to_owned(), store.revision.get()),
+        |(by, search, _)| Some(Request::Values { by, search, most: SHOWN_VALUES }),
+        move |(by, ..), reply| {
+            if let Reply::Values(values, count) = reply {
+                found.set((by, values, count));
             }
-            is_asking.try_set(false);
-        });
-    });
+        },
+    );
     let typed = Memo::new(move |_| {
         let is_condition = found.read().2 == 0 && text.read().contains(['=', '<', '>', '~']);
         is_condition.then(|| Condition::parse(&text.read()).map_err(|error| error.to_string()))

@@ -108,6 +108,8 @@ pub enum Page {
     Search,
     /// Where the cells of a table's row lead. Read it with [`Row::link`](super::Row::link).
     Cells(Box<Cells>),
+    /// A view of one subject alone. Opening it adds the subject to the filter, by a condition if it has no term.
+    Narrowed(View, Subject),
 }
 
 impl Page {

@@ -6,7 +6,7 @@ use super::coder::{Coder, Cut, Split};
 use super::dimension::JOB;
 use super::piece::{Facts, Piece, Side};
 use super::{By, JobColumn, Scope, Value};
-use crate::contract::{Dimension, Filter};
+use crate::contract::{Dimension, Filter, Subject};
 use crate::engine::ledger::Doubt;
 use crate::model::{IdKind, JobRef};
 
@@ -84,9 +84,8 @@ impl Condition {
     }
 
     fn admits(&self, scope: &Scope, by: By, value: &Value) -> bool {
-        let names = names_of(scope, by, value);
+        let (names, dimension) = (names_of(scope, by, value), by.as_term());
         let is_named = |given: &String| {
-            let dimension = Dimension::ALL.into_iter().find(|&dimension| By::from(dimension) == by);
             names.iter().any(|name| name == given || dimension.is_some_and(|own| own.is_meant(given, name)))
         };
         match (self, value) {
@@ -101,6 +100,12 @@ impl Condition {
             (Condition::Ranks(_, comparison, bound), Value::Ranked(rank, _)) => comparison.holds(*rank as f64, *bound),
             _ => false,
         }
+    }
+}
+
+impl From<&Subject> for Condition {
+    fn from(subject: &Subject) -> Condition {
+        Condition::AnyOf(subject.kind.into(), vec![subject.name.clone()])
     }
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::piece::Piece;
 use super::{Scope, Value};
-use crate::contract::Dimension;
+use crate::contract::{Dimension, SubjectKind};
 use crate::engine::ledger::Doubt;
 use crate::fleet::{Party, workload};
 use crate::model::{Job, JobRef, Name, Owner};
@@ -196,6 +196,11 @@ impl By {
         matches!(self.source(), Source::Time(..))
     }
 
+    /// What stands for it among the terms of a [`Filter`](crate::Filter). Any other takes a condition.
+    pub fn as_term(self) -> Option<Dimension> {
+        Dimension::ALL.into_iter().find(|&dimension| By::from(dimension) == self)
+    }
+
     /// Whether only GPU time has it, and a job's record as a whole does not.
     pub(super) fn is_of_gpu_time(self) -> bool {
         matches!(self.source(), Source::Class | Source::Evidence | Source::Gpu)
@@ -217,6 +222,18 @@ impl From<Dimension> for By {
             Dimension::GpuModel => By::GpuModel,
             Dimension::Namespace => By::Namespace,
             Dimension::Node => By::Node,
+        }
+    }
+}
+
+impl From<SubjectKind> for By {
+    fn from(kind: SubjectKind) -> By {
+        match kind {
+            SubjectKind::User => By::User,
+            SubjectKind::Account => By::Account,
+            SubjectKind::Namespace => By::Namespace,
+            SubjectKind::Workload => By::Workload,
+            SubjectKind::Node => By::Node,
         }
     }
 }

@@ -53,6 +53,14 @@ impl<'a> Builder<'a> {
         Screen { sections: self.sections, ..self.screen }
     }
 
+    /// Goes on with another selection for a while.
+    pub fn within(&mut self, scope: &Scope, fill: impl FnOnce(&mut Builder)) {
+        let (sections, screen) = (std::mem::take(&mut self.sections), std::mem::take(&mut self.screen));
+        let mut inner = Builder { scope, options: self.options, purpose: self.purpose, sections, screen };
+        fill(&mut inner);
+        (self.sections, self.screen) = (inner.sections, inner.screen);
+    }
+
     /// Says where the tile or the part of a bar with this label leads.
     pub fn link_figure(&mut self, label: &str, action: impl Into<Option<Action>>) {
         self.screen.figure_links.extend(action.into().map(|action| (label.to_owned(), action)));

@@ -1,8 +1,8 @@
 //! What the filter bar and Explore can offer of the loaded data.
 
+use crate::Scope;
 use crate::model::Set;
 use crate::query::{By, Measure, inventory};
-use crate::{Dimension, Scope};
 
 /// The dimensions that the loaded data can fill, in the order of [`By::ALL`].
 pub fn dimensions(scope: &Scope) -> Vec<By> {
@@ -14,7 +14,7 @@ pub fn dimensions(scope: &Scope) -> Vec<By> {
 /// An exact match comes first, and the rest in the dimension's own order. Each selects its rows in a
 /// [`Condition::AnyOf`](crate::query::Condition::AnyOf), or as a term of the filter.
 pub fn values(scope: &Scope, by: By, search: &str, most: usize) -> (Vec<String>, usize) {
-    if let Some(dimension) = Dimension::ALL.into_iter().find(|&dimension| By::from(dimension) == by) {
+    if let Some(dimension) = by.as_term() {
         return matching(scope.facets().choices[dimension as usize].iter().cloned(), search, most);
     }
     let all = Scope::everything(scope.workspace);

@@ -96,6 +96,9 @@ fn fill(page: &mut Builder, what: &Page) {
         Page::Notice { alert, who } => alerts::notice(page, alert, who),
         Page::AlertForm(alert) => alerts::form(page, alert),
         Page::Subject(subject) => subject::view(page, subject),
+        Page::Narrowed(view, subject) => {
+            page.within(&page.scope.narrowed(&[subject.into()]), |page| fill(page, &Page::View(*view)))
+        }
         Page::Rows(tally) => rows::view(page, tally),
         Page::Search => search::view(page),
         Page::Cells(cells) => {

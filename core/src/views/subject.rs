@@ -4,48 +4,45 @@ use super::bars::{self, Account};
 use super::tiles::Tiles;
 use super::{Builder, headline, savings, waits, waste};
 use crate::Scope;
-use crate::contract::{Action, Block, Button, Dimension, Purpose, Subject, SubjectKind, Table, Unit, View, ViewOption};
+use crate::contract::{Action, Block, Button, Page, Purpose, Subject, SubjectKind, Table, Unit, View, ViewOption};
 use crate::query::Measure::{self, *};
 use crate::query::breakdown::Part;
-use crate::query::{By, Condition, Row, Split, Value};
+use crate::query::{By, Row, Split, Value};
 
 const WORST: usize = 10;
 const MOST_MEMBERS: usize = 200;
 
-pub fn view(page: &mut Builder, Subject { kind, name }: &Subject) {
-    // Its dimension, and those of what it is made of.
-    let (by, members): (By, &[By]) = match kind {
-        SubjectKind::User => (By::User, &[By::Account]),
-        SubjectKind::Account => (By::Account, &[By::User]),
-        SubjectKind::Namespace => (By::Namespace, &[By::Workload]),
-        SubjectKind::Workload => (By::Workload, &[]),
-        SubjectKind::Node => (By::Node, &[By::Gpu, By::Owner]),
+pub fn view(page: &mut Builder, subject: &Subject) {
+    let Subject { kind, name } = subject;
+    let members: &[By] = match kind {
+        SubjectKind::User => &[By::Account],
+        SubjectKind::Account => &[By::User],
+        SubjectKind::Namespace => &[By::Workload],
+        SubjectKind::Workload => &[],
+        SubjectKind::Node => &[By::Gpu, By::Owner],
     };
-    let scope = &page.scope.narrowed(&[Condition::AnyOf(by, vec![name.clone()])]);
+    let scope = &page.scope.narrowed(&[subject.into()]);
     page.section("subject", name);
     page.text(match page.scope.is_filtered() {
         true => format!("{}, under the current filter.", kind.label()),
         false => format!("{}, in all loaded data.", kind.label()),
     });
     let has_hours = summary(page, scope);
-    buttons(page, scope, by, name);
+    buttons(page, scope, subject);
     if has_hours {
         details(page, scope);
         members.iter().for_each(|&by| made_of(page, scope, by));
     }
 }
 
-fn buttons(page: &mut Builder, scope: &Scope, by: By, name: &str) {
-    let term = Dimension::named(by.key()).map(|dimension| (dimension, name.to_owned()));
-    let mut buttons = Vec::new();
-    if term.is_some() {
-        let label = format!("Filter everything by this {}", by.key());
-        buttons.push(Button::new(&label, Action::show(View::Overview, term.clone(), &[])));
-        let jobs = Action::show(View::Jobs, term, &[(ViewOption::JobSearch, "")]);
+fn buttons(page: &mut Builder, scope: &Scope, subject: &Subject) {
+    let by = By::from(subject.kind);
+    let narrowing = Action::Open(Page::Narrowed(View::Overview, subject.clone()));
+    let mut buttons = vec![Button::new(&format!("Filter everything by this {}", by.key()), narrowing)];
+    if let Some(dimension) = by.as_term() {
+        let jobs = Action::show(View::Jobs, Some((dimension, subject.name.clone())), &[(ViewOption::JobSearch, "")]);
         buttons.extend(scope.has_selected_jobs().then(|| Button::new("List its jobs", jobs)));
-    } else if let Some((namespace, _)) = name.split_once('/') {
-        let term = Some((Dimension::Namespace, namespace.to_owned()));
-        buttons.push(Button::new("Filter everything by its namespace", Action::show(View::Overview, term, &[])));
+    } else if let Some((namespace, _)) = subject.name.split_once('/') {
         buttons.push(Button::new("Open its namespace", SubjectKind::Namespace.open(namespace)));
     }
     page.buttons(buttons);
