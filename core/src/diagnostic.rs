@@ -141,6 +141,10 @@ impl Diagnostics {
     /// For a code whose remedy depends on its subject.
     pub(crate) fn note_with_remedy(&mut self, code: Code, subject: &str, remedy: &str, example: impl AsRef<[u8]>) {
         self.note(code, subject, 0, example);
+        self.set_remedy(code, subject, remedy);
+    }
+
+    pub(crate) fn set_remedy(&mut self, code: Code, subject: &str, remedy: &str) {
         self.find(code, subject).into_iter().for_each(|known| remedy.clone_into(&mut known.remedy));
     }
 

@@ -22,6 +22,7 @@ fn the_manual_shows_the_commands_that_are_tested() {
     for command in [commands::sacct, commands::sacct_with_all_steps] {
         assert!(manual.contains(&command("2026-03-01", "2026-04-01", SlurmVersion::Current)));
     }
+    assert!(manual.contains(&commands::inventories()));
 }
 
 #[test]

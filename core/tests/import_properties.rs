@@ -19,11 +19,13 @@ const TABLES: [&str; 5] = [
     "prometheus-day/clean/utilization.csv",
     "prometheus-day/clean/allocation.csv",
 ];
-const OTHERS: [&str; 9] = [
+const OTHERS: [&str; 11] = [
     "slurm-22.05/full_fixed.txt",
     "slurm-22.05/full_P_comma.txt",
     "slurm-22.05/window.txt",
     "slurm-22.05/sinfo.txt",
+    "real-waits/seed2-base/partitions.txt",
+    "real-waits/seed2-base/qos.txt",
     "slurm-22.05/sreport_cluster_utilization_all.txt",
     "prometheus-day/grafana/sm_excel_utf16_tab.csv",
     "prometheus-day/extra/fractional_timestamps.json",

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::aliases::Aliases;
 use super::columns::{self, Kind};
+use super::inventory::Cluster;
 use super::totals::{self, Expected};
 use super::{Category, Policy, risks};
 use crate::contract::{Prepared, Table};
@@ -105,6 +106,11 @@ fn identifiers(scope: &Scope, policy: &Policy) -> Vec<(String, bool)> {
             _ => {}
         }
     }
+    Cluster::loaded(scope).each_name(|category, name| {
+        if !policy.keeps(category) {
+            add(name, false);
+        }
+    });
     commands.into_iter().for_each(|command| add(scope.text(command), false));
     for report in scope.workspace().sources().iter().map(|source| &source.report) {
         add(report.name.rsplit(['/', '\\']).next().unwrap_or_default(), false);

@@ -18,6 +18,9 @@ pub enum Kind {
     Figure,
     Time,
     State,
+    Reason,
+    /// A list of nodes, partitions or limits.
+    Inventory,
     Summary,
     /// A TRES list, which may name a GPU type.
     Resources,
@@ -29,7 +32,7 @@ pub enum Kind {
 }
 
 const OF_PEOPLE: &str = "group gid associd wckey wckeyid mcslabel workdir stdin stdout stderr submitline poduid email";
-const OF_SITE: &str = "reservation reqreservation reservationid constraints licenses reason qosreq sluid dbindex pcibusid \
+const OF_SITE: &str = "reservation reqreservation reservationid constraints licenses qosreq sluid dbindex pcibusid \
     device serial job service endpoint dcgmfidriverversion driverversion";
 
 pub fn kind(format: Format, name: &str) -> Kind {
@@ -61,6 +64,7 @@ fn of_jobs(name: &str) -> Option<Kind> {
         Field::AllocTres | Field::ReqTres | Field::AllocGres | Field::ReqGres => Kind::Resources,
         Field::Submit | Field::Eligible | Field::Start | Field::End => Kind::Time,
         Field::State => Kind::State,
+        Field::Reason => Kind::Reason,
         Field::AdminComment => Kind::Summary,
         Field::SubmitLine => Kind::Dropped(PEOPLE),
         _ => Kind::Figure,
@@ -88,11 +92,11 @@ impl Kind {
         match self {
             Kind::Identifier(User | Account | JobName | JobId | Namespace | Pod | Container) => PEOPLE,
             Kind::Identifier(Model) | Kind::Resources => "the site's hardware",
-            Kind::Identifier(_) | Kind::Summary => SITE,
+            Kind::Identifier(_) | Kind::Summary | Kind::Inventory => SITE,
             Kind::State => "people, if it says “CANCELLED by”",
             Kind::Series => ANYTHING,
             Kind::Dropped(what) => what,
-            Kind::Figure | Kind::Time => "",
+            Kind::Figure | Kind::Time | Kind::Reason => "",
         }
     }
 
@@ -124,6 +128,8 @@ impl Kind {
             Kind::Time if policy.shifts_times => ("replaced", "Shifted by a secret number of weeks"),
             Kind::Time => ("kept", "In UTC"),
             Kind::State => ("kept", "Without the UID of “CANCELLED by”"),
+            Kind::Inventory => ("replaced", "Sizes, GPUs and limits kept; names treated as in the job records"),
+            Kind::Reason => ("replaced", "Only whether a limit of the user, the account or the QOS held the job"),
             Kind::Figure | Kind::Dropped(_) => ("kept", "Only what the analysis reads, written anew from the numbers"),
         }
     }
@@ -140,8 +146,9 @@ pub fn treatments(scope: &Scope, policy: &Policy) -> Table {
             Kind::Series => (Kind::Series, "series headers"),
             kind => (kind, column.name.as_str()),
         });
-        let capacity = matches!(report.format, Format::Sinfo | Format::Sreport)
-            .then(|| (Kind::Dropped(SITE), report.format.label()));
+        let travels = report.format.is_inventory() && super::inventory::travels(scope, policy);
+        let capacity = (report.format.is_inventory() || report.format == Format::Sreport)
+            .then(|| (if travels { Kind::Inventory } else { Kind::Dropped(SITE) }, report.format.label()));
         for (treatment, name) in columns
             .chain(capacity)
             .map(|(kind, name)| (kind.treatment(policy), name))

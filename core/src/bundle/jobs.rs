@@ -9,7 +9,8 @@ use super::aliases::Aliases;
 use super::excerpt::Excerpt;
 use crate::Scope;
 use crate::format::slurm_duration;
-use crate::import::sacct::{Field, SHARDS_PER_CARD, VOUCHED, jobstats};
+use crate::import::sacct::{Field, SHARDS_PER_CARD, VOUCHED, jobstats, reason};
+use crate::model::inventory::Limited;
 use crate::model::{Flags, GpuReading, Job, Maybe, Name, State, Step, Steps, hardware};
 
 const MIB: f64 = 1_048_576.0;
@@ -21,7 +22,7 @@ pub const STEP_NAMES: [&str; 3] = ["batch", "extern", "interactive"];
 type Fills = fn(&Job, &[Step], &[GpuReading]) -> bool;
 
 /// Every column that can leave. One that no job fills is left out, so that the recipient sees what is missing.
-pub const COLUMNS: [(Field, Fills); 28] = [
+pub const COLUMNS: [(Field, Fills); 29] = [
     (Field::JobId, |_, _, _| true),
     (Field::JobIdRaw, |job, _, _| job.raw_id.is_known()),
     (Field::JobName, |job, _, _| job.name.is_some()),
@@ -31,6 +32,8 @@ pub const COLUMNS: [(Field, Fills); 28] = [
     (Field::Qos, |job, _, _| job.qos.is_some()),
     (Field::Cluster, |job, _, _| job.cluster.is_some()),
     (Field::State, |job, _, _| job.state != State::Unknown),
+    // Whether it was exported is the files' to say.
+    (Field::Reason, |_, _, _| false),
     (Field::ExitCode, |job, _, _| job.exit.is_known()),
     (Field::Submit, |job, _, _| job.submit.is_known()),
     (Field::Eligible, |job, _, _| job.eligible.is_known() || job.flags.has(Flags::INELIGIBLE)),
@@ -77,7 +80,7 @@ fn has_summary(job: &Job, readings: &[GpuReading]) -> bool {
     !readings.is_empty() || job.flags.has(Flags::CPU_FROM_JOBSTATS) || job.flags.has(Flags::MEMORY_FROM_JOBSTATS)
 }
 
-fn or_blank(value: Option<impl ToString>) -> String {
+pub fn or_blank(value: Option<impl ToString>) -> String {
     value.map(|value| value.to_string()).unwrap_or_default()
 }
 
@@ -104,7 +107,8 @@ fn list(entries: impl IntoIterator<Item = Option<String>>) -> String {
 
 pub fn write(scope: &Scope, aliases: &mut Aliases, excerpt: &Excerpt, out: &mut dyn Write) -> io::Result<()> {
     let (jobs, stand_ins) = (scope.jobs(), &excerpt.stand_ins);
-    let mut is_filled = [false; COLUMNS.len()];
+    let has_reason = scope.workspace.fields().has(Field::Reason);
+    let mut is_filled = COLUMNS.map(|column| column.0 == Field::Reason && has_reason);
     for &place in &excerpt.jobs {
         let (job, steps, readings) = (&jobs.get(place), jobs.steps(place), jobs.readings(place));
         is_filled
@@ -165,6 +169,7 @@ impl Record<'_> {
             Field::NodeList if !job.has_started() && job.node_list.is_none() => NO_NODES.to_owned(),
             Field::NodeList => aliases.name(Category::Node, job.node_list).to_string(),
             Field::State => job.state.name().to_owned(),
+            Field::Reason => reason::in_bundle(Limited::in_flags(job.flags)).to_owned(),
             Field::ExitCode => job.exit_text(),
             Field::Submit => time(job.submit),
             Field::Eligible => time(job.eligible),

@@ -4,11 +4,18 @@ use super::aliases::Aliases;
 use super::{Category, Manifest, Policy};
 use crate::import::bundle::{Context, Term};
 use crate::model::State;
+use crate::model::inventory::Inventory;
 use crate::settings::Change;
 use crate::{Dimension, Filter, Scope};
 
 /// `steps` are those of the members, in milliseconds.
-pub fn to_json(scope: &Scope, policy: &Policy, aliases: &mut Aliases, mut steps: Vec<i64>) -> String {
+pub fn to_json(
+    scope: &Scope,
+    policy: &Policy,
+    aliases: &mut Aliases,
+    inventory: &Inventory,
+    mut steps: Vec<i64>,
+) -> String {
     let mut settings = scope.settings().as_changes();
     settings.retain(|change| Manifest::may_set(&change.key) && change.key != "step_seconds");
     steps.dedup();
@@ -20,6 +27,7 @@ pub fn to_json(scope: &Scope, policy: &Policy, aliases: &mut Aliases, mut steps:
     let period = scope.filter.period.and(scope.reach());
     let period = period.map(|period| [period.from, period.to].map(|end| aliases.time(end * 1000)));
     let mut context = Context { key_id: Some(aliases.file.id()), ..Context::default() };
+    context.set_inventory(inventory);
     if !policy.is_aggregates_only && scope.filter != Filter::default() {
         context.selection = selection(scope, aliases);
     }

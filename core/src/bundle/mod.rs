@@ -5,6 +5,7 @@ mod aliases;
 mod claim;
 pub(crate) mod columns;
 mod excerpt;
+mod inventory;
 mod jobs;
 mod labels;
 mod manifest;

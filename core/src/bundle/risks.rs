@@ -70,6 +70,10 @@ pub fn remaining(scope: &Scope, policy: &Policy) -> Vec<String> {
         );
     } else {
         risks.extend(one_person_groups(scope).into_iter().chain(unique_large_jobs(scope)).chain([cluster_size(scope)]));
+        let has_inventory = scope.workspace.sources().iter().any(|source| source.report.format.is_inventory());
+        if has_inventory && super::inventory::travels(scope, policy) {
+            risks.push("The loaded lists of nodes, partitions and limits go whole, unused ones too.".to_owned());
+        }
         risks.push(match policy.shifts_times {
             true => "Weekdays and hours are real, and the shift can be guessed from holidays and outages.".to_owned(),
             false => "Times are real, and can be matched with outages, deadlines and people's own records.".to_owned(),

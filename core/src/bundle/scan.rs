@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use super::aliases::WITHHELD;
 use super::columns::{self, Kind};
 use super::vocabulary::{Vocabulary, may_be_address};
-use super::writer::{AGGREGATES, JOBS, MANIFEST, PRICING};
+use super::writer::{AGGREGATES, JOBS, MANIFEST, NODES, PRICING};
 use super::{Category, Claim, jobs};
 use crate::Dimension;
 use crate::format::shorten;
@@ -83,7 +83,7 @@ pub fn scan(input: &mut dyn Seekable, claim: &Claim) -> io::Result<Scan> {
     }
     for (index, name) in names.iter().enumerate() {
         let mut reader = Previewed { inner: archive.by_index(index)?, head: Vec::new(), bytes: 0 };
-        let is_table = name == JOBS || name.ends_with(".csv");
+        let is_table = is_piped(name) || name.ends_with(".csv");
         let lines = if is_table { scanner.table(name, &mut reader)? } else { scanner.document(name, &mut reader)? };
         let head = String::from_utf8_lossy(&reader.head);
         let shown = head.lines().take(if is_table { PREVIEW_LINES } else { usize::MAX });
@@ -104,8 +104,9 @@ impl Scanner<'_> {
     }
 
     fn rule(&self, member: &str, column: &str) -> Rule {
-        match columns::kind(if member == JOBS { Format::Sacct } else { Format::Utilization }, column) {
+        match columns::kind(if is_piped(member) { Format::Sacct } else { Format::Utilization }, column) {
             _ if member == AGGREGATES && column == "group" && !self.claim.policy.kept.is_empty() => Rule::Kept,
+            _ if member == NODES && column == "GRES" => self.rule_of(Category::Model),
             Kind::Identifier(category) => self.rule_of(category),
             Kind::Resources => self.unless_kept(Category::Model, Rule::Own),
             Kind::Summary => Rule::Summaries,
@@ -120,9 +121,8 @@ impl Scanner<'_> {
             count += 1;
             let line = line?;
             match named_value(&line).filter(|_| member == MANIFEST) {
-                Some((dimension, value)) => {
-                    let rule = Category::of(dimension).map_or(Rule::Own, |category| self.rule_of(category));
-                    self.cell(value.as_bytes(), rule, (member, count, dimension.key()));
+                Some((key, category, value)) => {
+                    self.cell(value.as_bytes(), self.rule_of(category), (member, count, key))
                 }
                 None => self.cell(&line, rule, (member, count, "")),
             }
@@ -132,11 +132,8 @@ impl Scanner<'_> {
 
     fn table(&mut self, member: &str, input: &mut dyn Read) -> io::Result<u64> {
         let mut builder = csv::ReaderBuilder::new();
-        builder.has_headers(false).flexible(true).quoting(member != JOBS).delimiter(if member == JOBS {
-            b'|'
-        } else {
-            b','
-        });
+        builder.has_headers(false).flexible(true).quoting(!is_piped(member));
+        builder.delimiter(if is_piped(member) { b'|' } else { b',' });
         let (mut reader, mut count) = (builder.from_reader(input), 0);
         let (mut row, mut previous, mut columns) =
             (csv::ByteRecord::new(), csv::ByteRecord::new(), Vec::<(String, Rule)>::new());
@@ -229,10 +226,19 @@ impl Scanner<'_> {
     }
 }
 
+fn is_piped(member: &str) -> bool {
+    [JOBS, NODES].contains(&member)
+}
+
 /// A line of the manifest such as `"user": "user-bakodimu",`.
-fn named_value(line: &[u8]) -> Option<(Dimension, String)> {
+fn named_value(line: &[u8]) -> Option<(&str, Category, String)> {
     let (key, value) = std::str::from_utf8(line).ok()?.trim().strip_prefix('"')?.split_once("\":")?;
-    Some((Dimension::named(key)?, serde_json::from_str(value.trim_end_matches(',')).ok()?))
+    let category = match key {
+        "nodes" => Category::Node,
+        "qos" => Category::Qos,
+        _ => Category::of(Dimension::named(key)?)?,
+    };
+    Some((key, category, serde_json::from_str(value.trim_end_matches(',')).ok()?))
 }
 
 fn original(identifier: &str) -> String {

@@ -1,13 +1,13 @@
 //! Tells the format's own words from the site's, and finds the site's identifiers in text.
 
 use super::{Category, Claim, Manifest, aggregates, jobs, requests, samples};
-use crate::import::bundle::Context;
+use crate::import::bundle::{Context, inventory};
 use crate::import::sacct::{SHARDS_PER_CARD, VOUCHED};
 use crate::model::{Map, Metric, Set, State, hardware};
 use crate::settings::FIELDS;
 
 const OTHER_WORDS: &str = "unknown row withheld none x cpu gres gpu gpuutil shard mps mem node nodes gpus cpus utilization used total memory \
-    time null true false key value default currency example hour kwh";
+    time null true false key value default currency example hour kwh userlimit accountlimit qoslimit";
 /// Identifiers are indexed by this many bytes. Shorter ones count only as whole words.
 const PREFIX: usize = 4;
 /// An identifier is known by this much of its start, which bounds the lengths to try.
@@ -48,6 +48,7 @@ impl<'a> Vocabulary<'a> {
         let manifest = manifest.to_json(&Context { key_id: Some(claim.key_id.clone()), ..Context::default() });
         let texts = [
             OTHER_WORDS,
+            inventory::WORDS,
             crate::fleet::AMBIGUOUS_LABEL,
             jobs::NO_NODES,
             aggregates::TOTAL,

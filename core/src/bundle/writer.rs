@@ -8,11 +8,12 @@ use zip::{CompressionMethod, ZipWriter};
 
 use super::aliases::Aliases;
 use super::excerpt::Excerpt;
+use super::inventory::Cluster;
 use super::samples::Samples;
 use super::{Category, Claim, KeyFile, Policy, aggregates, jobs, manifest, requests, samples};
 use crate::Scope;
 use crate::import::Document;
-pub use crate::import::bundle::{AGGREGATES, JOBS, MANIFEST};
+pub use crate::import::bundle::{AGGREGATES, JOBS, MANIFEST, NODES};
 
 pub const PRICING: &str = "pricing.yaml";
 /// Rows from which a member might pass 4 GiB. Below it the zip stays in the form that every tool reads.
@@ -79,13 +80,17 @@ fn write_members<'a>(
 
     let excerpt = &Excerpt::of(scope);
     let (devices, requests) = (samples::by_step(scope, excerpt), requests::by_step(scope));
-    let manifest = manifest::to_json(scope, policy, aliases, devices.keys().chain(requests.keys()).copied().collect());
+    let (cluster, steps) = (Cluster::shared(scope, policy, aliases), devices.keys().chain(requests.keys()).copied());
+    let manifest = manifest::to_json(scope, policy, aliases, &cluster.inventory, steps.collect());
     member(MANIFEST, &mut |out| out.write_all(manifest.as_bytes()))?;
     if policy.is_aggregates_only {
         member(AGGREGATES, &mut |out| aggregates::write(scope, policy, aliases, out))?;
     } else {
         if !excerpt.jobs.is_empty() {
             member(JOBS, &mut |out| jobs::write(scope, aliases, excerpt, out))?;
+        }
+        if !cluster.nodes.is_empty() {
+            member(NODES, &mut |out| cluster.write_nodes(out))?;
         }
         for (index, (&step, devices)) in devices.iter().enumerate() {
             member(&numbered("utilization", index), &mut |out| {

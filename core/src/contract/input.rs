@@ -57,6 +57,8 @@ pub enum Format {
     Manifest,
     Aggregates,
     Key,
+    Partitions,
+    Qos,
 }
 
 impl Format {
@@ -82,11 +84,18 @@ impl Format {
             Format::Manifest => "bundle manifest",
             Format::Aggregates => "bundle aggregates",
             Format::Key => "bundle key",
+            Format::Partitions => "scontrol show partition",
+            Format::Qos => "sacctmgr show qos",
         }
     }
 
     /// Whether it holds job records.
     pub fn is_jobs(self) -> bool {
         matches!(self, Format::Sacct | Format::SacctFixedWidth | Format::SacctJson)
+    }
+
+    /// Whether it lists a cluster's nodes, partitions or limits.
+    pub(crate) fn is_inventory(self) -> bool {
+        matches!(self, Format::Sinfo | Format::Partitions | Format::Qos)
     }
 }

@@ -254,9 +254,9 @@ catalogue! {
         "Choose the zone in which the local times were written, in Settings or with --timezone.";
     UnknownShardShare, Warning,
         "A job holds {}, and nothing tells how much of a card that is, so it is left out of the GPU-hours.",
-        "Add the output of sinfo -N -o '%N|%P|%G', or telemetry of its node.";
+        "Add the output of sinfo -N -o '%N|%P|%c|%m|%G', or telemetry of its node.";
     ShardShareInferred, Info, "A card is taken to have {}. If it has more, the hours of such jobs are too high.",
-        "Add the output of sinfo -N -o '%N|%P|%G', which gives the number.";
+        "Add the output of sinfo -N -o '%N|%P|%c|%m|%G', which gives the number.";
     UnknownNode, Warning,
         "The labels of a GPU name no one node: {}. It is not matched with jobs or requests by node.",
         "Set NODE_NAME for dcgm-exporter, or let Prometheus add a node label.";
@@ -267,4 +267,12 @@ catalogue! {
     StepLimitsIndistinct, Warning,
         "Steps have time limits, as from Slurm 25.05, and no column tells those of srun from jobs. They count as jobs.",
         "Add JobID to --format, or export with -X.";
+
+    // Nodes, partitions and limits.
+    UnevenNodes, Warning, "Nodes that differ in {} share a line, so that size counts as unknown for them.",
+        "Export with sinfo -N, which gives each node a line.";
+    LimitsNotListed, Warning, "The list of QOS lacks {}, so such limits are not known.",
+        "Run sacctmgr show qos -P without format=.";
+    LimitNotUsed, Info, "A limit {} is not used. Only counts of GPUs, jobs, cores, memory and nodes are.",
+        "Add Reason to sacct's columns, which tells the jobs that it held back.";
 }

@@ -3,6 +3,7 @@
 use super::{Source, source_mut};
 use crate::diagnostic::Code;
 use crate::import::sacct::Field;
+use crate::model::inventory::Limited;
 use crate::model::{Flags, IdKind, Job, JobRef, JobTable, Map, Name, Names, PAGE_ROWS, SourceId, State};
 use crate::time::{HOUR, Period};
 
@@ -159,6 +160,7 @@ impl Marker<'_> {
                 sources.push(source);
             }
             self.jobs.flag(loser, Flags::DUPLICATE);
+            self.keep_limit(*other, [job.flags, twin.flags]);
             let ids = |place: JobRef| self.jobs.steps(place).iter().map(|step| step.id);
             if job.step_count > 0
                 && twin.step_count > 0
@@ -169,6 +171,14 @@ impl Marker<'_> {
             self.dropped.entry(self.jobs.page(loser).source).or_insert((0, loser)).0 += 1;
         }
         kept.into_iter().map(|kept| kept.0).collect()
+    }
+
+    /// The better copy may lack Reason, or give a later one. Of two limits the narrower stays, whichever came first.
+    fn keep_limit(&mut self, kept: JobRef, copies: [Flags; 2]) {
+        let limited = copies.into_iter().filter_map(Limited::in_flags).min();
+        if let Some(limited) = limited.filter(|_| limited != Limited::in_flags(self.jobs.get(kept).flags)) {
+            self.jobs.amend(kept, None, |job| limited.mark(&mut job.flags));
+        }
     }
 
     /// Later is better, then fuller.

@@ -3,8 +3,9 @@
 use super::bundles::{Bundle, bundles};
 use crate::contract::{Cell, Table};
 use crate::diagnostic::{Code, Diagnostic};
-use crate::import::Document;
+use crate::import::bundle::inventory::each_name;
 use crate::import::bundle::{Category, KeyFile, Keyring};
+use crate::import::{Document, FileReport, NodeCapacity};
 use crate::model::{Name, Names, Set};
 use crate::{Filter, Source, Workspace};
 
@@ -13,6 +14,10 @@ const GROUP_COLUMN: usize = 1;
 
 fn key_of(source: &Source) -> Option<&KeyFile> {
     if let Some(Document::Key(file)) = &source.report.document { Some(file) } else { None }
+}
+
+fn nodes_mut(document: &mut Option<Document>) -> &mut [NodeCapacity] {
+    if let Some(Document::Nodes(nodes)) = document { nodes } else { &mut [] }
 }
 
 impl Workspace {
@@ -51,6 +56,26 @@ impl Workspace {
             }
             Some(table)
         })
+    }
+
+    /// So that nodes, partitions and limits go by the same names as the jobs.
+    pub(super) fn reveal_inventories(&mut self) {
+        let files: Vec<KeyFile> = self.keyring().0.into_iter().cloned().collect();
+        let keys = Keyring(files.iter().collect());
+        for source in self.sources.iter_mut().filter(|_| !keys.is_empty()) {
+            let FileReport { document, inventory, .. } = &mut source.report;
+            source.aliased = Some(Box::new((nodes_mut(document).to_vec(), inventory.clone())));
+            each_name(nodes_mut(document), inventory, |_, name| *name = keys.reveal(name));
+        }
+    }
+
+    pub(super) fn restore_inventories(&mut self) {
+        for source in &mut self.sources {
+            if let Some((nodes, inventory)) = source.aliased.take().map(|aliased| *aliased) {
+                nodes_mut(&mut source.report.document).clone_from_slice(&nodes);
+                source.report.inventory = inventory;
+            }
+        }
     }
 
     /// Refuses each key file that fits none of the loaded bundles, for as long as that is so. Without a bundle, a key

@@ -127,6 +127,7 @@ impl Workspace {
             fingerprint,
             is_copy: false,
             gaps,
+            aliased: None,
         });
     }
 }

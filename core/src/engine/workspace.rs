@@ -12,6 +12,7 @@ use crate::diagnostic::{Code, Diagnostic, Diagnostics};
 use crate::fleet::{Fleet, Records};
 use crate::import::sacct::FieldSet;
 use crate::import::{self, Document, FileReport, NodeCapacity, ReadOptions};
+use crate::model::inventory::Inventory;
 use crate::model::{JobTable, Map, Names, Series, SourceId, hostlist};
 use crate::settings::{Change, Settings};
 use crate::time::{Grain, Period};
@@ -36,6 +37,8 @@ pub struct Source {
     pub(crate) is_copy: bool,
     /// How often each gap between samples occurs, in milliseconds, ascending.
     pub(super) gaps: Vec<(i64, u64)>,
+    /// Its nodes and its inventory as the file has them, while the report has the names that a key gives back.
+    pub(super) aliased: Option<Box<(Vec<NodeCapacity>, Inventory)>>,
 }
 
 impl Source {
@@ -216,6 +219,7 @@ impl Workspace {
         (self.notes, self.fleet, self.ledger, self.memo, self.nodes) = Default::default();
         self.mark_copies();
         self.jobs.restore();
+        self.restore_inventories();
         zones::place_jobs(&mut self.jobs, &self.settings.zone, &mut self.sources);
         let reaches = steps::mark_edges(&mut self.jobs, &self.settings.zone);
         let found = duplicates::mark(&mut self.jobs, &self.names, &mut self.sources);
@@ -231,6 +235,7 @@ impl Workspace {
         shards::weigh(self);
         evidence::name_models(&mut self.jobs, &self.fleet);
         self.revealed = self.keyring().reveal_all(&self.names);
+        self.reveal_inventories();
         self.facets = Facets::of(self);
         self.models = Models::of(self);
         let models = self.models.known().map(|model| model.name.clone());

@@ -1,11 +1,10 @@
-//! What a cluster has to offer, from `sinfo` and `sreport cluster utilization`.
+//! What a cluster has to offer, and how `sreport cluster utilization` gives it.
 
 use serde::{Deserialize, Serialize};
 
 use super::damage::Ending;
 use super::{Document, FileReport, cell};
 use crate::diagnostic::{Code, Refusal};
-use crate::model::hostlist;
 use crate::time::Period;
 
 /// One node as a member of one partition.
@@ -38,63 +37,6 @@ pub struct ReportedCapacity {
 
 fn cells(line: &str) -> Vec<&str> {
     if line.contains('|') { line.split('|').map(str::trim).collect() } else { line.split_whitespace().collect() }
-}
-
-pub fn is_sinfo(head: &str) -> bool {
-    let names = cells(head.lines().next().unwrap_or_default());
-    (names.contains(&"NODELIST") || names.contains(&"HOSTNAMES"))
-        && (names.contains(&"GRES") || names.contains(&"AVAIL"))
-}
-
-/// Nodes come in kinds, so a last cell is likely whole if one above is the same and none goes on from it.
-pub fn sinfo_ending(row: &str, above: &str) -> Ending {
-    let last_cells: Vec<&str> = above.lines().filter_map(|line| cells(line).pop()).collect();
-    match cells(row).pop().unwrap_or_default() {
-        "(null)" => Ending::Whole,
-        last if super::table::is_familiar(last.as_bytes(), &last_cells) => Ending::Likely,
-        _ => Ending::Doubtful,
-    }
-}
-
-pub fn read_sinfo(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {
-    const MOST_NODES: usize = 1_000_000;
-    let mut lines = text.lines().zip(1..).filter(|line| !line.0.trim().is_empty());
-    let names = cells(lines.next().unwrap_or_default().0);
-    let column = |name: &str| names.iter().position(|known| *known == name);
-    let lacks_gres =
-        || Code::UnknownFormat.refuse_at(1, "it is sinfo output without GRES (run sinfo -N -o '%N|%P|%G')");
-    let (hosts, gres) = column("NODELIST").or(column("HOSTNAMES")).zip(column("GRES")).ok_or_else(lacks_gres)?;
-    let mut nodes = Vec::new();
-    for (line, number) in lines {
-        let cells = cells(line);
-        let hosts = (cells.len() == names.len()).then(|| hostlist::expand(cells[hosts])).flatten();
-        let Some(hosts) = hosts.filter(|hosts| nodes.len() + hosts.len() <= MOST_NODES) else {
-            report.skip_row("its cells or its node list cannot be read", number, line.as_bytes());
-            continue;
-        };
-        let partition = column("PARTITION").map_or("", |column| cells[column].trim_end_matches('*'));
-        let entries = |name: &'static str| cells[gres].split(',').filter_map(move |entry| gres_entry(entry, name));
-        let total = |name| entries(name).fold(0, |sum: u32, (_, count)| sum.saturating_add(count));
-        for name in ["shard", "mps"].into_iter().filter(|name| total(name) > 0 && total("gpu") > 0) {
-            let (is_mps, per_card) = (name == "mps", total(name).div_ceil(total("gpu")));
-            report.shared_cards.extend(hosts.iter().map(|node| SharedCards { node: node.clone(), is_mps, per_card }));
-        }
-        let gpus: Vec<_> = entries("gpu").take(16).collect();
-        nodes.extend(hosts.into_iter().map(|node| NodeCapacity {
-            node,
-            partition: partition.to_owned(),
-            gpus: gpus.clone(),
-        }));
-        report.rows_read += 1;
-    }
-    Ok(Document::Nodes(nodes))
-}
-
-/// `gpu:a100:4(S:0-1)` or `gpu:4`.
-fn gres_entry(entry: &str, name: &str) -> Option<(String, u32)> {
-    let entry = entry.split('(').next()?.strip_prefix(name)?.strip_prefix(':')?;
-    let (model, count) = entry.rsplit_once(':').unwrap_or(("", entry));
-    Some((model.to_owned(), count.parse().ok()?))
 }
 
 pub fn is_sreport(head: &str) -> bool {
@@ -146,9 +88,7 @@ pub fn read_sreport(text: &str, report: &mut FileReport) -> Result<Document, Ref
             let cell = |name: &str| cells.get(names.iter().position(|known| known.starts_with(name))?).copied();
             let seconds = |name: &str| Some(cell::number(cell(name)?.split('(').next()?.as_bytes(), false)? * unit);
             report.rows_read += 1;
-            let model = cell("TRES")
-                .and_then(|tres| if tres == "gres/gpu" { Some("") } else { tres.strip_prefix("gres/gpu:") });
-            let Some(model) = model else { continue };
+            let Some(model) = cell("TRES").and_then(super::inventory::gpu_type) else { continue };
             rows.push(ReportedCapacity {
                 cluster: cells[0].to_owned(),
                 gpu_model: model.to_owned(),

@@ -4,6 +4,7 @@ use std::io::Read;
 
 use super::bundle;
 use super::damage::Ending;
+use super::inventory::{partitions, qos, sinfo};
 use super::stream::{Line, Stream};
 use super::{Document, FileReport, Format, ReadOptions, Sink, capacity, json, table, telemetry};
 use crate::diagnostic::{Code, Refusal};
@@ -24,6 +25,8 @@ pub enum Syntax {
     PrometheusText,
     Sreport,
     Sinfo,
+    Partitions,
+    Qos,
     Aggregates,
     Table,
 }
@@ -38,7 +41,9 @@ pub fn syntax(head: &[u8]) -> Syntax {
         _ if telemetry::dmon::is_dmon(&start) => Syntax::Dmon,
         _ if telemetry::text::is_prometheus_text(&start) => Syntax::PrometheusText,
         _ if capacity::is_sreport(&start) => Syntax::Sreport,
-        _ if capacity::is_sinfo(&start) => Syntax::Sinfo,
+        _ if sinfo::is_sinfo(&start) => Syntax::Sinfo,
+        _ if partitions::is_partition_list(&start) => Syntax::Partitions,
+        _ if qos::is_qos_list(&start) => Syntax::Qos,
         _ if bundle::is_aggregates(&start) => Syntax::Aggregates,
         _ => Syntax::Table,
     }
@@ -98,8 +103,13 @@ fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, 
             (Format::Sreport, capacity::read_sreport(&text, report)?)
         }
         Syntax::Sinfo => {
-            let text = whole_lines(&mut stream, "a node list", capacity::sinfo_ending, report)?;
-            (Format::Sinfo, capacity::read_sinfo(&text, report)?)
+            let text = whole_lines(&mut stream, "a node list", sinfo::ending, report)?;
+            (Format::Sinfo, sinfo::read(&text, report)?)
+        }
+        Syntax::Partitions => (Format::Partitions, partitions::read(&mut stream, report)?),
+        Syntax::Qos => {
+            let text = whole_lines(&mut stream, "a list of QOS", qos::ending, report)?;
+            (Format::Qos, qos::read(&text, report)?)
         }
         Syntax::Aggregates => {
             let text = whole_lines(&mut stream, "a table of aggregates", |_, _| Ending::Doubtful, report)?;

@@ -6,6 +6,7 @@ pub(crate) mod cell;
 mod container;
 mod damage;
 mod detect;
+pub(crate) mod inventory;
 mod json;
 mod profile;
 mod ranges;

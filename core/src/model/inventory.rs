@@ -2,12 +2,33 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::Flags;
+
 /// Whose jobs count together against a limit.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Limited {
     User,
     Account,
     Qos,
+}
+
+impl Limited {
+    const FLAGS: [(Limited, Flags); 3] = [
+        (Limited::User, Flags::USER_LIMIT),
+        (Limited::Account, Flags::ACCOUNT_LIMIT),
+        (Limited::Qos, Flags::QOS_LIMIT),
+    ];
+
+    /// Whose limit a job's Reason names.
+    #[inline]
+    pub fn in_flags(flags: Flags) -> Option<Limited> {
+        Limited::FLAGS.into_iter().find(|own| flags.has(own.1)).map(|own| own.0)
+    }
+
+    /// A job has one of the three flags at most.
+    pub fn mark(self, flags: &mut Flags) {
+        Limited::FLAGS.into_iter().for_each(|(limited, flag)| flags.set(flag, limited == self));
+    }
 }
 
 /// What a limit counts.
@@ -57,4 +78,7 @@ pub struct Inventory {
     pub limits: Vec<QosLimit>,
     /// Every QOS that is listed, with or without a limit.
     pub qos_names: Vec<String>,
+    /// The QOS with the flag OverPartQOS. Where a job's QOS and its partition's set the same limit, the partition's
+    /// holds, unless the job's is one of these.
+    pub over_partition: Vec<String>,
 }

@@ -8,7 +8,7 @@ use crate::time::Period;
 pub enum SlurmVersion {
     /// Before 18.08: no TRESUsage columns.
     Oldest,
-    /// Before 21.08: no SubmitLine.
+    /// Before 21.08: no SubmitLine, and not always Reason.
     Older,
     Current,
 }
@@ -16,10 +16,10 @@ pub enum SlurmVersion {
 /// Typed columns stand between the free-text ones, so that a row with a stray delimiter can be realigned.
 fn columns(version: SlurmVersion) -> String {
     let usage = if version > SlurmVersion::Oldest { "TRESUsageInTot," } else { "" };
-    let submit_line = if version == SlurmVersion::Current { ",SubmitLine" } else { "" };
+    let (reason, submit_line) = if version == SlurmVersion::Current { ("Reason,", ",SubmitLine") } else { ("", "") };
     format!(
         "JobID,JobIDRaw,Cluster,User,Account,Partition,QOS,Submit,Eligible,Start,End,Elapsed,Suspended,Timelimit,\\\n\
-         NNodes,NTasks,AllocCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,MaxRSS,{usage}NodeList,AdminComment,State,\\\n\
+         NNodes,NTasks,AllocCPUS,ReqMem,ReqTRES,AllocTRES,TotalCPU,MaxRSS,{usage}{reason}NodeList,AdminComment,State,\\\n\
          JobName,ExitCode{submit_line}"
     )
 }
@@ -48,6 +48,14 @@ for edge in {from} {to}; do sacct -a -P -D -X -n -s R,S -S "$edge" -E "$edge" -o
         from = shell_word(from),
         to = shell_word(to),
     )
+}
+
+/// The nodes, partitions and limits as they are now, which explain why jobs waited.
+pub fn inventories() -> String {
+    "sinfo -N -o '%N|%P|%c|%m|%G' > sinfo.txt
+scontrol show partition -o > partitions.txt
+sacctmgr show qos -P > qos.txt"
+        .to_owned()
 }
 
 /// A POSIX shell script that saves every query's replies. A login within `url` is left out of it.

@@ -46,7 +46,7 @@ fn files(page: &mut Builder) {
             if is_refused(source) { "not read" } else { source.report.format.label() }
         })
         .column("rows_read", "Rows read", Unit::Count, |source| {
-            source.report.document.is_none().then_some(source.report.rows_read as f64)
+            has_rows(source).then_some(source.report.rows_read as f64)
         })
         .column("rows_merged", "Steps merged", Unit::Count, |source| {
             source.report.format.is_jobs().then_some(source.report.rows_merged as f64)
@@ -55,7 +55,7 @@ fn files(page: &mut Builder) {
             source.report.format.is_jobs().then_some(source.duplicates as f64)
         })
         .column("rows_skipped", "Skipped", Unit::Count, |source| {
-            source.report.document.is_none().then_some(source.report.rows_skipped as f64)
+            has_rows(source).then_some(source.report.rows_skipped as f64)
         })
         .done();
     page.table(table);
@@ -95,6 +95,10 @@ fn files(page: &mut Builder) {
             again.map(|options| Button::primary("Read again", Action::Reread { upload: source.upload, options }));
         page.buttons(again.into_iter().chain([remove(source)]));
     }
+}
+
+fn has_rows(source: &Source) -> bool {
+    source.report.document.is_none() || source.report.format.is_inventory()
 }
 
 /// Each file's name. Namesakes get their dates, and if those are alike too, their place in the order of loading.

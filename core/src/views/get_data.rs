@@ -24,6 +24,8 @@ pub fn panel(page: &mut Builder) {
         let [from, to] = [from, to].map(|day| page.scope.zone().format(day, "%F"));
         page.add(Block::Code(commands::sacct_with_all_steps(&from, &to, version)));
     }
+    page.text("For capacity, and for why jobs waited, add the nodes, the partitions and the limits:");
+    page.add(Block::Code(commands::inventories()));
     page.section("prometheus", "Prometheus");
     let typed = page.input(ViewOption::PrometheusUrl, "Address", "http://localhost:9090", Input::Text(Vec::new()));
     let url = address(&typed).map_err(|why| page.refuse(ViewOption::PrometheusUrl, format!("Address {why}.")));

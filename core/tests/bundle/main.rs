@@ -13,6 +13,7 @@ use idletally::time::Period;
 use idletally::{Dimension, Filter, Workspace};
 use serde_json::{Value, json};
 
+mod inventories;
 mod keys;
 mod loaded;
 mod marked;

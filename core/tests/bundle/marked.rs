@@ -53,6 +53,19 @@ pub fn sacct() -> Files {
     vec![file("jobs.txt", header.to_owned() + &rows)]
 }
 
+/// The jobs, and lists that also name what no job used.
+pub fn with_inventories() -> Files {
+    let sinfo = "NODELIST|PARTITION|CPUS|MEMORY|GRES|REASON\n\
+        zqxnode[0-2]|zqxpart*|8|4096|gpu:a100_zqxlab:2(S:0),zqxgres:1|zqxreason\nzqxspare|zqxidle|8|4096|gpu:zqxcard:1|none\n";
+    let partitions = "PartitionName=zqxpart AllowGroups=zqxgroup QoS=zqxcapped Nodes=zqxnode[0-2] TotalCPUs=24 \
+        TRES=gres/gpu=6,gres/gpu:a100_zqxlab=6,license/zqxlicense=1\nPartitionName=zqxhidden Nodes=zqxfar TotalCPUs=8\n";
+    let qos = "Name|Descr|Flags|MaxTRESPU\nzqxqos|zqxtext|OverPartQOS|gres/gpu:zqxtype=2,license/zqxlicense=1\nzqxunused|||\n";
+    let reasons =
+        "JobID|Reason|Elapsed|AllocTRES\n7654329|zqxreason|01:00:00|cpu=1\n7654330|QOSGrpGRES|01:00:00|cpu=1\n";
+    let lists = [("sinfo.txt", sinfo), ("partitions.txt", partitions), ("qos.txt", qos), ("reasons.txt", reasons)];
+    sacct().into_iter().chain(lists.map(|(name, text)| file(name, text.to_owned()))).collect()
+}
+
 fn fixed_width() -> Files {
     let line = |cells: [&str; 5]| cells.map(|cell| format!("{cell:>12} ")).concat() + "\n";
     let rows = each_of_two(|n| line([&format!("765432{}", n + 1), "zqxname", &format!("zqxuser{n}"), "02:00:00", "8"]));
@@ -149,6 +162,7 @@ pub fn every_format() -> Vec<(Files, Vec<(&'static str, f64)>)> {
     let waste = vec![("/telemetry/waste_gpu_hours", 2.0), ("/telemetry/gpu_hours/productive", 2.0)];
     let mut all = vec![
         (sacct(), [cpu_hours, ("/jobs/gpu_hours", 8.0)].into_iter().chain(usage).collect()),
+        (with_inventories(), vec![("/jobs/gpu_hours", 8.0)]),
         (fixed_width(), vec![cpu_hours]),
         (sacct_json(), vec![cpu_hours]),
         (nvidia_smi(), vec![("/telemetry/gpu_hours/idle", 2.0)]),

@@ -49,7 +49,7 @@ fn every_refusal_of_a_form_names_the_label_of_its_field() {
 }
 
 fn script(typed: &[(&str, &str)]) -> String {
-    show(&mut load(&[JOBS]), Page::Commands, typed).code()[1].to_owned()
+    show(&mut load(&[JOBS]), Page::Commands, typed).code()[2].to_owned()
 }
 
 #[test]
@@ -91,7 +91,7 @@ fn the_commands_are_for_the_loaded_period() {
     let today = [("today", "2026-12-27")];
     let shown = show(&mut load(&[JOBS]), Page::Commands, &today);
     assert!(shown.code()[0].contains("-S 2025-10-03 -E 2025-10-10"));
-    assert!(shown.code()[1].contains("start=1759449600 end=1760054400 "));
+    assert!(shown.code()[2].contains("start=1759449600 end=1760054400 "));
     assert!(show(&mut Workspace::default(), Page::Commands, &today).code()[0].contains("-S 2026-11-27 -E 2026-12-27"));
 }
 

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use super::inventory::{WrittenPartition, WrittenQos};
 use crate::Dimension;
 
 /// Every part is optional, as the first bundles have none. Names are the bundle's own.
@@ -14,6 +15,8 @@ pub struct Context {
     pub key_id: Option<String>,
     /// The sender's filter, apart from its period.
     pub selection: Vec<Term>,
+    pub partitions: Vec<WrittenPartition>,
+    pub qos: Vec<WrittenQos>,
 }
 
 /// Written as `{ "user": "user-bakodimu" }`.

@@ -142,6 +142,8 @@ pub fn read_document(text: &str, report: &mut FileReport) -> Result<(), Refusal>
             return Err(Code::InvalidJson.refuse("the period is not a start and a later end"));
         }
         report.context = serde_json::from_str(text).map_err(broken)?;
+        let unknown = || Code::InvalidJson.refuse("a limit is of no known kind");
+        report.inventory = report.context.inventory().ok_or_else(unknown)?;
         Document::Manifest(manifest)
     });
     Ok(())

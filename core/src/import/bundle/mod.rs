@@ -3,6 +3,7 @@
 pub mod aggregates;
 mod context;
 mod documents;
+pub mod inventory;
 mod key;
 mod keyring;
 mod policy;
@@ -18,5 +19,7 @@ pub use policy::{Category, Policy};
 pub const MANIFEST: &str = "manifest.json";
 /// The member with the job records.
 pub const JOBS: &str = "jobs.txt";
+/// The member with the nodes.
+pub const NODES: &str = "sinfo.txt";
 /// The member with the sums, in a bundle that has no records.
 pub const AGGREGATES: &str = "aggregates.csv";

@@ -73,6 +73,7 @@ fields! {
     AdminComment "AdminComment" Free,
     SubmitLine "SubmitLine" Free,
     Uid "UID" Count,
+    Reason "Reason" Word,
     // The rest are not sacct's, and let tables derived from it be assigned.
     AllocGpus "AllocGPUs" Count,
     ReqGpus "ReqGPUs" Count,
@@ -84,10 +85,7 @@ const SYNONYMS: [(&str, Field); 3] =
 
 /// Columns that are not read. Their shapes still help to realign a row.
 const OTHERS: [(Shape, &str); 7] = [
-    (
-        Shape::Free,
-        "Comment Constraints Container Extra Flags Licenses Reason StdErr StdIn StdOut SystemComment WorkDir",
-    ),
+    (Shape::Free, "Comment Constraints Container Extra Flags Licenses StdErr StdIn StdOut SystemComment WorkDir"),
     (Shape::Word, "Group McsLabel Reservation WCKey QOSREQ ReqReservation SLUID FailedNode"),
     (Shape::Duration, "AveCPU MinCPU PlannedCPU ResvCPU"),
     (Shape::Size, "AveDiskRead AveDiskWrite AvePages AveRSS AveVMSize MaxDiskRead MaxDiskWrite MaxPages MaxVMSize"),

@@ -10,7 +10,7 @@ use crate::import::table::{Cells, RowSink};
 use crate::import::{FileReport, Format, ReadOptions, Sink};
 
 /// The last four are not read; they are here so that inspecting a file shows them.
-const COLUMNS: [&str; 30] = [
+const COLUMNS: [&str; 31] = [
     "JobID",
     "JobIDRaw",
     "JobName",
@@ -37,6 +37,7 @@ const COLUMNS: [&str; 30] = [
     "ReqTRES",
     "AdminComment",
     "SubmitLine",
+    "Reason",
     "Group",
     "WorkDir",
     "Comment",
@@ -219,6 +220,7 @@ fn job_cells(job: &Value, id: &str, raw_id: u64) -> Cells {
         tres(&job["tres"]["requested"]),
         text(&job["comment"]["administrator"]),
         text(&job["submit_line"]),
+        text(&job["state"]["reason"]),
         text(&job["group"]),
         text(&job["working_directory"]),
         text(&job["comment"]["job"]),

@@ -6,6 +6,7 @@ pub mod jobstats;
 pub mod json;
 mod name_cache;
 mod reader;
+pub mod reason;
 mod record;
 mod tres;
 mod values;

@@ -1,10 +1,10 @@
 //! What one sacct row says of a job or a step, whichever columns it has.
 
-use super::Field;
 use super::jobstats::{self, Summary};
 use super::tres::{Usage, usage_cpu_seconds};
 use super::values::Values;
 use super::vocabulary::Vocabulary;
+use super::{Field, reason};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::cell;
 use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Names, State, Step, StepMarks};
@@ -103,12 +103,24 @@ pub fn read_job(values: &mut Values, id: JobId, row: usize, vocabulary: &mut Voc
     job.set_id(id);
     read_times(values, &mut job)?;
     read_resources(values, &mut job, vocabulary);
+    if values.has(Field::Reason) {
+        read_reason(values, &mut job);
+    }
     // Tables made from sacct by other tools carry a job's usage in its own row.
     if !values.cell(Field::MaxRss).is_empty() || !values.cell(Field::UsageTotal).is_empty() {
         let own = read_step(values, b"", vocabulary);
         (job.peak_memory, job.gpu_peak) = (own.peak_memory, own.gpu_peak);
     }
     Ok(job)
+}
+
+#[inline(never)]
+fn read_reason(values: &mut Values, job: &mut Job) {
+    match values.cell(Field::Reason) {
+        b"" | b"None" => {}
+        cut if values.is_cut(cut) => values.complain(Field::Reason),
+        text => reason::limited(text).into_iter().for_each(|limited| limited.mark(&mut job.flags)),
+    }
 }
 
 #[inline]

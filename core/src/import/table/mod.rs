@@ -12,11 +12,12 @@ mod scan;
 mod shape;
 mod split;
 
+pub use header::USUAL_DELIMITERS;
 pub use last_line::is_familiar;
 pub use layout::{Content, Layout};
 pub use records::RowSink;
 pub use shape::Shape;
-pub use split::{Cells, Row};
+pub use split::{Cells, Row, split_either};
 
 use super::sacct::JobReader;
 use super::steps::without_pauses;
