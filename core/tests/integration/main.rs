@@ -9,4 +9,6 @@ mod prometheus_server;
 mod sandbox;
 mod slurm;
 mod slurm_cluster;
+mod slurm_waits;
+mod slurm_workload;
 mod spreadsheets;
