@@ -32,3 +32,7 @@ pub const YAML_NODES: usize = 100_000;
 pub const YAML_DEPTH: usize = 32;
 /// Columns of one table.
 pub const COLUMNS: usize = 100_000;
+/// Rows of an organization file.
+pub const ORGANIZATION_ROWS: usize = 200_000;
+/// Its named columns.
+pub const ORGANIZATION_COLUMNS: usize = 64;

@@ -59,6 +59,8 @@ pub enum Format {
     Key,
     Partitions,
     Qos,
+    Organization,
+    Associations,
 }
 
 impl Format {
@@ -81,6 +83,8 @@ impl Format {
             Format::Pricing => "prices",
             Format::Settings => "settings",
             Format::AlertConfig => "alert configuration",
+            Format::Organization => "organization",
+            Format::Associations => "sacctmgr show assoc",
             Format::Manifest => "bundle manifest",
             Format::Aggregates => "bundle aggregates",
             Format::Key => "bundle key",

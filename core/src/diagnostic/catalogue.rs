@@ -275,4 +275,16 @@ catalogue! {
         "Run sacctmgr show qos -P without format=.";
     LimitNotUsed, Info, "A limit {} is not used. Only counts of GPUs, jobs, cores, memory and nodes are.",
         "Add Reason to sacct's columns, which tells the jobs that it held back.";
+
+    // The organization.
+    InvalidOrganization, Error, "{}. The organization file was not used.", "Correct that line and load the file again.";
+    OrganizationsDisagree, Error, "Two organization files disagree about {}. That time counts as (files disagree).",
+        "Remove the older file, or correct it.";
+    NoHolder, Warning, "A row names no user, account or namespace, and was left out.", "Fill it in, or remove the row.";
+    SeveralHolders, Info, "A row names several holders, and holds for {}.",
+        "To place an account or a namespace, give it a row without a user.";
+    UnnamedColumn, Warning, "A column has no name, and was left out.", "Name it in the header.";
+    NotAnAddress, Warning, "A value of {} is not one mail address, and was left out.", "Write it as name@example.org.";
+    BudgetReading, Info, "{}.",
+        "To give a group its budget beyond doubt, add a row with the group and the budget and no user.";
 }

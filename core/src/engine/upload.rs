@@ -89,7 +89,8 @@ impl Workspace {
         let id = self.next_source;
         self.next_source += 1;
         adopt_orphans(&mut file.pages, &file.orphans, &self.names, &mut report);
-        if report.refusal.is_none() && file.pages.is_empty() && file.series.is_empty() && report.document.is_none() {
+        let is_small_file = report.document.is_some() || report.roster.is_some();
+        if report.refusal.is_none() && file.pages.is_empty() && file.series.is_empty() && !is_small_file {
             let code = match report.rows_skipped {
                 0 if report.format.is_jobs() => Code::HeaderOnlySacct,
                 0 => Code::HeaderOnly,

@@ -6,7 +6,7 @@ use super::bundle;
 use super::damage::Ending;
 use super::inventory::{partitions, qos, sinfo};
 use super::stream::{Line, Stream};
-use super::{Document, FileReport, Format, ReadOptions, Sink, capacity, json, table, telemetry};
+use super::{Document, FileReport, Format, ReadOptions, Sink, capacity, json, organization, table, telemetry};
 use crate::diagnostic::{Code, Refusal};
 use crate::{limits, settings};
 
@@ -28,6 +28,8 @@ pub enum Syntax {
     Partitions,
     Qos,
     Aggregates,
+    Associations,
+    Roster,
     Table,
 }
 
@@ -45,6 +47,8 @@ pub fn syntax(head: &[u8]) -> Syntax {
         _ if partitions::is_partition_list(&start) => Syntax::Partitions,
         _ if qos::is_qos_list(&start) => Syntax::Qos,
         _ if bundle::is_aggregates(&start) => Syntax::Aggregates,
+        _ if organization::is_associations(&start) => Syntax::Associations,
+        _ if organization::is_roster(&start) => Syntax::Roster,
         _ => Syntax::Table,
     }
 }
@@ -92,6 +96,17 @@ fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, 
         Syntax::Dmon => return telemetry::dmon::read(&mut stream, options, report, sink),
         Syntax::PrometheusText => return telemetry::text::read(&mut stream, options, report, sink),
         Syntax::Table => return table::read(&mut stream, options, report, sink),
+        Syntax::Roster if options.override_header => return table::read(&mut stream, options, report, sink),
+        Syntax::Roster => {
+            report.format = Format::Organization;
+            let text = whole_lines(&mut stream, "an organization file", organization::ending, report)?;
+            return organization::read(&text, options, report).map(|roster| report.roster = Some(roster));
+        }
+        Syntax::Associations => {
+            report.format = Format::Associations;
+            let text = whole_lines(&mut stream, "a list of associations", |_, _| Ending::Likely, report)?;
+            return organization::read_associations(&text, report).map(|roster| report.roster = Some(roster));
+        }
         Syntax::Yaml => {
             report.format = Format::Settings;
             let text = stream.into_text(limits::YAML_BYTES, "a YAML file")?;

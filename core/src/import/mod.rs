@@ -8,6 +8,7 @@ mod damage;
 mod detect;
 pub(crate) mod inventory;
 mod json;
+pub(crate) mod organization;
 mod profile;
 mod ranges;
 mod report;

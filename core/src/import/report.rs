@@ -49,6 +49,8 @@ pub struct FileReport {
     pub(crate) context: Context,
     pub(crate) shared_cards: Vec<super::capacity::SharedCards>,
     pub(crate) inventory: crate::model::inventory::Inventory,
+    /// What an organization file says.
+    pub(crate) roster: Option<crate::settings::roster::Roster>,
     pub(crate) fields: FieldSet,
     pub(crate) lines: u64,
 }

@@ -5,6 +5,7 @@ mod fields;
 mod files;
 mod pricing;
 pub(crate) mod questions;
+pub(crate) mod roster;
 pub(crate) mod typed;
 mod yaml;
 

@@ -17,7 +17,7 @@ pub use last_line::is_familiar;
 pub use layout::{Content, Layout};
 pub use records::RowSink;
 pub use shape::Shape;
-pub use split::{Cells, Row, split_either};
+pub use split::{Cells, Quoted, Row, split_either, split_quoted};
 
 use super::sacct::JobReader;
 use super::steps::without_pauses;
