@@ -17,13 +17,24 @@ struct Record {
     values: [Option<String>; KEYS.len()],
 }
 
-/// Without the quotes and the empty cells that a spreadsheet adds.
-fn words(line: &str) -> impl DoubleEndedIterator<Item = &str> {
-    line.split_whitespace().map(|word| word.trim_matches(['"', ',', ';'])).filter(|word| !word.is_empty())
+fn pieces(line: &str) -> impl Iterator<Item = &str> {
+    line.split(|c: char| c.is_whitespace() || "\",;".contains(c)).filter(|piece| !piece.is_empty())
+}
+
+/// A spreadsheet cuts lists into cells at their commas. Only keys start with a capital, so the lists can be joined again.
+fn words(line: &str) -> Vec<String> {
+    let mut words = Vec::<String>::new();
+    for piece in pieces(line) {
+        match words.last_mut().filter(|_| !(piece.starts_with(char::is_uppercase) && piece.contains('='))) {
+            Some(list) => list.extend([",", piece]),
+            None => words.push(piece.to_owned()),
+        }
+    }
+    words
 }
 
 fn starts_record(line: &str) -> bool {
-    words(line).next().is_some_and(|word| word.starts_with("PartitionName="))
+    pieces(line).next().is_some_and(|word| word.starts_with("PartitionName="))
 }
 
 /// slurm.conf has such lines too, but there `Nodes` may be `ALL` or the name of a set, and there is no total.
@@ -45,13 +56,14 @@ pub fn read(stream: &mut Stream, report: &mut FileReport) -> Result<Document, Re
         let mut words = words(&line);
         match records.last_mut().filter(|_| is_open && line.contains('=')) {
             Some(record) => {
-                if is_unended && words.next_back().is_some_and(|last| !last.contains('=') || read_pair(last).is_some())
-                {
+                if is_unended && words.pop().is_some_and(|last| read_pair(&last).is_some()) {
                     report.doubt_last_line("its last value counts as unknown", number, text);
                 }
-                words.filter_map(read_pair).for_each(|(key, value)| _ = record.values[key].get_or_insert(value.into()));
+                for (key, value) in words.iter().filter_map(|word| read_pair(word)) {
+                    record.values[key].get_or_insert(value.to_owned());
+                }
             }
-            None if words.next().is_none() => {}
+            None if words.is_empty() => {}
             None => report.diagnostics.note(Code::LinesIgnored, "text outside a partition", number, text),
         }
         Ok(())

@@ -1,6 +1,6 @@
 //! `sacctmgr show qos -P`: the limits on what may run at once.
 
-use super::small_table::{Header, is_named};
+use super::small_table::{Header, count, is_named};
 use super::{gpu_type, no_nodes};
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::damage::Ending;
@@ -115,7 +115,7 @@ fn amounts(text: &str, holds: &Holds, (column, line): (&str, u64), notes: &mut D
     for (counted, value) in entries {
         let most = match counted {
             Some(Counted::MemoryMib) => cell::size_mib(value.as_bytes(), 1.0).map(|mib| mib.round() as u64),
-            _ => cell::count(value.as_bytes(), false),
+            _ => count(value),
         };
         match (counted, most) {
             (Some(counted), Some(most)) => amounts.push((counted, most)),

@@ -1,7 +1,7 @@
 //! `sinfo`: each node's partitions, GPUs, cores and memory.
 
 use super::MOST_NODES;
-use super::small_table::{Header, is_named};
+use super::small_table::{Header, count, is_named};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::capacity::SharedCards;
 use crate::import::damage::Ending;
@@ -39,7 +39,9 @@ pub fn read(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {
     header.each_row(text, report, |cells, line, report| {
         let hosts = hostlist::expand(&cells[hosts]).filter(|hosts| !hosts.is_empty());
         let hosts = hosts.ok_or("its node list cannot be read")?;
-        if nodes.len() + hosts.len() > MOST_NODES {
+        if cells[gres].is_empty() {
+            return Err("its GRES is blank, where sinfo prints (null) for none");
+        } else if nodes.len() + hosts.len() > MOST_NODES {
             return Err("the file lists more than a million nodes");
         }
         let mut size = |text: Option<&str>, what: &str| each_node_has(text?, what, line, report);
@@ -71,7 +73,6 @@ pub fn read(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {
 
 /// For nodes that differ, sinfo prints the least with `+`, or a range.
 fn each_node_has(text: &str, what: &str, line: u64, report: &mut FileReport) -> Option<u64> {
-    let count = |text: &str| cell::count(text.as_bytes(), false);
     if count(text).is_none() && !cell::is_blank(text.as_bytes()) {
         let is_least = text.split_once(['+', '-']).is_some_and(|(least, _)| count(least).is_some());
         report.diagnostics.note(if is_least { Code::UnevenNodes } else { Code::InvalidValue }, what, line, text);

@@ -1,7 +1,7 @@
 //! A short table as Slurm's commands print it, or as a spreadsheet saves it again.
 
 use crate::diagnostic::Code;
-use crate::import::damage::Ending;
+use crate::import::damage::{Ending, decimals};
 use crate::import::table::{USUAL_DELIMITERS, is_familiar, split_either};
 use crate::import::{FileReport, cell};
 
@@ -86,6 +86,11 @@ impl Header {
             _ => Ending::Doubtful,
         }
     }
+}
+
+/// Slurm prints whole numbers, so `64.000` has a spreadsheet's mark for thousands, or else its decimals.
+pub fn count(text: &str) -> Option<u64> {
+    cell::count(text.as_bytes(), false).filter(|_| decimals(text.as_bytes()) != 3)
 }
 
 pub fn is_named(written: &str, name: &str) -> bool {

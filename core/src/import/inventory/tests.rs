@@ -56,7 +56,8 @@ fn saving_again_changes_nothing() {
     for text in [SINFO, QOS, PARTITIONS] {
         let forms = [
             format!("Exported on Monday\n\n{text}\n\n"),
-            text.replace('|', "\t"),
+            text.replace(['|', ','], "\t"),
+            text.replace(',', "\", \""),
             text.replace('\n', "|\n").replace("8|", "8").replace("12|", "12"),
             format!("sep=;\r\n{};;\r\n", text.lines().map(quoted).collect::<String>()),
         ];
@@ -77,6 +78,9 @@ fn a_size_that_is_not_each_nodes_own_is_unknown() {
     assert_eq!(notes(&grouped), [(Code::UnevenNodes, Some(2)), (Code::UnevenNodes, Some(4))]);
     let states = read("NODELIST|CPUS(A/I/O/T)|GRES\na1|4/20/8/32|gpu:4\nb[1-2]|0/96/0/96|gpu:4\n");
     assert_eq!(states.inventory.sizes, [size("a1", Some(32), None)]);
+    let summed = read("NODELIST;MEMORY;GRES\na1;64.000;gpu:4\nTotal;64000;\n");
+    assert_eq!(summed.inventory.sizes, []);
+    assert_eq!(notes(&summed), [(Code::InvalidValue, Some(2)), (Code::RowSkipped, Some(3))]);
 }
 
 #[test]
