@@ -1,6 +1,6 @@
 import { writeFileSync } from "node:fs";
 import { expect, type Page, test } from "@playwright/test";
-import { App, DAY, SLURM, file } from "../support/app";
+import { App, DAY, SLURM } from "../support/app";
 import { FIXTURES } from "../support/paths";
 
 const FULL = `${SLURM}/full_P_D.txt`;
