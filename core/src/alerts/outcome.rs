@@ -3,10 +3,10 @@
 use super::kinds::Finder;
 use super::run::{Run, window};
 use super::{Rule, running};
-use crate::contract::{Action, Column, Page, Table, Unit};
+use crate::contract::{Action, Cell, Column, Page, Row, SubjectKind, Table, Unit, View, ViewOption};
 use crate::format::{count, plural};
 use crate::model::{Job, JobRef, Name, Set};
-use crate::query::Need;
+use crate::query::{AlertFigure, By, Key, Need, Quantity, Value};
 use crate::settings::alerts::Audience;
 use crate::{Dimension, Scope};
 
@@ -34,12 +34,24 @@ pub struct Found {
     pub has_evidence: bool,
     /// What makes one job worse than another, if the table lists IDs.
     pub loss: Option<Loss>,
+    /// By the key of a column that is a sum over a case's jobs, what each adds.
+    pub sums: Vec<(String, Summand)>,
+}
+
+pub type Summand = Box<dyn Fn(&Job) -> Option<f64>>;
+
+/// An entry of [`Found::sums`].
+pub fn summed(key: &str, summand: impl Fn(&Job) -> Option<f64> + 'static) -> (String, Summand) {
+    (key.to_owned(), Box::new(summand))
 }
 
 pub type Loss = fn(&Job) -> Option<f64>;
 
 /// The column of example IDs. In the released JSON and text they are the first of the export.
 pub const ID_COLUMN: &str = "first_job_ids";
+/// The column that counts a case's jobs.
+const JOBS_COLUMN: &str = "jobs";
+const NOTICE_COLUMN: &str = "notice";
 
 /// What a kind adds to a notice.
 pub struct Details {
@@ -57,6 +69,7 @@ pub struct Outcome<'a> {
     pub table: Table,
     pub cases: Vec<Case>,
     loss: Option<Loss>,
+    sums: Vec<(String, Summand)>,
 }
 
 /// Choosing a user must not make them one of the largest users, so they are ranked among everyone.
@@ -96,13 +109,13 @@ impl<'a> Outcome<'a> {
         let (rule, is_of_jobs) = (run.rule, run.rule.kind.audience == Audience::Users);
         let mut needs = Finder::of(rule.kind).needs.iter().copied().chain(is_of_jobs.then_some(Need::Users));
         let lacks = needs.find(|need| !need.is_met(&run.scope));
-        let Found { mut table, cases, has_evidence, loss } =
+        let Found { mut table, cases, has_evidence, loss, sums } =
             if lacks.is_none() { find(&run) } else { Found::default() };
         (table.name, table.title, table.first_rows) =
             (format!("alert_{}", rule.name.replace('-', "_")), rule.title(), 10);
-        let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases, loss };
+        let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases, loss, sums };
 
-        table.columns.push(Column { key: "notice".to_owned(), title: "Notice".to_owned(), unit: Unit::Text });
+        table.columns.push(Column { key: NOTICE_COLUMN.to_owned(), title: "Notice".to_owned(), unit: Unit::Text });
         let rows = table.rows.drain(..).zip(&outcome.cases).filter(|row| row.1.is_reported).map(|(mut row, case)| {
             row.cells.push(
                 if outcome.is_due(case) {
@@ -116,7 +129,7 @@ impl<'a> Outcome<'a> {
                 }
                 .into(),
             );
-            row.action = Some(Action::Open(Page::Notice { alert: rule.name.clone(), who: case.who.clone() }));
+            row.leads().own = Some(Action::Open(Page::Notice { alert: rule.name.clone(), who: case.who.clone() }));
             row
         });
         table.rows = rows.collect();
@@ -158,16 +171,60 @@ impl<'a> Outcome<'a> {
         self.run.rule
     }
 
-    /// For a reader, to whom the first jobs of the export mean nothing.
-    pub fn table_with_worst_ids(&self) -> Table {
+    /// For a reader, to whom the first jobs of the export mean nothing. `scope` is what the alert was applied to.
+    pub fn table_to_read(&self, scope: &Scope) -> Table {
         let mut table = self.table.clone();
         if let Some((column, loss)) = table.columns.iter().position(|own| own.key == ID_COLUMN).zip(self.loss) {
             "Worst jobs".clone_into(&mut table.columns[column].title);
-            for (row, case) in table.rows.iter_mut().zip(self.cases.iter().filter(|case| case.is_reported)) {
+            for (row, case) in table.rows.iter_mut().zip(self.reported()) {
                 row.cells[column] = self.run.first_ids(&self.run.worst_first(case, loss)).into();
             }
         }
+        for (row, case) in table.rows.iter_mut().zip(self.reported()) {
+            let link = |(column, cell): (&Column, &Cell)| {
+                Some((column.key.clone(), self.link(scope, row, case, column, cell)?))
+            };
+            row.leads().links = table.columns.iter().zip(&row.cells).filter_map(link).collect();
+        }
         table
+    }
+
+    fn reported(&self) -> impl Iterator<Item = &Case> {
+        self.cases.iter().filter(|case| case.is_reported)
+    }
+
+    fn link(&self, scope: &Scope, row: &Row, case: &Case, column: &Column, cell: &Cell) -> Option<Action> {
+        match (column.key.as_str(), cell) {
+            (NOTICE_COLUMN, _) => row.own_action().cloned(),
+            ("user", Cell::Text(name)) => Some(SubjectKind::User.open(name)),
+            ("namespace", Cell::Text(name)) => Some(SubjectKind::Namespace.open(name)),
+            (ID_COLUMN, Cell::Text(ids)) => {
+                Some(Action::show(View::Jobs, None, &[(ViewOption::JobSearch, ids.trim_end_matches('+'))]))
+            }
+            (key, &Cell::Number(number)) if number != 0.0 && (key == JOBS_COLUMN || self.summand(key).is_some()) => {
+                let figure =
+                    AlertFigure { alert: self.rule().name.clone(), who: case.who.clone(), column: key.to_owned() };
+                let origin = scope.origin(&[(Key::By(By::User), Value::term(Dimension::User, &case.who))]);
+                let title = format!("{} ({})", column.title, self.table.title);
+                Some(origin.open(&title, column.unit, Quantity::Alert(figure)))
+            }
+            _ => None,
+        }
+    }
+
+    fn summand(&self, column: &str) -> Option<&Summand> {
+        self.sums.iter().find(|(key, _)| key == column).map(|(_, summand)| summand)
+    }
+
+    /// What each job adds to one figure. `None` if the alert no longer has it.
+    pub fn parts_of(scope: &Scope, figure: &AlertFigure) -> Option<Vec<(JobRef, f64)>> {
+        let outcome = Outcome::named(scope, &figure.alert).ok()?;
+        let jobs = &outcome.case(&figure.who).ok()?.jobs;
+        if figure.column == JOBS_COLUMN {
+            return Some(outcome.run.whole_jobs(jobs).into_iter().map(|place| (place, 1.0)).collect());
+        }
+        let summand = outcome.summand(&figure.column)?;
+        Some(jobs.iter().filter_map(|&place| Some((place, summand(&outcome.run.job(place))?))).collect())
     }
 
     pub fn is_due(&self, case: &Case) -> bool {

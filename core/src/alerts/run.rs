@@ -36,8 +36,8 @@ pub struct Run<'a> {
     pub pool: Vec<JobRef>,
     /// What `pool` was selected by.
     period: Option<Period>,
-    /// Whether [`Run::job`] gives the joint memory, which takes time to work out.
-    judges_memory: bool,
+    /// Where the rule judges memory, the joint peak of those of the pool whose own is less. It takes time to work out.
+    joint_peaks: Map<JobRef, Maybe<f32>>,
 }
 
 impl<'a> Run<'a> {
@@ -72,12 +72,17 @@ impl<'a> Run<'a> {
             }
         });
         let judges_memory = rule.limit("tb_hours_threshold").or(rule.limit("cpu_mem_usage_per_gpu")).is_some();
-        Run { scope: scope.within(None), rule, window, pool, period: scope.filter.period, judges_memory }
+        let (period, joint_peaks) = (scope.filter.period, Map::default());
+        let mut run = Run { scope: scope.within(None), rule, window, pool, period, joint_peaks };
+        let peaks =
+            run.pool.iter().filter(|_| judges_memory).map(|&place| (place, run.with_joint_memory(place).peak_memory));
+        run.joint_peaks = peaks.filter(|&(place, peak)| peak.real() != run.job(place).peak_memory.real()).collect();
+        run
     }
 
     /// For advice on a job that no alert found.
     pub fn without_pool(scope: &Scope<'a>, rule: &'a Rule) -> Run<'a> {
-        Run { scope: scope.clone(), rule, window: None, pool: Vec::new(), period: None, judges_memory: false }
+        Run { scope: scope.clone(), rule, window: None, pool: Vec::new(), period: None, joint_peaks: Map::default() }
     }
 
     /// The same run without the terms and conditions of some dimensions, if it has any.
@@ -94,7 +99,8 @@ impl<'a> Run<'a> {
 
     #[inline(always)]
     pub fn job(&self, place: JobRef) -> Job {
-        if self.judges_memory { self.with_joint_memory(place) } else { self.scope.jobs().get(place) }
+        let job = self.scope.jobs().get(place);
+        Job { peak_memory: self.joint_peaks.get(&place).copied().unwrap_or(job.peak_memory), ..job }
     }
 
     pub fn steps(&self, place: JobRef) -> Steps<'a> {
@@ -102,6 +108,7 @@ impl<'a> Run<'a> {
     }
 
     /// The job with the memory of all the steps that ran at one time as its peak. seff takes only the largest step.
+    #[inline(always)]
     pub fn with_joint_memory(&self, place: JobRef) -> Job {
         let job = self.scope.jobs().get(place);
         if job.step_count < 2 || !job.peak_memory.is_known() || job.flags.has(Flags::MEMORY_FROM_JOBSTATS) {
@@ -136,25 +143,29 @@ impl<'a> Run<'a> {
         jobs.iter().filter_map(|&place| value(&self.job(place))).sum()
     }
 
-    /// One for each job: the pieces of a record that `sacct -T` cut count once.
-    pub fn ids(&self, jobs: &[JobRef]) -> Vec<String> {
-        let mut seen = Set::default();
+    /// One record for each job: the pieces of one that `sacct -T` cut count once.
+    pub fn whole_jobs(&self, jobs: &[JobRef]) -> Vec<JobRef> {
+        let (mut seen, job) = (Set::default(), |place| self.scope.jobs().get(place));
+        let is_cut = |place: JobRef| job(place).flags.has(Flags::CONTINUED);
+        let has_cuts = jobs.iter().any(|&place| is_cut(place));
         let is_new =
-            |job: Job, seen: &mut Set<_>| seen.insert((job.cluster, job.id())) || !job.flags.has(Flags::CONTINUED);
-        jobs.iter()
-            .filter(|&&place| is_new(self.job(place), &mut seen))
-            .map(|&place| self.scope.job_id(place))
-            .collect()
+            |&place: &JobRef| !has_cuts || seen.insert((job(place).cluster, job(place).id())) || !is_cut(place);
+        jobs.iter().copied().filter(is_new).collect()
+    }
+
+    pub fn ids(&self, jobs: &[JobRef]) -> Vec<String> {
+        self.whole_jobs(jobs).into_iter().map(|place| self.scope.job_id(place)).collect()
     }
 
     pub fn job_count(&self, case: &Case) -> f64 {
-        self.ids(&case.jobs).len() as f64
+        self.whole_jobs(&case.jobs).len() as f64
     }
 
     /// The first IDs, with a `+` if there are more.
     pub fn first_ids(&self, jobs: &[JobRef]) -> String {
-        let (ids, most) = (self.ids(jobs), self.rule.most("max_num_jobid"));
-        ids[..ids.len().min(most)].join(",") + if ids.len() > most { "+" } else { "" }
+        let (jobs, most) = (self.whole_jobs(jobs), self.rule.most("max_num_jobid"));
+        let ids: Vec<String> = jobs.iter().take(most).map(|&place| self.scope.job_id(place)).collect();
+        ids.join(",") + if jobs.len() > most { "+" } else { "" }
     }
 
     /// The table of a notice.

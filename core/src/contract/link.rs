@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Cell, Column, Page, Row, Section, Unit, View, ViewOption};
+use super::{Action, Cell, Column, Page, Row, Section, Unit, View};
 
 /// What has a page by its name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -93,6 +93,17 @@ impl Row {
         }
     }
 
+    /// Where it and its cells lead, to be added to.
+    pub(crate) fn leads(&mut self) -> &mut Cells {
+        if !matches!(self.action, Some(Action::Open(Page::Cells(_)))) {
+            let (basis, values, measures, links) = Default::default();
+            let cells = Cells { own: self.action.take(), basis, values, measures, links };
+            self.action = Some(Action::Open(Page::Cells(Box::new(cells))));
+        }
+        let Some(Action::Open(Page::Cells(cells))) = &mut self.action else { unreachable!("it was just made so") };
+        cells
+    }
+
     /// Where one cell leads: the first to the row's subject, a name to its page, and a figure to its rows.
     pub fn link(&self, index: usize, column: &Column) -> Option<Action> {
         if let Some(Action::Open(Page::Cells(cells))) = &self.action
@@ -104,13 +115,8 @@ impl Row {
             }
             return Some(action);
         }
-        let is_of_alert = matches!(self.action, Some(Action::Open(Page::Notice { .. })));
         match (self.cells.get(index)?, &self.action) {
-            _ if is_of_alert && column.key == "notice" => self.action.clone(),
-            (Cell::Text(ids), _) if is_of_alert && column.key == "first_job_ids" => {
-                Some(Action::show(View::Jobs, None, &[(ViewOption::JobSearch, ids.trim_end_matches('+'))]))
-            }
-            _ if index == 0 && self.own_action().is_some() && !is_of_alert => self.own_action().cloned(),
+            _ if index == 0 && self.own_action().is_some() => self.own_action().cloned(),
             // Parentheses mark a row that is nobody in particular.
             (Cell::Text(name), _) if !name.starts_with('(') => Some(SubjectKind::of_column(&column.key)?.open(name)),
             (Cell::Number(number), Some(Action::Open(Page::Cells(cells)))) if *number != 0.0 => {

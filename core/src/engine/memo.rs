@@ -8,8 +8,9 @@ use std::sync::{Arc, Mutex, PoisonError};
 pub struct Memo(Mutex<Vec<Arc<dyn Any + Send + Sync>>>);
 
 impl Memo {
-    /// A view takes its own selection, the whole time, the window, and two periods to compare.
-    const KEPT: usize = 6;
+    /// The Overview takes its own selection, the whole time, the window, and two periods to compare. It finds them
+    /// again after another tab, or the page of a name, has taken its own.
+    const KEPT: usize = 8;
 
     /// The kept value that `is_wanted`, or else a new one.
     pub fn get<T: Any + Send + Sync>(&self, is_wanted: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> Arc<T> {

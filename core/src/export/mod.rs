@@ -22,7 +22,7 @@ pub mod query;
 pub mod text;
 
 pub use crate::contract::File;
-use crate::report::{self, Block, Download, Options, Page, Purpose, View};
+use crate::report::{self, Download, Options, Purpose};
 use crate::{Scope, format, settings};
 
 /// The file behind a download button. `now` dates mail drafts.
@@ -31,23 +31,13 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
     let (name, media_type, bytes) = match what {
         Download::Table { page, name } => {
             let find = |purpose| {
-                let sections = report::build(scope, page, options, purpose);
-                let mut blocks = sections.into_iter().flat_map(|section| section.blocks);
-                blocks.find_map(|block| {
-                    if let Block::Table(table) = block
-                        && table.name == *name
-                    {
-                        Some(table)
-                    } else {
-                        None
-                    }
-                })
+                report::tables(&report::build(scope, page, options, purpose)).find(|table| table.name == *name).cloned()
             };
-            // Explore's screen has only the first rows.
-            let is_cut = *page == Page::View(View::Explore);
-            let mut table =
-                find(if is_cut { Purpose::Data } else { Purpose::Screen }).ok_or("That table is no longer shown.")?;
-            (!is_cut).then(|| find(Purpose::Data)).flatten().into_iter().for_each(|whole| table.widen(&whole));
+            let mut table = find(Purpose::Screen).ok_or("That table is no longer shown.")?;
+            match find(Purpose::Data) {
+                Some(whole) if table.rows.len() < table.row_count => table = whole,
+                whole => whole.iter().for_each(|whole| table.widen(whole)),
+            }
             if let Some(key) = report::ViewOption::TableSort.get(options) {
                 table.sort(key, report::ViewOption::TableDescending.get(options) == Some("true"));
             }

@@ -128,7 +128,7 @@ pub fn run(scope: &Scope, query: &Query) -> Result<Answer, Error> {
     run_grouped(scope, query).map(|(answer, _)| answer)
 }
 
-/// Every row of an answer in its order, however few its table has. The job table has none.
+/// The rows of an answer in their order: all of them, unless the first make its chart too. The job table has none.
 #[derive(Default)]
 pub(crate) struct Grouping {
     pub rows: Vec<Row>,
@@ -179,6 +179,12 @@ fn grouped(scope: &Scope, query: &Query, total: &Row) -> (Table, Grouping) {
     let rank = measures.iter().find(|own| query.sorts_by(own.key())).unwrap_or(&measures[0]);
     let mut rows = match leading {
         _ if query.by.is_empty() => vec![total.clone()],
+        // A chart of one such dimension, too, takes only the first rows.
+        0 if let (Some(top), [by]) = (query.top, &query.by[..])
+            && !by.is_ordered() =>
+        {
+            question.ranked(std::slice::from_ref(rank)).first(top.max(1)).rows(measures)
+        }
         0 => question.ranked(std::slice::from_ref(rank)).rows(measures),
         _ => question.rows(measures),
     };
@@ -186,7 +192,7 @@ fn grouped(scope: &Scope, query: &Query, total: &Row) -> (Table, Grouping) {
         let is_tied = |a: &Row, b: &Row| (0..leading).all(|split| a.value_in(split) == b.value_in(split));
         rows.chunk_by_mut(is_tied).for_each(|tied| super::rank_by(tied, |row| row.get(*rank).unwrap_or(f64::NAN)));
     }
-    let row_count = rows.len();
+    let row_count = rows.first().map_or(0, Row::group_count).max(rows.len());
     let shown = &rows[..query.top.map_or(row_count, |top| top.min(row_count))];
     let mut table = Table::of("", "", shown);
     // Nobody clicks through more, and a download of a million rows should not pay for links.

@@ -7,7 +7,7 @@ use crate::model::{Flags, IdKind, JobRef, State};
 use crate::time::{Grain, Period, Zone};
 
 /// Gives some jobs a small number.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Band {
     /// 0 if it failed, and 1 if it timed out.
     Ending,

@@ -5,11 +5,20 @@ use super::measure::Rule;
 use super::origin::Basis;
 use super::piece::Facts;
 use super::rows::Question;
-use super::{By, Key, Measure, Pin, Quantity, Row, Scope, Split, Statistic, Value, inventory, sum};
+use super::{
+    AlertFigure, By, Key, Measure, Pin, Quantity, Row, Scope, Split, Statistic, Value, inventory, sizing, sum,
+};
 use crate::contract::{Action, Dimension, Tally, Unit};
-use crate::model::JobRef;
+use crate::engine::ledger::Holder;
+use crate::fleet::Party;
+use crate::groups::Groups;
+use crate::model::{JobRef, Set};
 
 const REST: &str = "(all others)";
+const HOLDER_KEYS: [Key; 2] = [Key::Explained(By::Job), Key::By(By::Pod)];
+
+/// Gives what each job adds to a figure of an alert, which only the layer above can tell.
+pub type OfAlert = fn(&Scope, &AlertFigure) -> Option<Vec<(JobRef, f64)>>;
 
 /// The question behind a figure.
 pub struct Breakdown<'a> {
@@ -19,7 +28,10 @@ pub struct Breakdown<'a> {
     measure: Measure,
     /// The dimension of the pools and those pools, if only waste while others waited counts.
     waiting: Option<(Dimension, Vec<Pool>)>,
-    unit: Unit,
+    /// Its holders, largest first, if they are chosen by a rule and not by a query.
+    listed: Option<Vec<([Value; 2], f64)>>,
+    tally: Tally,
+    quantity: Quantity,
 }
 
 /// One row of it.
@@ -29,6 +41,8 @@ pub struct Part {
     pub job: Option<JobRef>,
     pub link: Option<Action>,
     pub figure: f64,
+    /// Opens what the figure is made of, where `row` cannot.
+    pub rows: Option<Action>,
 }
 
 /// The figure, divided one way.
@@ -68,7 +82,7 @@ impl Measure {
 
 impl Part {
     fn aside(name: &str, figure: f64) -> Part {
-        Part { row: None, name: name.to_owned(), job: None, link: None, figure }
+        Part { row: None, name: name.to_owned(), job: None, link: None, figure, rows: None }
     }
 
     /// A pod stands in for the job that it does not have.
@@ -98,17 +112,55 @@ impl Scope<'_> {
     }
 }
 
+/// Holders as a job and a pod, largest first, without those that add nothing or that a pin excepts.
+fn listed(scope: &Scope, holders: Vec<(Holder, f64)>, pins: &[Pin]) -> Vec<([Value; 2], f64)> {
+    let values = |holder: Holder| match scope.ledger().party(holder) {
+        Party::Job(place) => [Value::Job(place), Value::Blank],
+        party @ Party::Labelled(owner) if owner.pod.is_some() => [Value::Blank, Value::text(&scope.party_name(party))],
+        party => [Value::aside(&scope.party_name(party)), Value::Blank],
+    };
+    let mut all = Groups::<[Value; 2], f64>::default();
+    holders.into_iter().for_each(|(holder, figure)| *all.entry(values(holder)) += figure);
+    let excepted = pins.iter().flat_map(|(_, value)| if let Value::Except(rows) = value { &rows[..] } else { &[] });
+    let excepted: Set<Vec<&Value>> = excepted.map(|row| row.iter().map(|(_, value)| value).collect()).collect();
+    all.list.retain(|([job, pod], figure)| *figure != 0.0 && !excepted.contains(&vec![job, pod]));
+    super::rank_by(&mut all.list, |(_, figure)| *figure);
+    all.list
+}
+
 impl<'a> Breakdown<'a> {
     /// Under the selection that the figure had, whatever this scope's is.
-    pub fn of(scope: &Scope<'a>, tally: &Tally) -> Option<Self> {
+    pub fn of(scope: &Scope<'a>, tally: &Tally, of_alert: OfAlert) -> Option<Self> {
         let (scope, pins, quantity) = Basis::read(scope.workspace, tally)?;
         let (measure, waiting) = match quantity {
             Quantity::Measure(measure) => (measure, None),
             Quantity::WhileWaiting { pools: by, is_cost } => {
                 (if is_cost { Measure::WasteCost } else { Measure::WasteGpuHours }, Some((by, pools(&scope, by))))
             }
+            Quantity::Judged { .. } | Quantity::Alert(_) => (Measure::AllocatedGpuHours, None),
         };
-        Some(Breakdown { scope, pins, measure, waiting, unit: tally.unit })
+        let holders = match &quantity {
+            Quantity::Judged { model } => Some(sizing::holders_on(&scope, model)),
+            Quantity::Alert(figure) => {
+                Some(of_alert(&scope, figure)?.into_iter().map(|(place, own)| (Holder::of_job(place), own)).collect())
+            }
+            _ => None,
+        };
+        let listed = holders.map(|holders| listed(&scope, holders, &pins));
+        Some(Breakdown { scope, pins, measure, waiting, listed, tally: tally.clone(), quantity })
+    }
+
+    /// Whether a job's figure is of only some of its time or hardware. An alert takes each job whole.
+    pub fn divides_jobs(&self) -> bool {
+        self.scope.divides_jobs() && !matches!(self.quantity, Quantity::Alert(_))
+    }
+
+    /// Opens those of the listed holders that come after some.
+    fn listed_after(&self, shown: &[([Value; 2], f64)]) -> Action {
+        let row = |(values, _): &([Value; 2], f64)| HOLDER_KEYS.into_iter().zip(values.clone()).collect();
+        let rest = (HOLDER_KEYS[0], Value::Except(shown.iter().map(row).collect()));
+        let origin = self.scope.origin(&[&self.pins[..], &[rest]].concat());
+        origin.open(&self.tally.title, self.tally.unit, self.quantity.clone())
     }
 
     /// Largest first. `None` if the figure is a plain measure.
@@ -122,6 +174,9 @@ impl<'a> Breakdown<'a> {
     }
 
     pub fn total(&self) -> Option<f64> {
+        if let Some(all) = &self.listed {
+            return all.iter().map(|(_, figure)| *figure).reduce(|sum, figure| sum + figure);
+        }
         if let Some(all) = self.while_waiting(&[]) {
             return all.first().map(|(_, figure)| *figure).filter(|figure| !figure.is_nan());
         }
@@ -130,7 +185,7 @@ impl<'a> Breakdown<'a> {
 
     /// Whether it is a sum, and not a ratio, a median or the like.
     pub fn is_sum(&self) -> bool {
-        self.unit != Unit::Ratio && self.measure.rests_on_sums(&self.scope)
+        self.tally.unit != Unit::Ratio && self.measure.rests_on_sums(&self.scope)
     }
 
     /// The names of its row, each with its page.
@@ -151,6 +206,7 @@ impl<'a> Breakdown<'a> {
         use Measure::*;
         let (scope, facts) = (&self.scope, self.measure.facts(&self.scope));
         let mut all = match (self.measure, facts) {
+            _ if self.listed.is_some() => vec![By::Job],
             (Users | ActiveUsers, _) => vec![By::User],
             // The slices of one card would each count it.
             (Cards, _) => vec![By::Node, By::GpuModel],
@@ -161,7 +217,8 @@ impl<'a> Breakdown<'a> {
             _ => vec![By::Job, By::Owner, By::Node, By::Gpu, By::Day],
         };
         // One row that repeats the figure explains nothing.
-        all.sort_by_key(|&by| self.pins.iter().any(|(key, value)| key.dimension() == Some(by) && !value.is_aside()));
+        let is_one = |by: By| self.pins.iter().any(|(key, value)| key.dimension() == Some(by) && !value.is_aside());
+        all.sort_by_key(|&by| is_one(by) || by == By::Owner && is_one(By::Job));
         all
     }
 
@@ -169,11 +226,14 @@ impl<'a> Breakdown<'a> {
     pub fn parts(&self, by: By, most: usize, total: f64) -> Parts {
         let scope = &self.scope;
         let splits = if by == By::Job { scope.holder_splits() } else { vec![Split::Explained(by)] };
-        if let Some(all) = self.while_waiting(&splits) {
+        if let Some(all) = self.listed.clone().or_else(|| self.while_waiting(&splits)) {
             let (first, rest) = all.split_at(all.len().min(most));
-            let rest = rest.iter().map(|(_, figure)| *figure).reduce(|sum, figure| sum + figure);
+            let rest = rest.iter().map(|(_, figure)| *figure).reduce(|sum, figure| sum + figure).map(|figure| Part {
+                rows: self.listed.is_some().then(|| self.listed_after(first)),
+                ..Part::aside(REST, figure)
+            });
             let first = first.iter().map(|([value, pod], figure)| Part::of(scope, [value, pod], *figure));
-            let list = first.chain(rest.map(|figure| Part::aside(REST, figure))).collect();
+            let list = first.chain(rest).collect();
             return Parts { list, measure: self.measure, weight: None, other_sum: None };
         }
         let measure = match self.measure {
@@ -181,7 +241,7 @@ impl<'a> Breakdown<'a> {
             measure => measure,
         };
         // A ratio owes most to its largest jobs, and not to its most extreme.
-        let weight = (self.unit == Unit::Ratio).then(|| match measure.facts(scope) {
+        let weight = (self.tally.unit == Unit::Ratio).then(|| match measure.facts(scope) {
             Some(Facts::Ledger) => Measure::AllocatedGpuHours,
             Some(Facts::Samples) => Measure::SampledHours,
             _ => Measure::CpuHours,

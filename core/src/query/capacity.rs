@@ -2,7 +2,7 @@
 
 use super::demand::peaks;
 use super::{By, Measure, Row, Scope, Split, Value, ratio, sum};
-use crate::contract::Dimension;
+use crate::contract::{Dimension, Origin};
 use crate::engine::window::{clipped, hull};
 use crate::import::{Document, NodeCapacity, ReportedCapacity};
 use crate::model::{Map, Set, hardware};
@@ -26,6 +26,8 @@ pub struct Capacity {
     pub period: Period,
     /// What was allocated of it.
     pub used_hours: f64,
+    /// The question behind its hours, where they are sums of samples.
+    pub origin: Option<Origin>,
 }
 
 impl Capacity {
@@ -157,6 +159,7 @@ impl Cards {
             source,
             period,
             used_hours,
+            origin: None,
         })
     }
 }
@@ -241,6 +244,7 @@ fn from_sreport(scope: &Scope, pool: Named) -> Option<Capacity> {
         source: if period == chosen { "sreport" } else { "sreport, pro rata" },
         period,
         used_hours: of_named(&scope.within(Some(period)), pool, Measure::RecordedGpuHours),
+        origin: None,
     })
 }
 
@@ -266,6 +270,7 @@ fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<(Value, Capacity)> {
             source: "telemetry",
             period,
             used_hours: sum(used, AllocatedGpuHours).unwrap_or(0.0),
+            origin: row.origin(),
         };
         (capacity.used_hours <= FULLEST * capacity.provided_hours).then(|| (row.value().clone(), capacity))
     };

@@ -7,7 +7,7 @@ use super::{Band, By, Scope, Value};
 use crate::contract::Dimension;
 use crate::engine::ledger::{Doubt, UNDATED};
 use crate::fleet::Party;
-use crate::model::{JobRef, Map};
+use crate::model::{JobRef, Map, PAGE_ROWS};
 use crate::time::{Buckets, Period};
 
 /// What to group by: a dimension, or one of the views' variations on one.
@@ -106,10 +106,25 @@ impl<'a> Coder<'a> {
     pub fn code(&mut self, facts: Facts, pieces: &[Piece], ids: &mut Vec<u32>) {
         ids.resize(pieces.len(), 0);
         self.write_codes(facts, pieces, ids);
+        let is_by_job = matches!(self.split, Split::By(By::Job) | Split::Explained(By::Job));
         for (piece, id) in pieces.iter().zip(ids) {
-            let known = self.ids.get(*id as usize).copied().unwrap_or(UNSEEN);
-            *id = if known == UNSEEN { self.look_up(facts, piece, *id) } else { known };
+            *id = match self.ids.get(*id as usize).copied().unwrap_or(UNSEEN) {
+                UNSEEN if is_by_job && *id < OTHER => self.add_job(*id),
+                UNSEEN => self.look_up(facts, piece, *id),
+                known => known,
+            };
         }
+    }
+
+    /// Each job has a code of its own, so there is no need to read and hash a million of them.
+    #[inline(always)]
+    fn add_job(&mut self, place: JobRef) -> u32 {
+        if self.ids.len() <= place as usize {
+            self.ids.resize(place as usize + PAGE_ROWS, UNSEEN);
+        }
+        self.ids[place as usize] = self.values.len() as u32;
+        self.values.push(Value::Job(place));
+        self.ids[place as usize]
     }
 
     fn write_codes(&self, facts: Facts, pieces: &[Piece], codes: &mut [u32]) {
@@ -120,6 +135,9 @@ impl<'a> Coder<'a> {
         let scope = self.scope;
         let of_holders = |codes: &mut [u32], of_jobs: Option<Codes>| {
             of_jobs.into_iter().for_each(|write| write(scope, pieces, codes));
+            if matches!(facts, Facts::Jobs | Facts::Submissions) {
+                return;
+            }
             let doubt = if let Some(Cut::Doubt(doubt)) = self.cut { Some(doubt) } else { None };
             for (piece, code) in pieces.iter().zip(codes) {
                 if piece.holder.job().is_none() {
@@ -161,6 +179,7 @@ impl<'a> Coder<'a> {
         }
     }
 
+    #[inline(never)]
     fn look_up(&mut self, facts: Facts, piece: &Piece, code: u32) -> u32 {
         // The ambiguous take the first place among the others.
         let (is_other, index) =
@@ -174,15 +193,10 @@ impl<'a> Coder<'a> {
             _ => self.value(facts, piece, code),
         };
         let next = self.values.len() as u32;
-        // Each job has a code of its own, so there is no need to hash a million of them.
-        let id = match self.lookup.get(&value).filter(|_| !matches!(value, Value::Job(_))) {
-            Some(&id) => id,
-            None => {
-                self.lookup.extend((!matches!(value, Value::Job(_))).then(|| (value.clone(), next)));
-                self.values.push(value);
-                next
-            }
-        };
+        let id = *self.lookup.entry(value).or_insert_with_key(|value| {
+            self.values.push(value.clone());
+            next
+        });
         let ids = if is_other { &mut self.other_ids } else { &mut self.ids };
         if ids.len() <= index {
             ids.resize(index + 1, UNSEEN);

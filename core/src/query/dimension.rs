@@ -82,7 +82,7 @@ macro_rules! name {
 macro_rules! dimensions {
     ($($name:ident $key:literal $title:literal $definition:literal $source:expr;)*) => {
         /// A dimension to group by or to filter on.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum By { $(#[doc = $definition] #[serde(rename = $key)] $name),* }
 

@@ -35,6 +35,7 @@ pub enum Statistic {
 }
 
 const RECENT: usize = 1 << 14;
+const FIRST_GROUPS: usize = 1 << 12;
 
 /// The state of one measure, for all groups.
 pub enum Fold {
@@ -54,9 +55,10 @@ pub enum Fold {
         most: Vec<f64>,
     },
     Moments(Vec<Moments>),
+    /// Each group's. Where there are many groups, a list for each would cost more than its values.
     Values {
-        groups: Vec<u32>,
-        values: Vec<f64>,
+        of_first_groups: Vec<Vec<f64>>,
+        of_others: Vec<(u32, f64)>,
     },
 }
 
@@ -68,7 +70,9 @@ impl Fold {
             Statistic::Mean => Fold::Means { sums: Vec::new(), counts: Vec::new() },
             Statistic::Least => Fold::Extremes { sign: -1.0, most: Vec::new() },
             Statistic::Most => Fold::Extremes { sign: 1.0, most: Vec::new() },
-            Statistic::Median | Statistic::Ninetieth => Fold::Values { groups: Vec::new(), values: Vec::new() },
+            Statistic::Median | Statistic::Ninetieth => {
+                Fold::Values { of_first_groups: Vec::new(), of_others: Vec::new() }
+            }
             Statistic::Deviation => Fold::Moments(Vec::new()),
         }
     }
@@ -115,31 +119,39 @@ impl Fold {
                 all.resize(group_count, Moments::default());
                 told.for_each(|(group, value)| all[group as usize].add(value));
             }
-            Fold::Values { groups, values } => told.for_each(|(group, value)| {
-                groups.push(group);
-                values.push(value);
-            }),
+            Fold::Values { of_first_groups, of_others } => {
+                of_first_groups.resize(group_count.min(FIRST_GROUPS), Vec::new());
+                told.for_each(|(group, value)| match of_first_groups.get_mut(group as usize) {
+                    Some(own) => own.push(value),
+                    None => of_others.push((group, value)),
+                });
+            }
         }
     }
 
     /// NaN where it is unknown.
-    pub fn finish(self, statistic: Statistic, group_count: usize) -> Vec<f64> {
+    pub fn finish(&mut self, statistic: Statistic, group_count: usize) -> Vec<f64> {
         let mut figures = match self {
-            Fold::Sums(sums) => sums.into_iter().map(|sum| if is_silent(sum) { f64::NAN } else { sum }).collect(),
+            Fold::Sums(sums) => sums.iter().map(|&sum| if is_silent(sum) { f64::NAN } else { sum }).collect(),
             Fold::Distinct { seen, .. } => {
                 let mut counts = vec![0.0; group_count];
-                seen.into_iter().for_each(|key| counts[(key >> 32) as usize] += 1.0);
+                seen.iter().for_each(|key| counts[(key >> 32) as usize] += 1.0);
                 counts
             }
             Fold::Means { sums, counts } => {
-                sums.iter().zip(counts).map(|(sum, count)| sum / f64::from(count)).collect()
+                sums.iter().zip(counts).map(|(sum, count)| sum / f64::from(*count)).collect()
             }
             Fold::Extremes { sign, most } => {
-                most.into_iter().map(|own| if own.is_finite() { own * sign } else { f64::NAN }).collect()
+                most.iter().map(|own| if own.is_finite() { own * *sign } else { f64::NAN }).collect()
             }
             Fold::Moments(all) => all.iter().map(|own| own.stddev().unwrap_or(f64::NAN)).collect(),
-            Fold::Values { groups, values } => {
-                quantiles(&groups, &values, group_count, if statistic == Statistic::Median { 0.5 } else { 0.9 })
+            Fold::Values { of_first_groups, of_others } => {
+                let fraction = if statistic == Statistic::Median { 0.5 } else { 0.9 };
+                let mut figures = quantiles(of_others, group_count, fraction);
+                for (figure, own) in figures.iter_mut().zip(of_first_groups) {
+                    *figure = quantile(own, fraction).unwrap_or(f64::NAN);
+                }
+                figures
             }
         };
         figures.resize(group_count, f64::NAN);
@@ -147,14 +159,15 @@ impl Fold {
     }
 }
 
-fn quantiles(groups: &[u32], values: &[f64], group_count: usize, fraction: f64) -> Vec<f64> {
-    let mut starts = vec![0; group_count + 1];
-    groups.iter().for_each(|&group| starts[group as usize] += 1);
+fn quantiles(values: &[(u32, f64)], group_count: usize, fraction: f64) -> Vec<f64> {
+    let mut starts = vec![0_u32; group_count + 1];
+    values.iter().for_each(|&(group, _)| starts[group as usize] += 1);
     (1..=group_count).for_each(|group| starts[group] += starts[group - 1]);
     let mut sorted = vec![0.0; values.len()];
-    for (&group, &value) in groups.iter().zip(values) {
+    for &(group, value) in values {
         starts[group as usize] -= 1;
-        sorted[starts[group as usize]] = value;
+        sorted[starts[group as usize] as usize] = value;
     }
-    starts.windows(2).map(|own| quantile(&mut sorted[own[0]..own[1]], fraction).unwrap_or(f64::NAN)).collect()
+    let of_group = |ends: &[u32]| quantile(&mut sorted[ends[0] as usize..ends[1] as usize], fraction);
+    starts.windows(2).map(of_group).map(|figure| figure.unwrap_or(f64::NAN)).collect()
 }

@@ -1,9 +1,10 @@
 //! Sorts pieces into groups, by any number of dimensions.
 
-use super::coder::{Coder, Split};
+use super::coder::{Coder, Cut, Split};
+use super::origin::keys_of;
 use super::piece::{Facts, Piece};
 use super::scan::{Scan, Visit};
-use super::{Pin, Scope, Value};
+use super::{By, Key, Pin, Scope, Value};
 use crate::model::{JobRef, Map};
 
 const GRID_PARENTS: usize = 1 << 16;
@@ -46,6 +47,13 @@ impl Keys {
         self.values.len()
     }
 
+    /// Of some groups, numbered in that order.
+    pub fn only(&self, groups: &[u32]) -> Keys {
+        let of_split = |split| groups.iter().map(|&group| self.value(group, split).clone()).collect();
+        let branches = (0..groups.len() as u32).map(|group| Branch { parent: group, value: group }).collect();
+        Keys { values: (0..self.dimensions()).map(of_split).collect(), levels: vec![branches; self.levels.len()] }
+    }
+
     pub fn value(&self, group: u32, split: usize) -> &Value {
         let group = self.levels[split..].iter().rev().fold(group, |group, level| level[group as usize].parent);
         let id = split.checked_sub(1).map_or(group, |level| self.levels[level][group as usize].value);
@@ -74,9 +82,19 @@ impl<'a> Grouper<'a> {
 
     /// Whether the question is one that a job's record as a whole cannot answer.
     pub fn divides_gpu_time(&self) -> bool {
+        self.coders.iter().any(Coder::is_of_gpu_time) || self.narrowing().any(By::is_of_gpu_time)
+    }
+
+    /// Whether it matters to the question when a piece was.
+    pub fn divides_time(&self) -> bool {
+        let is_cut = self.coders.iter().any(|coder| matches!(coder.cut, Some(Cut::Time(_))));
+        is_cut || self.scope.periods.is_some() || self.narrowing().any(By::is_of_time)
+    }
+
+    /// The dimensions of its conditions and pins.
+    fn narrowing(&self) -> impl Iterator<Item = By> {
         let conditions = self.scope.conditions.iter().filter_map(|condition| condition.dimension());
-        let mut conditions = conditions.chain(self.pins.iter().filter_map(|(key, _)| key.dimension()));
-        self.coders.iter().any(Coder::is_of_gpu_time) || conditions.any(|by| by.is_of_gpu_time())
+        conditions.chain(self.pins.iter().flat_map(keys_of).filter_map(Key::dimension))
     }
 
     /// Visits the selected pieces, each with its group, and with the number of groups so far.
@@ -107,7 +125,8 @@ impl<'a> Grouper<'a> {
         };
         let mut of_values = self.coders.iter().map(|coder| {
             let mut order: Vec<u32> = (0..coder.values.len() as u32).collect();
-            order.sort_unstable_by_key(|&id| &coder.values[id as usize]);
+            // Jobs come in a run or two that are in order, which this sort only has to merge.
+            order.sort_by_key(|&id| &coder.values[id as usize]);
             inverse(order)
         });
         let first = of_values.next().unwrap_or(vec![0]);

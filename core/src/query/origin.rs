@@ -12,7 +12,7 @@ use crate::engine::window::clipped;
 use crate::time::Period;
 
 /// A [`Split`] that can be written down.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Key {
     By(By),
     Explained(By),
@@ -49,7 +49,7 @@ impl Key {
 }
 
 /// What a figure measures.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum Quantity {
     Measure(Measure),
     /// Waste while others waited for the same pool, in hours or as money. It depends on the queue, and so is no measure.
@@ -57,6 +57,20 @@ pub enum Quantity {
         pools: Dimension,
         is_cost: bool,
     },
+    /// The hours on one model that right-sizing judged.
+    Judged {
+        model: String,
+    },
+    Alert(AlertFigure),
+}
+
+/// A cell of an alert's table. Alerts choose and weigh their jobs by rules of their own.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct AlertFigure {
+    pub alert: String,
+    pub who: String,
+    /// Its key.
+    pub column: String,
 }
 
 impl From<Measure> for Quantity {
@@ -67,6 +81,12 @@ impl From<Measure> for Quantity {
 
 /// One row of a grouping.
 pub type Pin = (Key, Value);
+
+/// What pieces are told apart by to keep a pin's.
+pub(super) fn keys_of((key, value): &Pin) -> impl Iterator<Item = Key> {
+    let row = if let Value::Except(rows) = value { rows.first() } else { None };
+    [*key].into_iter().chain(row.into_iter().flatten().skip(1).map(|(key, _)| *key))
+}
 
 /// A selection, and what divides it.
 #[derive(Serialize, Deserialize)]
@@ -102,7 +122,7 @@ impl Basis {
     }
 }
 
-impl Scope<'_> {
+impl Selection {
     /// Of a row that has these values, or with none, of the whole selection. It takes no pass over the data.
     pub(crate) fn origin(&self, pins: &[Pin]) -> Origin {
         let basis = Basis::of(self, pins.iter().map(|(key, _)| *key).collect());

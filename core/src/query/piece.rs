@@ -197,10 +197,32 @@ impl Filler<'_> {
                 return;
             }
         }
-        for (entry, row) in entries.iter().zip(rows) {
-            let Entry { from, to, hours, place, spelling, class, evidence, doubt, .. } = *entry;
-            let blank = Piece::new(row as u32, entry.holder);
-            self.push(Piece { from, to, amount: hours, place, spelling, class, evidence, doubt, ..blank });
+        let pieces = entries.iter().zip(rows).map(|(entry, row)| Filler::of_entry(entry, row));
+        match self.periods {
+            None => self.pieces.extend(pieces),
+            Some(_) => pieces.for_each(|piece| self.push(piece)),
+        }
+    }
+
+    #[inline(never)]
+    pub fn add_listed_entries(&mut self, rows: &[u32]) {
+        let entries = &self.scope.ledger().entries;
+        rows.iter().for_each(|&row| self.push(Filler::of_entry(&entries[row as usize], row as usize)));
+    }
+
+    #[inline(always)]
+    fn of_entry(entry: &Entry, row: usize) -> Piece {
+        let Entry { from, to, hours, place, spelling, class, evidence, doubt, .. } = *entry;
+        Piece {
+            from,
+            to,
+            amount: hours,
+            place,
+            spelling,
+            class,
+            evidence,
+            doubt,
+            ..Piece::new(row as u32, entry.holder)
         }
     }
 

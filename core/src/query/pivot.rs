@@ -109,7 +109,8 @@ impl Grouping {
 
     /// Some measures along its one dimension. The first is the one that the rows are ranked by.
     pub fn along(&self, scope: &Scope, measures: &[Measure], most_slots: usize) -> Pivot {
-        let slots = Axis::of(scope, self.by[0], self.rows.iter().map(Row::value), most_slots);
+        let drawn = self.rows.iter().take_while(|row| self.by[0].is_ordered() || row.has(measures[0]));
+        let slots = Axis::of(scope, self.by[0], drawn.map(Row::value), most_slots);
         let rows = self.rows.iter().take(if self.by[0].is_ordered() { usize::MAX } else { most_slots });
         let by_value: Map<&Value, &Row> = rows.map(|row| (row.value(), row)).collect();
         let line = |&measure: &Measure| {
@@ -122,7 +123,9 @@ impl Grouping {
     /// One measure along one of its two dimensions, divided by the other. `most` is of the slots and of the parts.
     pub fn across(&self, scope: &Scope, along: By, measure: Measure, most: [usize; 2]) -> (Pivot, Parts) {
         let [of_slot, of_part] = if self.by[0] == along { [0, 1] } else { [1, 0] };
-        let (slots, axis) = (self.axis(scope, of_slot, measure, most[0]), self.axis(scope, of_part, measure, most[1]));
+        // A ranking has no bar for nothing.
+        let slots = self.axis(scope, of_slot, measure, most[0], |figure| along.is_ordered() || figure > Some(0.0));
+        let axis = self.axis(scope, of_part, measure, most[1], |_| true);
         let (slot_places, part_places) = (slots.places(), axis.places());
         let mut lines = vec![vec![f64::NAN; slots.values.len()]; axis.values.len() + 1];
         for (row, figure) in self.rows.iter().filter_map(|row| Some((row, row.get(measure)?))) {
@@ -136,11 +139,18 @@ impl Grouping {
         (Pivot { lines, slots }, Parts { axis, rest })
     }
 
-    fn axis(&self, scope: &Scope, split: usize, measure: Measure, most: usize) -> Axis {
+    fn axis(
+        &self,
+        scope: &Scope,
+        split: usize,
+        measure: Measure,
+        most: usize,
+        is_drawn: impl Fn(Option<f64>) -> bool,
+    ) -> Axis {
         let by = self.by[split];
         if !by.is_ordered() && !measure.adds_over(self.by[1 - split]) {
             let ranked = scope.by(by).ranked(&[measure]).top(most + 1).rows(&[]);
-            return Axis::of(scope, by, ranked.iter().map(Row::value), most);
+            return Axis::of(scope, by, ranked.iter().filter(|row| is_drawn(row.get(measure))).map(Row::value), most);
         }
         let mut sums = Groups::<&Value, Option<f64>>::default();
         for row in &self.rows {
@@ -148,6 +158,6 @@ impl Grouping {
             *sum = sum.iter().copied().chain(row.get(measure)).reduce(|sum, figure| sum + figure);
         }
         rank_by(&mut sums.list, |(_, sum)| sum.unwrap_or(f64::NAN));
-        Axis::of(scope, by, sums.list.iter().map(|(value, _)| *value), most)
+        Axis::of(scope, by, sums.list.iter().filter(|(_, sum)| is_drawn(*sum)).map(|(value, _)| *value), most)
     }
 }

@@ -3,17 +3,15 @@
 use std::cell::OnceCell;
 use std::cmp::Ordering;
 use std::rc::Rc;
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use super::band::Members;
 use super::coder::Split;
-use super::fold::{Fold, SILENT};
+use super::evaluate::{Columns, Top, evaluate};
 use super::grouper::{Grouper, Keys};
-use super::measure::{Base, Rule};
 use super::origin::{Basis, written};
-use super::piece::{Facts, Piece};
 use super::selection::Selection;
-use super::{Key, Measure, Pin, Scope, Value};
+use super::{Band, Key, Measure, Pin, Scope, Value};
 use crate::contract::{Action, Origin};
 use crate::model::{JobRef, Map};
 
@@ -30,14 +28,30 @@ pub struct Question<'a> {
     ranks: Vec<Measure>,
     most: Option<usize>,
     keeps_rest: bool,
+    /// Whether every measure is worked out for every group, however few are kept.
+    counts_all: bool,
+    /// The only jobs that add anything.
+    contributors: Option<Band>,
 }
 
-/// A figure for each group, by measure. NaN is unknown.
-type Columns = Map<Measure, Vec<f64>>;
+/// More groups than this are not worth their memory, and a selection keeps only its latest groupings.
+const MOST_KEPT_GROUPS: usize = 20_000;
+const MOST_KEPT_GROUPINGS: usize = 16;
 
-struct Grouped {
+/// What a question comes to.
+#[derive(Default)]
+pub(super) struct Figures {
     keys: Option<Keys>,
     columns: Columns,
+    /// The group of each row. The rest is the one after the last of the keys.
+    order: Vec<u32>,
+    rest: Option<u32>,
+    /// With those that have no row.
+    group_count: usize,
+}
+
+struct Grouped {
+    figures: Arc<Figures>,
     selection: Arc<Selection>,
     /// What all its rows have in common; `None` if they are among jobs that have no name.
     pins: Option<Vec<Pin>>,
@@ -49,10 +63,8 @@ struct Grouped {
 #[derive(Clone)]
 pub struct Row {
     all: Rc<Grouped>,
-    /// Into the keys; `None` for the rest.
-    group: Option<u32>,
-    /// Into the columns.
-    index: u32,
+    /// Into the keys and the columns.
+    group: u32,
 }
 
 impl Row {
@@ -63,8 +75,8 @@ impl Row {
 
     /// Blank for a total and for the rest.
     pub fn value_in(&self, split: usize) -> &Value {
-        let keys = self.all.keys.as_ref().filter(|keys| split < keys.dimensions());
-        keys.zip(self.group).map_or(&Value::Blank, |(keys, group)| keys.value(group, split))
+        let keys = self.all.figures.keys.as_ref().filter(|keys| split < keys.dimensions() && !self.is_rest());
+        keys.map_or(&Value::Blank, |keys| keys.value(self.group, split))
     }
 
     /// What a click on its first value does.
@@ -79,7 +91,14 @@ impl Row {
 
     /// The question that it answers, unless that cannot be written down.
     pub fn origin(&self) -> Option<Origin> {
-        let (all, pins) = (&self.all, self.all.pins.as_ref().filter(|_| !self.is_rest())?);
+        let (all, pins) = (&self.all, self.all.pins.as_ref()?);
+        if self.is_rest() {
+            let keys = all.figures.keys.as_ref()?;
+            let pin = |group, split: usize| Some((all.splits[split]?, keys.value(group, split).clone()));
+            let shown = (0..self.group).map(|group| (0..all.splits.len()).map(|split| pin(group, split)).collect());
+            let rest = (all.splits[0]?, Value::Except(shown.collect::<Option<_>>()?));
+            return Some(all.selection.origin(&[&pins[..], &[rest]].concat()));
+        }
         let basis = all.basis.get_or_init(|| {
             let keys = pins.iter().map(|(key, _)| Some(*key)).chain(all.splits.iter().copied());
             Some(written(&Basis::of(&all.selection, keys.collect::<Option<_>>()?)).into())
@@ -88,16 +107,21 @@ impl Row {
         Some(Origin { basis: basis.clone()?, values: values.map(written).collect() })
     }
 
+    /// How many groups its question found, with those beyond the first.
+    pub fn group_count(&self) -> usize {
+        self.all.figures.group_count
+    }
+
     /// Whether it stands for all groups beyond the top.
     pub fn is_rest(&self) -> bool {
-        self.all.keys.is_some() && self.group.is_none()
+        self.all.figures.rest == Some(self.group)
     }
 
     /// `None` if it is unknown.
     pub fn get(&self, measure: Measure) -> Option<f64> {
-        let column = self.all.columns.get(&measure);
+        let column = self.all.figures.columns.get(&measure);
         debug_assert!(column.is_some(), "{measure:?} was not asked for");
-        Some(column?[self.index as usize]).filter(|figure| !figure.is_nan())
+        Some(column?[self.group as usize]).filter(|figure| !figure.is_nan())
     }
 
     /// Whether it is known and above zero.
@@ -119,17 +143,17 @@ impl<'a> Scope<'a> {
 
     /// Starts a question with none.
     pub(crate) fn ask(&self) -> Question<'_> {
-        let (splits, among, pins, members, ranks, most, keeps_rest) = Default::default();
-        Question { scope: self, splits, among, pins, members, ranks, most, keeps_rest }
+        let (splits, among, pins, members, ranks, most, keeps_rest, counts_all, contributors) = Default::default();
+        Question { scope: self, splits, among, pins, members, ranks, most, keeps_rest, counts_all, contributors }
     }
 
     /// Over the whole selection. Each sum is worked out once.
     pub(crate) fn total(&self, measures: &[Measure]) -> Row {
-        let mut known = self.totals.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut known = self.totals.lock().unwrap_or_else(PoisonError::into_inner);
         let columns = known.iter().map(|(&measure, &figure)| (measure, vec![figure])).collect();
         let columns = evaluate(self, &mut Grouper::new(self, &[], None), measures, None, columns);
         known.extend(columns.iter().map(|(&measure, column)| (measure, column[0])));
-        Row { all: self.ask().answered(None, columns), group: None, index: 0 }
+        self.ask().only_row(columns)
     }
 
     /// One figure of the whole selection.
@@ -160,18 +184,20 @@ impl<'a> Question<'a> {
         Question { pins, ..self }
     }
 
-    fn answered(&self, keys: Option<Keys>, columns: Columns) -> Rc<Grouped> {
+    /// Spares reading the jobs outside a band, which must add nothing to any measure. Groups without one get no row.
+    pub fn resting_on(self, band: Band) -> Self {
+        Question { contributors: Some(band), ..self }
+    }
+
+    fn only_row(&self, columns: Columns) -> Row {
+        Row { all: self.answered(Arc::new(Figures { columns, ..Figures::default() })), group: 0 }
+    }
+
+    fn answered(&self, figures: Arc<Figures>) -> Rc<Grouped> {
         let band = self.members.map(|members| (Key::Band(members.band), Value::Number(0)));
         let pins = (self.among.is_none() || band.is_some()).then(|| self.pins.iter().cloned().chain(band).collect());
-        let splits = self.splits.iter().filter(|_| keys.is_some()).map(|&split| Key::of(split)).collect();
-        Rc::new(Grouped {
-            keys,
-            columns,
-            selection: self.scope.selection.clone(),
-            pins,
-            splits,
-            basis: OnceCell::new(),
-        })
+        let splits = self.splits.iter().filter(|_| figures.keys.is_some()).map(|&split| Key::of(split)).collect();
+        Rc::new(Grouped { figures, selection: self.scope.selection.clone(), pins, splits, basis: OnceCell::new() })
     }
 
     /// Largest first and unknown last, by each measure in turn. Ties, and all rows without this, go by their values.
@@ -184,6 +210,11 @@ impl<'a> Question<'a> {
         Question { most: Some(most), ..self }
     }
 
+    /// Like [`Question::top`], but groups that have no fact of the ranks count too. See [`Row::group_count`].
+    pub fn first(self, most: usize) -> Self {
+        Question { most: Some(most), counts_all: true, ..self }
+    }
+
     /// Adds a last row for the groups beyond the top.
     pub fn with_rest(self) -> Self {
         Question { keeps_rest: true, ..self }
@@ -191,35 +222,83 @@ impl<'a> Question<'a> {
 
     /// The one row of a question without dimensions.
     pub fn total(self, measures: &[Measure]) -> Row {
+        if self.among.is_none() && self.pins.is_empty() {
+            return self.scope.total(measures);
+        }
         let mut grouper = Grouper::new(self.scope, &[], self.among).pinned(self.pins);
         let columns = evaluate(self.scope, &mut grouper, measures, None, Map::default());
-        Row { all: self.answered(None, columns), group: None, index: 0 }
+        self.only_row(columns)
     }
 
     /// A row for each group that has any fact of the measures or the ranks.
     pub fn rows(self, measures: &[Measure]) -> Vec<Row> {
-        let (scope, mut grouper) = (self.scope, Grouper::new(self.scope, &self.splits, self.among).pinned(self.pins));
+        let kept = || self.scope.groupings.lock().unwrap_or_else(PoisonError::into_inner);
+        let wording = self.wording(measures);
+        let known = kept().extract_if(.., |(own, _)| Some(&*own) == wording.as_ref()).next();
+        let figures = known.map_or_else(|| Arc::new(self.work_out(measures)), |(_, figures)| figures);
+        if let Some(wording) = wording.filter(|_| figures.order.len() <= MOST_KEPT_GROUPS) {
+            let mut kept = kept();
+            kept.insert(0, (wording, figures.clone()));
+            kept.truncate(MOST_KEPT_GROUPINGS);
+        }
+        let all = self.answered(figures);
+        all.figures.order.iter().map(|&group| Row { all: all.clone(), group }).collect()
+    }
+
+    /// All that decides its figures within one selection, unless some of that cannot be written down.
+    fn wording(&self, measures: &[Measure]) -> Option<String> {
+        let Question { scope: _, members: _, splits, among, pins, ranks, most, keeps_rest, counts_all, contributors } =
+            self;
+        let split = |split: &Split| match *split {
+            Split::Buckets(buckets) => Some(written(&Vec::from_iter(buckets.periods()))),
+            split => Key::of(split).map(|key| written(&key)),
+        };
+        let splits: Vec<String> = splits.iter().map(split).collect::<Option<_>>().filter(|_| among.is_none())?;
+        Some(written(&(splits, pins, measures, ranks, most, keeps_rest, counts_all, contributors)))
+    }
+
+    fn work_out(&self, measures: &[Measure]) -> Figures {
+        let scope = self.scope;
+        let contributors = self.contributors.filter(|_| self.among.is_none()).map(|band| scope.members(band).places);
+        let mut grouper = Grouper::new(scope, &self.splits, self.among.or(contributors.as_deref())).pinned(self.pins);
         let all: Vec<Measure> = self.ranks.iter().chain(measures).copied().collect();
-        let first = if self.most.is_some() { &self.ranks } else { &all };
-        let mut columns = evaluate(scope, &mut grouper, first, None, Map::default());
-        let ranks: Vec<&[f64]> = self.ranks.iter().map(|measure| &columns[measure][..]).collect();
+        let mut figures_of = |measures| evaluate(scope, &mut grouper, measures, None, Map::default());
+        let mut columns = match (self.most.filter(|_| !self.counts_all), &self.ranks[..]) {
+            (None, _) => figures_of(&all),
+            (Some(most), [first, _, ..]) => Some(figures_of(&self.ranks[..1]))
+                .filter(|columns| settles(&columns[first], most))
+                .unwrap_or_else(|| figures_of(&self.ranks)),
+            (Some(_), ranks) => figures_of(ranks),
+        };
+        let ranks: Vec<&[f64]> = self.ranks.iter().map_while(|measure| Some(&columns.get(measure)?[..])).collect();
         let count = grouper.count();
         let order = ordered(count, &ranks, self.most.unwrap_or(count), &grouper.ranks());
-        let mut rows: Vec<Option<u32>> = order.iter().copied().map(Some).collect();
-        if self.most.is_some() {
-            rows.extend((self.keeps_rest && order.len() < count).then_some(None));
-            let mut places = vec![order.len() as u32; count];
-            order.iter().zip(0..).for_each(|(&group, place)| places[group as usize] = place);
-            let top = Top { places, rest: order.len() as u32, count: rows.len() };
-            columns = evaluate(scope, &mut grouper, &all, Some(&top), Map::default());
+        if self.most.is_none() {
+            return Figures { keys: Some(grouper.into_keys()), columns, order, rest: None, group_count: count };
         }
-        let all = self.answered(Some(grouper.into_keys()), columns);
-        let index = |group: Option<u32>, place: u32| group.filter(|_| self.most.is_none()).unwrap_or(place);
-        rows.into_iter()
-            .zip(0..)
-            .map(|(group, place)| Row { all: all.clone(), group, index: index(group, place) })
-            .collect()
+        let rest = (self.keeps_rest && order.len() < count).then_some(order.len() as u32);
+        let mut places = vec![order.len() as u32; count];
+        order.iter().zip(0..).for_each(|(&group, place)| places[group as usize] = place);
+        let top = Top { places, rest: order.len() as u32, count: order.len() + usize::from(rest.is_some()) };
+        // What ranked the groups is known of each, but not of several together.
+        columns.retain(|_, _| rest.is_none());
+        columns.values_mut().for_each(|column| *column = order.iter().map(|&group| column[group as usize]).collect());
+        let columns = evaluate(scope, &mut grouper, &all, Some(&top), columns);
+        Figures {
+            keys: Some(grouper.into_keys().only(&order)),
+            columns,
+            order: (0..top.count as u32).collect(),
+            rest,
+            group_count: count,
+        }
     }
+}
+
+/// Whether one measure leaves no tie among the first groups, or between them and the others.
+fn settles(figures: &[f64], most: usize) -> bool {
+    let mut largest: Vec<f64> = figures.iter().copied().filter(|&figure| figure > 0.0).collect();
+    largest.sort_unstable_by(|a, b| b.total_cmp(a));
+    largest.get(..=most).is_some_and(|first| first.windows(2).all(|pair| pair[0] > pair[1]))
 }
 
 fn ordered(count: usize, ranks: &[&[f64]], most: usize, by_values: &[u32]) -> Vec<u32> {
@@ -237,85 +316,4 @@ fn ordered(count: usize, ranks: &[&[f64]], most: usize, by_values: &[u32]) -> Ve
     }
     groups.sort_unstable_by(compare);
     groups
-}
-
-/// Where each group's figures go, once the first are known.
-struct Top {
-    places: Vec<u32>,
-    rest: u32,
-    /// The rest is dropped unless its place is below this.
-    count: usize,
-}
-
-/// Adds the measures, and all that they rest on, to those that are known.
-fn evaluate(
-    scope: &Scope,
-    grouper: &mut Grouper,
-    measures: &[Measure],
-    top: Option<&Top>,
-    mut columns: Columns,
-) -> Columns {
-    fn gather(measure: Measure, rule: &dyn Fn(Measure) -> Rule, known: &Columns, all: &mut Vec<(Measure, Rule)>) {
-        if !known.contains_key(&measure) && all.iter().all(|(own, _)| *own != measure) {
-            if let Rule::Derived(inputs, _) = rule(measure) {
-                inputs.iter().for_each(|&input| gather(input, rule, known, all));
-            }
-            all.push((measure, rule(measure)));
-        }
-    }
-    let (mut rules, divides_gpu_time) = (Vec::new(), grouper.divides_gpu_time());
-    measures.iter().for_each(|&own| gather(own, &|own| own.rule(Some(scope), divides_gpu_time), &columns, &mut rules));
-    let base = |(measure, rule): &(Measure, Rule)| match *rule {
-        Rule::Base(base) => Some(Running { measure: *measure, base, fold: Fold::new(base.statistic) }),
-        Rule::Derived(..) => None,
-    };
-    let mut bases: Vec<Running> = rules.iter().filter_map(base).collect();
-    bases.sort_by_key(|own| own.base.facts as u8);
-    for own in bases.chunk_by_mut(|a, b| a.base.facts == b.base.facts) {
-        fold(scope, grouper, own[0].base.facts, own, top);
-    }
-    let count = top.map_or(grouper.count(), |top| top.count);
-    columns.extend(bases.into_iter().map(|own| (own.measure, own.fold.finish(own.base.statistic, count))));
-    for (measure, rule) in rules {
-        let Rule::Derived(inputs, formula) = rule else { continue };
-        let (inputs, mut figures): (Vec<&Vec<f64>>, _) =
-            (inputs.iter().map(|input| &columns[input]).collect(), Vec::new());
-        let figure = |group: usize| {
-            figures.clear();
-            figures.extend(inputs.iter().map(|column| Some(column[group]).filter(|figure| !figure.is_nan())));
-            formula(scope, &figures).map_or(f64::NAN, |figure| figure + 0.0)
-        };
-        let column = (0..count).map(figure).collect();
-        columns.insert(measure, column);
-    }
-    columns
-}
-
-struct Running {
-    measure: Measure,
-    base: Base,
-    fold: Fold,
-}
-
-fn fold(scope: &Scope, grouper: &mut Grouper, facts: Facts, bases: &mut [Running], top: Option<&Top>) {
-    let (mut values, mut last_holders) = (Vec::new(), Vec::new());
-    grouper.scan(facts, &mut |pieces: &mut Vec<Piece>, mut count| {
-        if let Some(top) = top {
-            pieces.retain_mut(|piece| {
-                piece.group = top.places.get(piece.group as usize).copied().unwrap_or(top.rest);
-                (piece.group as usize) < top.count
-            });
-            count = top.count;
-        }
-        last_holders.resize(count, u32::MAX);
-        for piece in pieces.iter_mut() {
-            piece.is_first =
-                std::mem::replace(&mut last_holders[piece.group as usize], piece.holder.0) != piece.holder.0;
-        }
-        values.resize(pieces.len(), SILENT);
-        for Running { base, fold, .. } in bases.iter_mut() {
-            base.read(scope, pieces, &mut values);
-            fold.add(count, pieces, &values);
-        }
-    });
 }

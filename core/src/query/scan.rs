@@ -2,10 +2,12 @@
 
 use super::coder::{Coder, Cut};
 use super::condition::Sieve;
+use super::dimension::Source;
+use super::origin::keys_of;
 use super::piece::{Facts, Filler, Piece, Side, Wanted};
-use super::{Condition, Pin, Scope, Value};
-use crate::engine::ledger::{Class, Holder, Place, UNDATED};
-use crate::model::{Evidence, JobRef, PAGE_ROWS};
+use super::{By, Condition, Key, Pin, Scope, Value};
+use crate::engine::ledger::{Class, Place, UNDATED};
+use crate::model::{Evidence, JobRef, PAGE_ROWS, Set};
 use crate::time::Period;
 
 /// Takes a batch of pieces, and may change it.
@@ -16,6 +18,8 @@ enum Stage<'a> {
     Sieve(Box<Sieve<'a>>),
     /// Keeps the pieces that have one value.
     Pin(Box<Coder<'a>>, &'a Value),
+    /// Drops those that have one of some lists of values.
+    Except(Vec<Coder<'a>>, Set<Vec<&'a Value>>),
 }
 
 /// One pass over one table of facts.
@@ -62,9 +66,16 @@ impl<'a> Scan<'a> {
 
     /// Keeps one row of a grouping. The pieces are cut as they were for that, so it has the same figures.
     pub fn pin(&mut self, pins: &'a [Pin]) {
-        let coders: Vec<Coder> = pins.iter().map(|(key, _)| Coder::new(self.scope, key.split())).collect();
-        coders.iter().for_each(|coder| self.cut(coder.cut.clone()));
-        self.stages.extend(coders.into_iter().zip(pins).map(|(coder, (_, value))| Stage::Pin(Box::new(coder), value)));
+        let scope = self.scope;
+        let coder = |key: Key| Coder::new(scope, key.split());
+        pins.iter().flat_map(keys_of).for_each(|key| self.cut(coder(key).cut));
+        self.stages.extend(pins.iter().map(|pin| match pin {
+            (_, Value::Except(rows)) => {
+                let values = rows.iter().map(|row| row.iter().map(|(_, value)| value).collect());
+                Stage::Except(keys_of(pin).map(coder).collect(), values.collect())
+            }
+            (key, value) => Stage::Pin(Box::new(coder(*key)), value),
+        }));
     }
 
     pub fn cut(&mut self, cut: Option<Cut>) {
@@ -90,13 +101,15 @@ impl<'a> Scan<'a> {
             Filler { scope, periods: self.periods, wanted: self.wanted, pieces: Vec::with_capacity(PAGE_ROWS) };
         let mut flush = |pieces: &mut Vec<Piece>| pass(scope, facts, &mut self.stages, pieces, visit);
         let stretches = |rows: usize| (0..rows).step_by(PAGE_ROWS).map(move |first| first..rows.min(first + PAGE_ROWS));
-        match (facts, among) {
-            (Facts::Ledger, Some(places)) => {
-                for places in places.chunks(PAGE_ROWS) {
-                    places.iter().for_each(|&place| filler.add_entries(scope.ledger().range_of(Holder::of_job(place))));
-                    flush(&mut filler.pieces);
-                }
+        let mut read_listed = |rows: &[u32]| {
+            for rows in rows.chunks(PAGE_ROWS) {
+                filler.add_listed_entries(rows);
+                flush(&mut filler.pieces);
             }
+        };
+        match (facts, among) {
+            (Facts::Ledger, Some(places)) => read_listed(&scope.ledger().rows_of(places)),
+            (Facts::Ledger, None) if let Some(rows) = few_entries(scope) => read_listed(rows),
             (Facts::Ledger, None) => stretches(scope.ledger().entries.len()).for_each(|rows| {
                 filler.add_entries(rows);
                 flush(&mut filler.pieces);
@@ -122,6 +135,16 @@ impl<'a> Scan<'a> {
     }
 }
 
+/// The only entries that can meet the conditions, if they are those of a few of the jobs.
+fn few_entries<'a>(scope: &'a Scope) -> Option<&'a [u32]> {
+    let is_of_holders = |by: By| matches!(by.source(), Source::Holder { .. });
+    let is_decided_by_job = scope.conditions.iter().filter_map(Condition::dimension).all(is_of_holders)
+        && !scope.ledger().has_doubt
+        && !scope.ledger().has_pods();
+    (is_decided_by_job && scope.matching.len() < scope.facets().counted.len() / 4)
+        .then(|| &scope.matching_entries.get_or_init(|| scope.ledger().rows_of(&scope.matching))[..])
+}
+
 /// Leaves `pieces` empty.
 #[inline(never)]
 fn pass(scope: &Scope, facts: Facts, stages: &mut [Stage], pieces: &mut Vec<Piece>, visit: Visit) {
@@ -137,6 +160,18 @@ fn pass(scope: &Scope, facts: Facts, stages: &mut [Stage], pieces: &mut Vec<Piec
             coder.code(facts, pieces, &mut ids);
             let mut ids = ids.into_iter();
             pieces.retain(|_| ids.next().is_some_and(|id| coder.values[id as usize] == **value));
+            pass(scope, facts, rest, pieces, visit);
+        }
+        [Stage::Except(coders, excepted), rest @ ..] => {
+            let mut ids = vec![Vec::new(); coders.len()];
+            coders.iter_mut().zip(&mut ids).for_each(|(coder, ids)| coder.code(facts, pieces, ids));
+            let (mut index, mut values) = (0, Vec::new());
+            pieces.retain(|_| {
+                values.clear();
+                values.extend(coders.iter().zip(&ids).map(|(coder, ids)| &coder.values[ids[index] as usize]));
+                index += 1;
+                !excepted.contains(&values)
+            });
             pass(scope, facts, rest, pieces, visit);
         }
         [Stage::Cut(cut), rest @ ..] => {

@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex, OnceLock};
 
 use super::piece::Facts;
+use super::rows::Figures;
 use super::scan::Scan;
 use super::{Condition, Measure, Scope};
 use crate::contract::Filter;
@@ -26,9 +27,13 @@ pub struct Selection {
     pub(super) periods: Option<Vec<Period>>,
     /// Jobs that meet the conditions, whenever they ran.
     pub(super) matching: Arc<Vec<JobRef>>,
-    /// Those of them that are in the period.
+    /// Their rows of the ledger, once a scan has wanted them.
+    pub(super) matching_entries: Arc<OnceLock<Vec<u32>>>,
+    /// Those of the jobs that are in the period.
     pub(crate) selected: Arc<Vec<JobRef>>,
     pub(super) totals: Mutex<Map<Measure, f64>>,
+    /// By the wording of their questions, the latest first.
+    pub(super) groupings: Mutex<Vec<(String, Arc<Figures>)>>,
     pub(super) per_job: Mutex<Map<Measure, Arc<PerJob>>>,
     pub(super) devices: OnceLock<Vec<bool>>,
     pub(super) parties: OnceLock<Vec<bool>>,
@@ -95,14 +100,16 @@ impl Selection {
             true => workspace.facets.counted.clone(),
             false => Arc::new(matching(&Scope::everything(workspace), &conditions)),
         };
-        let (totals, per_job, devices, parties) = Default::default();
+        let (totals, groupings, per_job, devices, parties) = Default::default();
         Selection {
             filter,
             conditions,
             periods: None,
             selected: matching.clone(),
+            matching_entries: Arc::default(),
             matching,
             totals,
+            groupings,
             per_job,
             devices,
             parties,
@@ -111,15 +118,17 @@ impl Selection {
 
     pub(super) fn within(&self, filter: Filter, periods: Option<Vec<Period>>, workspace: &Workspace) -> Selection {
         let selected = filter.period.map(|period| during(workspace, &self.matching, period));
-        let (matching, (totals, per_job, devices, parties)) = (self.matching.clone(), Default::default());
+        let (matching, (totals, groupings, per_job, devices, parties)) = (self.matching.clone(), Default::default());
         let selected = selected.filter(|own| own.len() < matching.len()).map_or_else(|| matching.clone(), Arc::new);
         Selection {
             filter,
             conditions: self.conditions.clone(),
             periods,
             matching,
+            matching_entries: self.matching_entries.clone(),
             selected,
             totals,
+            groupings,
             per_job,
             devices,
             parties,

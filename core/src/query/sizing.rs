@@ -75,6 +75,7 @@ pub struct Sizing {
     /// Overlaps the slices.
     pub small_card: f64,
     slicing: (u32, f64),
+    group: u32,
 }
 
 impl Sizing {
@@ -92,9 +93,6 @@ impl Sizing {
     }
 
     fn add(&mut self, hours: f64, activity: f64, peak_mib: f64, peak_share: f64) {
-        if activity.is_nan() || peak_share.is_nan() {
-            return;
-        }
         self.measured += hours;
         let (all, smallest) = self.slicing;
         // A 3g profile has twice the memory of a 2g.
@@ -129,8 +127,23 @@ struct Stay {
     peak_share: f32,
 }
 
-/// Judges each holder's time on each whole card by its peak memory and its mean activity while it worked.
+/// Largest first.
 pub fn by_model(scope: &Scope) -> Vec<Sizing> {
+    judge(scope, &mut |_, _, _| {})
+}
+
+/// Each holder's part of the hours that were judged on one model.
+pub fn holders_on(scope: &Scope, model: &str) -> Vec<(Holder, f64)> {
+    let mut hours = Groups::<(u32, Holder), f64>::default();
+    let models = judge(scope, &mut |group, holder, own| *hours.entry((group, holder)) += own);
+    let wanted = models.iter().find(|sizing| sizing.model == model).map(|sizing| sizing.group);
+    let on_model = hours.list.into_iter().filter(|((group, _), _)| Some(*group) == wanted);
+    on_model.map(|((_, holder), hours)| (holder, hours)).collect()
+}
+
+/// Judges each holder's time on each whole card by its peak memory and its mean activity while it worked.
+/// `note` is told the model's group, the holder and the hours of each.
+fn judge(scope: &Scope, note: &mut dyn FnMut(u32, Holder, f64)) -> Vec<Sizing> {
     let is_from_jobstats =
         |holder: Holder| holder.job().is_some_and(|place| scope.jobs().get(place).evidence == Evidence::Jobstats);
     let (mut grouper, mut stays) =
@@ -157,7 +170,8 @@ pub fn by_model(scope: &Scope) -> Vec<Sizing> {
         }
     });
     let mut models = vec![Sizing::default(); grouper.count()];
-    for (_, stay) in stays.list {
+    for ((holder, _), stay) in stays.list {
+        note(stay.model, holder, stay.hours);
         let activity = ratio(stay.activity_hours, stay.working_hours).unwrap_or(0.0);
         let sizing = models[stay.model as usize].of(scope, stay.spelling);
         sizing.add(stay.hours, activity, stay.peak_mib.into(), stay.peak_share.into());
@@ -172,7 +186,9 @@ pub fn by_model(scope: &Scope) -> Vec<Sizing> {
             for gpu in scope.jobs().readings(piece.row) {
                 if let [Some(percent), Some(peak), Some(total)] =
                     [gpu.utilization, gpu.peak_memory, gpu.total_memory].map(|own| own.real())
+                    && !(peak / total).is_nan()
                 {
+                    note(piece.group, piece.holder, hours);
                     models[piece.group as usize].of(scope, piece.spelling).add(
                         hours,
                         percent / 100.0,
@@ -185,7 +201,7 @@ pub fn by_model(scope: &Scope) -> Vec<Sizing> {
     });
     let keys = grouper.into_keys();
     for (sizing, group) in models.iter_mut().zip(0..) {
-        sizing.model = keys.value(group, 0).label(scope);
+        (sizing.model, sizing.group) = (keys.value(group, 0).label(scope), group);
         if !may_have_mig(&sizing.model) {
             sizing.whole += std::mem::take(&mut sizing.slices).iter().sum::<f64>();
         }

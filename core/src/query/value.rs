@@ -26,6 +26,8 @@ pub enum Value {
     /// Says why there is none.
     Aside(String),
     Blank,
+    /// As a pin: all rows of a grouping but these.
+    Except(Vec<Vec<super::Pin>>),
 }
 
 impl Value {
@@ -46,7 +48,7 @@ impl Value {
     }
 
     pub fn is_aside(&self) -> bool {
-        matches!(self, Value::Aside(_))
+        matches!(self, Value::Aside(_) | Value::Except(_))
     }
 
     /// Its number or rank.
@@ -68,6 +70,7 @@ impl Value {
             Value::Class(class) => class.key().to_owned(),
             Value::SampleClass(class) => class.key().to_owned(),
             Value::Blank => String::new(),
+            Value::Except(_) => "all others".to_owned(),
         }
     }
 

@@ -88,7 +88,8 @@ fn still_running(page: &mut Builder) {
 fn report(page: &mut Builder, outcome: &Outcome) {
     let alert = &outcome.rule().name;
     page.section(&format!("alert-{alert}"), &outcome.table.title);
-    let mut table = if page.purpose == Purpose::Data { outcome.table.clone() } else { outcome.table_with_worst_ids() };
+    let mut table =
+        if page.purpose == Purpose::Data { outcome.table.clone() } else { outcome.table_to_read(page.scope) };
     let is_narrowed = ["cluster", "partitions"].iter().any(|key| !outcome.rule().text(key).is_empty());
     let places = outcome.coverage().into_iter().take(if is_narrowed { 2 } else { 0 });
     table.notes.extend(places.map(|(label, value)| format!("{label}: {value}.")).reduce(|a, b| format!("{a} {b}")));

@@ -28,10 +28,10 @@ pub fn view(page: &mut Builder) {
     caveats(page, &comparison, &breakdown);
     let lines = lines(&comparison, breakdown.overall);
     page.add(Block::Figures(lines.iter().filter_map(|line| tile(&comparison, breakdown.overall, line)).collect()));
-    // A daily rate is the sum of no rows, and has a label of its own.
+    // A daily rate opens the total that it is taken of.
     for line in lines.iter().filter(|line| line.values[1].is_some_and(|value| value != 0.0)) {
         let rows = line.measure.map(|measure| comparison.scopes[1].origin(&[]).open(&line.label, line.unit, measure));
-        page.link_figure(&line.label, rows);
+        page.link_figure(&line.tile_label(&comparison), rows);
     }
     let scaled = if comparison.is_scaled() { ", scaled to the later length" } else { "" };
     if page.purpose == Purpose::Data {
@@ -105,15 +105,11 @@ fn owners_table(page: &mut Builder, comparison: &Comparison, owners: &[Owner]) {
     let rows_of = |side: usize, measure: Measure| {
         move |owner: &Owner, column: &Column| {
             let origin = comparison.scopes[side].origin(&[(Key::By(By::Owner), owner.who.clone())]);
-            Some(origin.open(&column.title, column.unit, measure))
+            // A scaled figure opens the rows as they were.
+            Some(origin.open(column.title.trim_end_matches(scaled), column.unit, measure))
         }
     };
-    // A scaled figure is the sum of no rows.
-    let unscaled = |side: usize, measure: Measure| {
-        move |owner: &Owner, column: &Column| {
-            rows_of(side, measure)(owner, column).filter(|_| side == 1 || comparison.days[0] == comparison.days[1])
-        }
-    };
+    let share = if comparison.is_of_gpus { Measure::WasteShare } else { Measure::UnusedCpuShare };
     if comparison.is_scaled() || is_data {
         table
             .column("waste_earlier_total", &format!("{noun} before"), Unit::Amount, |owner| {
@@ -123,7 +119,7 @@ fn owners_table(page: &mut Builder, comparison: &Comparison, owners: &[Owner]) {
     }
     table
         .column("waste_earlier", &format!("{noun} before{scaled}"), Unit::Amount, |owner| owner.change.scaled.waste())
-        .leading(unscaled(0, wasted))
+        .leading(rows_of(0, wasted))
         .column("waste_later", &format!("{noun} after"), Unit::Amount, |owner| owner.change.later.waste())
         .leading(rows_of(1, wasted))
         .column("change", "Change", Unit::Difference, |owner| owner.change.difference())
@@ -142,10 +138,11 @@ fn owners_table(page: &mut Builder, comparison: &Comparison, owners: &[Owner]) {
             .column(&format!("use_{key}"), &format!("Allocated {when}{}", [scaled, ""][index]), Unit::Amount, |owner| {
                 side(owner).used
             })
-            .leading(unscaled(index, used))
+            .leading(rows_of(index, used))
             .column(&format!("waste_share_{key}"), &format!("{noun} share {when}"), Unit::Ratio, |owner| {
                 side(owner).wasted_share()
             })
+            .leading(rows_of(index, share))
             .column(&format!("mean_wait_{key}"), &format!("Mean wait {when}"), Unit::Seconds, |owner| {
                 waits.get(&owner.who).copied()
             })
@@ -287,6 +284,16 @@ struct Line {
     scaled: Option<f64>,
 }
 
+impl Line {
+    fn is_daily(&self, comparison: &Comparison) -> bool {
+        comparison.is_scaled() && self.kind != Kind::Ratio
+    }
+
+    fn tile_label(&self, comparison: &Comparison) -> String {
+        format!("{}{}", self.label, if self.is_daily(comparison) { " a day" } else { "" })
+    }
+}
+
 fn lines(comparison: &Comparison, overall: Change) -> Vec<Line> {
     let (noun, has_hours) = (comparison.noun(), comparison.has_hours());
     let [used, _, wasted] = comparison.measures();
@@ -327,8 +334,7 @@ fn lines(comparison: &Comparison, overall: Change) -> Vec<Line> {
 }
 
 fn tile(comparison: &Comparison, overall: Change, line: &Line) -> Option<Figure> {
-    let is_daily = comparison.is_scaled() && line.kind != Kind::Ratio;
-    let [was, is] = if is_daily { comparison.per_day(line.values) } else { line.values };
+    let [was, is] = if line.is_daily(comparison) { comparison.per_day(line.values) } else { line.values };
     let show = |value: f64| line.unit.show(value);
     let detail = match was.zip(is) {
         _ if line.kind == Kind::Waste && overall.has_collapsed() => "not comparable".to_owned(),
@@ -336,5 +342,5 @@ fn tile(comparison: &Comparison, overall: Change, line: &Line) -> Option<Figure>
         Some((was, is)) => format!("was {} {}", show(was), if is > was { "▲" } else { "▼" }),
         None => String::new(),
     };
-    known(&format!("{}{}", line.label, if is_daily { " a day" } else { "" }), is, show, detail)
+    known(&line.tile_label(comparison), is, show, detail)
 }

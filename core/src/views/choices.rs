@@ -1,8 +1,10 @@
 //! What the filter bar and Explore can offer of the loaded data.
 
+use std::borrow::Cow;
+
 use crate::Scope;
-use crate::model::Set;
-use crate::query::{By, Measure, inventory};
+use crate::query::labels::Labels;
+use crate::query::{By, inventory};
 
 /// The dimensions that the loaded data can fill, in the order of [`By::ALL`].
 pub fn dimensions(scope: &Scope) -> Vec<By> {
@@ -14,28 +16,26 @@ pub fn dimensions(scope: &Scope) -> Vec<By> {
 /// An exact match comes first, and the rest in the dimension's own order. Each selects its rows in a
 /// [`Condition::AnyOf`](crate::query::Condition::AnyOf), or as a term of the filter.
 pub fn values(scope: &Scope, by: By, search: &str, most: usize) -> (Vec<String>, usize) {
-    if let Some(dimension) = by.as_term() {
-        return matching(scope.facets().choices[dimension as usize].iter().cloned(), search, most);
+    match by.as_term() {
+        Some(term) => matching(scope.facets().choices[term as usize].iter().map(String::as_str), search, most),
+        None => matching(Labels::of(scope, by).iter(), search, most),
     }
-    let all = Scope::everything(scope.workspace);
-    let rows = all.by(by).rows(&[Measure::Jobs, Measure::LedgerHours, Measure::SampledHours]);
-    matching(rows.iter().map(|row| row.value().label(&all)), search, most)
 }
 
-fn matching(names: impl Iterator<Item = String>, search: &str, most: usize) -> (Vec<String>, usize) {
+fn matching<'a>(names: impl Iterator<Item = &'a str>, search: &str, most: usize) -> (Vec<String>, usize) {
     let (search, wanted) = (search.trim(), search.trim().to_lowercase());
-    let (mut exact, mut others, mut seen) = (Vec::new(), Vec::new(), Set::default());
-    for name in names.filter(|name| !name.is_empty()) {
-        let lower = name.to_lowercase();
-        // The runs of a requeued job share an ID.
-        if !lower.contains(&wanted) || !seen.insert(name.clone()) {
-            continue;
-        }
+    let (mut exact, mut others) = (Vec::new(), Vec::new());
+    let found = names.filter(|name| !name.is_empty()).filter(|&name| {
+        let is_lower = name.bytes().all(|byte| byte.is_ascii() && !byte.is_ascii_uppercase());
+        let lower = if is_lower { Cow::Borrowed(name) } else { Cow::Owned(name.to_lowercase()) };
+        let is_found = lower.contains(&wanted);
         if lower == wanted {
             exact.insert(if name == search { 0 } else { exact.len() }, name);
-        } else if others.len() < most {
+        } else if is_found && others.len() < most {
             others.push(name);
         }
-    }
-    (exact.into_iter().chain(others).take(most).collect(), seen.len())
+        is_found
+    });
+    let count = found.count();
+    (exact.into_iter().chain(others).take(most).map(str::to_owned).collect(), count)
 }

@@ -2,7 +2,7 @@
 
 use super::{Builder, dimensions};
 use crate::Scope;
-use crate::contract::{Dimension, Table, Unit, ViewOption};
+use crate::contract::{Column, Dimension, Table, Unit, ViewOption};
 use crate::format::{amount, capitalize, percent, plural};
 use crate::model::Map;
 use crate::query::Measure::{self, *};
@@ -58,6 +58,11 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
         Some(own) => format!("{}, {}", own.source, own.period.label(scope.zone())),
         None => "unknown; peak use is a lower bound".to_owned(),
     };
+    let sampled = |measure: Measure| {
+        move |row: &Occupancy, column: &Column| {
+            Some(row.capacity.as_ref()?.origin.clone()?.open(&column.title, column.unit, measure))
+        }
+    };
     let is_lacking = rows.iter().any(|row| row.capacity.is_none());
     let is_sampled = rows.iter().flat_map(|row| &row.capacity).any(|own| own.source == "telemetry") && scope.has_jobs();
     let table = Table::of(&format!("cluster_by_{}", dimension.key()), "", &rows)
@@ -69,9 +74,12 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
             Some(row.origin()?.open(&column.title, column.unit, AllocatedGpuDays))
         })
         .column("gpu_days_provided", "GPU-days provided", Unit::Amount, |row| of(row, |own| Some(days(own.provided_hours))))
+        .leading(sampled(ProvidedDays))
         .column("gpu_days_capacity", "GPU-days if never down", Unit::Amount, |row| of(row, |own| Some(days(own.hours))))
+        .leading(sampled(SampledDays))
         .column("mean_cards", "GPUs available, mean", Unit::Amount, |row| of(row, |own| Some(own.mean_cards)))
         .column("max_cards", "GPUs installed", Unit::Count, |row| of(row, |own| own.most_cards))
+        .leading(sampled(Cards))
         .column("peak_in_use", "Peak in use", Unit::Count, |row| row.peak_in_use)
         .column("occupied_rate", "Occupied", Unit::Ratio, |row| of(row, Capacity::rate))
         .column("gpu_utilization", "Utilization", Unit::Ratio, |row| row.utilization)

@@ -1,6 +1,7 @@
 //! The rows that one figure is made of.
 
 use super::{Builder, Choice};
+use crate::alerts::Outcome;
 use crate::contract::{Cell, Table, Tally, Unit, ViewOption};
 use crate::query::breakdown::{Breakdown, Part, Parts};
 use crate::query::{By, inventory};
@@ -8,7 +9,7 @@ use crate::query::{By, inventory};
 const MOST_ROWS: usize = 500;
 
 pub fn view(page: &mut Builder, tally: &Tally) {
-    let breakdown = Breakdown::of(page.scope, tally);
+    let breakdown = Breakdown::of(page.scope, tally, Outcome::parts_of);
     let Some((total, breakdown)) = breakdown.and_then(|own| Some((own.total()?, own))) else {
         page.section("rows", &tally.title);
         return page.answer("This figure is no longer known from the loaded data and settings.");
@@ -57,7 +58,7 @@ fn table(breakdown: &Breakdown, tally: &Tally, noun: &str, parts: &Parts, total:
     let job = |part: &Part| part.job.map(|place| scope.jobs().get(place));
     let mut table = Table::of("rows", "", &parts.list);
     table.column("name", noun, Unit::Text, |part| &*part.name).link(|part| part.link.clone());
-    table.column("figure", &tally.title, tally.unit, |part| part.figure);
+    table.column("figure", &tally.title, tally.unit, |part| part.figure).leading(|part, _| part.rows.clone());
     // A job is as far as a figure divides; any other row opens its jobs.
     table.origins(|part| part.row.as_ref()?.origin().filter(|_| job(part).is_none())).summing(parts.measure);
     if breakdown.is_sum() && parts.other_sum.is_none() {
@@ -76,7 +77,7 @@ fn table(breakdown: &Breakdown, tally: &Tally, noun: &str, parts: &Parts, total:
                 Cell::time(job(part).and_then(|job| job.start.instant()), scope.zone())
             })
             .column("elapsed_seconds", "Elapsed", Unit::Seconds, |part| job(part)?.elapsed.real())
-            .note(if scope.divides_jobs() {
+            .note(if breakdown.divides_jobs() {
                 "The figure is of the selected part of each job. Elapsed is of the whole job."
             } else {
                 ""

@@ -1,10 +1,10 @@
 //! Which work would fit a MIG slice or a smaller card.
 
 use crate::Scope;
-use crate::contract::{Table, Unit};
+use crate::contract::{Dimension, Table, Unit};
 use crate::format::percent;
-use crate::query::Value;
 use crate::query::sizing::{SLICES, by_model, has_profile, sliceable_share};
+use crate::query::{By, Key, Quantity, Value};
 
 pub fn table(scope: &Scope) -> Table {
     let models = by_model(scope);
@@ -16,6 +16,10 @@ pub fn table(scope: &Scope) -> Table {
     table
         .column("gpu_model", "GPU model", Unit::Text, |own| Value::text(&own.model).name(scope))
         .column("gpu_hours", "GPU-hours judged", Unit::Amount, |own| own.measured)
+        .leading(|own, column| {
+            let origin = scope.origin(&[(Key::By(By::GpuModel), Value::term(Dimension::GpuModel, &own.model))]);
+            Some(origin.open(&column.title, column.unit, Quantity::Judged { model: own.model.clone() }))
+        })
         .column("unused", "Never used", Unit::Ratio, |own| own.share(own.unused));
     for (index, slices) in SLICES.into_iter().enumerate() {
         table.column(&format!("fits_{slices}g"), &format!("{slices}g slice"), Unit::Ratio, |own| {

@@ -104,20 +104,14 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
     let scope = page.scope;
     let details: &[Measure] = match by {
         By::Job => &[],
-        By::User | By::Account => &[
-            AllocatedGpuHours,
-            GpuUtilization,
-            RecordedGpuHours,
-            ZeroGpuHours,
-            GpuCost,
-            CpuHours,
-            UnusedCpuHours,
-            Submitted,
-            Run,
-        ],
+        By::User | By::Account => {
+            &[AllocatedGpuHours, GpuUtilization, GpuCost, CpuHours, UnusedCpuHours, Submitted, Run]
+        }
         _ => &[AllocatedGpuHours, GpuUtilization, WasteGpuHours, WasteCost],
     };
-    let measures: Vec<Measure> = details.iter().copied().chain(rank.cost).collect();
+    let is_exported = page.purpose == Purpose::Data && matches!(by, By::User | By::Account);
+    let exported = [RecordedGpuHours, ZeroGpuHours].into_iter().filter(|_| is_exported);
+    let measures: Vec<Measure> = details.iter().copied().chain(exported).chain(rank.cost).collect();
     // People without GPU jobs follow those with, by what else they used.
     let ranks = match (aim, by) {
         (Aim::Use, By::User | By::Account) => vec![rank.measure, CpuHours, Jobs],

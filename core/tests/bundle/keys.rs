@@ -110,6 +110,19 @@ fn with_the_key_search_and_filters_take_either_name() {
         for search in ["u10".to_owned(), alias("u10"), "4712_3".to_owned(), alias("4712") + "_3"] {
             assert_eq!(found(&mut workspace, &search), ["u10"], "{search}");
         }
+        for (name, kind) in [("u1", "User"), ("n1", "Node"), ("4711", "Job")] {
+            for search in [name.to_owned(), alias(name)] {
+                let options = Options::from([ViewOption::Search.set(&search)]);
+                let screen = report::screen(&workspace.scope(&Filter::default()), &Page::Search, &options);
+                let first = &report::tables(&screen.sections).next().expect(&search).rows[0].cells;
+                // A bundle's jobs keep their new numbers, even with the key.
+                assert!(
+                    first[0].raw() == name || kind == "Job" && first[0].raw() == alias(name),
+                    "{search}: {first:?}"
+                );
+                assert_eq!(first[1].raw(), kind, "{search}");
+            }
+        }
         for name in ["u10".to_owned(), alias("u10")] {
             assert_eq!(analysis(&mut workspace, &only(Dimension::User, &name))["jobs"]["gpu_hours"], 2.0);
         }

@@ -110,6 +110,19 @@ fn what_is_unknown_is_not_zero_and_says_what_to_export() {
 }
 
 #[test]
+fn a_ranking_has_no_bar_for_a_row_of_zero() {
+    let jobs: String = (1..=20).map(|id| format!("{id}|u{id}|01:00:00|cpu=1,gres/gpu={}\n", id / 19 * id)).collect();
+    let mut workspace = load(&[format!("JobID|User|Elapsed|AllocTRES\n{jobs}")]);
+    let scope = workspace.scope(&Filter::default());
+    for by in ["user", "user,job"] {
+        let shown = ask(&scope, "allocated_gpu_hours,jobs", by, "");
+        let chart = shown.chart().unwrap();
+        assert_eq!(Vec::from_iter(chart.slots.iter().map(|(name, _)| name)), ["u20", "u19"], "{by}");
+        assert!(rows(&shown).len() == 20 && !chart.title.contains("highest"), "{by}: {}", chart.title);
+    }
+}
+
+#[test]
 fn the_screen_says_that_rows_are_cut_and_the_download_has_them_all() {
     let jobs: String = (1..=700).map(|id| format!("{id}|01:00:00|gres/gpu={id}\n")).collect();
     let mut workspace = load(&[format!("JobID|Elapsed|AllocTRES\n{jobs}")]);
@@ -117,7 +130,7 @@ fn the_screen_says_that_rows_are_cut_and_the_download_has_them_all() {
     let shown = Shown::of(&scope, &EXPLORE, &options);
     assert_eq!((rows(&shown).len(), rows(&shown)[0].as_str()), (500, "700 700"));
     assert!(shown.table("query").unwrap().notes[0].contains("first 500 of 700 rows"));
-    assert!(shown.chart().unwrap().title.ends_with("(job: the highest 15)"));
+    assert!(shown.chart().unwrap().title.ends_with(" by job (the highest 15)"));
     let csv = download(&scope, &options);
     assert_eq!((csv.lines().count(), csv.lines().last()), (701, Some("1,1")));
 }

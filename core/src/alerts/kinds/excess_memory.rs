@@ -2,7 +2,7 @@
 
 use super::Finder;
 use crate::alerts::advice;
-use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::outcome::{Case, Details, Found, summed};
 use crate::alerts::run::{Run, coverage, hours, mean_and_median};
 use crate::contract::{Table, Unit};
 use crate::format::{MISSING, amount, percent};
@@ -81,7 +81,13 @@ fn find(run: &Run) -> Found {
         .column("jobs", "Jobs", Unit::Count, |user| run.job_count(&user.case))
         .note(coverage(measured, run.jobs(|_| true).len(), "Peak memory"))
         .done();
-    Found { table, cases: users.into_iter().map(|user| user.case).collect(), has_evidence: measured > 0, loss: None }
+    Found {
+        table,
+        cases: users.into_iter().map(|user| user.case).collect(),
+        has_evidence: measured > 0,
+        loss: None,
+        sums: vec![summed("unused_tb_hours", unused)],
+    }
 }
 
 fn details(run: &Run, case: &Case) -> Details {

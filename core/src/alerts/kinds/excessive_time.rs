@@ -2,7 +2,7 @@
 
 use super::Finder;
 use crate::alerts::advice;
-use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::outcome::{Case, Details, Found, summed};
 use crate::alerts::run::{Run, coverage, mean_and_median};
 use crate::contract::{Table, Unit};
 use crate::format::{count, percent, plural};
@@ -93,6 +93,7 @@ fn find(run: &Run, hours: Hours, mode: &str) -> Found {
         cases: users.into_iter().map(|user| user.case).collect(),
         has_evidence: !jobs.is_empty(),
         loss: None,
+        sums: vec![summed(&key, hours), summed(&format!("unused_{key}"), move |job| unused(job, hours))],
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::Finder;
 use crate::alerts::advice;
-use crate::alerts::outcome::{Case, Details, Found, ID_COLUMN};
+use crate::alerts::outcome::{Case, Details, Found, ID_COLUMN, summed};
 use crate::alerts::run::{Run, coverage, has_gpus};
 use crate::contract::{Table, Unit};
 use crate::format::{MISSING, amount};
@@ -67,6 +67,7 @@ fn find(run: &Run) -> Found {
         cases: users.into_iter().map(|user| user.1).collect(),
         has_evidence: measured > 0,
         loss: Some(Job::gpu_hours),
+        sums: vec![summed("gpu_hours", Job::gpu_hours)],
     }
 }
 

@@ -51,7 +51,7 @@ fn find(run: &Run) -> Found {
                 .unwrap_or_default(),
         )
         .done();
-    Found { table, cases: cases.collect(), has_evidence: measured > 0.0, loss: None }
+    Found { table, cases: cases.collect(), has_evidence: measured > 0.0, ..Found::default() }
 }
 
 fn pod<'a>(scope: &Scope<'a>, finding: &Finding) -> &'a str {

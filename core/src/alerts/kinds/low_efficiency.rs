@@ -3,7 +3,7 @@
 use super::Finder;
 use crate::Dimension;
 use crate::alerts::advice;
-use crate::alerts::outcome::{Case, Details, Found};
+use crate::alerts::outcome::{Case, Details, Found, summed};
 use crate::alerts::run::{Run, coverage, has_gpus, hours};
 use crate::contract::{Table, Unit};
 use crate::format::percent;
@@ -138,6 +138,7 @@ fn find(run: &Run, jobs: &[JobRef], allocated: fn(&Job) -> Option<f64>, used: Us
         cases: users.into_iter().map(|user| user.case).collect(),
         has_evidence: !jobs.is_empty(),
         loss: None,
+        sums: vec![summed(unit.0, move |job| Some(used(job)?.1))],
     }
 }
 

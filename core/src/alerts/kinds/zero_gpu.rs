@@ -2,7 +2,7 @@
 
 use super::Finder;
 use crate::alerts::advice;
-use crate::alerts::outcome::{Case, Details, Found, ID_COLUMN};
+use crate::alerts::outcome::{Case, Details, Found, ID_COLUMN, summed};
 use crate::alerts::run::{Run, has_gpus};
 use crate::contract::{Table, Unit};
 use crate::format::amount;
@@ -38,6 +38,7 @@ fn find(run: &Run) -> Found {
         cases: users.into_iter().map(|user| user.1).collect(),
         has_evidence,
         loss: Some(Job::zero_gpu_hours),
+        sums: vec![summed("gpu_hours", Job::zero_gpu_hours)],
     }
 }
 

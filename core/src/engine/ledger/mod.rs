@@ -13,7 +13,7 @@ use shared::SharedNode;
 
 use super::{NodeId, Workspace};
 use crate::fleet::{Party, Standing};
-use crate::model::{Evidence, Job, JobRef, Map, Name, PAGE_ROWS, apart};
+use crate::model::{Evidence, Job, JobRef, Map, Name, PAGE_ROWS, apart, in_stretches};
 
 /// The entries, and who they can name.
 #[derive(Default)]
@@ -90,6 +90,29 @@ impl Ledger {
     pub fn range_of(&self, holder: Holder) -> std::ops::Range<usize> {
         let first = self.entries.partition_point(|entry| entry.holder < holder);
         first..first + self.entries[first..].partition_point(|entry| entry.holder == holder)
+    }
+
+    /// The entries of some jobs, which are in order, as indexes into `entries`.
+    pub fn rows_of(&self, places: &[JobRef]) -> Vec<u32> {
+        let (entries, mut rows, mut next) = (&self.entries, Vec::new(), 0);
+        in_stretches(places, |places| {
+            for holder in places.iter().map(|&place| Holder::of_job(place)) {
+                let is_before = |row: usize| entries.get(row).is_some_and(|entry| entry.holder < holder);
+                // Strides that double find a near row at once, and a far one soon.
+                while is_before(next) {
+                    let mut stride = 1;
+                    while is_before(next + 2 * stride) {
+                        stride *= 2;
+                    }
+                    next += stride;
+                }
+                while entries.get(next).is_some_and(|entry| entry.holder == holder) {
+                    rows.push(next as u32);
+                    next += 1;
+                }
+            }
+        });
+        rows
     }
 
     /// The holder that stands for one of the fleet's parties.

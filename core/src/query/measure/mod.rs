@@ -157,7 +157,12 @@ measures! {
             first: jobs!(|scope, piece, job| gpu_hours(scope, piece, job).filter(|_| job.shards == 0).and(Some(0.0))),
             second: Rule::Derived(&[], |scope, _| knows_allocation(scope).then_some(0.0)),
         };
-        // These two spare a reading of every job where it could find nothing.
+        // These three spare a reading of every job where it could find nothing.
+        LedgerCost Choice {
+            is_first: |scope, _| scope.is_none_or(|scope| !scope.settings().pricing.gpu_hour.is_empty()),
+            first: ledger!(|scope, piece| Some(cost(scope, piece, piece.allocated()))),
+            second: Rule::Derived(&[], |_, _| None),
+        };
         TimelessMemoryEfficiency Choice {
             is_first: |scope, _| scope.is_none_or(|scope| scope.facets().lacks_elapsed),
             first: quotient!(TimelessPeak / TimelessMemory),
@@ -178,7 +183,6 @@ measures! {
     internal {
         // The ledger.
         LedgerHours ledger!(|scope, piece| Some(piece.allocated()));
-        LedgerCost ledger!(|scope, piece| Some(cost(scope, piece, piece.allocated())));
         EvidenceHours ledger!(|scope, piece| piece.measured_if(true));
         TelemetryHours ledger!(|scope, piece| piece.measured_if(piece.evidence == Evidence::Telemetry));
         TelemetryShare quotient!(TelemetryHours / EvidenceHours);
@@ -339,6 +343,8 @@ measures! {
         });
 
         AllocatedGpuDays derived!(|scope, hours: AllocatedGpuHours| Some(hours? / 24.0));
+        ProvidedDays derived!(|scope, hours: ProvidedHours| Some(hours? / 24.0));
+        SampledDays derived!(|scope, hours: SampledHours| Some(hours? / 24.0));
     }
 }
 

@@ -34,6 +34,15 @@ pub enum Reading {
 }
 
 impl Base {
+    /// Whether both are quantiles of one column.
+    pub fn keeps_the_values_of(&self, other: &Base) -> bool {
+        let column = |base: &Base| match (base.reading, base.statistic) {
+            (Reading::Column(column), Statistic::Median | Statistic::Ninetieth) => Some(column),
+            _ => None,
+        };
+        column(self).is_some() && column(self) == column(other)
+    }
+
     pub fn read(&self, scope: &Scope, pieces: &[Piece], values: &mut [f64]) {
         match self.reading {
             Reading::With(read) => read(scope, pieces, values),

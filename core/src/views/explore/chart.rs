@@ -97,7 +97,7 @@ fn frame(scope: &Scope, query: &Query, by: By, slots: &Axis) -> Chart {
     let slot_title =
         if by.is_of_time() { format!("{} ({})", by.title(), scope.zone().name()) } else { by.title().into() };
     let measure = query.measures[0];
-    let title = title(query) + &left_out(by, slots);
+    let title = title(query) + &left_out(slots, by, query.by.len() > 1);
     Chart {
         slots: slots.values.iter().map(slot).collect(),
         body: if by.is_ordered() { Body::Columns } else { Body::Ranking },
@@ -105,9 +105,11 @@ fn frame(scope: &Scope, query: &Query, by: By, slots: &Axis) -> Chart {
     }
 }
 
-fn left_out(by: By, axis: &Axis) -> String {
+/// `is_named` where the title has another dimension too.
+fn left_out(axis: &Axis, by: By, is_named: bool) -> String {
     let (which, count) = (if by.is_ordered() { "first" } else { "highest" }, format::count(axis.values.len() as f64));
-    if axis.is_cut { format!(" ({}: the {which} {count})", noun(by)) } else { String::new() }
+    let name = if is_named { format!(" by {}", noun(by)) } else { String::new() };
+    if axis.is_cut { format!(" (the {which} {count}{name})") } else { String::new() }
 }
 
 /// For figures that do not add up, and for time by time.
@@ -132,6 +134,6 @@ fn heat(scope: &Scope, chart: Chart, by: By, axis: &Axis, lines: &[Vec<f64>]) ->
         values,
         zoom: None,
     };
-    let title = chart.title.clone() + &left_out(by, axis);
+    let title = chart.title.clone() + &left_out(axis, by, true);
     Some(Chart { title, value_title: by.title().to_owned(), body: Body::Heat(heat), ..chart })
 }

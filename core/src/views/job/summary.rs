@@ -7,7 +7,7 @@ use crate::format::{amount, capitalize, duration, percent, plural};
 use crate::model::{Flags, Job, JobRef, State};
 use crate::query::Measure::{self, *};
 use crate::query::findings::findings_among;
-use crate::query::{By, Need, Row, Value, inventory, rank_by};
+use crate::query::{By, Key, Need, Row, Value, inventory, rank_by};
 use crate::views::Builder;
 use crate::views::charts::{Shade, about, known, meaning, share};
 
@@ -85,11 +85,18 @@ fn selected_part(page: &mut Builder, place: JobRef, total: &Row) {
     page.text(format!(
         "The filter selects a part of it ({filter}). Lists show that part, and the rest of this page the whole job."
     ));
-    let tiles = measures.iter().flat_map(|&measure| {
-        [("selected part", of_part(measure)), ("whole job", total.get(measure))]
-            .map(|(which, hours)| known(&format!("{}, {which}", measure.title()), hours, show, ""))
-    });
-    page.add(Block::Figures(tiles.flatten().collect()));
+    let (whole, mut tiles) = (Scope::everything(scope.workspace), Vec::new());
+    for &measure in measures {
+        for (which, scope, hours) in
+            [("selected part", scope, of_part(measure)), ("whole job", &whole, total.get(measure))]
+        {
+            let label = format!("{}, {which}", measure.title());
+            let rows = scope.origin(&[(Key::By(By::Job), Value::Job(place))]).open(&label, Unit::Amount, measure);
+            page.link_figure(&label, (hours > Some(0.0)).then_some(rows));
+            tiles.extend(known(&label, hours, show, ""));
+        }
+    }
+    page.add(Block::Figures(tiles));
 }
 
 fn classes(page: &mut Builder, whole: &Scope, place: JobRef, total: &Row) {
@@ -100,6 +107,8 @@ fn classes(page: &mut Builder, whole: &Scope, place: JobRef, total: &Row) {
         let Value::Class(class) = *row.value_in(1) else { continue };
         let (Shade { label, ink }, hours) = (Shade::of(class), row.or_zero(AllocatedGpuHours));
         parts.extend(known(label, hours, amount, share(hours, total.or_zero(AllocatedGpuHours))).map(|own| (ink, own)));
+        let pins = [(Key::By(By::Job), Value::Job(place)), (Key::By(By::Class), Value::Class(class))];
+        page.link_figure(label, whole.origin(&pins).open("GPU-hours", Unit::Amount, AllocatedGpuHours));
         meanings.push(format!("{label}: {}.", capitalize(meaning(class))));
     }
     page.add(Block::Split(parts));

@@ -57,6 +57,7 @@ pub fn part(page: &mut Builder) {
         .column("class", "Class", Unit::Text, |finding| finding.class.key())
         .column("mix", "Made up of", Unit::Text, Finding::mixture)
         .column("gpus", "GPUs", Unit::Count, |finding| finding.gpus(scope))
+        .leading(evidence)
         .column("start", "Start", Unit::Time, |finding| Cell::time(finding.period().map(|period| period.from), scope.zone()))
         .column("seconds", "Length", Unit::Seconds, |finding| finding.period().map(|period| period.seconds() as f64))
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |finding| finding.cost)

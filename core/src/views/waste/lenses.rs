@@ -3,7 +3,7 @@
 use crate::contract::{Table, Unit};
 use crate::format::{amount, percent, plural};
 use crate::query::Measure::*;
-use crate::query::{By, Need, Row, Split, Value};
+use crate::query::{Band, By, Need, Row, Split, Value};
 use crate::views::Builder;
 use crate::views::charts::{self, FAILED, TIMED_OUT};
 
@@ -64,7 +64,11 @@ pub fn failed(page: &mut Builder) {
     let [all, of_failed, of_timed_out] = [all, failed, timed_out].map(|measure| amount(total.or_zero(measure)));
     page.answer(format!("Of the {all} {noun} that jobs held, {of_failed} went to jobs that failed and {of_timed_out} to jobs that timed out."));
     let measures = [FailedHours, TimedOutHours, FailedCpuHours, TimedOutCpuHours];
-    let mut users = scope.by(Split::Explained(By::User)).ranked(&[EndedBadlyHours, EndedBadlyCpuHours]).rows(&measures);
+    let mut users = scope
+        .by(Split::Explained(By::User))
+        .resting_on(Band::Ending)
+        .ranked(&[EndedBadlyHours, EndedBadlyCpuHours])
+        .rows(&measures);
     users.retain(|user| user.has(EndedBadlyHours) || user.has(EndedBadlyCpuHours));
     let first =
         &users[..users.iter().take(MOST_BARS).take_while(|user| user.has(failed) || user.has(timed_out)).count()];

@@ -1,6 +1,10 @@
 //! Every figure opens rows that add up to it, and every name opens a page.
 
+#[path = "../common/mod.rs"]
 mod common;
+
+mod kept;
+mod rules;
 
 use std::collections::BTreeSet;
 
@@ -13,13 +17,9 @@ use idletally::{Dimension, Filter, Scope, Workspace};
 
 /// The columns of hours, money or counts whose cells open no rows, as `table: keys`.
 const UNLINKED: &[&str] = &[
-    // Capacity, levels and estimates, which are no sums of jobs.
-    "cluster: gpu_days_capacity, gpu_days_provided, max_cards, mean_cards, peak_in_use",
+    // Levels and estimates, which are no sums.
+    "cluster: mean_cards, peak_in_use",
     "reclaim: gpus_for_p50, gpus_for_p90, gpus_for_p99, peak_in_use, reclaimable_gpus, reclaimable_per_year",
-    "findings: gpus",
-    // Chosen by rules of their own, and not by a query. The row of an alert opens the notice that lists its jobs.
-    "right_sizing: gpu_hours",
-    "alert: cpu_hours, gpu_hours, held_gpu_hours, jobs, unused_tb_hours",
 ];
 
 fn sample() -> Workspace {
@@ -105,6 +105,8 @@ impl Walk {
             for (figure, value) in figures.into_iter().filter_map(|figure| Some((figure, figure.value?))) {
                 let is_ratio = figure.text.ends_with('%') || figure.label.contains("wait");
                 match screen.figure_links.iter().find(|(label, _)| *label == figure.label) {
+                    // These open the total that they are taken of.
+                    Some(_) if figure.label.ends_with(" a day") => {}
                     Some((_, action)) if is_ratio => self.follow(scope, action, &figure.label, Err(&figure.text)),
                     Some((_, action)) => self.follow(scope, action, &figure.label, Ok(value)),
                     None if is_ratio || value == 0.0 => {}
@@ -125,6 +127,7 @@ impl Walk {
             for (index, (cell, column)) in row.cells.iter().zip(&table.columns).enumerate() {
                 let at = format!("{} {} of {}", table.name, column.key, row.cells[0].raw());
                 match (cell, row.link(index, column)) {
+                    (_, Some(_)) if column.title.ends_with(", scaled") => {}
                     (&Cell::Number(value), Some(action @ Action::Open(Page::Rows(_)))) => {
                         let (shown, adds) =
                             (cell.show(column.unit), is_sum(column.unit) && !column.key.starts_with("AllocCPUS"));
@@ -136,12 +139,7 @@ impl Walk {
                             self.faults.push(format!("{at} opens an empty page"));
                         }
                     }
-                    (&Cell::Number(value), None)
-                        if value != 0.0
-                            && is_sum(column.unit)
-                            && !is_one_job
-                            && !row.cells[0].raw().contains("all others") =>
-                    {
+                    (&Cell::Number(value), None) if value != 0.0 && is_sum(column.unit) && !is_one_job => {
                         let name = if table.name.starts_with("alert_") {
                             "alert"
                         } else {
@@ -217,6 +215,10 @@ fn they_do_on_the_page_of_each_kind_of_thing() {
         assert_eq!(show(&scope, page.clone(), &[]).sections[0].title, hit.cells[0].raw());
         pages.push(page);
     }
+    let waste = show(&scope, Page::View(View::Top), &[(ViewOption::TopSubject, "jobs"), (ViewOption::TopBy, "waste")]);
+    let Some(Action::Open(job)) = table(&waste, "top_jobs_by_waste").rows[0].own_action().cloned() else { panic!() };
+    let of_job = walk(&scope, [job]);
+    assert!(!of_job.followed.is_empty() && !of_job.unlinked.iter().any(|own| own.starts_with("tile")));
     assert!(walk(&scope, pages).followed.len() > 100);
 }
 
