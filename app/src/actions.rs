@@ -30,7 +30,9 @@ impl Route {
             return;
         }
         // Each belongs to one page, and Back brings it back with that.
-        self.options.retain(|key, _| *key != ViewOption::Search.key() && *key != ViewOption::RowsBy.key());
+        for option in [ViewOption::Search, ViewOption::RowsBy, ViewOption::TimelineJob] {
+            self.options.remove(&option.key());
+        }
         (self.page, self.form) = (page, None);
     }
 }

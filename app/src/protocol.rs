@@ -5,6 +5,7 @@ use std::ops::Range;
 use idletally::export::bundle::{Claim, Receipt};
 use idletally::import::ReadOptions;
 use idletally::query::{By, Condition};
+use idletally::report::timeline::{Frame, Sight, Spot};
 use idletally::report::{Download, Header, JobQuery, Options, Page, Screen, Table};
 use idletally::settings::Change;
 use idletally::{Filter, SourceId};
@@ -39,6 +40,14 @@ pub enum Undo {
     Edit(usize),
     Sources(Vec<SourceId>),
     StartOver,
+}
+
+/// What is wanted of a look at the Timeline.
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub enum TimelinePart {
+    Frame,
+    Spot((f64, f64)),
+    Tables,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -94,6 +103,7 @@ pub enum Request {
         offset: usize,
         count: usize,
     },
+    Timeline(Lens, Sight, TimelinePart),
     Download(Download, Lens),
     WriteBundle(Lens, [u8; 32]),
 }
@@ -123,6 +133,9 @@ pub enum Reply {
     /// The first that match, and how many do.
     Values(Vec<String>, usize),
     Rows(Table),
+    Frame(Option<Box<Frame>>),
+    Spot(Option<Spot>),
+    Tables(Vec<Table>),
     /// The content is attached.
     File(String),
     Bundle {

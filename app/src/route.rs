@@ -6,6 +6,7 @@ use gloo::events::EventListener;
 use gloo::utils::window;
 use idletally::Filter;
 use idletally::query::Condition;
+use idletally::report::timeline::{Outline, Viewport};
 use idletally::report::{Options, Page, View};
 use leptos::prelude::*;
 
@@ -42,6 +43,8 @@ pub struct Arrangement {
     /// The folded sections and the charts' tables that are open.
     pub unfolded: BTreeSet<String>,
     pub job_list_scroll: i32,
+    /// Where the Timeline was moved to, and in what.
+    pub timeline: Option<(Outline, Viewport)>,
 }
 
 impl Arrangement {

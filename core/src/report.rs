@@ -7,3 +7,9 @@ pub use crate::contract::{
 pub use crate::query::JobList;
 pub use crate::views::choices::{dimensions, values};
 pub use crate::views::{Header, all_tables, build, commands, inspect, screen, tables};
+
+/// The picture of [`View::Timeline`], which is asked for a screenful at a time.
+pub mod timeline {
+    pub use crate::contract::{Frame, Interval, Outline, Patch, Sight, Spot, Swatch, Viewport};
+    pub use crate::views::timeline::{frame, spot, tables};
+}

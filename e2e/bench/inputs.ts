@@ -24,7 +24,7 @@ export interface Measurement {
 }
 
 /** Generates an input, unless it is there already. */
-export function input(kind: "jobs" | "jobstats" | "telemetry", seed: number, ...sizes: number[]): Input {
+export function input(kind: "jobs" | "jobstats" | "cluster" | "telemetry", seed: number, ...sizes: number[]): Input {
   const folder = path.join(FOLDER, [kind, ...sizes, "seed", seed].join("-"));
   const truth = path.join(folder, "truth.json");
   if (!existsSync(truth)) {

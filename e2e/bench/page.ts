@@ -126,3 +126,24 @@ export async function interact(page: Page): Promise<Record<string, number[]>> {
   const sorts = await clickEach(page.locator(".jobs th button"), 0);
   return { "Change of view": views, Filter: filters, Sort: sorts };
 }
+
+/** Milliseconds to open the Timeline, and for each redraw after a key, with all of it in sight and with a part. */
+export async function moveTimeline(page: Page): Promise<{ opening: number; whole: number[]; part: number[] }> {
+  const opening = await act(page.locator("nav.tabs button", { hasText: "Timeline" }));
+  const press = (key: string) =>
+    page.getByRole("application", { name: "Timeline" }).evaluate(async (element, key) => {
+      const caption = () => document.querySelector(".timeline figcaption > span")?.textContent;
+      const [before, start] = [caption(), performance.now()];
+      element.dispatchEvent(new KeyboardEvent("keydown", { key: key.replace("Shift+", ""), shiftKey: key.startsWith("Shift+") }));
+      await new Promise((resolve) => setTimeout(resolve));
+      const end = await probe.drawn("main[aria-busy=false]");
+      return caption() === before ? [] : [end - start];
+    }, key);
+  const [whole, part]: number[][] = [[], []];
+  for (let zooms = 1; zooms <= 7; zooms++) {
+    for (let zoom = 0; zoom < zooms; zoom++) part.push(...(await press("w")), ...(await press("Shift+ArrowUp")));
+    part.push(...(await press("d")), ...(await press("ArrowDown")));
+    whole.push(...(await press("0")));
+  }
+  return { opening, whole, part };
+}

@@ -127,6 +127,18 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
     }
   },
 
+  async timeline(bench) {
+    const cluster = input("cluster", SEED, JOBS, GPUS * 2);
+    const runs = await repeat(() => bench.inNewPage((page) => app.open(page, cluster).then(() => app.moveTimeline(page))));
+    const size = `${count(GPUS * 2)} GPUs and ${count(JOBS)} jobs`;
+    bench.row(`Opening the Timeline of ${size}`, { own: time(runs.map((run) => run.opening / 1000)) });
+    for (const [sight, work] of [["whole", "all of it"], ["part", "a part of it"]] as const) {
+      const times = runs.flatMap((run) => run[sight]);
+      const notes = `median of ${times.length}; slowest ${count(Math.max(...times))} ms`;
+      bench.row(`Redrawing ${work}`, { own: `${count(median(times))} ms`, notes });
+    }
+  },
+
   async query(bench) {
     const timed = (await repeat(() => native.groupings(input("jobstats", SEED, JOBS)))).flat();
     for (const [index, dimensions] of ["one dimension", "two dimensions"].entries()) {

@@ -2,7 +2,7 @@ import AxeBuilder from "@axe-core/playwright";
 import { expect, type Page, test } from "@playwright/test";
 import { App, file } from "../support/app";
 
-const VIEWS = ["Overview", "Waste", "Top", "Jobs", "Capacity", "Explore", "Contact", "Reports", "Data"];
+const VIEWS = ["Overview", "Waste", "Top", "Jobs", "Timeline", "Capacity", "Explore", "Contact", "Reports", "Data"];
 /** What finds the sample's user, account, namespace, workload, node, GPU and job. */
 const NAMES = ["u20115", "chemistry", "inference", "inference/", "h100-02", "GPU-", "4811088"];
 

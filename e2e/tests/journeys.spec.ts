@@ -32,18 +32,15 @@ test("from the headline to one finding's curves", async ({ page }) => {
   await expect(panel.locator("canvas")).toHaveCount(3);
 });
 
-test("the heat map shows values on hover, zooms by dragging and opens a GPU", async ({ page }) => {
+test("a chart shows values on hover and saves as a picture, and the table of GPUs opens each", async ({ page }) => {
   const app = await App.open(page);
   await app.add(DAY);
-  await app.show("GPUs");
-  const map = page.locator('[data-chart="gpu_map"] canvas');
-  await map.hover({ position: { x: 500, y: 35 } });
-  await expect(page.locator(".tooltip")).toContainText(/gpu-node-a GPU-3b27dd58.*Unallocated/);
-  await map.dragTo(map, { sourcePosition: { x: 500, y: 35 }, targetPosition: { x: 800, y: 35 } });
-  await expect(page.getByRole("button", { name: "Zoom out" })).toBeVisible();
+  await page.locator(".chart canvas").first().hover();
+  await expect(page.locator(".tooltip")).toContainText("Ghost");
   expect((await app.download("SVG")).buffer.toString()).toContain("Productive");
   expect((await app.download("PNG")).buffer.subarray(1, 4).toString()).toBe("PNG");
-  await map.click({ position: { x: 500, y: 35 } });
+  await app.show("GPUs");
+  await app.press(/^gpu-node-a GPU-3b27dd58/, app.table("gpus"));
   await expect(app.table("gpu_owners")).toContainText("research/spin-wait-0");
 });
 

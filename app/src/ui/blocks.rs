@@ -4,10 +4,11 @@ use std::collections::HashMap;
 use std::hash::Hash;
 use std::mem::{Discriminant, discriminant};
 
+use idletally::report::timeline::Outline;
 use idletally::report::{Action, Block, Button, Figure, Notice, Section};
 use leptos::prelude::*;
 
-use super::{Shown, chart, controls, job_table, store, table};
+use super::{Shown, chart, controls, job_table, store, table, timeline};
 use crate::store::Store;
 
 /// Tells equal keys apart by how many came before. What comes or goes around an item then leaves its key as it is.
@@ -25,7 +26,7 @@ fn kind(block: &Block) -> (Discriminant<Block>, String) {
 pub fn Sections(shown: Signal<Shown>) -> impl IntoView {
     let arrangement = store().history.arrangement;
     let section = move |(id, number): (String, usize)| {
-        let is_folded = id == Section::FOLDED;
+        let (is_folded, is_timeline) = (id == Section::FOLDED, id == Outline::SECTION);
         let own = Memo::new(move |_| {
             shown
                 .read()
@@ -58,6 +59,7 @@ pub fn Sections(shown: Signal<Shown>) -> impl IntoView {
             <section class:half=move || own.read().is_half>
                 {move || Some(own.read().title.clone()).filter(|title| !title.is_empty()).map(|title| view! { <h2>{title}</h2> })}
                 {blocks}
+                {is_timeline.then(|| timeline::timeline(shown))}
             </section>
         }
         .into_any()

@@ -1,7 +1,7 @@
-//! A chart on a canvas: sharp at any resolution, with hover values, clicks, zooming and downloads.
+//! A chart on a canvas: sharp at any resolution, with hover values, clicks and downloads.
 
 use gloo::events::EventListener;
-use idletally::chart::{self, Area, Chart, Probe, Theme};
+use idletally::chart::{self, Area, Chart, Ink, Probe, Theme};
 use leptos::prelude::*;
 use plotters::prelude::IntoDrawingArea;
 use plotters_canvas::CanvasBackend;
@@ -13,7 +13,7 @@ use super::{store, table};
 use crate::browser;
 
 /// A shorter drag is a click.
-const DRAG_PIXELS: f64 = 6.0;
+pub const DRAG_PIXELS: f64 = 6.0;
 const EXPORT_WIDTH: u32 = 1000;
 
 /// Follows the colour scheme. Paper is always light.
@@ -50,7 +50,7 @@ impl Drop for Observer {
 }
 
 /// The element's width, kept up to date.
-fn width_of(node: NodeRef<leptos::html::Canvas>) -> Memo<u32> {
+pub fn width_of(node: NodeRef<leptos::html::Canvas>) -> Memo<u32> {
     let (width, observer) = (RwSignal::new(0), StoredValue::new_local(None));
     Effect::new(move || {
         let Some(canvas) = node.get() else { return };
@@ -69,6 +69,23 @@ fn width_of(node: NodeRef<leptos::html::Canvas>) -> Memo<u32> {
     Memo::new(move |_| width.get())
 }
 
+/// Beside a point of a picture so wide, on the side that has more room.
+pub fn tooltip(
+    (x, y): (f64, f64),
+    width: u32,
+    title: String,
+    lines: Vec<(Option<Ink>, String)>,
+    is_tapped: bool,
+) -> AnyView {
+    let hint = is_tapped.then(|| view! { <div class="note">"Tap again to select it"</div> });
+    let lines = lines
+        .into_iter()
+        .map(|(ink, text)| view! { <div>{ink.map(|ink| view! { <i style:background=ink.css() /> })}{text}</div> });
+    let (is_flipped, room) = (x > f64::from(width) / 2.0, x.max(f64::from(width) - x) - 14.0);
+    let [left, top, most] = [x, y, room.min(280.0)].map(|value| format!("{value}px"));
+    view! { <div class="tooltip" class:flipped=is_flipped style:left=left style:top=top style:max-width=most><b>{title}</b>{lines.collect_view()}{hint}</div> }.into_any()
+}
+
 pub fn chart(chart: Chart) -> AnyView {
     let (store, node) = (store(), NodeRef::<leptos::html::Canvas>::new());
     let theme: RwSignal<Theme> = use_context().expect("App provides the theme");
@@ -76,7 +93,7 @@ pub fn chart(chart: Chart) -> AnyView {
         chart.title.clone(),
         format!("Chart of {} by {}. Its data follows as a table.", chart.value_title, chart.slot_title),
     );
-    let (name, can_zoom) = (chart.name.clone(), chart.zoom([(0.0, 0.0), (1.0, 1.0)]).is_some());
+    let name = chart.name.clone();
     let (chart, area, width) = (StoredValue::new(chart), StoredValue::new(Area::default()), width_of(node));
     Effect::new(move || {
         if let Some(canvas) = node.get().filter(|_| width.get() > 0) {
@@ -107,37 +124,19 @@ pub fn chart(chart: Chart) -> AnyView {
     let on_up = move |event: PointerEvent| {
         let (Some(from), to) = (anchor.get_untracked(), place(&event)) else { return };
         anchor.set(None);
-        let is_drag = (from.0 - to.0).abs() > DRAG_PIXELS;
-        let action = if is_drag {
-            chart.read_value().zoom([shares(from), shares(to)])
-        } else {
-            let found = probe(to);
-            let title = found.as_ref().map(|own| own.title.clone());
-            let is_first_tap = is_finger(&event) && title != tapped.get_untracked();
-            tapped.set(title.filter(|_| is_first_tap));
-            pointer.set(Some(to).filter(|_| is_first_tap || !is_finger(&event)));
-            found.and_then(|probe| probe.action).filter(|_| !is_first_tap)
-        };
-        action.into_iter().for_each(|action| store.act(action));
-    };
-    let pixels = |value: f64| format!("{value}px");
-    let selection = move || {
-        let (from, to) =
-            anchor.get().zip(pointer.get()).filter(|(from, to)| can_zoom && (from.0 - to.0).abs() > DRAG_PIXELS)?;
-        Some(
-            view! { <div class="selection" style:left=pixels(from.0.min(to.0)) style:top=pixels(from.1.min(to.1)) style:width=pixels((from.0 - to.0).abs()) style:height=pixels((from.1 - to.1).abs()) /> },
-        )
+        if (from.0 - to.0).abs() > DRAG_PIXELS {
+            return;
+        }
+        let found = probe(to);
+        let title = found.as_ref().map(|own| own.title.clone());
+        let is_first_tap = is_finger(&event) && title != tapped.get_untracked();
+        tapped.set(title.filter(|_| is_first_tap));
+        pointer.set(Some(to).filter(|_| is_first_tap || !is_finger(&event)));
+        found.and_then(|probe| probe.action).filter(|_| !is_first_tap).into_iter().for_each(|action| store.act(action));
     };
     let tooltip = move || {
-        let ((x, y), Probe { title, lines, action }) = pointer.get().zip(hovered.get())?;
-        let hint = action.and(tapped.get()).map(|_| view! { <div class="note">"Tap again to select it"</div> });
-        let lines = lines
-            .into_iter()
-            .map(|(ink, text)| view! { <div>{ink.map(|ink| view! { <i style:background=ink.css() /> })}{text}</div> });
-        let is_flipped = x > f64::from(width.get()) / 2.0;
-        Some(
-            view! { <div class="tooltip" class:flipped=is_flipped style:left=pixels(x) style:top=pixels(y)><b>{title}</b>{lines.collect_view()}{hint}</div> },
-        )
+        let (at, Probe { title, lines, action }) = pointer.get().zip(hovered.get())?;
+        Some(tooltip(at, width.get(), title, lines, action.and(tapped.get()).is_some()))
     };
     let save_svg = move |_| {
         chart.with_value(|chart| {
@@ -147,12 +146,11 @@ pub fn chart(chart: Chart) -> AnyView {
     view! {
         <figure class="chart" data-chart=name>
             {(!title.is_empty()).then(|| view! { <h3>{title}</h3> })}
-            <div class="plot" class:zoomable=can_zoom class:linked=move || hovered.read().as_ref().is_some_and(|probe| probe.action.is_some())>
+            <div class="plot" class:linked=move || hovered.read().as_ref().is_some_and(|probe| probe.action.is_some())>
                 <canvas node_ref=node role="img" aria-label=label on:pointerdown=on_down on:pointerup=on_up
                     on:pointermove=move |event| pointer.set(Some(place(&event)))
                     on:pointerleave=move |event| if !is_finger(&event) { pointer.set(None) }
                     on:pointercancel=move |_| [pointer, anchor].into_iter().for_each(|own| own.set(None)) />
-                {selection}
                 {tooltip}
             </div>
             <div class="tools">

@@ -10,6 +10,7 @@ mod intake;
 mod job_table;
 mod picker;
 mod table;
+mod timeline;
 mod unsaved_keys;
 
 use idletally::report::{Page, Screen, View};
@@ -29,6 +30,8 @@ pub fn store() -> Store {
 pub struct Shown {
     pub page: Option<Page>,
     pub screen: Screen,
+    /// The lens and the revision that it was made under.
+    asked: Option<(Lens, u32)>,
     visit: u32,
 }
 
@@ -46,12 +49,12 @@ fn follow(store: Store, wanted: impl Fn() -> Option<(Page, Lens, u32)> + Send + 
         },
         move |asked, reply| {
             if let Reply::Shown { header, dimensions, screen } = reply
-                && let Some(((page, _, visit), _)) = asked.clone().filter(|_| wanted.get_untracked() == asked)
+                && let Some(((page, lens, visit), revision)) = asked.clone().filter(|_| wanted.get_untracked() == asked)
             {
                 set_if_other(store.header, *header);
                 set_if_other(store.dimensions, dimensions);
                 set_if_other(store.tabs, screen.tabs.clone());
-                shown.set(Shown { page: Some(page), screen: *screen, visit });
+                shown.set(Shown { page: Some(page), screen: *screen, asked: Some((lens, revision)), visit });
             }
         },
     );

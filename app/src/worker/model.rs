@@ -3,17 +3,18 @@
 use idletally::diagnostic::{Code, Diagnostic};
 use idletally::export::{self, bundle};
 use idletally::import::{Event, FileReport, Format};
-use idletally::report::{self, Block, Header, JobList, JobQuery, Page, Table};
+use idletally::report::{self, Block, Header, JobList, JobQuery, Page, Table, timeline};
 use idletally::{Filter, Scope, Source, SourceId, Upload, Workspace, sample};
 use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 
 use super::blob::BlobWriter;
-use crate::protocol::{self, Holdings, Lens, Reply, Request, Undo};
+use crate::protocol::{self, Holdings, Lens, Reply, Request, TimelinePart, Undo};
 
 /// WebAssembly stops at 4 GiB, and the analyses need room too.
 const MEMORY_CEILING: usize = 2800 << 20;
 const GROWTH_BYTES: usize = 8 << 20;
+const LISTED_BARS: usize = 1000;
 const SAMPLE_SEED: u64 = 1;
 
 #[derive(Default)]
@@ -48,6 +49,15 @@ impl Model {
             }
             Request::JobRows { query, lens, offset, count } => {
                 Ok((self.job_rows(query, lens, offset, count), JsValue::UNDEFINED))
+            }
+            Request::Timeline(lens, sight, part) => {
+                let (scope, options) = (&scope(&mut self.workspace, &lens), &lens.options);
+                let reply = match part {
+                    TimelinePart::Frame => Reply::Frame(timeline::frame(scope, options, &sight).map(Box::new)),
+                    TimelinePart::Spot((x, y)) => Reply::Spot(timeline::spot(scope, options, &sight, x, y)),
+                    TimelinePart::Tables => Reply::Tables(timeline::tables(scope, options, &sight, LISTED_BARS)),
+                };
+                Ok((reply, JsValue::UNDEFINED))
             }
             Request::Values { by, search, most } => {
                 let (values, count) = report::values(&self.workspace.scope(&Filter::default()), by, &search, most);

@@ -1,5 +1,6 @@
 //! Writes the benchmark's inputs from a seed, with their true totals in `truth.json`.
 
+mod cluster;
 mod jobs;
 mod telemetry;
 
@@ -8,7 +9,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-const USAGE: &str = "usage: bench-input FOLDER SEED (jobs COUNT | jobstats COUNT | telemetry GPUS DAYS)";
+const USAGE: &str =
+    "usage: bench-input FOLDER SEED (jobs COUNT | jobstats COUNT | cluster COUNT GPUS | telemetry GPUS DAYS)";
 /// 2025-01-01.
 const FIRST_INSTANT: i64 = 1_735_689_600;
 
@@ -21,6 +23,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let create = |name: &str| io::Result::Ok(BufWriter::with_capacity(1 << 20, File::create(folder.join(name))?));
     let truth = match (kind.as_str(), &sizes[..]) {
         ("jobs" | "jobstats", &[count]) => jobs::write(&mut create("sacct.txt")?, count, kind == "jobstats", &mut rng)?,
+        ("cluster", &[count, gpus]) => cluster::write(&mut create("sacct.txt")?, count, gpus, &mut rng)?,
         ("telemetry", &[gpus, days]) => {
             telemetry::write(&mut create("utilization.csv")?, &mut create("allocation.csv")?, gpus, days, &mut rng)?
         }

@@ -223,12 +223,7 @@ fn draw_series<B: DrawingBackend>(painter: &Painter<B>, chart: &Chart, plot: Are
 fn draw_heat<B: DrawingBackend>(painter: &Painter<B>, heat: &Heat, columns: usize, plot: Area) {
     let rows = heat.rows.len() as f64;
     for (row, cells) in heat.cells.chunks(columns.max(1)).enumerate() {
-        let ends_group = heat.groups.iter().any(|group| group.0 == row + 1);
-        let gap = if plot.height / rows < 5.0 {
-            0.0
-        } else {
-            1.0 + f64::from(u8::from(ends_group && heat.zoom.is_some())) * 2.0
-        };
+        let gap = if plot.height / rows < 5.0 { 0.0 } else { 1.0 };
         let mut column = 0;
         for run in cells.chunk_by(|a, b| a == b) {
             if let Some((_, ink)) = heat.levels.get(usize::from(run[0])) {

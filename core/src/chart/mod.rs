@@ -3,11 +3,13 @@
 mod axis;
 mod draw;
 mod painter;
+pub(crate) mod timeline;
 
 use plotters::prelude::{IntoDrawingArea, SVGBackend};
 
 pub use crate::contract::{Body, Chart, Dot, Heat, Ink, Mark, Series, Theme};
 pub use axis::time_ticks;
+pub(crate) use axis::value_ticks;
 pub use draw::{Area, draw};
 
 use crate::contract::{Action, Cell, Table, Unit, ViewOption};
@@ -86,7 +88,8 @@ impl Chart {
         ))
     }
 
-    /// The action of dragging between two corners, given as shares of the plotted area.
+    /// The action of dragging between two corners, given as shares of the plotted area. No view makes such a
+    /// chart; this is part of the released API.
     pub fn zoom(&self, corners: [(f64, f64); 2]) -> Option<Action> {
         let Body::Heat(Heat { zoom: Some((period, first, per_row)), rows, .. }) = &self.body else { return None };
         let ordered = |a: f64, b: f64| [a.min(b), a.max(b)].map(|share| share.clamp(0.0, 1.0));

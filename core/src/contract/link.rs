@@ -149,4 +149,6 @@ pub struct Screen {
     pub mentions: Vec<(String, Action)>,
     /// Why the text in a field was not understood, by the key of its control.
     pub field_errors: Vec<(String, String)>,
+    /// What the Timeline has to show, if this is that view and there is anything.
+    pub timeline: Option<super::Outline>,
 }

@@ -9,6 +9,7 @@ mod link;
 mod options;
 mod route;
 mod table;
+mod timeline;
 
 pub use block::{Action, Block, Button, Control, Download, Figure, File, Input, Notice, Prepared, Section};
 pub use chart::{Body, Chart, Dot, Heat, Mark, Series};
@@ -21,3 +22,5 @@ pub use options::{Options, ViewOption};
 pub use route::{JobQuery, Page, Purpose, View};
 pub(crate) use table::TableBuilder;
 pub use table::{Cell, Column, Row, Table, Unit};
+pub(crate) use timeline::Label;
+pub use timeline::{Frame, Interval, Outline, Patch, Sight, Spot, Swatch, Viewport};

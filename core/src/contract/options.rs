@@ -50,9 +50,9 @@ options! {
     JobSort "jobs.sort",
     /// Whether the largest comes first.
     JobDescending "jobs.descending",
-    /// What the map of GPUs shows.
+    /// What the Timeline's colours stand for.
     GpuColour "gpus.colour",
-    /// The time and the GPUs that the map is zoomed to.
+    /// What [`Chart::zoom`](super::Chart::zoom) sets. No view reads it.
     GpuZoom "gpus.zoom",
     /// The tab within Usage.
     UsagePart "usage.part",
@@ -138,6 +138,8 @@ options! {
     Search "search",
     /// What a figure's rows are.
     RowsBy "rows.by",
+    /// The job that the Timeline opens on.
+    TimelineJob "timeline.job",
 }
 
 impl ViewOption {

@@ -25,6 +25,7 @@ pub enum View {
     Explore,
     Contact,
     Reports,
+    Timeline,
 }
 
 impl View {
@@ -37,7 +38,7 @@ impl View {
     /// In the order of the page.
     pub const TABS: &[View] = {
         use View::*;
-        &[Overview, Waste, Top, Jobs, Capacity, Explore, Contact, Reports]
+        &[Overview, Waste, Top, Jobs, Timeline, Capacity, Explore, Contact, Reports]
     };
 
     /// Its name for a reader.
@@ -58,6 +59,7 @@ impl View {
             View::Explore => "Explore",
             View::Contact => "Contact",
             View::Reports => "Reports",
+            View::Timeline => "Timeline",
         }
     }
 

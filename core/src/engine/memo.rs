@@ -3,9 +3,9 @@
 use std::any::Any;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// The latest few results. The most recently used is last.
+/// The latest few results, of which the most recently used is last; and the latest large one.
 #[derive(Default)]
-pub struct Memo(Mutex<Vec<Arc<dyn Any + Send + Sync>>>);
+pub struct Memo(Mutex<Vec<Arc<dyn Any + Send + Sync>>>, Mutex<Option<Arc<dyn Any + Send + Sync>>>);
 
 impl Memo {
     /// The Overview takes its own selection, the whole time, the window, and two periods to compare. It finds them
@@ -22,6 +22,15 @@ impl Memo {
             kept.remove(0);
         }
         kept.push(value.clone());
+        value
+    }
+
+    /// The same for a value so large that the last must go before the next is made. Small ones never push it out.
+    pub fn get_large<T: Any + Send + Sync>(&self, is_wanted: impl Fn(&T) -> bool, make: impl FnOnce() -> T) -> Arc<T> {
+        let kept = || self.1.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = kept().take().and_then(|known| known.downcast().ok()).filter(|known| is_wanted(known));
+        let value = known.unwrap_or_else(|| Arc::new(make()));
+        *kept() = Some(value.clone());
         value
     }
 }

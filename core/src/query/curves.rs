@@ -1,9 +1,6 @@
 //! The samples of GPUs over time, and who held each.
 
 use super::Scope;
-use super::grouper::Grouper;
-use super::piece::Facts;
-use crate::engine::ledger::Class;
 use crate::fleet::{Device, Parties, Party, Point, Span, reading, track};
 use crate::model::{JobRef, Metric};
 use crate::time::{Buckets, Period};
@@ -117,47 +114,20 @@ impl JobCurves {
     }
 }
 
-/// For each row of GPUs and each bucket, the class that has most of the selected time. The GPUs are in order.
-pub fn class_map(scope: &Scope, devices: &[u32], per_row: usize, buckets: &Buckets) -> Vec<Option<Class>> {
-    let mut hours = vec![[0.0_f32; Class::ALL.len()]; devices.len().div_ceil(per_row) * buckets.count()];
-    Grouper::new(scope, &[], None).scan(Facts::Samples, &mut |pieces, _| {
-        for piece in pieces.iter() {
-            if let Ok(index) = devices.binary_search(&scope.fleet().spans[piece.row as usize].device) {
-                buckets.spread(piece.from as f64 / 1e3, piece.to as f64 / 1e3, |bucket, part| {
-                    hours[index / per_row * buckets.count() + bucket][piece.class as usize] +=
-                        (part * piece.amount) as f32
-                });
-            }
-        }
-    });
-    let most = |cell: &[f32; Class::ALL.len()]| {
-        Class::ALL
-            .into_iter()
-            .filter(|&class| cell[class as usize] > 0.0)
-            .max_by(|&a, &b| cell[a as usize].total_cmp(&cell[b as usize]))
-    };
-    hours.iter().map(most).collect()
-}
-
-/// For each row of GPUs and each bucket, the mean of its samples, or of about eight of them where there are more.
-pub fn metric_map(scope: &Scope, rows: &[&[u32]], metric: Metric, buckets: &Buckets) -> Vec<f64> {
-    let (period, mut means) = (scope.period(), vec![Mean::default(); rows.len() * buckets.count()]);
-    for (devices, means) in rows.iter().zip(means.chunks_mut(buckets.count())) {
-        let all = devices
-            .iter()
-            .flat_map(|&device| &scope.fleet().devices[device as usize].series)
-            .map(|&index| &scope.workspace.series[index].1);
-        for series in all.filter(|series| series.has(metric)) {
-            let per_bucket = buckets.period(0).seconds() * 1000 / series.step.max(1);
-            let stride = (per_bucket * devices.len() as i64 / 8).clamp(1, per_bucket.max(1)) as usize;
-            let is_within =
-                |&(_, time): &(usize, i64)| time + series.step > period.from * 1000 && time < period.to * 1000;
-            for (index, time) in series.times.iter().enumerate().step_by(stride).filter(is_within) {
-                let (value, from) = (series.value(metric, index), (time as f64 / 1e3).max(period.from as f64));
-                if !value.is_nan() {
-                    buckets
-                        .spread(from, (time + series.step) as f64 / 1e3, |bucket, part| means[bucket].add(value, part));
-                }
+/// For each bucket, the mean of some GPUs' samples, or of about eight of them where there are more.
+pub fn metric_means(scope: &Scope, devices: &[u32], metric: Metric, buckets: &Buckets) -> Vec<f64> {
+    let period = buckets.period(0).union(buckets.period(buckets.count() - 1));
+    let mut means = vec![Mean::default(); buckets.count()];
+    let all = devices.iter().flat_map(|&device| &scope.fleet().devices[device as usize].series);
+    for series in all.map(|&index| &scope.workspace.series[index].1).filter(|series| series.has(metric)) {
+        let per_bucket = buckets.period(0).seconds() * 1000 / series.step.max(1);
+        let stride = (per_bucket * devices.len() as i64 / 8).clamp(1, per_bucket.max(1)) as usize;
+        let is_within = |&(_, time): &(usize, i64)| time + series.step > period.from * 1000 && time < period.to * 1000;
+        for (index, time) in series.times.iter().enumerate().step_by(stride).filter(is_within) {
+            let (value, from) = (series.value(metric, index), (time as f64 / 1e3).max(period.from as f64));
+            let to = ((time + series.step) as f64 / 1e3).min(period.to as f64);
+            if !value.is_nan() {
+                buckets.spread(from, to, |bucket, part| means[bucket].add(value, part * (to - from)));
             }
         }
     }

@@ -110,6 +110,13 @@ pub fn peaks(scope: &Scope, pool: Option<Split>) -> Map<Value, f64> {
     steps.into_iter().map(|(pool, steps)| (pool, peak(steps))).collect()
 }
 
+/// Visits, in order and without gaps, each time in which everybody's waiting for the selected pools is the same.
+pub fn each_backlog(scope: &Scope, visit: &mut dyn FnMut(Period, f64)) {
+    let mut steps = Steps::default();
+    add_steps(&scope.only(OF_POOLS), Facts::Backlog, None, &mut steps);
+    steps.into_values().for_each(|steps| sweep(steps, |moment| visit(moment.period, moment.waiting)));
+}
+
 impl Levels {
     /// Each moment with its seconds within some spans.
     fn within<'a>(&'a self, spans: &'a [Period]) -> impl Iterator<Item = (&'a Moment, f64)> {

@@ -276,7 +276,7 @@ fn user(scope: &Scope, name: Name) -> Value {
     if name.is_some() { Value::term(Dimension::User, scope.text(name)) } else { Value::aside("(no user given)") }
 }
 
-fn owner_of_labels(scope: &Scope, owner: Owner) -> Value {
+pub(super) fn owner_of_labels(scope: &Scope, owner: Owner) -> Value {
     match owner.namespace.is_some() {
         true => Value::term(Dimension::Namespace, scope.text(owner.namespace)),
         false => Value::text(&scope.party_name(Party::Labelled(owner))),

@@ -52,6 +52,7 @@ pub(crate) mod search;
 mod selection;
 pub(crate) mod sizing;
 pub(crate) mod stats;
+pub(crate) mod timeline;
 mod value;
 
 pub use answer::{Answer, Query, run};

@@ -12,7 +12,7 @@ impl View {
             View::Overview | View::Data => true,
             View::Jobs => has_jobs,
             View::Gpus => has_samples,
-            View::Waste | View::Top | View::Capacity | View::Explore => has_jobs || has_samples,
+            View::Waste | View::Top | View::Timeline | View::Capacity | View::Explore => has_jobs || has_samples,
             View::Share | View::Reports => has_jobs || has_samples || !scope.workspace.keyring().is_empty(),
             View::Usage | View::Queue | View::Change | View::Alerts | View::Contact => {
                 has_jobs || scope.fleet().has_allocation

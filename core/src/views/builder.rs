@@ -71,6 +71,11 @@ impl<'a> Builder<'a> {
         self.screen.mentions.extend(action.into().map(|action| (name.to_owned(), action)));
     }
 
+    /// Has the page draw the Timeline, under the blocks of its section.
+    pub fn outline(&mut self, outline: crate::contract::Outline) {
+        self.screen.timeline = Some(outline);
+    }
+
     /// Shows, at a field, why its text cannot be used. The message starts with the field's label.
     pub fn refuse(&mut self, option: ViewOption, message: String) {
         self.screen.field_errors.push((option.key(), message));

@@ -17,9 +17,9 @@ mod explore;
 pub mod export;
 mod get_data;
 mod gpu;
+mod gpus;
 mod header;
 mod headline;
-mod heat_map;
 pub mod inspect;
 mod job;
 mod jobs;
@@ -35,6 +35,7 @@ mod sizing;
 mod statistics;
 mod subject;
 mod tiles;
+pub mod timeline;
 mod top;
 mod tracking;
 mod waits;
@@ -63,9 +64,10 @@ fn fill(page: &mut Builder, what: &Page) {
         Page::View(View::Waste) => waste::view(page),
         Page::View(View::Top) => top::view(page),
         Page::View(View::Jobs) => jobs::view(page),
+        Page::View(View::Timeline) => timeline::view(page),
         Page::View(View::Capacity) => places::capacity(page),
         Page::View(View::Contact) => places::contact(page),
-        Page::View(View::Gpus) => heat_map::view(page),
+        Page::View(View::Gpus) => gpus::view(page),
         Page::View(View::Usage) if !page.scope.has_jobs() => cluster::part(page),
         Page::View(View::Usage) => page.parts(
             ViewOption::UsagePart,

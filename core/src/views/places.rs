@@ -1,6 +1,6 @@
 //! The tabs that gather several chapters of the report.
 
-use super::{Builder, Choice, Part, alerts, change, cluster, efficiency, export, heat_map, reclaim, share};
+use super::{Builder, Choice, Part, alerts, change, cluster, efficiency, export, gpus, reclaim, share};
 use super::{statistics, tracking, waits};
 use crate::contract::{View, ViewOption};
 use crate::query::Need;
@@ -17,7 +17,7 @@ pub fn capacity(page: &mut Builder) {
         (has_holders, Choice::new(reclaim::part, "reclaim", "Buy or reclaim")),
         (scope.has_jobs(), Choice::new(waits::part, "waits", "Waiting times")),
         (has_holders, Choice::new(cluster::part, "cluster", "Cluster")),
-        (scope.has_samples(), Choice::new(heat_map::view, "gpus", "GPUs")),
+        (scope.has_samples(), Choice::new(gpus::view, "gpus", "GPUs")),
     ];
     if scope.has_jobs() && !Need::GpuUse.is_met(scope) {
         parts.swap(0, 1);

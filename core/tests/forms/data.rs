@@ -1,4 +1,4 @@
-//! The Data view, its remedies, and the table of the map of GPUs.
+//! The Data view and its remedies.
 
 use idletally::import::{self, ReadOptions};
 use idletally::report::{Action, Page, View};
@@ -56,12 +56,4 @@ fn only_an_export_without_steps_is_told_about_them() {
     assert!(remedies(no_usage.as_bytes(), 1).contains("needs MaxRSS, exported without -X."));
     let text = remedies(format!("{no_usage}{batch}").as_bytes(), 1);
     assert!(text.contains("needs MaxRSS.") && text.contains("needs TotalCPU.") && !text.contains(" -X"));
-}
-
-#[test]
-fn the_table_of_the_map_has_every_column() {
-    let mut workspace = load(&[fixture("prometheus-day/clean/utilization.csv")]);
-    let table = show(&mut workspace, Page::View(View::Gpus), &[]).chart().unwrap().table();
-    // Eight GPUs for a day, in steps of five minutes.
-    assert_eq!((table.rows.len(), table.columns.len()), (8, 1 + 288));
 }

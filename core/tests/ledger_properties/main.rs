@@ -12,4 +12,5 @@ mod oracle;
 mod regressions;
 mod shared_nodes;
 mod sums;
+mod timeline;
 mod variety;

@@ -57,6 +57,7 @@ fn record(page: &mut Builder, place: JobRef, job: &Job) {
         let more = more.map(|more| format!(" and {} more", count(more as f64))).unwrap_or_default();
         page.text(format!("Its nodes: {}{more}.", names.join(", ")));
     }
+    super::timeline::button(scope, place).into_iter().for_each(|button| page.buttons([button]));
     if job.submit_line.is_some() {
         page.add(Block::Code(scope.text(job.submit_line).to_owned()));
     }
