@@ -31,6 +31,7 @@ pub struct Holdings {
     pub is_sample: bool,
     /// The files that hold jobs or samples.
     pub data: Vec<SourceId>,
+    pub has_unsaved_changes: bool,
 }
 
 /// What takes a change back.
@@ -106,6 +107,8 @@ pub enum Request {
     Timeline(Lens, Sight, TimelinePart),
     Download(Download, Lens),
     WriteBundle(Lens, [u8; 32]),
+    /// Answered as a change, with the workspace attached.
+    Save,
 }
 
 #[derive(Serialize, Deserialize)]

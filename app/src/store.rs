@@ -42,6 +42,7 @@ pub struct Store {
     pub opening: RwSignal<Filter>,
     /// What the page shows of the model, and what the model last said. That takes effect when all files are in.
     holdings: StoredValue<[Holdings; 2]>,
+    pub has_unsaved_changes: RwSignal<bool>,
     /// Rises whenever the data or a setting changes.
     pub revision: RwSignal<u32>,
     pub progress: RwSignal<Option<Progress>>,
@@ -66,6 +67,7 @@ impl Store {
             lasting: RwSignal::new(Options::from([ViewOption::Today.set(today)])),
             opening: RwSignal::default(),
             holdings: StoredValue::default(),
+            has_unsaved_changes: RwSignal::default(),
             revision: RwSignal::default(),
             progress: RwSignal::default(),
             pending: RwSignal::default(),
@@ -183,6 +185,7 @@ impl Store {
     /// Takes note of the model's answer to a change of the data or the settings, and gives what would undo it.
     pub fn note_change(self, answer: Option<Answer>) -> Option<Undo> {
         let (Reply::Changed { holdings, undo, note }, _) = answer? else { return None };
+        self.has_unsaved_changes.set(holdings.has_unsaved_changes);
         self.holdings.update_value(|[_, next]| *next = holdings);
         note.into_iter().for_each(|text| self.message.set(Some(Message { text, is_error: false, undo: undo.clone() })));
         undo

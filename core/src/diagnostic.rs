@@ -176,6 +176,10 @@ impl Diagnostics {
         self.list.iter()
     }
 
+    pub(crate) fn with_subjects(&self) -> impl Iterator<Item = (&String, &Diagnostic)> {
+        self.subjects.iter().zip(&self.list)
+    }
+
     fn find(&mut self, code: Code, subject: &str) -> Option<&mut Diagnostic> {
         let mut entries = self.list.iter_mut().zip(&self.subjects);
         entries.find(|(known, known_subject)| known.code == code && *known_subject == subject).map(|entry| entry.0)

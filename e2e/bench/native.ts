@@ -1,5 +1,6 @@
 // The command against native DuckDB. Both use every core.
 import { execFileSync } from "node:child_process";
+import { rmSync, statSync } from "node:fs";
 import path from "node:path";
 import { DuckDBInstance } from "@duckdb/node-api";
 import { BINARIES, checkTotals, type Input, type Totals } from "./inputs";
@@ -20,6 +21,14 @@ export function command(input: Input, format: "text" | "json"): number {
   const truth = format === "text" ? { gpu_hours: Math.round(input.truth.gpu_hours) } : input.truth;
   checkTotals("idletally analyze", totals, { ...input, truth });
   return seconds;
+}
+
+/** The same input as a workspace, saved anew by this build. */
+export function save(input: Input): Input {
+  const out = path.join(path.dirname(input.files[0]), "site.idletally");
+  rmSync(out, { force: true });
+  execFileSync(path.join(BINARIES, "idletally"), ["save", ...input.files, "--out", out], { stdio: "pipe" });
+  return { ...input, files: [out], bytes: statSync(out).size };
 }
 
 export interface TimedQuery {

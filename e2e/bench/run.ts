@@ -116,6 +116,17 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
 
   jobstats: (bench) => bench.againstPlainJobs(`${count(JOBS)} jobs with Jobstats`, input("jobstats", SEED, JOBS)),
 
+  async workspace(bench) {
+    const jobs = input("jobs", SEED, JOBS);
+    const saved = native.save(jobs);
+    const size = `${((100 * saved.bytes) / jobs.bytes).toFixed(1)}% of its size`;
+    const [plain, own] = [await bench.open(jobs), await bench.open(saved)];
+    const notes = `${ratio(plain.seconds, own.seconds)} the export's speed, and ${size}; ${own.notes}`;
+    bench.row(`A workspace of ${count(JOBS)} jobs, ${megabytes(saved.bytes)}`, { own: time(own.seconds), notes });
+    const [slow, fast] = [await repeat(() => native.command(jobs, "text")), await repeat(() => native.command(saved, "text"))];
+    bench.row("`idletally analyze` of that workspace", { own: time(fast), notes: `${ratio(slow, fast)} the export's speed` });
+  },
+
   async interaction(bench) {
     const runs = await repeat(() =>
       bench.inNewPage((page) => app.open(page, input("jobs", SEED, JOBS)).then(() => app.interact(page))),

@@ -46,6 +46,7 @@ pub fn Header() -> impl IntoView {
                     <button aria-current=move || is_current(View::Data) on:click=open(Page::View(View::Data))>"Data" {warnings}</button>
                 </Show>
                 <button on:click=open(Page::Settings)>"Settings"</button>
+                <Show when=move || store.header.read().has_data><super::save::SaveButton /></Show>
             </div>
             <Show when=move || has_files.get()>
                 <nav class="tabs" aria-label="Views"><For each=move || store.tabs.get() key=|own| *own children=tab /></nav>

@@ -9,6 +9,7 @@ mod header;
 mod intake;
 mod job_table;
 mod picker;
+mod save;
 mod table;
 mod timeline;
 mod unsaved_keys;
@@ -93,7 +94,7 @@ pub fn App() -> impl IntoView {
     crate::sharing::watch(store);
     let route = store.history.route;
     browser::ask_before_leaving(move || {
-        store.header.read_untracked().has_data || !store.sharing.unsaved.read_untracked().is_empty()
+        store.has_unsaved_changes.get_untracked() || !store.sharing.unsaved.read_untracked().is_empty()
     });
     let shown = follow(store, move || {
         let mut lens = store.lens();

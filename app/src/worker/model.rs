@@ -43,6 +43,7 @@ impl Model {
                 file.map(|file| (Reply::File(file.name), Uint8Array::from(&file.bytes[..]).into()))
             }
             Request::WriteBundle(lens, key) => self.write_bundle(&lens, key),
+            Request::Save => self.save(),
             Request::Show(page, lens) => Ok((self.show(page, &lens), JsValue::UNDEFINED)),
             Request::TableRows { page, name, sort, count } => {
                 Ok((self.table_rows(&page, &name, sort, count), JsValue::UNDEFINED))
@@ -81,28 +82,40 @@ impl Model {
         };
         self.change(request, &JsValue::UNDEFINED)?;
         let sources = self.workspace.sources();
-        let is_settings = |report: &FileReport| {
+        let is_settings = |source @ Source { report, .. }: &Source| {
             report.refusal.is_none()
+                && source.origin() == report.name
                 && matches!(report.format, Format::Settings | Format::Pricing | Format::AlertConfig)
         };
         let is_told =
-            |source: &&Source| !before.contains(&source.id) && (is_sample || is_file && is_settings(&source.report));
+            |source: &&Source| !before.contains(&source.id) && (is_sample || is_file && is_settings(source));
         let told: Vec<&Source> = sources.iter().filter(is_told).collect();
         let note = told
             .last()
             .filter(|_| is_file)
             .map(|own| format!("Applied the {} in {}.", own.report.format.label(), own.report.name));
         let undo = undo.or((!told.is_empty()).then(|| Undo::Sources(told.iter().map(|source| source.id).collect())));
-        let (is_sample, data) = (
-            sources.iter().any(|source| source.upload == Source::SAMPLE_UPLOAD),
-            sources.iter().filter(|source| is_data(&source.report)).map(|source| source.id).collect(),
-        );
-        let zone = self.workspace.settings().zone.name().to_owned();
-        Ok(Reply::Changed {
-            holdings: Holdings { opening: self.workspace.opening_filter(), zone, is_sample, data },
-            undo,
-            note,
-        })
+        Ok(Reply::Changed { holdings: self.holdings(), undo, note })
+    }
+
+    fn holdings(&self) -> Holdings {
+        let sources = self.workspace.sources();
+        Holdings {
+            opening: self.workspace.opening_filter(),
+            zone: self.workspace.settings().zone.name().to_owned(),
+            is_sample: sources.iter().any(|source| source.upload == Source::SAMPLE_UPLOAD),
+            data: sources.iter().filter(|source| is_data(&source.report)).map(|source| source.id).collect(),
+            has_unsaved_changes: self.workspace.has_unsaved_changes(),
+        }
+    }
+
+    fn save(&mut self) -> Result<(Reply, JsValue), String> {
+        let mut out = std::io::BufWriter::with_capacity(4 << 20, BlobWriter::default());
+        let blob = self.workspace.save(&mut out).ok().and_then(|()| out.into_inner().ok()?.finish());
+        let blob = blob.ok_or("The browser has no room for the workspace. Use idletally save.")?;
+        self.workspace.mark_saved();
+        let note = Some(format!("The workspace is saved. {}", self.workspace.saving_note()));
+        Ok((Reply::Changed { holdings: self.holdings(), undo: None, note }, blob.into()))
     }
 
     fn change(&mut self, request: Request, attachment: &JsValue) -> Result<(), String> {
@@ -121,19 +134,24 @@ impl Model {
                 if *bytes % GROWTH_BYTES < self.inbox.len() {
                     grow_memory();
                 }
-                let mut rest = &self.inbox[..];
+                let (mut rest, unpacked) = (&self.inbox[..], upload.unpacked_bytes());
                 while !rest.is_empty() {
                     let event;
                     (event, rest) = postcard::take_from_bytes(rest).map_err(|error| error.to_string())?;
                     self.workspace.accept(upload, range, event);
+                }
+                let grown = upload.unpacked_bytes().saturating_sub(unpacked + self.inbox.len());
+                *bytes += grown;
+                if *bytes % GROWTH_BYTES < grown {
+                    grow_memory();
                 }
             }
             Request::Commit(id) => {
                 // Real files are never mixed with the sample; settings files may be tried on it.
                 let before: Vec<_> = self.workspace.sources().iter().map(|source| (source.id, source.upload)).collect();
                 self.upload.take().into_iter().for_each(|upload| self.workspace.commit(upload.0));
-                let brought_data =
-                    self.workspace.sources()[before.len()..].iter().any(|source| is_data(&source.report));
+                let is_new = |source: &&Source| before.last().is_none_or(|last| source.id > last.0);
+                let brought_data = self.workspace.sources().iter().filter(is_new).any(|source| is_data(&source.report));
                 before
                     .into_iter()
                     .filter(|old| old.1 == id || brought_data && old.1 == Source::SAMPLE_UPLOAD)

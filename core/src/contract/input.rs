@@ -61,6 +61,7 @@ pub enum Format {
     Qos,
     Organization,
     Associations,
+    Workspace,
 }
 
 impl Format {
@@ -68,6 +69,7 @@ impl Format {
     pub fn label(self) -> &'static str {
         match self {
             Format::Unknown => "not recognised",
+            Format::Workspace => "saved workspace",
             Format::Sacct => "sacct, delimited",
             Format::SacctFixedWidth => "sacct, fixed width",
             Format::SacctJson => "sacct --json",

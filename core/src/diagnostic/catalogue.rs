@@ -101,6 +101,14 @@ catalogue! {
         "Export whole jobs; do not filter or cut the rows.";
     StepsIndistinct, Warning, "No column tells steps from jobs, so every row counts as a job.",
         "Add JobID to --format, or export with -X.";
+
+    // Saved workspaces.
+    DamagedWorkspace, Error, "The workspace is damaged: {}. Nothing of it was read.",
+        "Copy it again, take it from a backup, or save it anew from the exports.";
+    NewerWorkspace, Error, "The workspace was saved by a newer idletally: it has {}. Nothing of it was read.",
+        "Open it with that version or a later one.";
+    SampleLeftOut, Warning, "The sample data in this workspace was left out, as real data is loaded.",
+        "Open it alone to see the sample.";
     DuplicateRecord, Info, "A record appears more than once and counts once; the latest, fullest copy was kept.", "";
     UnmatchedOverlap, Warning,
         "This file overlaps {} in time, and their job IDs cannot be compared, so jobs may count twice.",

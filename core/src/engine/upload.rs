@@ -2,10 +2,11 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use super::opening::Opening;
 use super::{Source, Workspace, labels, sampling};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::import::sacct::{Field, Orphan};
-use crate::import::{Document, Event, FileReport};
+use crate::import::{Document, Event, FileReport, Format, JobBatch};
 use crate::model::{JobId, JobPage, Map, Name, Names, Series};
 use crate::settings::Change;
 
@@ -25,12 +26,19 @@ struct Staged {
     /// The reader's names in the workspace's.
     renamed: Vec<Name>,
     report: Option<FileReport>,
+    /// In place of the records, if the file is a saved workspace.
+    opening: Opening,
 }
 
 impl Upload {
     /// `id` is the caller's own, and comes back in [`Source::upload`].
     pub fn new(id: u32, ranges: usize) -> Upload {
         Upload { id, ranges: (0..ranges).map(|_| Vec::new()).collect() }
+    }
+
+    /// The memory that saved workspaces in it have unpacked to, which is several times the size of their events.
+    pub fn unpacked_bytes(&self) -> usize {
+        self.ranges.iter().flatten().map(|file| file.opening.bytes).sum()
     }
 }
 
@@ -40,6 +48,7 @@ impl Workspace {
         let files = &mut upload.ranges[range];
         let mut staged = files.pop_if(|last| last.report.is_none()).unwrap_or_default();
         match event {
+            Event::Jobs(JobBatch { saved: Some(chunk), .. }) => staged.opening.take(&chunk, &mut self.names),
             Event::Jobs(batch) => {
                 self.names.absorb(&batch.names, &mut staged.renamed);
                 let (page, orphans) = batch.into_page(&staged.renamed);
@@ -67,6 +76,7 @@ impl Workspace {
         let files: Vec<Staged> =
             if is_one_file { files.reduce(Staged::append).into_iter().collect() } else { files.collect() };
         files.into_iter().for_each(|file| self.add(file, upload.id));
+        self.drop_saved_sample(upload.id);
         // One order, whatever order the files came in, so that lists and sums come out the same.
         let mut first_pages = Map::default();
         for page in &self.jobs.pages {
@@ -86,8 +96,9 @@ impl Workspace {
 
     fn add(&mut self, mut file: Staged, upload: u32) {
         let Some(mut report) = file.report.take() else { return };
-        let id = self.next_source;
-        self.next_source += 1;
+        if report.format == Format::Workspace {
+            return self.open(file.opening, report, upload);
+        }
         adopt_orphans(&mut file.pages, &file.orphans, &self.names, &mut report);
         let is_small_file = report.document.is_some() || report.roster.is_some();
         if report.refusal.is_none() && file.pages.is_empty() && file.series.is_empty() && !is_small_file {
@@ -98,38 +109,54 @@ impl Workspace {
             };
             report.refusal = Some(Diagnostic::new(code, "").at_line(1));
         }
-        let (mut fingerprint, mut gaps) = (None, Vec::new());
         if report.refusal.is_none() {
             labels::settle(&mut file.series, &file.exporters);
             if report.has(Field::AllocTres) && lists_no_gpus(&file.pages) {
                 report.diagnostics.state(Code::NoGpusTracked, "");
             }
             sampling::check_scales(&mut file.series, &mut report.diagnostics);
-            gaps = sampling::gaps(&file.series);
-            fingerprint = file.fingerprint(&report, &self.names);
-            file.pages.iter_mut().for_each(|page| page.source = id);
-            self.jobs.pages.append(&mut file.pages);
-            self.series.reserve_exact(file.series.len());
-            self.series.extend(file.series.into_iter().map(|series| (id, series)));
             let changes: &[Change] = match &report.document {
                 Some(Document::Settings(changes)) => changes,
                 Some(Document::Manifest(manifest)) => &manifest.settings,
                 _ => &[],
             };
             let applied = changes.iter().filter(|change| self.settings.apply(change).is_ok());
-            self.changes.extend(applied.map(|change| (Some(id), change.clone())));
+            self.changes.extend(applied.map(|change| (Some(self.next_source), change.clone())));
         }
-        self.sources.push(Source {
+        self.enter(report, file.pages, file.series, upload);
+    }
+
+    /// Makes a source of records that need no more checks.
+    pub(super) fn enter(
+        &mut self,
+        report: FileReport,
+        mut pages: Vec<JobPage>,
+        series: Vec<Series>,
+        upload: u32,
+    ) -> &mut Source {
+        let id = self.next_source;
+        self.next_source += 1;
+        let (mut fingerprint, mut gaps) = (None, Vec::new());
+        if report.refusal.is_none() {
+            gaps = sampling::gaps(&series);
+            fingerprint = fingerprint_of(&pages, &series, &report, &self.names);
+            pages.iter_mut().for_each(|page| page.source = id);
+            self.jobs.pages.append(&mut pages);
+            self.series.reserve_exact(series.len());
+            self.series.extend(series.into_iter().map(|series| (id, series)));
+        }
+        self.sources.push_mut(Source {
             id,
             upload,
             report,
+            saved_in: None,
             duplicates: 0,
             notes: Default::default(),
             fingerprint,
             is_copy: false,
             gaps,
             aliased: None,
-        });
+        })
     }
 }
 
@@ -150,21 +177,22 @@ impl Staged {
         self.exporters.append(&mut next.exporters);
         self
     }
+}
 
     /// Only for jobs without IDs, and for samples whose GPUs are named after the file.
-    fn fingerprint(&self, report: &FileReport, names: &Names) -> Option<u64> {
+    fn fingerprint_of(pages: &[JobPage], series: &[Series], report: &FileReport, names: &Names) -> Option<u64> {
         let has_ids = report.has(Field::JobId) || report.has(Field::JobIdRaw);
         let is_named_after_file =
-            self.series.first().is_some_and(|series| names.text(series.device.node) == report.name);
+            series.first().is_some_and(|series| names.text(series.device.node) == report.name);
         let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        if !self.pages.is_empty() && !has_ids {
-            for page in &self.pages {
+        if !pages.is_empty() && !has_ids {
+            for page in pages {
                 (0..page.rows).for_each(|row| {
                     hasher.write(bytemuck::bytes_of(&crate::model::Job { line: 0, ..page.columns.get(row) }))
                 });
             }
         } else if is_named_after_file {
-            for series in &self.series {
+            for series in series {
                 (series.device.index, &series.times).hash(&mut hasher);
                 series.values.iter().for_each(|values| hasher.write(bytemuck::cast_slice(values)));
             }
@@ -173,7 +201,6 @@ impl Staged {
         }
         Some(hasher.finish())
     }
-}
 
 /// A cluster that does not track its GPUs looks just like one that has none.
 fn lists_no_gpus(pages: &[JobPage]) -> bool {

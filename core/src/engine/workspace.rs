@@ -28,6 +28,8 @@ pub struct Source {
     /// The [`Upload`] that brought it.
     pub upload: u32,
     pub report: FileReport,
+    /// The name of the saved workspace that it came in.
+    pub(crate) saved_in: Option<String>,
     /// Records that count through another copy.
     pub duplicates: u64,
     /// What the other files and the settings add to `report.diagnostics`.
@@ -44,6 +46,15 @@ pub struct Source {
 impl Source {
     /// The upload that the page gives the built-in sample. A file's name alone proves nothing.
     pub const SAMPLE_UPLOAD: u32 = u32::MAX;
+
+    pub(crate) fn is_sample(&self) -> bool {
+        self.upload == Source::SAMPLE_UPLOAD
+    }
+
+    /// The name of the file that it was loaded from: its own, or that of a saved workspace.
+    pub fn origin(&self) -> &str {
+        self.saved_in.as_ref().unwrap_or(&self.report.name)
+    }
 
     /// What there is to say about this file.
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
@@ -62,7 +73,7 @@ impl Source {
 pub struct Workspace {
     pub(super) names: Names,
     /// `names` with a bundle's aliases turned back, while its key file is loaded.
-    revealed: Option<Names>,
+    pub(super) revealed: Option<Names>,
     pub(crate) jobs: JobTable,
     pub(crate) series: Vec<(SourceId, Series)>,
     pub(super) sources: Vec<Source>,
@@ -70,12 +81,16 @@ pub struct Workspace {
     /// Every change in order, with the file that made it, so that removing a file undoes its changes.
     pub(super) changes: Vec<(Option<SourceId>, Change)>,
     pub(super) settings: Settings,
+    /// The contact log of saved workspaces, which is carried from each to the next.
+    pub(super) contacts: Vec<serde_json::Value>,
+    /// What it held when it was last opened or saved.
+    pub(super) saved_state: Option<u64>,
     pub(crate) fleet: Fleet,
     /// The time zone that the data suggests in place of the one that is set.
     pub(crate) fitting_zone: Option<String>,
     pub(crate) facets: Facets,
     pub(crate) models: Models,
-    nodes: OnceLock<Nodes>,
+    pub(super) nodes: OnceLock<Nodes>,
     pub(crate) window: Window,
     pub(crate) ledger: Ledger,
     /// What is kept here may rest on no setting that spares the workspace a refresh.
@@ -108,7 +123,7 @@ impl Workspace {
         self.match_keys();
     }
 
-    fn apply_changes_again(&mut self) {
+    pub(super) fn apply_changes_again(&mut self) {
         self.settings = Settings::default();
         // An edit of an alert that is gone no longer applies.
         self.changes.retain(|change| self.settings.apply(&change.1).is_ok());

@@ -8,7 +8,7 @@ use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
 use super::stream::{too_large, unreadable};
-use super::{FileReport, ReadOptions, Seekable, Sink, detect, is_clutter, workbook};
+use super::{FileReport, ReadOptions, Seekable, Sink, detect, is_clutter, saved, workbook};
 use crate::diagnostic::{Code, Refusal};
 use crate::limits;
 
@@ -20,6 +20,7 @@ pub enum Wrapping {
     Plain,
     Gzip,
     Zip,
+    Workspace,
     Utf16(&'static encoding_rs::Encoding),
     Binary(&'static str),
 }
@@ -33,6 +34,7 @@ pub fn wrapping(head: &[u8]) -> Wrapping {
     // One stray NUL does not make text binary. The head may end within a character.
     let is_utf8 = |head: &[u8]| std::str::from_utf8(head).err().is_none_or(|error| error.error_len().is_none());
     match &head[..head.len().min(MAGIC_BYTES as usize)] {
+        head if saved::is_workspace(head) => Wrapping::Workspace,
         [0x1f, 0x8b, ..] => Wrapping::Gzip,
         [b'P', b'K', 3, 4, ..] | [b'P', b'K', 5, 6, ..] => Wrapping::Zip,
         [0xff, 0xfe, ..] | [9..=127, 0, 9..=127, 0, 9..=127, 0, ..] => Wrapping::Utf16(encoding_rs::UTF_16LE),
@@ -89,6 +91,7 @@ fn unwrap(name: &str, input: &mut dyn Read, depth: u8, options: &ReadOptions, si
     let mut whole = head.strip_prefix(UTF8_BOM).unwrap_or(&head).chain(input);
     match wrapping(&head) {
         Wrapping::Plain => detect::read_text(name, &mut whole, options, sink),
+        Wrapping::Workspace => saved::chunks::read(name, &mut whole, sink),
         Wrapping::Utf16(encoding) => {
             let mut text = DecodeReaderBytesBuilder::new().encoding(Some(encoding)).build(whole);
             detect::read_text(name, &mut text, options, sink);

@@ -13,6 +13,7 @@ mod profile;
 mod ranges;
 mod report;
 pub(crate) mod sacct;
+pub(crate) mod saved;
 mod steps;
 mod stream;
 mod table;
@@ -30,6 +31,7 @@ pub use profile::ColumnProfile;
 pub use ranges::{plan_ranges, read_range, read_range_in_steps};
 pub use report::{Document, FileReport, Preview};
 pub use sacct::JobBatch;
+pub use saved::is_workspace;
 pub use stream::{STEP_BYTES, WINDOW_BYTES};
 pub use telemetry::SeriesBatch;
 

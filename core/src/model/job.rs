@@ -156,6 +156,18 @@ impl Flags {
     pub const ACCOUNT_LIMIT: Flags = Flags(1 << 25);
     pub const QOS_LIMIT: Flags = Flags(1 << 26);
 
+    /// Those that follow from the other files and the settings. A saved workspace keeps the rest.
+    pub const DERIVED: [Flags; 8] = [
+        Flags::DUPLICATE,
+        Flags::CONTINUED,
+        Flags::MODEL_FROM_TELEMETRY,
+        Flags::RERUN,
+        Flags::RUN_AGAIN,
+        Flags::BEGAN_BEFORE_EXPORT,
+        Flags::ENDED_AFTER_EXPORT,
+        Flags::ZERO_IN_DOUBT,
+    ];
+
     #[inline]
     pub fn has(self, flag: Flags) -> bool {
         self.0 & flag.0 != 0

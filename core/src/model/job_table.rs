@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::job::Columns;
-use super::{Flags, GpuReading, Job, Maybe, Names, SourceId, Step, Steps};
+use super::{Flags, GpuReading, Job, Maybe, Name, Names, SourceId, Step, Steps};
 
 pub const PAGE_ROWS: usize = 1024;
 
@@ -49,7 +49,37 @@ impl JobPage {
 
     pub fn steps_of(&self, row: usize) -> &[Step] {
         let merged = self.amended.get(&row).and_then(|own| own.steps.as_deref());
-        merged.unwrap_or_else(|| of_row(&self.steps, row, |step| step.row))
+        merged.unwrap_or_else(|| self.steps_as_read(row))
+    }
+
+    pub(crate) fn steps_as_read(&self, row: usize) -> &[Step] {
+        of_row(&self.steps, row, |step| step.row)
+    }
+
+    /// A record without what the zone, the settings and other files have made of it. Its line is that of the file.
+    pub(crate) fn as_read(&self, row: usize) -> Job {
+        let mut job = self.amended.get(&row).map_or_else(|| self.columns.get(row), |own| own.original);
+        if let Some(&written) = self.written_times.get(row) {
+            let span = |job: &Job| Some(job.end.instant()? - job.start.instant()?);
+            let moved_span = span(&job);
+            [job.submit, job.eligible, job.start, job.end] = written;
+            let follows_times =
+                job.flags.has(Flags::ELAPSED_FROM_TIMES) && job.has_started() && !job.flags.has(Flags::CAPPED);
+            if let Some((own, moved)) = span(&job).zip(moved_span).filter(|(own, moved)| follows_times && own != moved) {
+                job.elapsed = u32::try_from(job.elapsed.instant().unwrap_or(moved) + own - moved).ok().into();
+                job.judge_ratios();
+            }
+        }
+        if job.flags.has(Flags::MODEL_FROM_TELEMETRY) {
+            job.gpu_model = Name::NONE;
+        }
+        if !job.flags.has(Flags::SHARDS_PER_CARD_GIVEN) {
+            job.shards_per_card = 0;
+        }
+        Flags::DERIVED.into_iter().for_each(|flag| job.flags.set(flag, false));
+        job.line = (self.lines_before + u64::from(job.line)).try_into().unwrap_or(u32::MAX);
+        let Job { gpu_utilization_sum, gpu_peak_memory, measured_gpus, zero_gpus, low_gpus, evidence, .. } = Job::default();
+        Job { gpu_utilization_sum, gpu_peak_memory, measured_gpus, zero_gpus, low_gpus, evidence, ..job }
     }
 
     pub fn readings_of(&self, row: usize) -> &[GpuReading] {

@@ -161,6 +161,16 @@ impl Times {
         })
     }
 
+    /// Each run as (first, gap, count).
+    pub(crate) fn strides(&self) -> impl Iterator<Item = (i64, i32, u32)> + '_ {
+        self.runs.iter().map(|run| (run.first, run.gap, run.count))
+    }
+
+    pub(crate) fn of_strides(strides: &[(i64, i32, u32)]) -> Times {
+        let runs: Vec<Run> = strides.iter().map(|&(first, gap, count)| Run { first, gap, count }).collect();
+        Times { count: runs.iter().map(|run| run.count as usize).sum(), runs }
+    }
+
     /// The earliest and the latest.
     pub fn bounds(&self) -> Option<(i64, i64)> {
         self.runs().map(|run| (run.0, run.1)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
@@ -210,6 +220,11 @@ impl Series {
     pub fn value(&self, metric: Metric, index: usize) -> f32 {
         let values = &self.values[metric as usize];
         values.get(index).or(values.first()).copied().unwrap_or(f32::NAN)
+    }
+
+    /// Before a zone or a step placed them.
+    pub(crate) fn times_as_read(&self) -> &Times {
+        if self.written.count() > 0 { &self.written } else { &self.times }
     }
 
     /// The stored values of a metric, each with the number of samples it stands for.

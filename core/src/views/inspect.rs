@@ -68,6 +68,10 @@ pub fn fill(page: &mut Builder) {
             page.text("Of the sample, the counts and examples below cover only the first rows of each file.");
             continue;
         }
+        if let Some(workspace) = &source.saved_in {
+            page.text(format!("Of the files in {workspace}, the counts and examples below cover only the first rows."));
+            continue;
+        }
         let reread =
             Action::Reread { upload: source.upload, options: ReadOptions { inspect: true, ..ReadOptions::default() } };
         let text = format!("{}: the counts and examples below cover only its first rows.", source.report.name);

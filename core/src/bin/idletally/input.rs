@@ -102,20 +102,23 @@ impl Files {
     fn of<'a>(workspace: &Workspace, named: impl Iterator<Item = &'a PathBuf>) -> Files {
         let reports = || workspace.sources().iter().map(|source| &source.report);
         // A member of an archive is named as if the archive were a folder.
-        let loaded = reports()
-            .filter(|report| report.refusal.is_none())
-            .filter_map(|report| Path::new(&report.name).ancestors().find(|path| path.is_file()));
+        let loaded = workspace.sources().iter().filter(|source| source.report.refusal.is_none());
+        let loaded = loaded.filter_map(|source| Path::new(source.origin()).ancestors().find(|path| path.is_file()));
         let named = named.map(|path| if output::is_dash(path) { Path::new("/dev/stdin") } else { path });
         let refused = |code: Code| {
             let refused =
                 reports().filter(|report| report.refusal.as_ref().is_some_and(|refusal| refusal.code == code));
-            refused.map(|report| report.name.clone()).collect()
+            refused.map(|report| report.name.clone()).collect::<Vec<_>>()
         };
         Files {
             inputs: named.map(Path::to_owned).chain(loaded.map(Path::to_owned)).collect(),
-            unreadable: refused(Code::Unreadable),
+            unreadable: [Code::Unreadable, Code::DamagedWorkspace, Code::NewerWorkspace].map(refused).concat(),
             wrong_keys: refused(Code::WrongKey),
         }
+    }
+
+    pub fn include(&self, path: &Path) -> bool {
+        self.inputs.iter().any(|input| output::is_same_file(input, path))
     }
 
     /// Refuses an output that would destroy something.

@@ -8,6 +8,7 @@ mod analyze;
 mod input;
 mod output;
 mod query;
+mod save;
 mod sharing;
 
 use std::io::Write;
@@ -25,6 +26,8 @@ enum Command {
     Query(query::Arguments),
     /// List whom to contact, and draft the notices
     Alerts(alerts::Arguments),
+    /// Keep the data and the settings in one file, to add next month's exports to
+    Save(save::Arguments),
     /// Write a pseudonymized bundle to share
     Anonymize(sharing::Anonymize),
     /// Show exactly what an export or a bundle holds
@@ -44,6 +47,7 @@ fn main() -> ExitCode {
         Command::Analyze(arguments) => analyze::run(arguments),
         Command::Query(arguments) => query::run(arguments),
         Command::Alerts(arguments) => alerts::run(arguments),
+        Command::Save(arguments) => save::run(arguments),
         Command::Anonymize(arguments) => sharing::anonymize(arguments),
         Command::Inspect(arguments) => sharing::inspect(arguments),
     };

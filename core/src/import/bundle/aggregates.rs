@@ -46,7 +46,12 @@ pub fn read_aggregates(text: &str) -> Result<Table, Refusal> {
     if rows.is_empty() {
         return Err(Code::HeaderOnly.refuse(""));
     }
-    let mut table = Table::of("aggregates", "Aggregates", &rows);
+    Ok(table(&rows))
+}
+
+/// From the two labels and the sums of each group.
+pub fn table(rows: &[(csv::StringRecord, Sums)]) -> Table {
+    let mut table = Table::of("aggregates", "Aggregates", rows);
     table.column(LABELS[0], "Grouped by", Unit::Text, |row| row.0.get(0)).column(
         LABELS[1],
         "Group",
@@ -56,5 +61,5 @@ pub fn read_aggregates(text: &str) -> Result<Table, Refusal> {
     for (index, (key, title)) in SUMS.into_iter().enumerate() {
         table.column(key, title, if index == 0 { Unit::Count } else { Unit::Amount }, |row| Cell::from(row.1[index]));
     }
-    Ok(table.note("Each grouping adds up to the total. Small groups are merged into “other”.").first_rows(50).done())
+    table.note("Each grouping adds up to the total. Small groups are merged into “other”.").first_rows(50).done()
 }

@@ -13,6 +13,8 @@ pub struct JobBatch {
     pub(crate) steps: Packed<Step>,
     pub(crate) readings: Packed<GpuReading>,
     pub(crate) orphans: Packed<Orphan>,
+    /// In place of all that, a part of a saved workspace.
+    pub(crate) saved: Option<crate::import::saved::Chunk>,
 }
 
 /// A step that did not follow its job, as after sorting in a spreadsheet.

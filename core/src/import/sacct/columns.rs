@@ -178,6 +178,10 @@ impl FieldSet {
         self.0 & fields.iter().fold(0, |mask, &field| mask | 1 << field as u8) != 0
     }
 
+    pub fn with(self, field: Field) -> FieldSet {
+        FieldSet(self.0 | 1 << field as u8)
+    }
+
     pub fn union(self, other: FieldSet) -> FieldSet {
         FieldSet(self.0 | other.0)
     }

@@ -82,16 +82,16 @@ fn filter_flags(scope: &Scope) -> (Vec<String>, Vec<Condition>) {
 fn paths(scope: &Scope) -> Option<Vec<String>> {
     let is_settings =
         |source: &Source| matches!(source.report.format, Format::Settings | Format::Pricing | Format::AlertConfig);
-    let sources = scope.workspace.sources().iter().filter(|own| own.report.refusal.is_none() && !is_settings(own));
+    let sources = scope.workspace.sources().iter().filter(|own| own.report.refusal.is_none() && (!is_settings(own) || own.saved_in.is_some()));
     let (mut names, mut paths): (Vec<&str>, Vec<String>) = (Vec::new(), Vec::new());
     for source in sources {
-        let name = source.report.name.as_str();
+        let name = source.origin();
         // A member of an archive is named as if the archive were a folder.
         let is_archive =
             |end: &usize| name[..*end].rsplit('/').next().is_some_and(|part| part.trim_matches('.').contains('.'));
         let path = &name[..name.match_indices('/').map(|(end, _)| end).find(is_archive).unwrap_or(name.len())];
         let is_unfit = source.upload == Source::SAMPLE_UPLOAD || path != crate::format::printable(path);
-        if is_unfit || names.contains(&name) || paths.len() > MOST_PATHS {
+        if is_unfit || names.contains(&name) && source.saved_in.is_none() || paths.len() > MOST_PATHS {
             return None;
         }
         names.push(name);
@@ -106,6 +106,7 @@ fn needs_settings(scope: &Scope) -> bool {
     let (own, usual) = (scope.settings(), Settings::default());
     // A file among the data may set what the page has set back.
     scope.workspace.documents().any(|document| matches!(document, Document::Settings(_)))
+        || scope.workspace.sources().iter().any(|source| source.saved_in.is_some())
         || own.thresholds != usual.thresholds
         || own.pricing != usual.pricing
         || (own.step_seconds, own.labels_as_allocation) != (usual.step_seconds, usual.labels_as_allocation)

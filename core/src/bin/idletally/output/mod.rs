@@ -66,17 +66,26 @@ pub fn is_same_file(a: &Path, b: &Path) -> bool {
     resolved(a) == resolved(b)
 }
 
-fn is_key_file(path: &Path) -> bool {
+fn starts_as(path: &Path, is_such: fn(&[u8]) -> bool) -> bool {
     let mut head = Vec::new();
-    File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_ok() && bundle::is_key_file(&head)
+    File::open(path).and_then(|file| file.take(256).read_to_end(&mut head)).is_ok() && is_such(&head)
 }
 
-/// Refuses an output that would replace one of the inputs, or any key file.
+fn is_key_file(path: &Path) -> bool {
+    starts_as(path, bundle::is_key_file)
+}
+
+pub fn is_workspace(path: &Path) -> bool {
+    !is_dash(path) && path.is_file() && starts_as(path, idletally::import::is_workspace)
+}
+
+/// Refuses an output that would replace one of the inputs, a saved workspace or any key file.
 pub fn check(out: &Path, inputs: &[PathBuf]) -> Result<(), Failure> {
     let what = match () {
         _ if is_dash(out) || !out.is_file() => return Ok(()),
         _ if is_key_file(out) => "a key file, without which its bundle's aliases cannot be turned back",
         _ if inputs.iter().any(|input| is_same_file(input, out)) => "one of the inputs",
+        _ if is_workspace(out) => "a saved workspace",
         _ => return Ok(()),
     };
     Err(Failure::Usage(format!("{} is {what}, and would be overwritten. Choose another name.", out.display())))
