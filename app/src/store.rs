@@ -80,7 +80,9 @@ impl Store {
 
     /// Whether the option with this key is one of [`Store::lasting`].
     pub fn outlasts_routes(key: &str) -> bool {
-        ["notice.", "share.", "report.", "commands.", "answer.", "jobs.column."].iter().any(|own| key.starts_with(own))
+        ["notice.", "share.", "report.", "commands.", "answer.", "jobs.column.", "waits."]
+            .iter()
+            .any(|own| key.starts_with(own))
     }
 
     pub fn lens(self) -> Lens {

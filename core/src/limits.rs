@@ -36,3 +36,8 @@ pub const COLUMNS: usize = 100_000;
 pub const ORGANIZATION_ROWS: usize = 200_000;
 /// Its named columns.
 pub const ORGANIZATION_COLUMNS: usize = 64;
+
+/// In one pool of a what-if, either way.
+pub const GPUS_ADDED: i64 = 100_000;
+/// How long a job may be quiet under an idle policy.
+pub const IDLE_POLICY_SECONDS: std::ops::RangeInclusive<u32> = 60..=30 * 86_400;

@@ -40,21 +40,26 @@ pub struct Shown {
 fn follow(store: Store, wanted: impl Fn() -> Option<(Page, Lens, u32)> + Send + Sync + 'static) -> RwSignal<Shown> {
     let wanted = Memo::new(move |_| wanted().map(|wanted| (wanted, store.revision.get())));
     let shown = RwSignal::new(Shown::default());
+    // Long work is asked for again and again. Between two rounds, a press of a button has its turn.
+    let round = RwSignal::new(0_u32);
     store.keep_asking(
-        move || wanted.get(),
-        move |asked| {
+        move || (wanted.get(), round.get()),
+        move |(asked, _)| {
             if asked.is_none() {
                 shown.set(Shown::default());
             }
             asked.map(|((page, lens, _), _)| Request::Show(page, lens))
         },
-        move |asked, reply| {
+        move |(asked, _), reply| {
             if let Reply::Shown { header, dimensions, screen } = reply
                 && let Some(((page, lens, visit), revision)) = asked.clone().filter(|_| wanted.get_untracked() == asked)
             {
                 set_if_other(store.header, *header);
                 set_if_other(store.dimensions, dimensions);
                 set_if_other(store.tabs, screen.tabs.clone());
+                if screen.progress.is_some() {
+                    store.when_settled(move || round.update(|round| *round += 1));
+                }
                 shown.set(Shown { page: Some(page), screen: *screen, asked: Some((lens, revision)), visit });
             }
         },
@@ -119,6 +124,7 @@ pub fn App() -> impl IntoView {
         let place = tab.get().filter(|_| store.header.read().has_data).map(|view| format!("{} · ", view.label()));
         gloo::utils::document().set_title(&(place.unwrap_or_default() + "idletally"));
     });
+    let progress = Memo::new(move |_| shown.read().screen.progress);
     let visit = Memo::new(move |_| shown.read().visit);
     // The link that led here is gone, and the keyboard goes on from the new page.
     Effect::new(move || _ = (visit.get() > 0).then(|| store.when_settled(|| browser::focus_if_lost("main"))));
@@ -135,8 +141,11 @@ pub fn App() -> impl IntoView {
     view! {
         <header::Header />
         <Show when=move || has_data.get() && page.get().is_some_and(|page| page.is_filtered())><filter_bar::FilterBar /></Show>
-        <main tabindex="-1" class:detail=move || tab.get().is_none() aria-busy=move || (store.pending.get() > 0).to_string()>
+        <main tabindex="-1" class:detail=move || tab.get().is_none() aria-busy=move || (store.pending.get() > 0 || progress.get().is_some()).to_string()>
             <intake::ProgressBar />
+            <Show when=move || progress.get().is_some()>
+                <div class="progress"><progress aria-label="Working out why jobs waited" value=move || progress.get() /></div>
+            </Show>
             <header::Refusals />
             <Show when=move || !is_welcome.get() fallback=intake::Welcome>
                 {move || tab.get().map(|view| view! { <h2 class="hidden">{view.label()}</h2> })}

@@ -87,8 +87,7 @@ impl Model {
                 && source.origin() == report.name
                 && matches!(report.format, Format::Settings | Format::Pricing | Format::AlertConfig)
         };
-        let is_told =
-            |source: &&Source| !before.contains(&source.id) && (is_sample || is_file && is_settings(source));
+        let is_told = |source: &&Source| !before.contains(&source.id) && (is_sample || is_file && is_settings(source));
         let told: Vec<&Source> = sources.iter().filter(is_told).collect();
         let note = told
             .last()

@@ -31,11 +31,12 @@ struct Job {
 
 pub fn write(out: &mut impl Write, count: u32, has_summaries: bool, rng: &mut Rng) -> io::Result<Value> {
     writeln!(out, "{HEADER}{}", if has_summaries { "|AdminComment" } else { "" })?;
-    let (mut cpu_seconds, mut gpu_seconds, mut zero_seconds) = (0, 0, 0);
+    let (mut cpu_seconds, mut gpu_seconds, mut zero_seconds, mut waited) = (0, 0, 0, 0);
     for index in 0..count {
         let job = Job::random(index, count, rng);
         cpu_seconds += job.cpus * job.elapsed;
         gpu_seconds += job.gpus.len() as u64 * job.elapsed;
+        waited += job.gpus.len() as u64 * (job.start - job.submit) as u64;
         zero_seconds += job.gpus.iter().filter(|&&mean| mean == 0).count() as u64 * job.elapsed;
         let comment = if has_summaries { format!("|{}", job.summary()?) } else { String::new() };
         job.write(out, &comment, rng)?;
@@ -43,6 +44,7 @@ pub fn write(out: &mut impl Write, count: u32, has_summaries: bool, rng: &mut Rn
     out.flush()?;
     let hours = |seconds: u64| seconds as f64 / 3600.0;
     let mut truth = json!({ "records": count, "cpu_hours": hours(cpu_seconds), "gpu_hours": hours(gpu_seconds) });
+    truth["waiting_gpu_hours"] = json!(hours(waited));
     if has_summaries {
         truth["zero_gpu_hours"] = json!(hours(zero_seconds));
     }

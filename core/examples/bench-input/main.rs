@@ -2,6 +2,7 @@
 
 mod cluster;
 mod jobs;
+mod queue;
 mod telemetry;
 
 use std::error::Error;
@@ -9,8 +10,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-const USAGE: &str =
-    "usage: bench-input FOLDER SEED (jobs COUNT | jobstats COUNT | cluster COUNT GPUS | telemetry GPUS DAYS)";
+const USAGE: &str = "usage: bench-input FOLDER SEED ((jobs | jobstats | queue | backlog) COUNT | cluster COUNT GPUS | telemetry GPUS DAYS)";
 /// 2025-01-01.
 const FIRST_INSTANT: i64 = 1_735_689_600;
 
@@ -26,6 +26,10 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("cluster", &[count, gpus]) => cluster::write(&mut create("sacct.txt")?, count, gpus, &mut rng)?,
         ("telemetry", &[gpus, days]) => {
             telemetry::write(&mut create("utilization.csv")?, &mut create("allocation.csv")?, gpus, days, &mut rng)?
+        }
+        ("queue" | "backlog", &[count]) => {
+            queue::inventories().into_iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;
+            queue::write(&mut create("sacct.txt")?, count, kind == "backlog", &mut rng)?
         }
         _ => return Err(USAGE.into()),
     };

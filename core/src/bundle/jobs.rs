@@ -187,6 +187,9 @@ impl Record<'_> {
             Field::AllocTres => {
                 or_blank(job.gpus.get().filter(|_| job.has_started()).map(|gpus| self.allocated(gpus, aliases)))
             }
+            Field::ReqTres if job.flags.has(Flags::ANY_MODEL) => {
+                or_blank(job.requested_gpus.get().map(|gpus| format!("gres/gpu={gpus}")))
+            }
             Field::ReqTres => or_blank(job.requested_gpus.get().map(|gpus| self.gpus(gpus, aliases))),
             Field::ReqMem => or_blank(job.memory.get().map(|mib| format!("{mib}M"))),
             Field::TotalCpu => or_blank(cpu_seconds(job).map(cpu_time)),

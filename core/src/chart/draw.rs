@@ -172,6 +172,16 @@ fn draw_series<B: DrawingBackend>(painter: &Painter<B>, chart: &Chart, plot: Are
     let count = chart.slots.len() as f64;
     let gap = if count > 120.0 { 0.0 } else { 0.14 };
     let mut reached = vec![0.0; chart.slots.len()];
+    let point = |slot: usize, value: f64| plot.at((slot as f64 + 0.5) / count, 1.0 - value / top);
+    // Two lines of one colour, and nothing else, are the edges of a band.
+    if let [upper, lower] = &chart.series[..]
+        && (upper.mark, lower.mark, upper.ink) == (Mark::Line, Mark::Line, lower.ink)
+    {
+        let slots = || 0..chart.slots.len();
+        let out = slots().filter_map(|slot| Some(point(slot, upper.values[slot]?)));
+        let back = slots().rev().filter_map(|slot| Some(point(slot, lower.values[slot]?)));
+        painter.tint(&Vec::from_iter(out.chain(back)), upper.ink);
+    }
     for series in &chart.series {
         if series.mark == Mark::Bar {
             for (slot, value) in series
@@ -194,12 +204,8 @@ fn draw_series<B: DrawingBackend>(painter: &Painter<B>, chart: &Chart, plot: Are
             }
             continue;
         }
-        let points: Vec<_> = series
-            .values
-            .iter()
-            .enumerate()
-            .map(|(slot, value)| value.map(|value| plot.at((slot as f64 + 0.5) / count, 1.0 - value / top)))
-            .collect();
+        let points: Vec<_> =
+            series.values.iter().enumerate().map(|(slot, value)| value.map(|value| point(slot, value))).collect();
         for run in points.split(Option::is_none).map(|run| run.iter().flatten().copied().collect::<Vec<_>>()) {
             match run[..] {
                 [] => {}

@@ -51,6 +51,12 @@ impl<B: DrawingBackend> Painter<'_, B> {
             self.area.draw(&PathElement::new(points.iter().map(|&point| self.at(point)).collect::<Vec<_>>(), style));
     }
 
+    /// See-through, so that the grid shows.
+    pub fn tint(&self, outline: &[(f64, f64)], ink: Ink) {
+        let points: Vec<_> = outline.iter().map(|&point| self.at(point)).collect();
+        let _ = self.area.draw(&Polygon::new(points, self.colour(ink).mix(0.25).filled()));
+    }
+
     pub fn dot(&self, centre: (f64, f64), ink: Ink) {
         let _ = self.area.draw(&Circle::new(
             self.at(centre),

@@ -151,4 +151,6 @@ pub struct Screen {
     pub field_errors: Vec<(String, String)>,
     /// What the Timeline has to show, if this is that view and there is anything.
     pub timeline: Option<super::Outline>,
+    /// How far its long work is, from 0 to 1. Asking for the screen again goes on with it.
+    pub progress: Option<f64>,
 }

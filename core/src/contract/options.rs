@@ -140,6 +140,20 @@ options! {
     RowsBy "rows.by",
     /// The job that the Timeline opens on.
     TimelineJob "timeline.job",
+    /// Whether the causes of waiting are wanted, though there are so many jobs that they take a while.
+    ExplainWaits "waits.explain",
+    /// The pool whose verdict is shown in full.
+    VerdictPool "verdict.pool",
+    /// The GPUs that a what-if adds to the pool with this name.
+    AddedGpus(pool: String) "whatif.gpus.{pool}",
+    /// Whether it lifts the users' limits.
+    LiftLimits "whatif.lift",
+    /// After how long it cancels an idle job.
+    CancelIdleAfter "whatif.idle",
+    /// The idle policy whose jobs are listed, in seconds.
+    PolicyListed "policy.after",
+    /// Whether those are only the jobs that worked later.
+    PolicyWrongOnly "policy.wrong",
 }
 
 impl ViewOption {

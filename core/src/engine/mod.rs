@@ -17,6 +17,7 @@ mod saving;
 mod shards;
 mod steps;
 mod upload;
+pub mod waits;
 pub mod window;
 mod workspace;
 mod zones;

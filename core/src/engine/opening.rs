@@ -74,7 +74,8 @@ impl Workspace {
         };
         let mut ids = Vec::new();
         for (file, pages, series) in files {
-            let source = self.enter(file.report, pages, series, if file.is_sample { Source::SAMPLE_UPLOAD } else { upload });
+            let source =
+                self.enter(file.report, pages, series, if file.is_sample { Source::SAMPLE_UPLOAD } else { upload });
             source.saved_in = Some(report.name.clone());
             ids.push(source.id);
         }
@@ -97,7 +98,9 @@ impl Workspace {
     /// Made-up jobs must not add to real ones, whichever came first.
     pub(super) fn drop_saved_sample(&mut self, upload: u32) {
         let is_saved_sample = |source: &&Source| source.is_sample() && source.saved_in.is_some();
-        let is_real = |own: &Source| !own.is_sample() && (self.pages_of(own).next().is_some() || self.series_of(own).next().is_some());
+        let is_real = |own: &Source| {
+            !own.is_sample() && (self.pages_of(own).next().is_some() || self.series_of(own).next().is_some())
+        };
         let Some(name) = self.sources.iter().find(is_saved_sample).and_then(|source| source.saved_in.clone()) else {
             return;
         };

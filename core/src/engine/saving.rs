@@ -47,8 +47,10 @@ impl Workspace {
             notes: _,
             is_fresh: _,
             saved_state: _,
+            waits: _,
         } = self;
-        let (sources, mut writer, mut numbering) = (self.distinct_sources(), Writer::start(out)?, Numbering::new(names));
+        let (sources, mut writer, mut numbering) =
+            (self.distinct_sources(), Writer::start(out)?, Numbering::new(names));
         let mut put = |kind: Kind, (content, rows): (Vec<u8>, usize), numbering: &mut Numbering| {
             let new: Vec<String> = numbering.take_new().into_iter().map(|name| names.text(name).to_owned()).collect();
             if !new.is_empty() {
@@ -165,8 +167,18 @@ impl Workspace {
 
 fn as_read(source: &Source) -> File {
     // A field that is not named here does not compile. Those with `_` are worked out again.
-    let Source { report, id: _, upload: _, saved_in: _, duplicates: _, notes: _, fingerprint: _, is_copy: _, gaps: _, aliased } =
-        source;
+    let Source {
+        report,
+        id: _,
+        upload: _,
+        saved_in: _,
+        duplicates: _,
+        notes: _,
+        fingerprint: _,
+        is_copy: _,
+        gaps: _,
+        aliased,
+    } = source;
     let mut report = report.clone();
     // A loaded key has put real names into these.
     if let Some((nodes, inventory)) = aliased.as_deref().cloned() {

@@ -179,28 +179,27 @@ impl Staged {
     }
 }
 
-    /// Only for jobs without IDs, and for samples whose GPUs are named after the file.
-    fn fingerprint_of(pages: &[JobPage], series: &[Series], report: &FileReport, names: &Names) -> Option<u64> {
-        let has_ids = report.has(Field::JobId) || report.has(Field::JobIdRaw);
-        let is_named_after_file =
-            series.first().is_some_and(|series| names.text(series.device.node) == report.name);
-        let mut hasher = foldhash::quality::FixedState::default().build_hasher();
-        if !pages.is_empty() && !has_ids {
-            for page in pages {
-                (0..page.rows).for_each(|row| {
-                    hasher.write(bytemuck::bytes_of(&crate::model::Job { line: 0, ..page.columns.get(row) }))
-                });
-            }
-        } else if is_named_after_file {
-            for series in series {
-                (series.device.index, &series.times).hash(&mut hasher);
-                series.values.iter().for_each(|values| hasher.write(bytemuck::cast_slice(values)));
-            }
-        } else {
-            return None;
+/// Only for jobs without IDs, and for samples whose GPUs are named after the file.
+fn fingerprint_of(pages: &[JobPage], series: &[Series], report: &FileReport, names: &Names) -> Option<u64> {
+    let has_ids = report.has(Field::JobId) || report.has(Field::JobIdRaw);
+    let is_named_after_file = series.first().is_some_and(|series| names.text(series.device.node) == report.name);
+    let mut hasher = foldhash::quality::FixedState::default().build_hasher();
+    if !pages.is_empty() && !has_ids {
+        for page in pages {
+            (0..page.rows).for_each(|row| {
+                hasher.write(bytemuck::bytes_of(&crate::model::Job { line: 0, ..page.columns.get(row) }))
+            });
         }
-        Some(hasher.finish())
+    } else if is_named_after_file {
+        for series in series {
+            (series.device.index, &series.times).hash(&mut hasher);
+            series.values.iter().for_each(|values| hasher.write(bytemuck::cast_slice(values)));
+        }
+    } else {
+        return None;
     }
+    Some(hasher.finish())
+}
 
 /// A cluster that does not track its GPUs looks just like one that has none.
 fn lists_no_gpus(pages: &[JobPage]) -> bool {

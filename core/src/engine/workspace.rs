@@ -95,6 +95,7 @@ pub struct Workspace {
     pub(crate) ledger: Ledger,
     /// What is kept here may rest on no setting that spares the workspace a refresh.
     pub(crate) memo: Memo,
+    pub(super) waits: super::waits::Waits,
     /// About the data as a whole.
     pub(super) notes: Diagnostics,
     pub(super) is_fresh: bool,
@@ -167,6 +168,9 @@ impl Workspace {
         self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity", "questions"]
             .iter()
             .any(|light| change.key.starts_with(light));
+        if change.key.starts_with("capacity") {
+            self.waits = Default::default();
+        }
         self.changes.push((None, change));
         Ok(())
     }
@@ -231,7 +235,7 @@ impl Workspace {
     }
 
     fn refresh(&mut self, cuts: Vec<i64>) {
-        (self.notes, self.fleet, self.ledger, self.memo, self.nodes) = Default::default();
+        (self.notes, self.fleet, self.ledger, self.memo, self.nodes, self.waits) = Default::default();
         self.mark_copies();
         self.jobs.restore();
         self.restore_inventories();

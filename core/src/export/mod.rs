@@ -20,6 +20,7 @@ pub mod mail {
 }
 pub mod query;
 pub mod text;
+pub mod whatif;
 
 pub use crate::contract::File;
 use crate::report::{self, Download, Options, Purpose};

@@ -55,6 +55,9 @@ pub fn json(scope: &Scope, query: &Query, answer: &Answer) -> Value {
         "schema": SCHEMA, "columns": answer.table.columns, "rows": null, "total": total.collect::<Map<_, _>>(),
         "filter": filter, "window": window(scope),
     });
+    if query.is_of_causes() {
+        value["notes"] = json!(answer.table.notes);
+    }
     value["rows"] = render::json::table(&answer.table)["rows"].take();
     value
 }

@@ -15,13 +15,16 @@ const MOST_DEVICES: usize = 256;
 pub fn detect(join: &Join, devices: &[Device], all: &AllSeries, settings: &Settings) -> Option<(i64, String)> {
     // A job's start or end, with the moments at which telemetry saw something begin or end there.
     let mut evidence: Vec<(Vec<i64>, Vec<i64>, i64)> = Vec::new();
+    // Each node's jobs, with the moments at which its GPUs were in use.
+    let mut uses: Vec<(Vec<Period>, Vec<i64>)> = Vec::new();
     for node in devices
         .chunk_by(|a, b| a.host == b.host)
         .filter(|node| join.placements.contains_key(&node[0].host))
         .take(MOST_DEVICES / 8)
     {
         let placements = &join.placements[&node[0].host];
-        let (starts, ends) = edges(node, all, settings);
+        let [starts, ends, in_use] = edges(node, all, settings);
+        uses.push((placements.iter().map(|placement| placement.run).collect(), in_use));
         evidence.push((placements.iter().map(|placement| placement.run.from).collect(), starts, node[0].step));
         evidence.push((placements.iter().map(|placement| placement.run.to).collect(), ends, node[0].step));
     }
@@ -69,15 +72,34 @@ pub fn detect(join: &Join, devices: &[Device], all: &AllSeries, settings: &Setti
     {
         return None;
     }
+    // Jobs that all stop working after an hour line up under a shift too, but it leaves the work of others to nobody.
+    let owned = |hours: i64| uses.iter_mut().map(|(runs, in_use)| covered(runs, in_use, hours * HOUR)).sum::<usize>();
+    if let [now, shifted] = [0, hours].map(owned)
+        && 10 * shifted < 7 * now
+    {
+        return None;
+    }
     let at = devices.iter().find_map(|device| device.sampled)?.from;
     let are_samples_local = all.iter().any(|series| series.1.clock == Clock::Wall) && !join.has_local_times();
     let wanted = settings.zone.offset_at(at) + if are_samples_local { hours * HOUR } else { -hours * HOUR };
     Some((hours, Zone::fitting(&[(at, wanted)])))
 }
 
-/// When a GPU of the node was taken into use, and when one was let go.
-fn edges(node: &[Device], all: &AllSeries, settings: &Settings) -> (Vec<i64>, Vec<i64>) {
-    let (mut starts, mut ends) = (Vec::new(), Vec::new());
+/// How many of some moments, which are in order, lie within a run that is moved by so many seconds.
+fn covered(runs: &mut [Period], moments: &[i64], shift: i64) -> usize {
+    runs.sort_unstable_by_key(|run| run.from);
+    let (before, mut reached) = (|instant: i64| moments.partition_point(|&moment| moment < instant + shift), 0);
+    let more = |run: &Period| {
+        let from = before(run.from).max(reached);
+        reached = before(run.to).max(from);
+        reached - from
+    };
+    runs.iter().map(more).sum()
+}
+
+/// When a GPU of the node was taken into use, when one was let go, and when one was in use.
+fn edges(node: &[Device], all: &AllSeries, settings: &Settings) -> [Vec<i64>; 3] {
+    let (mut starts, mut ends, mut in_use) = (Vec::new(), Vec::new(), Vec::new());
     for device in node {
         let points = track(device, all, Period::ALL, &mut Parties::default(), &mut Diagnostics::default());
         let states = points.iter().map(|point| (point.start / 1000, reading(device, point, settings)));
@@ -85,11 +107,12 @@ fn edges(node: &[Device], all: &AllSeries, settings: &Settings) -> (Vec<i64>, Ve
             .filter(|state| state.1.class != super::Class::NoData)
             .map(|(time, reading)| (time, !reading.is_quiet() || reading.is_loaded))
             .collect();
+        in_use.extend(states.iter().filter(|state| state.1).map(|state| state.0));
         for pair in states.windows(2).filter(|pair| pair[0].1 != pair[1].1) {
             if pair[1].1 { starts.push(pair[1].0) } else { ends.push(pair[1].0) }
         }
     }
-    starts.sort_unstable();
-    ends.sort_unstable();
-    (starts, ends)
+    let mut moments = [starts, ends, in_use];
+    moments.iter_mut().for_each(|own| own.sort_unstable());
+    moments
 }

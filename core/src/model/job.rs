@@ -155,6 +155,8 @@ impl Flags {
     pub const USER_LIMIT: Flags = Flags(1 << 24);
     pub const ACCOUNT_LIMIT: Flags = Flags(1 << 25);
     pub const QOS_LIMIT: Flags = Flags(1 << 26);
+    /// It asked for GPUs of any type, and `gpu_model` is what it got.
+    pub const ANY_MODEL: Flags = Flags(1 << 27);
 
     /// Those that follow from the other files and the settings. A saved workspace keeps the rest.
     pub const DERIVED: [Flags; 8] = [

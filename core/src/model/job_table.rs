@@ -65,7 +65,8 @@ impl JobPage {
             [job.submit, job.eligible, job.start, job.end] = written;
             let follows_times =
                 job.flags.has(Flags::ELAPSED_FROM_TIMES) && job.has_started() && !job.flags.has(Flags::CAPPED);
-            if let Some((own, moved)) = span(&job).zip(moved_span).filter(|(own, moved)| follows_times && own != moved) {
+            if let Some((own, moved)) = span(&job).zip(moved_span).filter(|(own, moved)| follows_times && own != moved)
+            {
                 job.elapsed = u32::try_from(job.elapsed.instant().unwrap_or(moved) + own - moved).ok().into();
                 job.judge_ratios();
             }
@@ -78,7 +79,8 @@ impl JobPage {
         }
         Flags::DERIVED.into_iter().for_each(|flag| job.flags.set(flag, false));
         job.line = (self.lines_before + u64::from(job.line)).try_into().unwrap_or(u32::MAX);
-        let Job { gpu_utilization_sum, gpu_peak_memory, measured_gpus, zero_gpus, low_gpus, evidence, .. } = Job::default();
+        let Job { gpu_utilization_sum, gpu_peak_memory, measured_gpus, zero_gpus, low_gpus, evidence, .. } =
+            Job::default();
         Job { gpu_utilization_sum, gpu_peak_memory, measured_gpus, zero_gpus, low_gpus, evidence, ..job }
     }
 

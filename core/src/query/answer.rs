@@ -53,11 +53,24 @@ impl Query {
     }
 
     fn is_job_table(&self) -> bool {
-        self.measures.is_empty() && self.by == [By::Job]
+        self.measures.is_empty() && self.by == [By::Job] && !self.is_of_causes()
     }
 
     fn asked(&self) -> &[Measure] {
-        if self.measures.is_empty() { &USUAL } else { &self.measures }
+        match self.measures[..] {
+            [] if self.is_of_causes() => &[Measure::WaitingGpuHours],
+            [] => &USUAL,
+            _ => &self.measures,
+        }
+    }
+
+    pub(super) fn dimensions(&self) -> impl Iterator<Item = By> {
+        self.by.iter().copied().chain(self.conditions.iter().filter_map(Condition::dimension))
+    }
+
+    /// Whether it divides or selects by [`By::WaitCause`].
+    pub(crate) fn is_of_causes(&self) -> bool {
+        self.dimensions().any(|by| by == By::WaitCause)
     }
 
     /// Whether it has a meaning, which takes no data to tell.
@@ -67,8 +80,13 @@ impl Query {
         if let Some(twice) = (1..keys.len()).find(|&index| keys[..index].contains(&keys[index])) {
             return Err(Error(format!("{} is asked for twice; name it once", keys[twice])));
         }
-        let mut dimensions = self.by.iter().copied().chain(self.conditions.iter().filter_map(Condition::dimension));
-        if let Some(by) = dimensions.find(|by| by.is_of_gpu_time())
+        if let Some(other) = self.asked().iter().find(|&&own| own != Measure::WaitingGpuHours && self.is_of_causes()) {
+            let key = other.key();
+            return Err(Error(format!(
+                "{key} has no wait_cause; the nearest measure by wait_cause is waiting_gpu_hours"
+            )));
+        }
+        if let Some(by) = self.dimensions().find(|by| by.is_of_gpu_time())
             && let Some(measure) = self.asked().iter().find(|measure| measure.is_of_whole_jobs())
         {
             let nearest = match measure.unit() {
@@ -139,6 +157,7 @@ pub(crate) struct Grouping {
 /// The same with its rows, so that a chart needs no pass of its own.
 pub(crate) fn run_grouped(scope: &Scope, query: &Query) -> Result<(Answer, Grouping), Error> {
     query.check()?;
+    super::causes::check_size(scope, query)?;
     let scope = scope.narrowed(&query.conditions);
     let measures = if query.is_job_table() {
         &[Measure::AllocatedGpuHours, Measure::WasteGpuHours, Measure::WasteCost]
@@ -152,6 +171,9 @@ pub(crate) fn run_grouped(scope: &Scope, query: &Query) -> Result<(Answer, Group
         grouped(&scope, query, &total)
     };
     table.name = "query".to_owned();
+    if query.is_of_causes() {
+        table.notes.extend(super::causes::notes(&scope));
+    }
     Ok((Answer { table, totals: measures.iter().map(|&measure| (measure, total.get(measure))).collect() }, grouping))
 }
 

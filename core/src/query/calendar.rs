@@ -55,8 +55,21 @@ impl Calendar<'_> {
 
     /// For a measure that adds up. Largest first; without a split there is at most one line.
     pub fn lines(&self, split: Option<Split>, measure: Measure) -> Vec<Line> {
-        let question =
-            split.into_iter().fold(self.scope.by(Split::Buckets(&self.buckets)), |own, split| own.and(split));
+        self.lines_within(&[], split, measure)
+    }
+
+    /// Where it cuts time.
+    pub fn instants(&self) -> Vec<i64> {
+        super::causes::instants(
+            self.scope.periods.as_deref(),
+            [&super::coder::Cut::Time(self.buckets.clone())].into_iter(),
+        )
+    }
+
+    /// The same as [`Calendar::lines`], within one row of another grouping.
+    pub fn lines_within(&self, pins: &[super::Pin], split: Option<Split>, measure: Measure) -> Vec<Line> {
+        let question = self.scope.by(Split::Buckets(&self.buckets)).only(pins);
+        let question = split.into_iter().fold(question, |own, split| own.and(split));
         let mut lines = Groups::<&Value, Vec<f64>>::default();
         let rows = question.rows(&[measure]);
         for (row, bucket) in rows.iter().filter_map(|row| Some((row, row.value().index()?))) {

@@ -16,7 +16,7 @@ pub enum Split<'a> {
     By(By),
     /// A holder that has no such value gets a row that says why.
     Explained(By),
-    /// A partition, model or account; pods are a pool of their own.
+    /// A partition, model or account. Pods have a model, and are otherwise a pool of their own.
     Pool(By),
     /// By index. The selection must lie within them.
     Buckets(&'a Buckets),
@@ -54,6 +54,7 @@ pub(super) enum Cut {
     Doubt(Doubt),
     Nodes,
     Models,
+    Causes,
     Time(Buckets),
 }
 
@@ -84,6 +85,7 @@ impl<'a> Coder<'a> {
             (_, Some(Source::Holder { doubt, .. })) => doubt.map(Cut::Doubt),
             (Split::Band(_) | Split::Named(_), _) => Some(Cut::Doubt(Doubt::Job)),
             (_, Some(Source::Node)) => Some(Cut::Nodes),
+            (_, Some(Source::Cause)) => Some(Cut::Causes),
             (_, Some(Source::Model)) | (Split::Spelling, _) => Some(Cut::Models),
             (Split::Buckets(buckets), _) => Some(Cut::Time(buckets.clone())),
             (_, Some(Source::Time(grain, _))) => Some(Cut::Time(Buckets::calendar(
@@ -159,12 +161,8 @@ impl<'a> Coder<'a> {
                 each(pieces, codes, |piece| piece.holder.job().map_or(0, code));
                 of_holders(codes, None);
             }
-            (.., Some(Cut::Models)) => {
-                each(pieces, codes, |piece| piece.spelling);
-                if let Split::Pool(_) = self.split {
-                    of_holders(codes, None);
-                }
-            }
+            (.., Some(Cut::Models)) => each(pieces, codes, |piece| piece.spelling),
+            (.., Some(Cut::Causes)) => each(pieces, codes, |piece| piece.cause.map_or(0, |cause| cause as u32 + 1)),
             (.., Some(Cut::Nodes)) => each(pieces, codes, |piece| piece.place.node().unwrap_or(0)),
             (.., Some(Cut::Time(buckets))) => each(pieces, codes, |piece| match piece.from {
                 UNDATED => 0,
@@ -216,6 +214,9 @@ impl<'a> Coder<'a> {
             (_, Some(Source::Node)) => Value::term(Dimension::Node, scope.workspace.nodes().name(code)),
             (_, Some(Source::Model)) => Value::term(Dimension::GpuModel, &scope.models().model(code).name),
             (_, Some(Source::Gpu)) => numbered.map_or(Value::Blank, Value::Gpu),
+            (_, Some(Source::Cause)) => {
+                piece.cause.map_or(Value::Blank, |own| Value::Ranked(own.as_listed() as i64, own.key().to_owned()))
+            }
             (_, Some(Source::Class)) => Value::Class(piece.class),
             (_, Some(Source::Evidence)) => Value::Ranked(code.into(), EVIDENCE[code as usize].to_owned()),
             (_, Some(Source::Time(_, of_start))) => match (&self.cut, numbered) {
@@ -247,7 +248,7 @@ impl<'a> Coder<'a> {
             (Split::By(_), _) if by != By::Owner => own,
             (_, Party::Labelled(_)) if is_of_job && !by.is_of_pods() => Value::aside("(jobs not in the export)"),
             (Split::Pool(_), _) if self.scope.fleet().requests.list.is_empty() => Value::aside("Labelled workloads"),
-            (Split::Pool(_), _) => Value::aside("Kubernetes"),
+            (Split::Pool(_), _) => Value::aside(crate::engine::waits::PODS),
             (_, Party::Nobody | Party::Node(_)) => Value::aside(&self.scope.party_name(party)),
             (_, Party::Labelled(owner)) if owner.hpc_job.is_none() => Value::aside(PODS),
             _ => Value::aside(SLURM_JOBS),

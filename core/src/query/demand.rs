@@ -9,7 +9,7 @@ use crate::model::{Map, in_stretches};
 use crate::time::{Buckets, Period};
 
 /// A filter on these picks pools. One on anything else picks holders, and must not hide the others who waited.
-const OF_POOLS: &[Dimension] = &[Dimension::Cluster, Dimension::Partition, Dimension::GpuModel];
+pub const OF_POOLS: &[Dimension] = &[Dimension::Cluster, Dimension::Partition, Dimension::GpuModel];
 const HOURS_IN_A_YEAR: f64 = 8760.0;
 
 #[derive(Clone, Copy)]
@@ -206,6 +206,12 @@ pub fn is_of_some_holders(scope: &Scope) -> bool {
     !scope.is_only_by(OF_POOLS)
 }
 
+/// Of one GPU of a pool, whose row has the allocated hours and their cost.
+pub fn year_price(scope: &Scope, totals: &Row) -> Option<f64> {
+    let hourly = totals.get(Measure::GpuCost).and_then(|cost| ratio(cost, totals.or_zero(Measure::AllocatedGpuHours)));
+    scope.settings().gpu_year_price.or(hourly.map(|hourly| hourly * HOURS_IN_A_YEAR))
+}
+
 /// Those that the selection held or waited for; most waste while others waited first.
 pub fn pools(scope: &Scope, dimension: Dimension) -> Vec<Pool> {
     use Measure::*;
@@ -230,8 +236,7 @@ pub fn pools(scope: &Scope, dimension: Dimension) -> Vec<Pool> {
         };
         let reclaimable_gpus = while_waiting(&measured)
             .and_then(|hours| ratio(hours * settings.reclaim_percent / 100.0, total_seconds(&measured) / 3600.0));
-        let hourly = totals.get(GpuCost).and_then(|cost| ratio(cost, totals.or_zero(AllocatedGpuHours)));
-        let price = settings.gpu_year_price.or(hourly.map(|hourly| hourly * HOURS_IN_A_YEAR));
+        let price = year_price(scope, &totals);
         Pool {
             waiting_hours: hours(&[Period::ALL], |moment| moment.waiting),
             backlog: everybody.origin(&[(super::Key::Pool(dimension.into()), totals.value().clone())]),

@@ -28,6 +28,7 @@ pub(super) enum Source {
     Gpu,
     Class,
     Evidence,
+    Cause,
     /// Constant within a bucket of this grain.
     Time(Grain, fn(&Zone, i64) -> Value),
 }
@@ -188,6 +189,8 @@ dimensions! {
             let day = zone.date(at).weekday().to_monday_zero_offset();
             Value::Ranked(day.into(), WEEKDAYS[day as usize].to_owned())
         });
+    WaitCause "wait_cause" "Cause of waiting"
+        "Why a second was waited: not_eligible, owner_limit, pool_full, stranded, behind_others or unexplained." Source::Cause;
 }
 
 impl By {

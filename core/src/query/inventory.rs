@@ -166,6 +166,7 @@ pub fn dimensions(scope: &Scope) -> Vec<By> {
         By::Duration => facets.has_elapsed,
         By::Class | By::Evidence => scope.has_samples() || facets.has_gpu_evidence,
         By::Gpu => scope.has_samples(),
+        By::WaitCause => scope.has_gpu_waits(),
         By::Day | By::Week | By::Month | By::Quarter | By::Year | By::HourOfDay | By::Weekday => {
             facets.extent.is_some()
         }
@@ -176,4 +177,9 @@ pub fn dimensions(scope: &Scope) -> Vec<By> {
 /// Whether the scope has any part of a job.
 pub fn selects(scope: &Scope, place: crate::JobRef) -> bool {
     scope.selected.binary_search(&place).is_ok()
+}
+
+/// How many job records and requests of pods are loaded.
+pub fn records(scope: &Scope) -> usize {
+    scope.facets().counted.len() + scope.fleet().requests.list.len()
 }

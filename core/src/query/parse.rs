@@ -7,6 +7,7 @@ use super::{AMBIGUOUS, By, Comparison, Condition, JobColumn, Measure, Query, Val
 use crate::Workspace;
 use crate::contract::Unit;
 use crate::engine::ledger::Class;
+use crate::engine::waits::Cause;
 use crate::format::{printable, shorten};
 use crate::model::State;
 use crate::time::{Period, Zone};
@@ -23,7 +24,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-fn shown(text: &str) -> String {
+pub(super) fn shown(text: &str) -> String {
     format!("“{}”", shorten(&printable(text), 60))
 }
 
@@ -207,6 +208,7 @@ fn choices(by: By) -> Vec<&'static str> {
     match by {
         By::Class => Class::ALL.map(Class::key).into(),
         By::Evidence => EVIDENCE.into(),
+        By::WaitCause => Cause::listed().map(Cause::key).collect(),
         By::Duration => BANDS.map(|band| band.label).into(),
         By::Weekday => WEEKDAYS.into(),
         By::Interactive => vec!["yes", "no"],
@@ -257,7 +259,7 @@ fn rank(by: By, text: &str) -> Result<f64, Error> {
 }
 
 /// A number in a unit: `90m`, `1h30m` or `1-00:00:00` of time, `20%` or `0.2` of a ratio, `4G` of memory.
-fn quantity(text: &str, unit: Unit) -> Result<f64, Error> {
+pub(super) fn quantity(text: &str, unit: Unit) -> Result<f64, Error> {
     use crate::import::cell;
     let plain = |text: &str| text.parse().ok().filter(|number: &f64| number.is_finite());
     let (number, example) = match unit {

@@ -2,9 +2,10 @@
 
 use super::Scope;
 use crate::engine::ledger::{Class, Doubt, Entry, Holder, Place, UNDATED};
+use crate::engine::waits::{Cause, wait_of};
 use crate::engine::{Models, SpellingId};
 use crate::fleet::{Request, Span};
-use crate::model::{Evidence, Flags, Job, JobRef, Name, PAGE_ROWS, State};
+use crate::model::{Evidence, Flags, Job, JobRef, Name, PAGE_ROWS};
 use crate::time::Period;
 
 /// What a measure is taken over.
@@ -53,6 +54,8 @@ pub struct Piece {
     pub evidence: Evidence,
     pub doubt: Doubt,
     pub side: Side,
+    /// Of a wait that has been divided by its causes.
+    pub cause: Option<Cause>,
     /// Whether it is its holder's first in its group, and so the one that counts the job.
     pub is_first: bool,
 }
@@ -74,6 +77,7 @@ impl Piece {
             evidence: Evidence::Unmeasured,
             doubt: Doubt::None,
             side: Side::Whole,
+            cause: None,
             is_first: true,
         }
     }
@@ -167,21 +171,16 @@ impl Filler<'_> {
     #[inline(always)]
     fn add_wait(&mut self, facts: Facts, place: JobRef, models: Option<&Models>) {
         let (scope, job) = (self.scope, self.scope.jobs().get(place));
-        let Some(gpus) =
-            job.requested_gpus.real().filter(|&gpus| gpus > 0.0).or(job.gpus.real()).filter(|&gpus| gpus > 0.0)
-        else {
-            return;
-        };
-        let from = match facts {
-            Facts::Waits => job.submit,
-            _ if job.flags.has(Flags::INELIGIBLE) => return,
-            _ => job.eligible.or(job.submit),
-        };
-        let now = || scope.usual().map(|usual| usual.to).filter(|_| job.state == State::Pending);
-        let to = if job.has_started() { job.start.instant() } else { job.end.instant().or_else(now) };
-        let Some((from, to)) = from.instant().zip(to).filter(|_| !job.flags.has(Flags::CONTINUED)) else { return };
+        let Some((gpus, mut wait)) = wait_of(&job, || scope.usual().map(|usual| usual.to)) else { return };
+        match facts {
+            Facts::Waits if job.submit.is_known() => {}
+            Facts::Backlog if !job.flags.has(Flags::INELIGIBLE) => {
+                wait.from = job.eligible.instant().unwrap_or(wait.from).min(wait.to)
+            }
+            _ => return,
+        }
         let (all, at_once) = job.id().tasks(scope.names());
-        let (wait, tasks) = (Period { from: from.min(to), to }, if facts == Facts::Waits { all } else { at_once });
+        let tasks = if facts == Facts::Waits { all } else { at_once };
         let amount = gpus * tasks as f64 * wait.seconds() as f64 / 3600.0;
         self.push(Piece { amount, ..Filler::of_job(place, &job, Some(wait), models) });
     }
@@ -253,6 +252,10 @@ impl Filler<'_> {
         let (scope, fleet) = (self.scope, self.scope.fleet());
         let models: crate::model::Map<Name, Name> =
             fleet.devices.iter().map(|device| (device.labels.node, device.labels.model)).collect();
+        // A pod without a node can only get a model that other pods have.
+        let placed = fleet.requests.list.iter().filter_map(|request| models.get(&request.node));
+        let spellings: crate::model::Set<_> = placed.map(|&model| scope.models().named(model)).collect();
+        let only = spellings.iter().next().copied().filter(|_| spellings.len() == 1 && facts != Facts::Requests);
         let mut rows = 0..;
         for all in fleet.requests.list.chunk_by(|a, b| a.owner == b.owner) {
             // The restart counter names no node, and also covers pods without GPUs.
@@ -271,7 +274,7 @@ impl Filler<'_> {
                     to: request.end,
                     amount: gpus * (request.end - request.start) as f64 / 3.6e6,
                     place: Place::of_list(node),
-                    spelling: models.get(&node).map_or(0, |&model| scope.models().named(model)),
+                    spelling: models.get(&node).map_or(only.unwrap_or(0), |&model| scope.models().named(model)),
                     ..Piece::new(row, scope.ledger().requesters[row as usize])
                 });
             }

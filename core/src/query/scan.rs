@@ -1,5 +1,6 @@
 //! Passes the selected facts through the cuts and conditions that a question needs, a batch at a time.
 
+use super::causes::{Splitter, instants};
 use super::coder::{Coder, Cut};
 use super::condition::Sieve;
 use super::dimension::Source;
@@ -15,6 +16,8 @@ pub(super) type Visit<'a> = &'a mut dyn FnMut(&mut Vec<Piece>);
 
 enum Stage<'a> {
     Cut(Cut),
+    /// What [`Cut::Causes`] becomes, once all the cuts in time are known.
+    Causes(Option<Splitter>),
     Sieve(Box<Sieve<'a>>),
     /// Keeps the pieces that have one value.
     Pin(Box<Coder<'a>>, &'a Value),
@@ -86,6 +89,7 @@ impl<'a> Scan<'a> {
             Cut::Doubt(_) => self.facts == Facts::Ledger && scope.ledger().has_doubt,
             Cut::Models => scope.models().spellings.iter().any(|spelling| !spelling.parts.is_empty()),
             Cut::Nodes | Cut::Time(_) => true,
+            Cut::Causes => return self.stages.extend((self.facts == Facts::Waits).then_some(Stage::Causes(None))),
         };
         self.stages.extend(is_needed.then_some(Stage::Cut(cut)));
     }
@@ -97,6 +101,11 @@ impl<'a> Scan<'a> {
 
     pub fn run(mut self, visit: Visit) {
         let (scope, facts, among) = (self.scope, self.facts, self.among);
+        if let Some(first) = self.stages.iter().position(|stage| matches!(stage, Stage::Causes(_))) {
+            let cuts =
+                self.stages.iter().filter_map(|stage| if let Stage::Cut(cut) = stage { Some(cut) } else { None });
+            self.stages[first] = Stage::Causes(Splitter::new(scope, &instants(self.periods, cuts)));
+        }
         let mut filler =
             Filler { scope, periods: self.periods, wanted: self.wanted, pieces: Vec::with_capacity(PAGE_ROWS) };
         let mut flush = |pieces: &mut Vec<Piece>| pass(scope, facts, &mut self.stages, pieces, visit);
@@ -174,10 +183,15 @@ fn pass(scope: &Scope, facts: Facts, stages: &mut [Stage], pieces: &mut Vec<Piec
             });
             pass(scope, facts, rest, pieces, visit);
         }
-        [Stage::Cut(cut), rest @ ..] => {
+        [Stage::Causes(None), rest @ ..] => pass(scope, facts, rest, pieces, visit),
+        [stage @ (Stage::Cut(_) | Stage::Causes(_)), rest @ ..] => {
             let mut parts = Vec::with_capacity(2 * PAGE_ROWS);
             for piece in pieces.iter() {
-                divide(scope, facts, cut, *piece, &mut parts);
+                match stage {
+                    Stage::Cut(cut) => divide(scope, facts, cut, *piece, &mut parts),
+                    Stage::Causes(Some(splitter)) => splitter.divide(*piece, &mut parts),
+                    _ => {}
+                }
                 // A long job on many nodes makes very many pieces.
                 if parts.len() >= PAGE_ROWS {
                     pass(scope, facts, rest, &mut parts, visit);

@@ -99,6 +99,12 @@ impl<'a> Scope<'a> {
         Scope::of_all_time(self.workspace, Filter { period: None, terms }, conditions).over(self.periods.clone())
     }
 
+    /// The same without the conditions on time either.
+    pub(crate) fn only_hardware(&self, dimensions: &[Dimension]) -> Scope<'a> {
+        let terms = self.filter.terms.iter().filter(|(dimension, _)| dimensions.contains(dimension)).cloned().collect();
+        Scope::new(self.workspace, Filter { period: None, terms }).over(self.periods.clone())
+    }
+
     /// Whether nothing narrows it but the period and terms of these dimensions.
     pub(crate) fn is_only_by(&self, dimensions: &[Dimension]) -> bool {
         self.added_conditions().is_empty() && self.filter.terms.iter().all(|(own, _)| dimensions.contains(own))

@@ -83,7 +83,11 @@ fn during(workspace: &Workspace, places: &[JobRef], period: Period) -> Vec<JobRe
 fn matching(all: &Scope, conditions: &[Condition]) -> Vec<JobRef> {
     let is_of_gpu_time = conditions.iter().filter_map(Condition::dimension).any(|by| by.is_of_gpu_time());
     let mut places = Vec::new();
-    let facts = if is_of_gpu_time { Facts::Ledger } else { Facts::Jobs };
+    let facts = match () {
+        _ if conditions.iter().any(|own| own.dimension() == Some(super::By::WaitCause)) => Facts::Waits,
+        _ if is_of_gpu_time => Facts::Ledger,
+        _ => Facts::Jobs,
+    };
     Scan::under(all, facts, &Vec::from_iter(conditions)).run(&mut |pieces| {
         for place in pieces.iter().filter_map(|piece| piece.holder.job()) {
             places.extend((places.last() != Some(&place)).then_some(place));

@@ -3,6 +3,7 @@
 use super::{By, Scope};
 use crate::contract::{Action, Cell, Dimension, Page, SubjectKind};
 use crate::engine::ledger::Class;
+use crate::engine::waits::Cause;
 use crate::fleet::{self, Party};
 use crate::model::{IdKind, JobRef};
 
@@ -49,6 +50,11 @@ impl Value {
 
     pub fn is_aside(&self) -> bool {
         matches!(self, Value::Aside(_) | Value::Except(_))
+    }
+
+    /// For a value of [`By::WaitCause`].
+    pub fn cause(&self) -> Option<Cause> {
+        Cause::ALL.get(self.index()?).copied()
     }
 
     /// Its number or rank.

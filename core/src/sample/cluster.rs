@@ -25,6 +25,15 @@ pub enum Partition {
     H100,
 }
 
+/// As `sacctmgr show qos -P` prints them.
+pub fn limits() -> String {
+    let line = |(name, jobs): (&str, Option<usize>)| {
+        format!("{name}|0|||{}||\n", jobs.map(|jobs| jobs.to_string()).unwrap_or_default())
+    };
+    let lines = [Partition::H100, Partition::A100].map(|partition| line(partition.qos()));
+    "Name|Priority|GrpTRES|MaxTRESPU|MaxJobsPU|MaxTRESPA|MaxJobsPA\n".to_owned() + &lines.concat()
+}
+
 impl Partition {
     pub const ALL: [Partition; 3] = [Partition::Cpu, Partition::A100, Partition::H100];
 
@@ -38,6 +47,11 @@ impl Partition {
 
     pub fn name(self) -> &'static str {
         self.card().map_or("cpu", |card| card.gres)
+    }
+
+    /// The QOS of its jobs, and how many of them a user may run at once.
+    pub fn qos(self) -> (&'static str, Option<usize>) {
+        if self == Partition::A100 { ("shared", Some(4)) } else { ("normal", None) }
     }
 
     pub fn nodes(self) -> usize {

@@ -34,6 +34,7 @@ pub fn files(seed: u64) -> Vec<(String, Vec<u8>)> {
         ("sacct.txt", sacct::export(&jobs, &mut rng)),
         ("utilization.csv", telemetry::utilization(&jobs, &mut rng)),
         ("allocation.csv", telemetry::allocation()),
+        ("qos.txt", cluster::limits()),
         ("pricing.yaml", PRICING.to_owned()),
     ];
     files.into_iter().map(|(name, text)| (format!("{FOLDER}{name}"), text.into_bytes())).collect()

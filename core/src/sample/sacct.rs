@@ -63,7 +63,8 @@ fn tres(job: &Job, nodes: u32) -> String {
 fn identity(job: &Job) -> String {
     let habit = job.habit;
     let eligible = if job.eligible < MARCH.to { job.eligible.to_string() } else { "Unknown".to_owned() };
-    let owner = format!("{CLUSTER}|{}|{}|{}|normal", habit.user, habit.account, habit.partition.name());
+    let (qos, _) = habit.partition.qos();
+    let owner = format!("{CLUSTER}|{}|{}|{}|{qos}", habit.user, habit.account, habit.partition.name());
     format!("{}|{}|{owner}|{}|{eligible}", id(job), job.id, job.submit)
 }
 

@@ -71,14 +71,19 @@ pub fn schedule(submitted: Vec<Job>) -> Vec<Job> {
 fn run(partition: Partition, mut queue: Vec<Job>) -> Vec<Job> {
     queue.order_by_key(|job| job.eligible);
     let mut free = vec![u64::MAX >> (64 - partition.units_per_node()); partition.nodes()];
-    let (mut started, mut running) = (Vec::new(), Vec::<Placement>::new());
+    let (mut started, mut running) = (Vec::new(), Vec::<(&str, Placement)>::new());
     let mut now = MARCH.from;
     while now < MARCH.to {
-        for ended in running.extract_if(.., |placement| placement.run.to <= now) {
+        for (_, ended) in running.extract_if(.., |(_, placement)| placement.run.to <= now) {
             ended.nodes.iter().for_each(|&(node, held)| free[node] |= held);
         }
         let mut position = 0;
         while let Some(job) = queue.get(position).filter(|job| job.eligible <= now) {
+            let own = running.iter().filter(|(user, _)| *user == job.habit.user);
+            if Some(own.count()) == partition.qos().1 {
+                position += 1;
+                continue;
+            }
             let Some(nodes) = claim(&mut free, job) else {
                 if now - job.eligible > PATIENCE {
                     break;
@@ -93,11 +98,11 @@ fn run(partition: Partition, mut queue: Vec<Job>) -> Vec<Job> {
                 let again = Job { submit: end, eligible: end + 120, outcome: Outcome::Completed, ..job.clone() };
                 queue.insert(queue.partition_point(|other| other.eligible <= again.eligible), again);
             }
-            running.push(placement.clone());
+            running.push((job.habit.user, placement.clone()));
             started.push(Job { placement: Some(placement), ..job });
         }
         let arrival = queue.iter().map(|job| job.eligible).find(|&time| time > now);
-        let next = running.iter().map(|placement| placement.run.to).chain(arrival).min();
+        let next = running.iter().map(|(_, placement)| placement.run.to).chain(arrival).min();
         // Slurm takes a moment to notice.
         now = next.unwrap_or(MARCH.to) + 2;
     }

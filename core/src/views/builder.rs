@@ -81,6 +81,11 @@ impl<'a> Builder<'a> {
         self.screen.field_errors.push((option.key(), message));
     }
 
+    /// Says that asking for the screen again would get further.
+    pub fn in_progress(&mut self, share: f64) {
+        self.screen.progress = Some(share);
+    }
+
     pub fn section(&mut self, id: &str, title: &str) {
         self.sections.push(Section { id: id.to_owned(), title: title.to_owned(), ..Section::default() });
     }

@@ -6,9 +6,10 @@ use crate::Scope;
 use crate::query::labels::Labels;
 use crate::query::{By, inventory};
 
-/// The dimensions that the loaded data can fill, in the order of [`By::ALL`].
+/// The dimensions that the loaded data can be filtered by, in the order of [`By::ALL`].
 pub fn dimensions(scope: &Scope) -> Vec<By> {
-    inventory::dimensions(scope)
+    // Only waiting has a cause, so a filter on it would leave every other figure blank.
+    inventory::dimensions(scope).into_iter().filter(|&by| by != By::WaitCause).collect()
 }
 
 /// The first `most` values of a dimension in all loaded data that contain a text in any letter case, and how many do.

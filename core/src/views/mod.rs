@@ -6,6 +6,7 @@ mod array;
 mod bars;
 mod build;
 mod builder;
+mod causes;
 mod change;
 mod charts;
 pub(crate) mod choices;
@@ -38,8 +39,10 @@ mod tiles;
 pub mod timeline;
 mod top;
 mod tracking;
+mod verdicts;
 mod waits;
 mod waste;
+pub(crate) mod whatif;
 
 pub use build::{all_tables, build, screen, tables};
 pub(crate) use build::{build_all, reported_views};
@@ -50,7 +53,7 @@ pub use inspect::inspect;
 
 use crate::contract::{Action, Button, Page, Purpose, View, ViewOption};
 use crate::model::Evidence;
-use crate::query::{Need, Row, Value};
+use crate::query::{Row, Value};
 use crate::{Dimension, Scope};
 
 fn fill(page: &mut Builder, what: &Page) {
@@ -78,17 +81,7 @@ fn fill(page: &mut Builder, what: &Page) {
                 Choice::new(statistics::part, "statistics", "Statistics"),
             ],
         ),
-        Page::View(View::Queue) if !page.scope.has_jobs() => reclaim::part(page),
-        Page::View(View::Queue) => {
-            let mut parts: [Choice<Part>; 2] = [
-                Choice::new(reclaim::part, "reclaim", "Buy or reclaim"),
-                Choice::new(waits::part, "waits", "Waiting times"),
-            ];
-            if !Need::GpuUse.is_met(page.scope) {
-                parts.reverse();
-            }
-            page.parts(ViewOption::QueuePart, &parts);
-        }
+        Page::View(View::Queue) => places::queue(page),
         Page::View(View::Change) => change::view(page),
         Page::View(View::Alerts) => alerts::view(page),
         Page::Job(place) => job::panel(page, *place),

@@ -1,7 +1,8 @@
 //! The tabs that gather several chapters of the report.
 
 use super::{Builder, Choice, Part, alerts, change, cluster, efficiency, export, gpus, reclaim, share};
-use super::{statistics, tracking, waits};
+use super::{statistics, tracking, verdicts, waits, whatif};
+use crate::Scope;
 use crate::contract::{View, ViewOption};
 use crate::query::Need;
 
@@ -10,17 +11,29 @@ fn offer(page: &mut Builder, option: ViewOption, parts: &[(bool, Choice<Part>)])
     page.parts(option, &parts);
 }
 
+/// The parts about the queue, which are a chapter of the report.
+fn queue_parts(scope: &Scope) -> [(bool, Choice<'static, Part>); 4] {
+    let has_holders = View::Queue.applies(scope);
+    [
+        (has_holders, Choice::new(verdicts::part, "verdicts", "Buy or reclaim")),
+        (scope.has_jobs(), Choice::new(whatif::idle_part, "idle", "Idle policy")),
+        (has_holders, Choice::new(reclaim::part, "reclaim", "Demand")),
+        (scope.has_jobs(), Choice::new(waits::part, "waits", "Waiting times")),
+    ]
+}
+
+pub fn queue(page: &mut Builder) {
+    offer(page, ViewOption::QueuePart, &queue_parts(page.scope));
+}
+
 pub fn capacity(page: &mut Builder) {
     let scope = page.scope;
-    let has_holders = View::Queue.applies(scope);
-    let mut parts: [(bool, Choice<Part>); 4] = [
-        (has_holders, Choice::new(reclaim::part, "reclaim", "Buy or reclaim")),
-        (scope.has_jobs(), Choice::new(waits::part, "waits", "Waiting times")),
-        (has_holders, Choice::new(cluster::part, "cluster", "Cluster")),
-        (scope.has_samples(), Choice::new(gpus::view, "gpus", "GPUs")),
-    ];
-    if scope.has_jobs() && !Need::GpuUse.is_met(scope) {
-        parts.swap(0, 1);
+    let (has_holders, mut parts) = (View::Queue.applies(scope), Vec::from(queue_parts(scope)));
+    parts.insert(1, (has_holders, Choice::new(whatif::part, "whatif", "What if")));
+    parts.push((has_holders, Choice::new(cluster::part, "cluster", "Cluster")));
+    parts.push((scope.has_samples(), Choice::new(gpus::view, "gpus", "GPUs")));
+    if scope.has_jobs() && !scope.facets().has_gpu_jobs && Need::Waits.is_met(scope) {
+        parts[..5].rotate_right(1);
     }
     offer(page, ViewOption::CapacityPart, &parts);
 }

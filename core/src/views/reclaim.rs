@@ -1,4 +1,4 @@
-//! Buy or reclaim: waste set against the demand of the same moment.
+//! Waste set against the demand of the same moment.
 
 use super::{Builder, Choice, charts, dimensions};
 use crate::Scope;
@@ -21,7 +21,7 @@ struct Verdict<'a> {
 
 pub fn part(page: &mut Builder) {
     let scope = page.scope;
-    page.section("reclaim", "Buy or reclaim");
+    page.section("reclaim", "Waste against demand");
     if page.lacks(Need::GpuHours) || page.lacks(Need::Times) || scope.has_jobs() && page.lacks(Need::Waits) {
         return;
     }
@@ -43,6 +43,7 @@ pub fn part(page: &mut Builder) {
         };
         let verdicts: Vec<Verdict> = pools.iter().map(verdict).collect();
         page.answer(answer(scope, &pools));
+        page.lacks(Need::GpuUse);
         page.text(pressure(scope, &verdicts[0]));
         page.table(pool_table(scope, dimension, &verdicts));
         page.section("demand", "Over time");
@@ -52,12 +53,8 @@ pub fn part(page: &mut Builder) {
             _ => verdicts.iter().take(CHARTS_IN_A_REPORT).collect(),
         };
         shown.into_iter().for_each(|verdict| page.chart(|| chart(scope, verdict)));
-        page.half_section("blame", "");
+        page.section("blame", "");
         page.table(blame_table(scope, dimension, &pools));
-    }
-    page.half_section("sizing", "");
-    if !page.lacks(Need::GpuUse) && !page.lacks(Need::GpuMemory) {
-        page.table(super::sizing::table(scope));
     }
 }
 

@@ -105,7 +105,13 @@ fn no_length_is_taken_on_trust() {
         (after_start(b"JOBS", &[job, table("steps", 1, &[constant("job", 1)])]), "job is out of range"),
         (after_start(b"SAMP", &[table("series", u32::MAX, &[])]), "more rows"),
         (after_start(b"SAMP", &[series.clone(), table("times", 1, &[constant("count", u32::MAX)])]), "more rows"),
-        (after_start(b"SAMP", &[series, table("times", 1, &[constant("count", 1), constant("first_high", 1 << 30)])]), "times"),
+        (
+            after_start(
+                b"SAMP",
+                &[series, table("times", 1, &[constant("count", 1), constant("first_high", 1 << 30)])],
+            ),
+            "times",
+        ),
         (file(&three_jobs(&[])[1..]), "order"),
         (file(&three_jobs(&[])[..3]), "settings"),
     ];

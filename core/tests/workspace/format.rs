@@ -127,7 +127,9 @@ fn the_files_of_version_1_open() {
         let mut exports = from_fixtures(&paths);
         set(&mut exports, "pricing.gpu_hour.H100", "4.5");
         let (opened, exports) = (report(&mut opened), report(&mut exports));
-        ["waste", "jobs", "telemetry", "window"].iter().for_each(|part| assert_same(&opened[part], &exports[part], name));
+        ["waste", "jobs", "telemetry", "window"]
+            .iter()
+            .for_each(|part| assert_same(&opened[part], &exports[part], name));
     }
 }
 
@@ -146,7 +148,8 @@ fn every_flag_of_a_job_is_saved_or_derived() {
 fn the_specification_names_every_column_and_member() {
     let declared = regex::Regex::new(r#"(?m)(?:^ +\w+ |[{,] \w+ |=> \(?|^ +)"([a-z_]+)"(?:,| \})"#).unwrap();
     let folder = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("src/import/saved");
-    let code: String = std::fs::read_dir(folder).unwrap().map(|own| std::fs::read_to_string(own.unwrap().path()).unwrap()).collect();
+    let code: String =
+        std::fs::read_dir(folder).unwrap().map(|own| std::fs::read_to_string(own.unwrap().path()).unwrap()).collect();
     let names: Vec<&str> = declared.captures_iter(&code).map(|found| found.get(1).unwrap().as_str()).collect();
     let missing: Vec<_> = names.iter().filter(|name| !SPECIFICATION.contains(&format!("`{name}`"))).collect();
     assert!(names.len() > 100 && missing.is_empty(), "{missing:?} of {}", names.len());
@@ -155,9 +158,34 @@ fn the_specification_names_every_column_and_member() {
 #[test]
 fn aaa_make() {
     let all: [(&str, &[&str]); 4] = [
-        ("slurm", &["slurm-22.05/full_P_D.txt", "slurm-22.05/sinfo.txt", "slurm-22.05/sreport_cluster_utilization_all.txt", "settings/version-1-questions.yaml", "workspace-v1/groups.csv"]),
-        ("samples", &["prometheus-day/clean/utilization.csv", "prometheus-day/clean/allocation.csv", "faults/mig-above-one/dmon.txt", "jobstats-week/sacct.txt"]),
-        ("lists", &["real-waits/seed1-base/sacct.txt", "real-waits/seed1-base/sinfo.txt", "real-waits/seed1-base/partitions.txt", "real-waits/seed1-base/qos.txt"]),
+        (
+            "slurm",
+            &[
+                "slurm-22.05/full_P_D.txt",
+                "slurm-22.05/sinfo.txt",
+                "slurm-22.05/sreport_cluster_utilization_all.txt",
+                "settings/version-1-questions.yaml",
+                "workspace-v1/groups.csv",
+            ],
+        ),
+        (
+            "samples",
+            &[
+                "prometheus-day/clean/utilization.csv",
+                "prometheus-day/clean/allocation.csv",
+                "faults/mig-above-one/dmon.txt",
+                "jobstats-week/sacct.txt",
+            ],
+        ),
+        (
+            "lists",
+            &[
+                "real-waits/seed1-base/sacct.txt",
+                "real-waits/seed1-base/sinfo.txt",
+                "real-waits/seed1-base/partitions.txt",
+                "real-waits/seed1-base/qos.txt",
+            ],
+        ),
         ("bundle", &["bundle-v1/selection.zip"]),
     ];
     for (name, paths) in all {

@@ -37,7 +37,15 @@ fn every_fixture_comes_back_as_it_was_read() {
         assert!(saved(&opened) == saved(&workspace), "{path:?}");
         formats.extend(opened.sources().iter().map(|source| source.report.format));
     }
-    for format in [Format::SacctJson, Format::Grafana, Format::Dmon, Format::Sinfo, Format::Qos, Format::Manifest, Format::Organization] {
+    for format in [
+        Format::SacctJson,
+        Format::Grafana,
+        Format::Dmon,
+        Format::Sinfo,
+        Format::Qos,
+        Format::Manifest,
+        Format::Organization,
+    ] {
         assert!(formats.contains(&format), "{format:?}");
     }
 }
@@ -187,7 +195,8 @@ fn only_a_change_since_opening_or_saving_is_unsaved() {
 fn a_key_leaves_no_real_name_in_the_lists_of_nodes_and_limits() {
     let paths = ["sacct", "sinfo", "partitions", "qos"].map(|name| format!("real-waits/seed1-base/{name}.txt"));
     let (mut site, mut zip) = (from_fixtures(&paths.each_ref().map(String::as_str)), Vec::new());
-    let written = idletally::export::bundle::write(&site.scope(&Filter::default()), &Default::default(), [3; 32], &mut zip);
+    let written =
+        idletally::export::bundle::write(&site.scope(&Filter::default()), &Default::default(), [3; 32], &mut zip);
     let mut with_key = load(&[&zip, written.unwrap().key_file.as_bytes()]);
     with_key.scope(&Filter::default());
     assert!(saved(&with_key) == saved(&load(&[&zip])));

@@ -10,6 +10,7 @@ mod output;
 mod query;
 mod save;
 mod sharing;
+mod whatif;
 
 use std::io::Write;
 use std::process::ExitCode;
@@ -24,6 +25,8 @@ enum Command {
     Analyze(analyze::Arguments),
     /// Answer any question: measures by dimensions under a filter
     Query(query::Arguments),
+    /// Replay the queue with more GPUs, without user limits, or under an idle policy
+    Whatif(whatif::Arguments),
     /// List whom to contact, and draft the notices
     Alerts(alerts::Arguments),
     /// Keep the data and the settings in one file, to add next month's exports to
@@ -46,6 +49,7 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Analyze(arguments) => analyze::run(arguments),
         Command::Query(arguments) => query::run(arguments),
+        Command::Whatif(arguments) => whatif::run(arguments),
         Command::Alerts(arguments) => alerts::run(arguments),
         Command::Save(arguments) => save::run(arguments),
         Command::Anonymize(arguments) => sharing::anonymize(arguments),

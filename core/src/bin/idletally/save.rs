@@ -47,7 +47,8 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let note = workspace.saving_note();
     // The check reads everything again, and should not need room for both.
     drop(workspace);
-    let saved = open(&mut scratch).map_err(|why| Failure::Unusable(format!("nothing was saved, as a check failed: {why}")))?;
+    let saved =
+        open(&mut scratch).map_err(|why| Failure::Unusable(format!("nothing was saved, as a check failed: {why}")))?;
     scratch.rewind().map_err(output::cannot_write(out))?;
     let mut batch = Batch::default();
     batch.update(held, scratch, Access::Usual)?;
@@ -72,10 +73,14 @@ fn remove(workspace: &mut Workspace, name: &str) -> Result<(), Failure> {
 fn open(file: &mut File) -> Result<Vec<(String, u64)>, String> {
     file.rewind().map_err(|error| error.to_string())?;
     let (mut workspace, mut upload) = (Workspace::default(), Upload::new(0, 1));
-    import::read("", &mut BufReader::new(file), &ReadOptions::default(), &mut |event| workspace.accept(&mut upload, 0, event));
+    import::read("", &mut BufReader::new(file), &ReadOptions::default(), &mut |event| {
+        workspace.accept(&mut upload, 0, event)
+    });
     workspace.commit(upload);
     let reports = workspace.sources().iter().map(|source| &source.report);
-    reports.map(|own| own.refusal.as_ref().map_or(Ok((own.name.clone(), own.rows_read)), |why| Err(why.cause()))).collect()
+    reports
+        .map(|own| own.refusal.as_ref().map_or(Ok((own.name.clone(), own.rows_read)), |why| Err(why.cause())))
+        .collect()
 }
 
 /// A workspace may be all that is left of past months, so none is replaced by one that lacks them.

@@ -225,6 +225,8 @@ fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabular
     }
     job.flags.set(Flags::VOUCHED, allocated.is_vouched);
     job.gpu_model = if allocated.is_given { allocated.gpu_model } else { requested.gpu_model };
+    job.flags
+        .set(Flags::ANY_MODEL, requested.gpus > Some(0) && requested.gpu_model.is_none() && job.gpu_model.is_some());
 }
 
 /// Before 21.08 ReqMem ends in `c` (for each CPU) or `n` (for each node).

@@ -83,7 +83,8 @@ impl Reader<'_> {
         let mut bytes = Vec::with_capacity(length.min(1 << 20));
         self.position += self.input.take(length as u64).read_to_end(&mut bytes).map_err(unreadable)? as u64;
         self.checksum.update(&bytes);
-        let cut = || Fault::Damaged(format!("it is cut off after {} bytes", crate::format::count(self.position as f64)));
+        let cut =
+            || Fault::Damaged(format!("it is cut off after {} bytes", crate::format::count(self.position as f64)));
         if bytes.len() == length { Ok(bytes) } else { Err(cut().into()) }
     }
 
@@ -132,7 +133,10 @@ fn read_chunks(reader: &mut Reader, sink: Sink) -> Result<(), Refusal> {
             }
             content = inflated;
         }
-        sink(Event::Jobs(JobBatch { saved: Some(Chunk { kind, content: Packed(content), room }), ..JobBatch::default() }));
+        sink(Event::Jobs(JobBatch {
+            saved: Some(Chunk { kind, content: Packed(content), room }),
+            ..JobBatch::default()
+        }));
     }
 }
 

@@ -241,7 +241,8 @@ impl<'a> Tables<'a> {
 
     /// Counts rows against what the chunk's size allows.
     pub fn spend(&mut self, rows: u64) -> Result<(), Fault> {
-        let left = self.room.checked_sub(rows).ok_or_else(|| Fault::damaged("a part claims more rows than it can hold"));
+        let left =
+            self.room.checked_sub(rows).ok_or_else(|| Fault::damaged("a part claims more rows than it can hold"));
         left.map(|left| self.room = left)
     }
 

@@ -122,7 +122,8 @@ pub fn read(chunk: &Chunk, names: &[Name]) -> Result<Vec<Series>, Fault> {
     let mut tables = Tables::read(chunk, names)?;
     let (mut series, mut times) = (tables.take("series", SERIES_WEIGHT)?, tables.take("times", 1)?);
     let columns = LABELS.iter().map(|label| series.column(label)).collect::<Result<Vec<Vec<Name>>, _>>()?;
-    let mut all = Vec::from_iter((0..series.rows).map(|row| labelled(std::array::from_fn(|label| columns[label][row]))));
+    let mut all =
+        Vec::from_iter((0..series.rows).map(|row| labelled(std::array::from_fn(|label| columns[label][row]))));
 
     let [high, low, gap, count] = ["first_high", "first_low", "gap", "count"].map(|name| times.column::<u32>(name));
     let (high, low, gap, count) = (high?, low?, gap?, count?);

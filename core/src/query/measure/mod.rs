@@ -17,6 +17,7 @@ use super::piece::{Facts, Piece};
 use super::{JobColumn, Scope, ratio};
 use crate::contract::Unit;
 use crate::engine::ledger::Class;
+use crate::engine::waits::Cause;
 use crate::fleet::{self, Standing};
 use crate::model::{Evidence, Flags, Job, State};
 
@@ -131,7 +132,7 @@ measures! {
             quotient!(HoursRun / HoursAllowed);
         WaitingGpuHours "waiting_gpu_hours" "GPU-hours waited for" Amount
             "GPUs asked for, times the time from Submit to Start or to the cancelling. For pods, the time without a node."
-            base!(Waits, Sum, |scope, piece| Some(piece.amount));
+            derived!(|scope, hours: HoursWaited| hours.or((scope.selects_causes() && scope.has_gpu_waits()).then_some(0.0)));
         WaitMedianSeconds "wait_median_seconds" "Median wait" Seconds "Start less Submit, of the middle one of the jobs that started."
             of(JobColumn::Wait, Statistic::Median);
         WaitP90Seconds "wait_p90_seconds" "90th percentile wait" Seconds "The wait that nine in ten of those jobs stayed within."
@@ -208,6 +209,9 @@ measures! {
         /// Allocated, and not counted as anybody's waste.
         UnwastedHours ledger!(|scope, piece| Some(unwasted(scope, piece)));
         UnwastedCost ledger!(|scope, piece| Some(cost(scope, piece, unwasted(scope, piece))));
+        HoursWaited base!(Waits, Sum, |scope, piece| Some(piece.amount));
+        /// Known only where waits are divided by their causes.
+        InferredLimitHours base!(Waits, Sum, |scope, piece| Some(piece.amount * one_if(piece.cause? == Cause::InferredLimit)));
         /// Waiting that counts from Eligible.
         BacklogHours base!(Backlog, Sum, |scope, piece| Some(piece.amount));
 

@@ -13,6 +13,15 @@ const MOST_ROWS: usize = 500;
 pub fn show(page: &mut Builder, query: &Query) {
     let mut shown = query.clone();
     shown.top = (page.purpose != Purpose::Data).then_some(MOST_ROWS);
+    if query.is_of_causes() && page.purpose != Purpose::Data {
+        if let Err(error) = query::causes::check_size(page.scope, query) {
+            return page.answer(format::capitalize(&format!("{error}.")));
+        }
+        let scope = page.scope;
+        if page.with_causes(|effort| query::causes::prepare(scope, query, effort)).is_none() {
+            return;
+        }
+    }
     let Ok((answer, rows)) = query::run_grouped(page.scope, &shown) else { return };
     if page.purpose == Purpose::Data {
         return page.table(answer.table);

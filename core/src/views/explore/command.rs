@@ -15,20 +15,25 @@ const MOST_PATHS: usize = 12;
 const FOLDER: &str = "data";
 
 pub fn show(page: &mut Builder, query: &Query) {
-    let scope = page.scope;
     page.section("command", "The same from the command line");
+    line(page, "query", &query.conditions, |terms| super::as_question("", query, terms).arguments());
+}
+
+/// Of any subcommand. `arguments` gets the conditions that no flag can carry, as `--where` takes them.
+pub fn line(page: &mut Builder, subcommand: &str, more: &[Condition], arguments: impl Fn(&str) -> String) {
+    let scope = page.scope;
     let (flags, mut conditions) = filter_flags(scope);
-    conditions.extend(scope.added_conditions().iter().chain(&query.conditions).cloned());
+    conditions.extend(scope.added_conditions().iter().chain(more).cloned());
     let terms = terms(&conditions);
     if Condition::parse(&crate::format::printable(&terms)).as_ref() != Ok(&conditions) {
         return page.text("A value in the filter has characters that a command line cannot carry.");
     }
     let (paths, needs_settings) = (paths(scope), needs_settings(scope));
     let named = paths.clone().unwrap_or(vec![FOLDER.to_owned()]);
-    let words = ["idletally query".to_owned()]
+    let words = [format!("idletally {subcommand}")]
         .into_iter()
         .chain(named.iter().map(|path| shell_word(path)))
-        .chain([super::as_question("", query, &terms).arguments()])
+        .chain(Some(arguments(&terms)).filter(|own| !own.is_empty()))
         .chain(flags)
         .chain(needs_settings.then(|| "--settings idletally-settings.yaml".to_owned()));
     page.add(Block::Code(words.collect::<Vec<_>>().join(" ")));
@@ -82,7 +87,11 @@ fn filter_flags(scope: &Scope) -> (Vec<String>, Vec<Condition>) {
 fn paths(scope: &Scope) -> Option<Vec<String>> {
     let is_settings =
         |source: &Source| matches!(source.report.format, Format::Settings | Format::Pricing | Format::AlertConfig);
-    let sources = scope.workspace.sources().iter().filter(|own| own.report.refusal.is_none() && (!is_settings(own) || own.saved_in.is_some()));
+    let sources = scope
+        .workspace
+        .sources()
+        .iter()
+        .filter(|own| own.report.refusal.is_none() && (!is_settings(own) || own.saved_in.is_some()));
     let (mut names, mut paths): (Vec<&str>, Vec<String>) = (Vec::new(), Vec::new());
     for source in sources {
         let name = source.origin();
@@ -108,7 +117,7 @@ fn needs_settings(scope: &Scope) -> bool {
     scope.workspace.documents().any(|document| matches!(document, Document::Settings(_)))
         || scope.workspace.sources().iter().any(|source| source.saved_in.is_some())
         || own.thresholds != usual.thresholds
-        || own.pricing != usual.pricing
+        || (&own.pricing, &own.capacity) != (&usual.pricing, &usual.capacity)
         || (own.step_seconds, own.labels_as_allocation) != (usual.step_seconds, usual.labels_as_allocation)
         || (&own.window_from, &own.window_to) != (&usual.window_from, &usual.window_to)
 }

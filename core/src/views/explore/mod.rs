@@ -2,7 +2,7 @@
 
 mod answer;
 mod chart;
-mod command;
+pub(super) mod command;
 mod form;
 mod ready;
 

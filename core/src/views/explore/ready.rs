@@ -26,6 +26,7 @@ const ALL: &[Ready] = &[
     ready("When in the week is waste highest?", &[WasteShare, WasteGpuHours], &[By::HourOfDay, By::Weekday], ""),
     ready("Who leaves sessions idle?", WASTE, &[By::Owner], "interactive=yes"),
     ready("How busy is each GPU model?", &[GpuUtilization, AllocatedGpuHours], &[By::GpuModel], ""),
+    ready("Why do jobs wait?", &[WaitingGpuHours], &[By::Partition, By::WaitCause], ""),
     ready("Do larger jobs wait longer?", &[WaitMedianSeconds, WaitP90Seconds, Jobs], &[By::Gpus], ""),
     ready("Whose jobs end badly?", &[AllocatedGpuHours, Jobs], &[By::User, By::State], FAILURES),
     ready("Who holds the GPUs?", &[AllocatedGpuHours, Jobs], &[By::User], ""),

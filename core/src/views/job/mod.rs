@@ -21,6 +21,7 @@ pub fn panel(page: &mut Builder, place: JobRef) {
     let Some(job) = scope.jobs().try_get(place) else { return page.text(GONE) };
     page.section("job", format!("Job {} {}", job.id().text(scope.names()), scope.text(job.name)).trim());
     summary::show(page, place, &job);
+    super::causes::of_job(page, place);
     page.section("record", "Its record");
     record(page, place, &job);
     let curves = JobCurves::of(scope, place, MOST_CURVES);
