@@ -1,8 +1,8 @@
 //! Views: each is one function from a [`Scope`](crate::Scope) to sections, and appears on the page and in every export.
 
 pub use crate::contract::{
-    Action, Block, Button, Cell, Cells, Column, Control, Download, Figure, Input, JobQuery, Notice, Options, Page,
-    Prepared, Purpose, Row, Screen, Section, Subject, SubjectKind, Table, Tally, Unit, View, ViewOption,
+    Action, Block, Button, Cell, Cells, Column, Control, Download, Figure, Handout, Input, JobQuery, Notice, Options,
+    Page, Prepared, Purpose, Row, Screen, Section, Subject, SubjectKind, Table, Tally, Unit, View, ViewOption,
 };
 pub use crate::query::JobList;
 pub use crate::views::choices::{dimensions, values};

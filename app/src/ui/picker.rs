@@ -64,7 +64,8 @@ pub fn Picker(is_open: RwSignal<bool>) -> impl IntoView {
     );
     let typed = Memo::new(move |_| {
         let is_condition = found.read().2 == 0 && text.read().contains(['=', '<', '>', '~']);
-        is_condition.then(|| Condition::parse(&text.read()).map_err(|error| error.to_string()))
+        is_condition
+            .then(|| Condition::parse_among(&text.read(), &store.dimensions.read()).map_err(|error| error.to_string()))
     });
     let close = move || {
         is_open.set(false);
@@ -100,7 +101,12 @@ pub fn Picker(is_open: RwSignal<bool>) -> impl IntoView {
     let option =
         move |own: By| view! { <option value=own.key() prop:selected=move || by.get() == own>{own.title()}</option> };
     let choose = move |event| {
-        By::ALL.iter().filter(|own| own.key() == event_target_value(&event)).for_each(|own| by.set(*own));
+        store
+            .dimensions
+            .get_untracked()
+            .into_iter()
+            .filter(|own| own.key() == event_target_value(&event))
+            .for_each(|own| by.set(own));
     };
     view! {
         <div class="picker" on:keydown=move |event: KeyboardEvent| if event.key() == "Escape" { close() }>

@@ -1,7 +1,5 @@
 //! Notices and reports as `.eml` files and `mailto:` links. Nothing is ever sent.
 
-use std::io::{Cursor, Write};
-
 use mail_builder::MessageBuilder;
 use mail_builder::headers::raw::Raw;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
@@ -81,19 +79,7 @@ pub(crate) fn edited_notices(scope: &Scope, options: &Options, now: i64) -> Resu
     if files.is_empty() {
         return Err("No notice is due.".to_owned());
     }
-    let pack = || -> zip::result::ZipResult<Vec<u8>> {
-        let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
-        for file in &files {
-            archive.start_file(file.name.as_str(), zip::write::SimpleFileOptions::default())?;
-            archive.write_all(&file.bytes)?;
-        }
-        Ok(archive.finish()?.into_inner())
-    };
-    Ok(File {
-        name: "notices.zip".to_owned(),
-        media_type: "application/zip",
-        bytes: pack().map_err(|error| error.to_string())?,
-    })
+    Ok(File { name: "notices.zip".to_owned(), media_type: "application/zip", bytes: crate::render::zip::pack(&files)? })
 }
 
 pub(crate) fn mailto(draft: &Draft) -> String {

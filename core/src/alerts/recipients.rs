@@ -5,17 +5,26 @@ use crate::address::is_address;
 use crate::engine::bundles;
 use crate::import::bundle::Category;
 use crate::settings::alerts::Audience;
+use crate::settings::roster::HolderKind;
 
 impl Outcome<'_> {
     /// The addresses of a notice, or why there is none and what to do.
     pub fn recipients(&self, case: &Case) -> Result<Vec<String>, &'static str> {
         let (scope, who) = (&self.run.scope, case.who.as_str());
+        let listed = |kind| {
+            let member = scope.workspace.organization.member(kind, who).filter(|own| !own.email.is_empty());
+            member.map(|own| vec![own.email.clone()])
+        };
         if self.rule().kind.audience == Audience::Namespaces {
             let pairs = self.rule().list("namespace_emails").into_iter().filter_map(|pair| pair.split_once('='));
             let own: Vec<_> = pairs.filter(|pair| pair.0.trim() == who).map(|pair| pair.1.trim().to_owned()).collect();
             return Some(own)
                 .filter(|own| !own.is_empty())
+                .or_else(|| listed(HolderKind::Namespace))
                 .ok_or("Give the namespace a recipient in the alert's namespace_emails, as namespace=address.");
+        }
+        if let Some(own) = listed(HolderKind::User) {
+            return Ok(own);
         }
         let domain = scope.settings().mail_domain.trim_start_matches('@');
         let address = match () {

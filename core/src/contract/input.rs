@@ -95,6 +95,11 @@ impl Format {
         }
     }
 
+    /// Whether it says who belongs where.
+    pub fn is_organization(self) -> bool {
+        matches!(self, Format::Organization | Format::Associations)
+    }
+
     /// Whether it holds job records.
     pub fn is_jobs(self) -> bool {
         matches!(self, Format::Sacct | Format::SacctFixedWidth | Format::SacctJson)

@@ -16,9 +16,11 @@ pub enum SubjectKind {
     /// Named `namespace/workload`.
     Workload,
     Node,
+    /// A value of one of the organization's columns.
+    Group(super::OrgColumn),
 }
 
-/// One user, account, namespace, workload or node.
+/// One user, account, namespace, workload, node or group.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Subject {
@@ -34,7 +36,14 @@ impl SubjectKind {
 
     /// Its name for a reader.
     pub fn label(self) -> &'static str {
-        ["User", "Account", "Namespace", "Workload", "Node"][self as usize]
+        match self {
+            SubjectKind::User => "User",
+            SubjectKind::Account => "Account",
+            SubjectKind::Namespace => "Namespace",
+            SubjectKind::Workload => "Workload",
+            SubjectKind::Node => "Node",
+            SubjectKind::Group(column) => column.title(),
+        }
     }
 
     fn of_column(key: &str) -> Option<SubjectKind> {

@@ -128,6 +128,20 @@ options! {
     TableSort "table.sort",
     /// Whether its largest comes first.
     TableDescending "table.descending",
+    /// The dimension that the organization is shown by.
+    OrganizationBy "organization.by",
+    /// The dimension that statements are made for.
+    StatementsPer "statements.per",
+    /// The name of the statement that is shown.
+    StatementShown "statements.shown",
+    /// The title of the brief.
+    BriefTitle "brief.title",
+    /// A note below it.
+    BriefNote "brief.note",
+    /// Whether it may name individuals.
+    BriefNames "brief.names",
+    /// The dimension whose largest values it shows.
+    BriefPer "brief.per",
     /// The tab within Capacity.
     CapacityPart "capacity.part",
     /// The tab within Contact.

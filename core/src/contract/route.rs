@@ -112,6 +112,8 @@ pub enum Page {
     Cells(Box<Cells>),
     /// A view of one subject alone. Opening it adds the subject to the filter, by a condition if it has no term.
     Narrowed(View, Subject),
+    /// The part of the page that makes a document. [`Handout::download`](super::Handout::download) gives that.
+    Handout(super::Handout),
 }
 
 impl Page {

@@ -29,6 +29,10 @@ pub enum Unit {
     Seconds,
     Mib,
     Time,
+    /// Money to the cent.
+    Charge,
+    /// Money for one of something, to four decimals.
+    Rate,
 }
 
 impl Unit {
@@ -44,6 +48,11 @@ impl Unit {
             Unit::Ordinal => format!("{number:.0}"),
             Unit::Ratio => format::percent(number),
             Unit::Money => format::nonzero(number, if number.abs() < 10.0 && number != 0.0 { 2 } else { 0 }),
+            Unit::Charge => format::decimal(number, 2),
+            Unit::Rate => {
+                let text = format::nonzero(number, 4);
+                text.strip_suffix("00").or(text.strip_suffix('0')).unwrap_or(&text).to_owned()
+            }
             Unit::Seconds => format::duration(number),
             Unit::Mib => format::memory(number),
             Unit::Difference => format::signed(format::decimal(number, 1), (number * 10.0).round()),

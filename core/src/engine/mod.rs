@@ -11,6 +11,7 @@ mod memo;
 mod models;
 mod nodes;
 mod opening;
+pub mod organization;
 mod peaks;
 mod sampling;
 mod saving;

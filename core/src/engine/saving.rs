@@ -48,6 +48,7 @@ impl Workspace {
             is_fresh: _,
             saved_state: _,
             waits: _,
+            organization: _,
         } = self;
         let (sources, mut writer, mut numbering) =
             (self.distinct_sources(), Writer::start(out)?, Numbering::new(names));

@@ -93,6 +93,7 @@ pub struct Workspace {
     pub(super) nodes: OnceLock<Nodes>,
     pub(crate) window: Window,
     pub(crate) ledger: Ledger,
+    pub(crate) organization: super::organization::Organization,
     /// What is kept here may rest on no setting that spares the workspace a refresh.
     pub(crate) memo: Memo,
     pub(super) waits: super::waits::Waits,
@@ -263,6 +264,8 @@ impl Workspace {
         self.facets.has_gpu_evidence |= evidence::from_telemetry(&mut self.jobs, &self.fleet, &self.settings);
         self.window = Window::find(self);
         self.note_unpriced();
+        let mut notes = std::mem::take(&mut self.notes);
+        (self.organization, self.notes) = (super::organization::Organization::of(self, &mut notes), notes);
         self.is_fresh = true;
     }
 

@@ -11,6 +11,7 @@ pub mod bundle {
     };
 }
 pub mod csv;
+mod handout;
 pub mod html;
 pub mod json;
 /// Notices and reports as `.eml` files. Nothing is ever sent.
@@ -19,17 +20,19 @@ pub mod mail {
     pub use crate::alerts::mail::{alert_report, all_notices, messages, notice};
 }
 pub mod query;
+pub mod statements;
 pub mod text;
 pub mod whatif;
 
 pub use crate::contract::File;
-use crate::report::{self, Download, Options, Purpose};
+use crate::report::{self, Download, Options, Page, Purpose};
 use crate::{Scope, format, settings};
 
 /// The file behind a download button. `now` dates mail drafts.
 pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> Result<File, String> {
     const CSV: &str = "text/csv";
     let (name, media_type, bytes) = match what {
+        Download::Table { page: Page::Handout(what), .. } => return handout::file(scope, *what, options, now),
         Download::Table { page, name } => {
             let find = |purpose| {
                 report::tables(&report::build(scope, page, options, purpose)).find(|table| table.name == *name).cloned()

@@ -158,6 +158,9 @@ pub(crate) struct Grouping {
 pub(crate) fn run_grouped(scope: &Scope, query: &Query) -> Result<(Answer, Grouping), Error> {
     query.check()?;
     super::causes::check_size(scope, query)?;
+    for by in query.by.iter().copied().chain(query.conditions.iter().filter_map(Condition::dimension)) {
+        By::parse_among(by.key(), &scope.org_dimensions())?;
+    }
     let scope = scope.narrowed(&query.conditions);
     let measures = if query.is_job_table() {
         &[Measure::AllocatedGpuHours, Measure::WasteGpuHours, Measure::WasteCost]

@@ -1,7 +1,12 @@
 //! When a budget ran out, or will.
 
-use super::{Measure, Scope};
-use crate::time::{Grain, LAST_INSTANT};
+use super::calendar::Line;
+use super::{By, Measure, Row, Scope, Value};
+use crate::engine::organization::{Allowance, Budgeted};
+use crate::groups::Groups;
+use crate::model::Map;
+use crate::sorting::Order;
+use crate::time::{Grain, LAST_INSTANT, Period};
 
 /// A budget against what the selection used.
 pub struct Budget {
@@ -23,13 +28,107 @@ impl Budget {
 
 fn day_reached(scope: &Scope, measure: Measure, hours: f64) -> Option<i64> {
     let days = scope.calendar(&[scope.covered()?], Some(Grain::Day))?;
-    let day = days.lines(None, measure).pop()?.running_total().iter().position(|&reached| reached >= hours)?;
-    Some(days.buckets.period(day).from)
+    Some(days.buckets.period(reaches(&days.lines(None, measure).pop()?, hours)?).from)
+}
+
+fn reaches(line: &Line, hours: f64) -> Option<usize> {
+    line.running_total().iter().position(|&reached| reached >= hours && reached > 0.0)
 }
 
 fn foreseen(scope: &Scope, measure: Measure, hours_left: f64) -> Option<i64> {
     let spans = scope.complete();
+    at_rate(&spans, scope.within_spans(&spans).figure(measure), hours_left)
+}
+
+fn at_rate(spans: &[Period], used_in_them: Option<f64>, hours_left: f64) -> Option<i64> {
     let seconds: i64 = spans.iter().map(|span| span.seconds()).sum();
-    let rate = super::ratio(scope.within_spans(&spans).figure(measure).filter(|&used| used > 0.0)?, seconds as f64)?;
+    let rate = super::ratio(used_in_them.filter(|&used| used > 0.0)?, seconds as f64)?;
     Some((spans.last()?.to as f64 + hours_left / rate).min(LAST_INSTANT as f64) as i64)
+}
+
+/// One of the organization's budgets.
+pub struct Standing {
+    pub value: Value,
+    pub period: Period,
+    /// How many holders' own budgets it is the sum of.
+    pub parts: usize,
+    pub hours: f64,
+    /// `None` if the data does not count GPUs.
+    pub used: Option<f64>,
+    /// As in [`Budget`], unless that is after the budget's end.
+    pub runs_out: Option<i64>,
+    /// What `used` is read from.
+    pub row: Option<Row>,
+}
+
+impl Standing {
+    /// Below zero once it is overspent.
+    pub fn remaining(&self) -> Option<f64> {
+        Some(self.hours - self.used?)
+    }
+
+    pub fn used_share(&self) -> Option<f64> {
+        super::ratio(self.used?, self.hours)
+    }
+}
+
+fn dimension(kind: &Budgeted) -> By {
+    match kind {
+        Budgeted::Group(column) => super::organization::dimension_of(column),
+        Budgeted::Holder(kind) => kind.dimension().into(),
+    }
+}
+
+/// Those in which anything has a budget.
+pub fn dimensions(scope: &Scope) -> Vec<By> {
+    let kinds = scope.workspace.organization.budgets.chunk_by(|a, b| a.kind == b.kind);
+    kinds.map(|own| dimension(&own[0].kind)).collect()
+}
+
+/// The budgets of a dimension that touch the selected period, against all that was used up to its end. A budget is
+/// spent whatever else the filter leaves out.
+pub fn standings(scope: &Scope, by: By) -> Vec<Standing> {
+    let (mut by_period, selected) = (Groups::<Period, Vec<&Allowance>>::default(), scope.period());
+    let kinds = scope.workspace.organization.budgets.chunk_by(|a, b| a.kind == b.kind);
+    for budget in kinds.filter(|own| dimension(&own[0].kind) == by).flatten() {
+        if budget.period.intersect(selected).seconds() > 0 {
+            by_period.entry(budget.period).push(budget);
+        }
+    }
+    let mut all = Vec::new();
+    for (period, budgets) in by_period.list {
+        let so_far = Period { to: period.to.min(selected.to), ..period };
+        let scope = Scope::everything(scope.workspace).within(Some(so_far).filter(|own| *own != Period::ALL));
+        all.extend(of_one_period(&scope, by, &budgets));
+    }
+    all.order_by(|a, b| (&a.value, a.period.from).cmp(&(&b.value, b.period.from)));
+    super::rank_by(&mut all, |own| own.used_share().unwrap_or(f64::NAN));
+    all
+}
+
+fn of_one_period(scope: &Scope, by: By, budgets: &[&Allowance]) -> Vec<Standing> {
+    const HOURS: Measure = Measure::AllocatedGpuHours;
+    let by_value = |scope: &Scope| -> Map<Value, Row> {
+        scope.by(by).rows(&[HOURS]).into_iter().map(|row| (row.value().clone(), row)).collect()
+    };
+    let spans = scope.complete();
+    let (used, in_window) = (by_value(scope), by_value(&scope.within_spans(&spans)));
+    let days = std::cell::LazyCell::new(|| {
+        let days = scope.calendar(&[scope.covered()?], Some(Grain::Day))?;
+        Some((days.lines(Some(by.into()), HOURS), days.buckets))
+    });
+    let standing = |budget: &&Allowance| {
+        let value = by.as_term().map_or_else(|| Value::text(&budget.name), |own| Value::term(own, &budget.name));
+        let row = used.get(&value).cloned();
+        let used = row.as_ref().and_then(|row| row.get(HOURS)).or(scope.figure(HOURS).and(Some(0.0)));
+        let runs_out = match used.filter(|&used| used > 0.0) {
+            Some(used) if used >= budget.hours => days.as_ref().and_then(|(lines, buckets)| {
+                Some(buckets.period(reaches(lines.iter().find(|line| line.value == value)?, budget.hours)?).from)
+            }),
+            used => used.and_then(|used| at_rate(&spans, in_window.get(&value)?.get(HOURS), budget.hours - used)),
+        };
+        let (period, runs_out) = (budget.period, runs_out.filter(|&at| at < budget.period.to));
+        Standing { value, period, parts: budget.parts, hours: budget.hours, used, runs_out, row }
+    };
+    budgets.iter().map(standing).collect()
 }

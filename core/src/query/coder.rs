@@ -3,7 +3,7 @@
 use super::dimension::{Codes, EVIDENCE, JOB, POD, Source};
 use super::piece::{Facts, Piece, Side};
 use super::value::AMBIGUOUS;
-use super::{Band, By, Scope, Value};
+use super::{Band, By, Scope, Value, organization};
 use crate::contract::Dimension;
 use crate::engine::ledger::{Doubt, UNDATED};
 use crate::fleet::Party;
@@ -52,10 +52,23 @@ impl From<Dimension> for Split<'_> {
 #[derive(Clone)]
 pub(super) enum Cut {
     Doubt(Doubt),
+    /// At each instant at which somebody changes group, and by [`Doubt::Job`].
+    Moves(std::sync::Arc<[i64]>),
     Nodes,
     Models,
     Causes,
     Time(Buckets),
+}
+
+impl Cut {
+    /// From which doubt on it sets the evidence apart.
+    pub fn doubt(&self) -> Option<Doubt> {
+        match self {
+            Cut::Doubt(doubt) => Some(*doubt),
+            Cut::Moves(_) => Some(Doubt::Job),
+            _ => None,
+        }
+    }
 }
 
 /// The codes from here on stand for holders that are no job, and the last for the ambiguous.
@@ -67,6 +80,7 @@ pub(super) struct Coder<'a> {
     split: Split<'a>,
     source: Option<Source>,
     pub cut: Option<Cut>,
+    org_column: Option<&'a crate::engine::organization::Column>,
     /// By code, and by the index of a holder that is no job.
     ids: Vec<u32>,
     other_ids: Vec<u32>,
@@ -81,7 +95,12 @@ impl<'a> Coder<'a> {
             Split::By(by) | Split::Explained(by) | Split::Pool(by) => Some(by.source()),
             _ => None,
         };
+        let org_column = if let Some(Source::Organization(column)) = source { scope.org_column(column) } else { None };
         let cut = match (split, source) {
+            (_, Some(Source::Organization(_))) => Some(match org_column.filter(|own| !own.moves.is_empty()) {
+                Some(column) => Cut::Moves(column.moves.clone()),
+                None => Cut::Doubt(Doubt::Job),
+            }),
             (_, Some(Source::Holder { doubt, .. })) => doubt.map(Cut::Doubt),
             (Split::Band(_) | Split::Named(_), _) => Some(Cut::Doubt(Doubt::Job)),
             (_, Some(Source::Node)) => Some(Cut::Nodes),
@@ -96,7 +115,7 @@ impl<'a> Coder<'a> {
             _ => None,
         };
         let (ids, other_ids, lookup, values) = Default::default();
-        Coder { scope, split, source, cut, ids, other_ids, lookup, values }
+        Coder { scope, split, source, cut, org_column, ids, other_ids, lookup, values }
     }
 
     pub fn is_of_gpu_time(&self) -> bool {
@@ -140,7 +159,7 @@ impl<'a> Coder<'a> {
             if matches!(facts, Facts::Jobs | Facts::Submissions) {
                 return;
             }
-            let doubt = if let Some(Cut::Doubt(doubt)) = self.cut { Some(doubt) } else { None };
+            let doubt = self.cut.as_ref().and_then(Cut::doubt);
             for (piece, code) in pieces.iter().zip(codes) {
                 if piece.holder.job().is_none() {
                     *code = piece.holder.0;
@@ -151,6 +170,13 @@ impl<'a> Coder<'a> {
         };
         match (self.split, self.source, &self.cut) {
             (_, Some(Source::Holder { codes: of_jobs, .. }), _) => of_holders(codes, Some(of_jobs)),
+            (_, Some(Source::Organization(_)), _) => {
+                codes.fill(0);
+                of_holders(codes, None);
+                for (piece, code) in pieces.iter().zip(codes).filter(|(_, code)| **code != UNSEEN) {
+                    *code = organization::code(scope, self.org_column, facts, piece).unwrap_or(*code);
+                }
+            }
             (Split::Band(band), ..) => {
                 each(pieces, codes, |piece| piece.holder.job().and_then(band).map_or(0, |band| band + 1));
                 of_holders(codes, None);
@@ -211,6 +237,7 @@ impl<'a> Coder<'a> {
             (_, Some(Source::Holder { of_job, .. })) => {
                 of_job(scope, piece.holder.0, &scope.jobs().get(piece.holder.0))
             }
+            (_, Some(Source::Organization(_))) => organization::value(self.org_column, code),
             (_, Some(Source::Node)) => Value::term(Dimension::Node, scope.workspace.nodes().name(code)),
             (_, Some(Source::Model)) => Value::term(Dimension::GpuModel, &scope.models().model(code).name),
             (_, Some(Source::Gpu)) => numbered.map_or(Value::Blank, Value::Gpu),

@@ -1,10 +1,10 @@
 //! The dimensions. Each is declared once here, and then works in every query, filter and view.
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::piece::Piece;
 use super::{Scope, Value};
-use crate::contract::{Dimension, SubjectKind};
+use crate::contract::{Dimension, OrgColumn, SubjectKind};
 use crate::engine::ledger::Doubt;
 use crate::fleet::{Party, workload};
 use crate::model::{Job, JobRef, Name, Owner};
@@ -23,6 +23,7 @@ pub(super) enum Source {
         /// From which doubt on it is unknown whose value the evidence has. `None` if all jobs have the same.
         doubt: Option<Doubt>,
     },
+    Organization(OrgColumn),
     Node,
     Model,
     Gpu,
@@ -83,31 +84,35 @@ macro_rules! name {
 macro_rules! dimensions {
     ($($name:ident $key:literal $title:literal $definition:literal $source:expr;)*) => {
         /// A dimension to group by or to filter on.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
         #[non_exhaustive]
-        pub enum By { $(#[doc = $definition] #[serde(rename = $key)] $name),* }
+        pub enum By {
+            $(#[doc = $definition] $name,)*
+            /// A column of the organization. [`Scope::org_dimensions`] lists those that are loaded.
+            Org(OrgColumn),
+        }
 
         impl By {
-            /// Every dimension.
+            /// Every dimension that needs no organization file.
             pub const ALL: &[By] = &[$(By::$name),*];
 
             /// Its name in queries and in their answers.
             pub fn key(self) -> &'static str {
-                match self { $(By::$name => $key),* }
+                match self { $(By::$name => $key,)* By::Org(column) => column.key() }
             }
 
             /// The heading of its column.
             pub fn title(self) -> &'static str {
-                match self { $(By::$name => $title),* }
+                match self { $(By::$name => $title,)* By::Org(column) => column.title() }
             }
 
             /// What its values are, in a sentence.
             pub fn definition(self) -> &'static str {
-                match self { $(By::$name => $definition),* }
+                match self { $(By::$name => $definition,)* By::Org(_) => OF_ORGANIZATION }
             }
 
             pub(super) fn source(self) -> Source {
-                match self { $(By::$name => $source),* }
+                match self { $(By::$name => $source,)* By::Org(column) => Source::Organization(column) }
             }
         }
     };
@@ -209,8 +214,27 @@ impl By {
         matches!(self.source(), Source::Class | Source::Evidence | Source::Gpu)
     }
 
+    /// Whether it says who held the GPUs.
+    pub fn is_of_who(self) -> bool {
+        self.is_of_pods() || matches!(self, By::User | By::Account | By::Owner | By::Org(_))
+    }
+
     pub(crate) fn is_of_pods(self) -> bool {
         matches!(self, By::Namespace | By::Workload | By::Pod | By::Container)
+    }
+}
+
+impl Serialize for By {
+    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        out.serialize_str(self.key())
+    }
+}
+
+impl<'de> Deserialize<'de> for By {
+    /// Any other key is taken for a column of the organization, which [`run`](super::run) then looks for.
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<By, D::Error> {
+        let key = String::deserialize(input)?;
+        Ok(By::ALL.iter().copied().find(|own| own.key() == key).unwrap_or_else(|| By::Org(OrgColumn::named(&key))))
     }
 }
 
@@ -237,10 +261,12 @@ impl From<SubjectKind> for By {
             SubjectKind::Namespace => By::Namespace,
             SubjectKind::Workload => By::Workload,
             SubjectKind::Node => By::Node,
+            SubjectKind::Group(column) => By::Org(column),
         }
     }
 }
 
+const OF_ORGANIZATION: &str = "From the organization file: where the user, account or namespace was at the time.";
 /// The values of [`By::Holder`].
 pub(super) const JOB: &str = "job";
 pub(super) const POD: &str = "pod";

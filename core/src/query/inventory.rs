@@ -167,11 +167,13 @@ pub fn dimensions(scope: &Scope) -> Vec<By> {
         By::Class | By::Evidence => scope.has_samples() || facets.has_gpu_evidence,
         By::Gpu => scope.has_samples(),
         By::WaitCause => scope.has_gpu_waits(),
+        By::Org(_) => true,
         By::Day | By::Week | By::Month | By::Quarter | By::Year | By::HourOfDay | By::Weekday => {
             facets.extent.is_some()
         }
     };
-    By::ALL.iter().copied().filter(is_filled).collect()
+    let (of_who, others): (Vec<By>, Vec<By>) = By::ALL.iter().copied().filter(is_filled).partition(|by| by.is_of_who());
+    of_who.into_iter().chain(scope.org_dimensions()).chain(others).collect()
 }
 
 /// Whether the scope has any part of a job.

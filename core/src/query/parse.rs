@@ -59,8 +59,34 @@ impl std::str::FromStr for By {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<By, Error> {
-        find(text, "a dimension", By::ALL, By::key)
+        By::parse_among(text, &[])
     }
+}
+
+impl By {
+    /// One of [`By::ALL`] or of some more, such as [`Scope::org_dimensions`](crate::Scope::org_dimensions).
+    pub fn parse_among(text: &str, more: &[By]) -> Result<By, Error> {
+        find(text, "a dimension", &[By::ALL, more].concat(), By::key)
+            .map_err(|error| error.or_of_organization(text, more))
+    }
+}
+
+impl Error {
+    /// No spelling would help someone who asks for a group without having loaded any.
+    fn or_of_organization(self, key: &str, loaded: &[By]) -> Error {
+        let is_lacking =
+            crate::import::organization::is_usual_column(key) && !loaded.iter().any(|by| matches!(by, By::Org(_)));
+        if is_lacking {
+            Error(format!("{}, unless an organization file (--org) has such a column", self.0))
+        } else {
+            self
+        }
+    }
+}
+
+/// Whether a condition can be about something of this name without an organization file.
+pub(super) fn is_key(text: &str) -> bool {
+    Subject::all(&[]).iter().any(|subject| subject.key() == text)
 }
 
 /// What a condition can be about.
@@ -79,12 +105,12 @@ impl Subject {
     }
 
     /// A figure goes by its column's key, and by that without its unit.
-    fn all() -> Vec<Subject> {
+    fn all(more: &[By]) -> Vec<Subject> {
         let figures = JobColumn::ALL
             .iter()
             .filter(|column| column.unit().is_numeric())
             .flat_map(|&column| [short_key(column), column.key()].map(|key| Subject::Figure(column, key)));
-        By::ALL.iter().copied().map(Subject::By).chain(figures).collect()
+        By::ALL.iter().chain(more).copied().map(Subject::By).chain(figures).collect()
     }
 }
 
@@ -113,6 +139,11 @@ const SIGNS: [char; 5] = ['=', '!', '<', '>', '~'];
 impl Condition {
     /// Terms between spaces, such as `state=FAILED,TIMEOUT elapsed<1h job_name~"my run"`.
     pub fn parse(text: &str) -> Result<Vec<Condition>, Error> {
+        Condition::parse_among(text, &[])
+    }
+
+    /// The same with more dimensions, such as [`Scope::org_dimensions`](crate::Scope::org_dimensions).
+    pub fn parse_among(text: &str, more: &[By]) -> Result<Vec<Condition>, Error> {
         let words =
             shlex::split(text).ok_or_else(|| Error(format!("{} has a quote that is not closed", shown(text))))?;
         let mut terms: Vec<String> = Vec::new();
@@ -129,10 +160,10 @@ impl Condition {
                 None => terms.push(word),
             }
         }
-        terms.iter().map(|term| Condition::of_term(term)).collect()
+        terms.iter().map(|term| Condition::of_term(term, more)).collect()
     }
 
-    fn of_term(term: &str) -> Result<Condition, Error> {
+    fn of_term(term: &str, more: &[By]) -> Result<Condition, Error> {
         let malformed = || {
             Error(format!(
                 "{} is not a condition; write key=a,b, key!=a, key~text or key<number, and put quotes around a value with spaces",
@@ -144,7 +175,8 @@ impl Condition {
         let &(sign, operator) = fitting.max_by_key(|(sign, _)| sign.len()).ok_or_else(malformed)?;
         let text = rest[sign.len()..].trim();
         let values = |by: By| items(text).iter().map(|value| spelled(by, value.trim())).collect::<Result<Vec<_>, _>>();
-        let subject = find(key, "a dimension or a figure of a job", &Subject::all(), Subject::key)?;
+        let subject = find(key, "a dimension or a figure of a job", &Subject::all(more), Subject::key)
+            .map_err(|error| error.or_of_organization(key, more))?;
         Ok(match (subject, operator) {
             (Subject::By(by), Operator::Contains) => Condition::Contains(by, text.to_owned()),
             (Subject::By(by), Operator::Compare(Comparison::Equal)) => Condition::AnyOf(by, values(by)?),

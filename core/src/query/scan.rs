@@ -57,8 +57,8 @@ impl<'a> Scan<'a> {
         let mut scan = Scan { scope, facts, periods: None, among: None, wanted: Wanted::default(), stages: Vec::new() };
         let sieves: Vec<(Option<Cut>, Sieve)> = sieves.into_iter().map(|sieve| (sieve.cut(), sieve)).collect();
         // What is in doubt is set apart before any condition, so that their order decides nothing.
-        for (cut, _) in sieves.iter().filter(|(cut, _)| matches!(cut, Some(Cut::Doubt(_)))) {
-            scan.cut(cut.clone());
+        for doubt in sieves.iter().filter_map(|(cut, _)| cut.as_ref()?.doubt()) {
+            scan.cut(Some(Cut::Doubt(doubt)));
         }
         for (cut, sieve) in sieves {
             scan.cut(cut.filter(|cut| !matches!(cut, Cut::Doubt(_))));
@@ -83,10 +83,14 @@ impl<'a> Scan<'a> {
 
     pub fn cut(&mut self, cut: Option<Cut>) {
         let (scope, Some(cut)) = (self.scope, cut) else { return };
-        self.wanted.times |= matches!(cut, Cut::Time(_));
+        if let Cut::Moves(_) = cut {
+            self.cut(cut.doubt().map(Cut::Doubt));
+        }
+        self.wanted.times |= matches!(cut, Cut::Time(_) | Cut::Moves(_));
         self.wanted.hardware |= matches!(cut, Cut::Nodes | Cut::Models);
         let is_needed = match cut {
             Cut::Doubt(_) => self.facts == Facts::Ledger && scope.ledger().has_doubt,
+            Cut::Moves(_) => true,
             Cut::Models => scope.models().spellings.iter().any(|spelling| !spelling.parts.is_empty()),
             Cut::Nodes | Cut::Time(_) => true,
             Cut::Causes => return self.stages.extend((self.facts == Facts::Waits).then_some(Stage::Causes(None))),
@@ -210,6 +214,7 @@ fn divide(scope: &Scope, facts: Facts, cut: &Cut, piece: Piece, parts: &mut Vec<
             Piece { side: Side::Allocation, class: Class::Unmeasured, evidence: Evidence::Unmeasured, ..piece },
             Piece { side: Side::Evidence, ..piece },
         ]),
+        Cut::Moves(moves) => super::organization::divide(facts, moves, piece, parts),
         Cut::Nodes if let Err(list) = piece.place.node() => {
             let nodes = scope.workspace.nodes().of(list);
             let amount = piece.amount / nodes.len() as f64;

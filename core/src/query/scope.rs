@@ -132,7 +132,8 @@ impl<'a> Scope<'a> {
 
     /// Whether it may hold only a part of a job.
     pub(crate) fn divides_jobs(&self) -> bool {
-        let divides_time = self.conditions.iter().filter_map(Condition::dimension).any(By::is_of_time);
+        let divides_time =
+            self.conditions.iter().filter_map(Condition::dimension).any(|by| by.is_of_time() || self.has_moves(by));
         self.periods.is_some() || divides_time || self.divides_hardware()
     }
 

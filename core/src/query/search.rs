@@ -1,4 +1,4 @@
-//! Finds users, accounts, namespaces, workloads, nodes, GPUs and jobs by what is typed.
+//! Finds users, groups, accounts, namespaces, workloads, nodes, GPUs and jobs by what is typed.
 
 use super::job_search::{Search, named_nodes};
 use super::selection::those;
@@ -55,6 +55,7 @@ pub fn find(scope: &Scope, typed: &str) -> Found {
         let names = scope.facets().choices[dimension as usize].iter();
         found.add(names.filter_map(|name| Some(hit(kind.label(), name, matches(name)?, kind.open(name)))));
     }
+    found.add_organization(scope, &matches);
     if inventory::has_pods(scope) || inventory::has_requests(scope) {
         for by in [By::Workload, By::Pod] {
             let rows = scope.by(Split::By(by)).rows(&[Measure::SampledHours, Measure::RequestedHours]);
@@ -86,6 +87,27 @@ impl Found {
         let (exact, others): (Vec<Hit>, Vec<Hit>) = hits.partition(|hit| hit.is_exact);
         self.count += exact.len() + others.len();
         self.hits.extend(exact.into_iter().chain(others.into_iter().take(MOST_NAMES)));
+    }
+
+    /// Groups, and holders by the names that the organization gives them.
+    fn add_organization(&mut self, scope: &Scope, matches: &dyn Fn(&str) -> Option<bool>) {
+        let hit = |kind: SubjectKind, name: &str, detail: &str, is_exact| Hit {
+            kind: kind.label(),
+            name: name.to_owned(),
+            detail: detail.to_owned(),
+            is_exact,
+            page: kind.open(name),
+        };
+        for by in scope.org_dimensions() {
+            let By::Org(column) = by else { continue };
+            let names = scope.org_values(column).iter();
+            self.add(names.filter_map(|name| Some(hit(SubjectKind::Group(column), name, "", matches(name)?))));
+        }
+        let members = scope.workspace.organization.members.iter().filter(|own| matches(&own.holder).is_none());
+        self.add(members.filter_map(|own| {
+            let kind = [SubjectKind::User, SubjectKind::Account, SubjectKind::Namespace][own.kind as usize];
+            Some(hit(kind, &own.holder, &own.name, matches(&own.name)?))
+        }));
     }
 
     fn add_jobs(&mut self, scope: &Scope, search: &Search) {

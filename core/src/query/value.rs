@@ -112,6 +112,10 @@ impl Value {
                 let (namespace, pod) = parts.next().zip(parts.next())?;
                 SubjectKind::Workload.open(&format!("{namespace}/{}", fleet::workload(pod)))
             }
+            (Value::Text(name), Some(By::Org(column))) => SubjectKind::Group(column).open(name),
+            (Value::Aside(name), Some(By::Org(column))) if name == super::NOT_LISTED => {
+                SubjectKind::Group(column).open(name)
+            }
             (Value::Job(place), _) => Action::Open(Page::Job(*place)),
             (Value::Gpu(device), _) => Action::Open(Page::Gpu { device: *device, period: None }),
             _ => return None,

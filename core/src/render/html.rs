@@ -20,6 +20,11 @@ pub fn element(tag: &str, text: &str) -> String {
 
 /// The first rows of a table.
 pub fn table(whole: &Table) -> String {
+    linked_table(whole, &[])
+}
+
+/// The same, with an address for the first cell of each of the first rows.
+pub(super) fn linked_table(whole: &Table, links: &[String]) -> String {
     let table = whole.excerpt(MOST_ROWS.max(whole.first_rows));
     let class = |unit: Unit| if unit.is_numeric() { " class=n" } else { "" };
     let header: String = table
@@ -27,12 +32,13 @@ pub fn table(whole: &Table) -> String {
         .iter()
         .map(|column| format!("<th{}>{}</th>", class(column.unit), escape(&column.title)))
         .collect();
-    let row = |row: &Row| {
-        let cells = row
-            .cells
-            .iter()
-            .zip(&table.columns)
-            .map(|(cell, column)| format!("<td{}>{}</td>", class(column.unit), escape(&cell.show(column.unit))));
+    let row = |(number, row): (usize, &Row)| {
+        let cells = row.cells.iter().zip(&table.columns).enumerate().map(|(index, (cell, column))| {
+            let text = escape(&cell.show(column.unit));
+            let link =
+                links.get(number).filter(|_| index == 0).map(|to| format!("<a href=\"{}\">{text}</a>", escape(to)));
+            format!("<td{}>{}</td>", class(column.unit), link.unwrap_or(text))
+        });
         format!("<tr>{}</tr>\n", cells.collect::<String>())
     };
     let more = (table.row_count > table.rows.len())
@@ -42,11 +48,11 @@ pub fn table(whole: &Table) -> String {
     format!(
         "{}<div class=scroll><table{size}><thead><tr>{header}</tr></thead>\n{}</table></div>{notes}",
         element("h4", &table.title),
-        table.rows.iter().map(row).collect::<String>()
+        table.rows.iter().enumerate().map(row).collect::<String>()
     )
 }
 
-fn block(block: &Block) -> String {
+pub(super) fn block(block: &Block) -> String {
     match block {
         Block::Answer(text) => element("p class=answer", text),
         Block::Text(text) => element("p", text),
@@ -98,13 +104,15 @@ pub fn sections(sections: &[Section]) -> String {
 
 /// A whole document around a body.
 pub fn page(title: &str, body: &str) -> String {
+    styled(title, include_str!("report.css"), &(element("h1", title) + body))
+}
+
+pub(super) fn styled(title: &str, style: &str, body: &str) -> String {
     format!(
         "<!DOCTYPE html>\n<html lang=en><meta charset=utf-8><meta name=viewport content=\"width=device-width\">\n\
          <meta http-equiv=Content-Security-Policy content=\"default-src 'none'; style-src 'unsafe-inline'\">\n\
-         {}<style>{}</style>\n{}{body}</html>\n",
+         {}<style>{style}</style>\n{body}</html>\n",
         element("title", title),
-        include_str!("report.css"),
-        element("h1", title)
     )
 }
 

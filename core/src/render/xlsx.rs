@@ -23,6 +23,7 @@ pub fn workbook(tables: &[Table], now: i64) -> Result<Vec<u8>, XlsxError> {
                 Unit::Seconds => (" (s)", "#,##0"),
                 Unit::Mib => (" (MiB)", "#,##0"),
                 Unit::Count => ("", "#,##0"),
+                Unit::Rate => ("", "0.00##"),
                 Unit::Ordinal => ("", "0"),
                 _ => ("", "#,##0.00"),
             };

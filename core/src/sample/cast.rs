@@ -86,6 +86,11 @@ static HABITS: &[Habit] = &[
     habit(("u20913", "economics"), "rstudio", (Cpu, 16, 8.0), 8.0, Notebook),
 ];
 
+/// Each user with an account, once for each habit.
+pub fn users() -> impl Iterator<Item = (&'static str, &'static str)> {
+    HABITS.iter().map(|habit| (habit.user, habit.account))
+}
+
 /// Every job of the month, in order of submission, with its ID.
 pub fn submissions(rng: &mut Rng) -> Vec<Job> {
     let mut moments: Vec<(i64, &'static Habit)> = Vec::new();

@@ -5,6 +5,7 @@
 mod activity;
 mod cast;
 mod cluster;
+mod organization;
 mod pods;
 mod sacct;
 mod scheduler;
@@ -35,6 +36,7 @@ pub fn files(seed: u64) -> Vec<(String, Vec<u8>)> {
         ("utilization.csv", telemetry::utilization(&jobs, &mut rng)),
         ("allocation.csv", telemetry::allocation()),
         ("qos.txt", cluster::limits()),
+        ("organization.csv", organization::table()),
         ("pricing.yaml", PRICING.to_owned()),
     ];
     files.into_iter().map(|(name, text)| (format!("{FOLDER}{name}"), text.into_bytes())).collect()

@@ -6,7 +6,7 @@ use crate::Scope;
 use crate::query::labels::Labels;
 use crate::query::{By, inventory};
 
-/// The dimensions that the loaded data can be filtered by, in the order of [`By::ALL`].
+/// The dimensions that the loaded data can be filtered by, in the order of [`By::ALL`], with the organization's after those of who.
 pub fn dimensions(scope: &Scope) -> Vec<By> {
     // Only waiting has a cause, so a filter on it would leave every other figure blank.
     inventory::dimensions(scope).into_iter().filter(|&by| by != By::WaitCause).collect()

@@ -24,10 +24,11 @@ pub fn view(page: &mut Builder) {
             &[
                 Choice::new(files, "files", "Files"),
                 Choice::new(analyses, "analyses", "What the data allows"),
+                Choice::new(super::organization::part, "organization", "Organization"),
                 Choice::new(super::inspect::fill, "inspect", "Inspect"),
             ],
         ),
-        _ => [files, analyses].iter().for_each(|part| part(page)),
+        _ => [files, analyses, super::organization::part].iter().for_each(|part| part(page)),
     }
 }
 

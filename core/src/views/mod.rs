@@ -4,6 +4,7 @@ mod alerts;
 mod aliases;
 mod array;
 mod bars;
+pub(crate) mod basis;
 mod build;
 mod builder;
 mod causes;
@@ -24,6 +25,7 @@ mod headline;
 pub mod inspect;
 mod job;
 mod jobs;
+pub(crate) mod organization;
 mod overview;
 mod places;
 mod reclaim;
@@ -33,6 +35,7 @@ mod search;
 mod settings;
 mod share;
 mod sizing;
+pub(crate) mod statements;
 mod statistics;
 mod subject;
 mod tiles;
@@ -51,7 +54,7 @@ pub(crate) use export::chosen_views;
 pub use header::Header;
 pub use inspect::inspect;
 
-use crate::contract::{Action, Button, Page, Purpose, View, ViewOption};
+use crate::contract::{Action, Button, Handout, Page, Purpose, View, ViewOption};
 use crate::model::Evidence;
 use crate::query::{Row, Value};
 use crate::{Dimension, Scope};
@@ -101,6 +104,8 @@ fn fill(page: &mut Builder, what: &Page) {
                 fill(page, own);
             }
         }
+        Page::Handout(Handout::Template | Handout::Brief) => organization::part(page),
+        Page::Handout(Handout::Statements | Handout::StatementWorkbooks) => statements::part(page),
         Page::Settings => settings::panel(page),
         Page::Export => export::panel(page),
         Page::Commands => get_data::panel(page),

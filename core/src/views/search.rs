@@ -8,7 +8,9 @@ use crate::query::search::find;
 pub fn view(page: &mut Builder) {
     page.section("search", "Search");
     let Some(text) = page.option(ViewOption::Search).map(str::trim).filter(|text| !text.is_empty()) else {
-        return page.answer("Type a user, an account, a namespace, a workload, a node, a GPU, or one or more job IDs.");
+        return page.answer(
+            "Type a user, a group, an account, a namespace, a workload, a node, a GPU, or one or more job IDs.",
+        );
     };
     let (found, typed) = (find(page.scope, text), shorten(&printable(text), 60));
     page.answer(match found.count {

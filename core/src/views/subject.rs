@@ -1,4 +1,4 @@
-//! Everything about one user, account, namespace, workload or node.
+//! Everything about one user, account, namespace, workload, node or group.
 
 use super::bars::{self, Account};
 use super::tiles::Tiles;
@@ -19,6 +19,7 @@ pub fn view(page: &mut Builder, subject: &Subject) {
         SubjectKind::Account => &[By::User],
         SubjectKind::Namespace => &[By::Workload],
         SubjectKind::Workload => &[],
+        SubjectKind::Group(_) => &[By::Owner, By::Account],
         SubjectKind::Node => &[By::Gpu, By::Owner],
     };
     let scope = &page.scope.narrowed(&[subject.into()]);
@@ -29,6 +30,7 @@ pub fn view(page: &mut Builder, subject: &Subject) {
     });
     let has_hours = summary(page, scope);
     buttons(page, scope, subject);
+    super::organization::of_subject(page, scope, subject);
     if has_hours {
         details(page, scope);
         members.iter().for_each(|&by| made_of(page, scope, by));
@@ -38,9 +40,13 @@ pub fn view(page: &mut Builder, subject: &Subject) {
 fn buttons(page: &mut Builder, scope: &Scope, subject: &Subject) {
     let by = By::from(subject.kind);
     let narrowing = Action::Open(Page::Narrowed(View::Overview, subject.clone()));
-    let mut buttons = vec![Button::new(&format!("Filter everything by this {}", by.key()), narrowing)];
+    let mut buttons =
+        vec![Button::new(&format!("Filter everything by this {}", by.key().replace('_', " ")), narrowing)];
     if let Some(dimension) = by.as_term() {
         let jobs = Action::show(View::Jobs, Some((dimension, subject.name.clone())), &[(ViewOption::JobSearch, "")]);
+        buttons.extend(scope.has_selected_jobs().then(|| Button::new("List its jobs", jobs)));
+    } else if let By::Org(_) = by {
+        let jobs = Action::Open(Page::Narrowed(View::Jobs, subject.clone()));
         buttons.extend(scope.has_selected_jobs().then(|| Button::new("List its jobs", jobs)));
     } else if let Some((namespace, _)) = subject.name.split_once('/') {
         buttons.push(Button::new("Open its namespace", SubjectKind::Namespace.open(namespace)));

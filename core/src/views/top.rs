@@ -67,6 +67,8 @@ pub fn view(page: &mut Builder) {
     ];
     let mut subjects: Vec<Choice<By>> =
         subjects.into_iter().filter_map(|(is_offered, own)| is_offered.then_some(own)).collect();
+    let groups = super::organization::plurals(scope, &subjects);
+    subjects.extend(groups.iter().map(|(by, key, label)| Choice::new(*by, key, label)));
     if page.purpose == Purpose::Screen {
         let chosen = page.choose(ViewOption::TopSubject, "Top", &subjects);
         subjects.retain(|subject| Some(subject.value) == chosen);
@@ -77,7 +79,7 @@ pub fn view(page: &mut Builder) {
     for subject in subjects {
         for aim in aims.iter().filter(|aim| chosen.contains(&aim.value)) {
             let name = format!("top_{}_by_{}", subject.key, aim.key);
-            page.section(&name, &format!("Top {} by {}", subject.key, aim.key));
+            page.section(&name, &format!("Top {} by {}", subject.label.to_lowercase(), aim.key));
             match Rank::of(page, aim.value, subject.value) {
                 Some(Rank { measure: Jobs, .. }) if subject.value == By::Job && page.lacks(Need::CpuHours) => {}
                 Some(rank) => ranking(page, &name, subject.value, aim.value, rank, count),
@@ -104,7 +106,7 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
     let scope = page.scope;
     let details: &[Measure] = match by {
         By::Job => &[],
-        By::User | By::Account => {
+        By::User | By::Account | By::Org(_) => {
             &[AllocatedGpuHours, GpuUtilization, GpuCost, CpuHours, UnusedCpuHours, Submitted, Run]
         }
         _ => &[AllocatedGpuHours, GpuUtilization, WasteGpuHours, WasteCost],
@@ -114,7 +116,7 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
     let measures: Vec<Measure> = details.iter().copied().chain(exported).chain(rank.cost).collect();
     // People without GPU jobs follow those with, by what else they used.
     let ranks = match (aim, by) {
-        (Aim::Use, By::User | By::Account) => vec![rank.measure, CpuHours, Jobs],
+        (Aim::Use, By::User | By::Account | By::Org(_)) => vec![rank.measure, CpuHours, Jobs],
         _ => vec![rank.measure],
     };
     let mut rows = scope.by(Split::Explained(by)).ranked(&ranks).top(count + ASIDES).rows(&measures);
@@ -150,10 +152,13 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
     }
     let table = match by {
         By::Job => jobs_table(page, name, &rows, rank),
-        By::User | By::Account => groups_table(page, Table::of(name, "", &rows), by, rank),
+        By::User | By::Account | By::Org(_) => groups_table(page, Table::of(name, "", &rows), by, rank),
         _ => holders_table(page, Table::of(name, "", &rows), by, rank),
     };
     page.table(Table { first_rows: count, notes: others.into_iter().chain(table.notes).collect(), ..table });
+    if page.purpose == Purpose::Screen && matches!(by, By::Org(_)) {
+        super::organization::below_ranking(page, by);
+    }
 }
 
 fn cost_title(page: &Builder, rank: Rank) -> String {

@@ -28,6 +28,9 @@ pub struct Input {
     /// A pricing.yaml with the prices of GPU-hours, CPU-hours and energy
     #[arg(long, value_name = "FILE")]
     pricing: Option<PathBuf>,
+    /// Who is in which group: a CSV or xlsx by user, account or namespace, or sacctmgr show assoc -P
+    #[arg(long, value_name = "FILE")]
+    org: Vec<PathBuf>,
     /// What one sample stands for [default: the median gap]
     #[arg(long, value_name = "SECONDS")]
     step: Option<String>,
@@ -143,6 +146,18 @@ impl Input {
         &self.paths
     }
 
+    /// The dimensions that the organization adds. It needs no data.
+    pub fn org_dimensions(&self) -> Result<Vec<idletally::query::By>, Failure> {
+        let mut workspace = Workspace::default();
+        let options = ReadOptions { date_order: self.date_order(), ..ReadOptions::default() };
+        self.paths.iter().chain(&self.data).for_each(|path| read_path(&mut workspace, path, &options));
+        read_organization(&mut workspace, &self.org, self.date_order()).map(|()| workspace.org_dimensions())
+    }
+
+    fn date_order(&self) -> Option<DateOrder> {
+        self.date_order.as_deref().map(|order| if order == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst })
+    }
+
     /// Named settings files override those among the data, and flags override both.
     pub fn load(&self, config_files: &[PathBuf]) -> Result<(Workspace, Filter, Files), Failure> {
         let labels = self.labels_as_allocation.then(|| "true".to_owned());
@@ -155,10 +170,7 @@ impl Input {
         };
         apply(&mut workspace)?;
 
-        let date_order = self
-            .date_order
-            .as_deref()
-            .map(|order| if order == "dmy" { DateOrder::DayFirst } else { DateOrder::MonthFirst });
+        let date_order = self.date_order();
         let options = ReadOptions {
             columns: self.columns.clone(),
             override_header: self.override_header,
@@ -167,6 +179,7 @@ impl Input {
             inspect: self.inspect,
         };
         self.paths.iter().chain(&self.data).for_each(|path| read_path(&mut workspace, path, &options));
+        read_organization(&mut workspace, &self.org, date_order)?;
         for path in self.settings.iter().chain(&self.pricing).chain(config_files) {
             read_settings(&mut workspace, path)?;
         }
@@ -177,7 +190,7 @@ impl Input {
             return Err(Failure::Unusable("nothing usable was read".to_owned()));
         }
         let named = self.paths.iter().chain(&self.data).chain(&self.settings).chain(&self.pricing).chain(config_files);
-        let files = Files::of(&workspace, named);
+        let files = Files::of(&workspace, named.chain(&self.org));
         Ok((workspace, filter, files))
     }
 
@@ -255,6 +268,49 @@ fn read_settings(workspace: &mut Workspace, path: &Path) -> Result<(), Failure> 
         }
         _ => Err(Failure::Usage(format!("{} holds no settings; name a YAML file", path.display()))),
     }
+}
+
+/// The named files take the place of any of their kind among the data, such as last month's in a saved workspace.
+fn read_organization(
+    workspace: &mut Workspace,
+    paths: &[PathBuf],
+    date_order: Option<DateOrder>,
+) -> Result<(), Failure> {
+    let (earlier, mut formats) = (workspace.sources().len(), Vec::new());
+    for path in paths {
+        let first = workspace.sources().len();
+        read_path(workspace, path, &ReadOptions { date_order, ..ReadOptions::default() });
+        let reports = || workspace.sources()[first..].iter().map(|source| &source.report);
+        let is_meant = |report: &&FileReport| report.format.is_organization();
+        // A workbook may have other sheets beside it.
+        let is_fatal = |report: &&FileReport| match &report.refusal {
+            Some(refusal) => {
+                is_meant(report) || refusal.code != Code::NeedsColumns && !reports().any(|own| is_meant(&own))
+            }
+            None => false,
+        };
+        if let Some(FileReport { refusal: Some(refusal), name, .. }) = reports().find(is_fatal) {
+            return Err(Failure::Usage(refusal.clone().in_file(name).to_string()));
+        }
+        if !reports().any(|report| is_meant(&report)) {
+            return Err(Failure::Usage(format!(
+                "{} is no organization file. Its header needs a column called user, account or namespace, one such \
+                 as group, and none of a job export's, such as JobID, Start or GPUs; dates go under from and to.",
+                path.display()
+            )));
+        }
+        formats.extend(reports().filter(is_meant).map(|report| report.format));
+    }
+    let replaced = workspace.sources()[..earlier].iter().filter(|source| formats.contains(&source.report.format));
+    let others = workspace.sources()[earlier..].iter().filter(|source| !source.report.format.is_organization());
+    let gone: Vec<_> = replaced.chain(others).map(|source| (source.id, source.report.name.clone())).collect();
+    for (source, name) in gone {
+        if !workspace.sources().iter().any(|own| own.id != source && own.report.name == name) {
+            crate::tell(format_args!("note: {name} is left out, as --org gives the organization."));
+        }
+        workspace.remove(source);
+    }
+    Ok(())
 }
 
 fn read_path(workspace: &mut Workspace, path: &Path, options: &ReadOptions) {

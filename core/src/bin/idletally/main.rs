@@ -8,6 +8,7 @@ mod analyze;
 mod input;
 mod output;
 mod query;
+mod report;
 mod save;
 mod sharing;
 mod whatif;
@@ -27,6 +28,8 @@ enum Command {
     Query(query::Arguments),
     /// Replay the queue with more GPUs, without user limits, or under an idle policy
     Whatif(whatif::Arguments),
+    /// Write a brief for leadership, or a statement for each group
+    Report(report::Arguments),
     /// List whom to contact, and draft the notices
     Alerts(alerts::Arguments),
     /// Keep the data and the settings in one file, to add next month's exports to
@@ -50,6 +53,7 @@ fn main() -> ExitCode {
         Command::Analyze(arguments) => analyze::run(arguments),
         Command::Query(arguments) => query::run(arguments),
         Command::Whatif(arguments) => whatif::run(arguments),
+        Command::Report(arguments) => report::run(arguments),
         Command::Alerts(arguments) => alerts::run(arguments),
         Command::Save(arguments) => save::run(arguments),
         Command::Anonymize(arguments) => sharing::anonymize(arguments),

@@ -52,13 +52,13 @@ pub struct Arguments {
 }
 
 impl Arguments {
-    fn query(&self) -> Result<Query, query::Error> {
+    fn query(&self, more: &[By]) -> Result<Query, query::Error> {
         let given = |keys: &[String]| keys.iter().filter(|key| !key.trim().is_empty()).cloned().collect::<Vec<_>>();
         let measures: Vec<Measure> = given(&self.measure).iter().map(|key| key.parse()).collect::<Result<_, _>>()?;
-        let by: Vec<By> = given(&self.by).iter().map(|key| key.parse()).collect::<Result<_, _>>()?;
+        let by: Vec<By> = given(&self.by).iter().map(|key| By::parse_among(key, more)).collect::<Result<_, _>>()?;
         let mut query = Query::new(&measures, &by);
         for terms in &self.conditions {
-            query.conditions.extend(Condition::parse(terms)?);
+            query.conditions.extend(Condition::parse_among(terms, more)?);
         }
         (query.sort, query.top) = (self.sort.clone(), self.top);
         query.check().map(|()| query)
@@ -69,14 +69,25 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     let (out, format) = (arguments.out.as_deref(), arguments.format);
     if arguments.list {
         out.map_or(Ok(()), |out| crate::output::check(out, arguments.input.paths()))?;
-        return emit(out, list(format)?.as_bytes());
+        return emit(out, list(format, &arguments.input.org_dimensions()?)?.as_bytes());
     }
     let wrong = |error: query::Error| Failure::Usage(format!("{error}. idletally query --list shows what there is."));
-    let mut query = arguments.query().map_err(wrong)?;
     if matches!(format, Format::Xlsx | Format::Parquet) && out.is_none_or(is_dash) && std::io::stdout().is_terminal() {
         return Err(Failure::Usage("that format is not text; give --out FILE".to_owned()));
     }
-    let (mut workspace, filter, files) = arguments.input.load(&[])?;
+    // Only the files tell whether a key is one of the organization's. Without usable ones, a wrong key is said first.
+    let loaded = arguments.input.load(&[]).map_err(|failure| match (&failure, arguments.query(&[])) {
+        (Failure::Unusable(_), Err(error)) => wrong(error),
+        _ => failure,
+    });
+    let (mut workspace, filter, files) = loaded?;
+    let more = workspace.scope(&filter).org_dimensions();
+    let mut query = arguments.query(&more).map_err(|error| {
+        // A refused organization file may be why.
+        let sources = workspace.sources().iter().filter(|source| source.report.format.is_organization());
+        sources.flat_map(idletally::Source::diagnostics).for_each(crate::tell);
+        wrong(error)
+    })?;
     query.resolve_aliases(&workspace);
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
@@ -95,7 +106,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     files.were_all_read()
 }
 
-fn list(format: Format) -> Result<String, Failure> {
+fn list(format: Format, more: &[By]) -> Result<String, Failure> {
     let figures = || JobColumn::ALL.iter().filter(|column| column.unit().is_numeric());
     match format {
         Format::Json => {
@@ -105,7 +116,7 @@ fn list(format: Format) -> Result<String, Failure> {
             let all = json!({
                 "schema": export::json::SCHEMA,
                 "measures": Measure::ALL.iter().map(measure).collect::<Value>(),
-                "dimensions": By::ALL.iter().map(dimension).collect::<Value>(),
+                "dimensions": By::ALL.iter().chain(more).map(dimension).collect::<Value>(),
                 "job_figures": figures().map(figure).collect::<Value>(),
             });
             Ok(format!("{all:#}\n"))
@@ -115,7 +126,7 @@ fn list(format: Format) -> Result<String, Failure> {
             Ok(format!(
                 "Measures (--measure)\n{}\nDimensions (--by, --where)\n{}\nFigures of a job (--where, as in elapsed<1h; _seconds and _mib may be left off)\n{}",
                 Measure::ALL.iter().map(|own| line(own.key(), own.definition())).collect::<String>(),
-                By::ALL.iter().map(|own| line(own.key(), own.definition())).collect::<String>(),
+                By::ALL.iter().chain(more).map(|own| line(own.key(), own.definition())).collect::<String>(),
                 figures().map(|own| line(own.key(), own.title())).collect::<String>()
             ))
         }

@@ -6,7 +6,7 @@ mod columns;
 mod rows;
 
 pub use associations::{is_associations, read as read_associations};
-pub use columns::is_roster;
+pub use columns::{is_roster, is_usual_column};
 pub use rows::{ending, read};
 
 use super::table::{Quoted, split_either, split_quoted};

@@ -184,6 +184,10 @@ measures! {
     internal {
         // The ledger.
         LedgerHours ledger!(|scope, piece| Some(piece.allocated()));
+        UnpricedHours ledger!(|scope, piece| Some(if price(scope, piece).is_nan() { piece.allocated() } else { 0.0 }));
+        /// Of the other hours.
+        PricedCost ledger!(|scope, piece| Some(if price(scope, piece).is_nan() { 0.0 } else { cost(scope, piece, piece.allocated()) }));
+        MeanPrice derived!(|scope, cost: PricedCost, all: LedgerHours, unpriced: UnpricedHours| ratio(cost?, all? - unpriced?));
         EvidenceHours ledger!(|scope, piece| piece.measured_if(true));
         TelemetryHours ledger!(|scope, piece| piece.measured_if(piece.evidence == Evidence::Telemetry));
         TelemetryShare quotient!(TelemetryHours / EvidenceHours);

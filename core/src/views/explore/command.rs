@@ -25,7 +25,7 @@ pub fn line(page: &mut Builder, subcommand: &str, more: &[Condition], arguments:
     let (flags, mut conditions) = filter_flags(scope);
     conditions.extend(scope.added_conditions().iter().chain(more).cloned());
     let terms = terms(&conditions);
-    if Condition::parse(&crate::format::printable(&terms)).as_ref() != Ok(&conditions) {
+    if Condition::parse_among(&crate::format::printable(&terms), &scope.org_dimensions()).as_ref() != Ok(&conditions) {
         return page.text("A value in the filter has characters that a command line cannot carry.");
     }
     let (paths, needs_settings) = (paths(scope), needs_settings(scope));

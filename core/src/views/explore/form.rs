@@ -26,14 +26,22 @@ pub fn asking(question: &Question, name: &str) -> Action {
 /// Shows the fields, and gives their query unless one of them is refused.
 pub fn read(page: &mut Builder, first: &Question) -> Option<Query> {
     let offered = Measure::ALL.iter().map(|own| (own.key(), own.title())).collect();
-    let measures = Pickers { option: ViewOption::ExploreMeasure, labels: &MEASURE_LABELS, offered, name: Measure::key }
-        .read(page, &first.measures);
+    let measures = Pickers {
+        option: ViewOption::ExploreMeasure,
+        labels: &MEASURE_LABELS,
+        offered,
+        name: Measure::key,
+        parse: &str::parse,
+    }
+    .read(page, &first.measures);
     let offered = inventory::dimensions(page.scope).into_iter().map(|own| (own.key(), own.title())).collect();
-    let by =
-        Pickers { option: ViewOption::ExploreBy, labels: &BY_LABELS, offered, name: By::key }.read(page, &first.by);
+    let more = page.scope.org_dimensions();
+    let parse = &|key: &str| By::parse_among(key, &more);
+    let by = Pickers { option: ViewOption::ExploreBy, labels: &BY_LABELS, offered, name: By::key, parse }
+        .read(page, &first.by);
     let examples = ["state=FAILED,TIMEOUT", "elapsed<1h", "gpus>=4", "job_name~train", "weekday=Sat,Sun"];
     let text = page.input(ViewOption::ExploreWhere, "Conditions", "", Input::Text(examples.map(str::to_owned).into()));
-    let conditions = Condition::parse(&text)
+    let conditions = Condition::parse_among(&text, &more)
         .map_err(|error| page.refuse(ViewOption::ExploreWhere, format!("Conditions: {error}.")))
         .ok();
 
@@ -56,15 +64,16 @@ pub fn read(page: &mut Builder, first: &Question) -> Option<Query> {
 }
 
 /// A row of lists from which several things of one kind are chosen.
-struct Pickers<T> {
+struct Pickers<'a, T> {
     option: fn(usize) -> ViewOption,
     labels: &'static [&'static str],
     /// Keys with their titles.
     offered: Vec<(&'static str, &'static str)>,
     name: fn(T) -> &'static str,
+    parse: &'a dyn Fn(&str) -> Result<T, query::Error>,
 }
 
-impl<T: Copy + PartialEq + std::str::FromStr<Err = query::Error>> Pickers<T> {
+impl<T: Copy + PartialEq> Pickers<'_, T> {
     /// Shows those in use and one more.
     fn read(&self, page: &mut Builder, first: &[String]) -> Option<Vec<T>> {
         let given = |index: usize| page.option((self.option)(index)).or(first.get(index).map(String::as_str));
@@ -72,7 +81,7 @@ impl<T: Copy + PartialEq + std::str::FromStr<Err = query::Error>> Pickers<T> {
         let shown = keys.iter().rposition(|key| *key != NONE).map_or(1, |last| last + 2);
         let (mut chosen, mut is_refused) = (Vec::new(), false);
         for (index, (&key, label)) in keys.iter().zip(self.labels).enumerate().take(shown) {
-            let read = (key != NONE).then(|| key.parse::<T>());
+            let read = (key != NONE).then(|| (self.parse)(key));
             let key = if let Some(Ok(own)) = read { (self.name)(own) } else { key };
             // A saved question may name what this data lacks.
             let unlisted = (key != NONE && self.offered.iter().all(|own| own.0 != key)).then_some((key, key));

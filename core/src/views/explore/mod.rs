@@ -34,11 +34,12 @@ fn title(query: &Query) -> String {
 }
 
 /// A dimension within a sentence.
-fn noun(by: By) -> String {
+pub fn noun(by: By) -> String {
     match by {
         By::Gpus => "number of GPUs".to_owned(),
         By::Owner => "user or namespace".to_owned(),
         By::Gpu | By::GpuModel | By::Qos => by.title().to_owned(),
+        By::Org(_) if by.title() == "PI" => by.title().to_owned(),
         _ => by.title().to_lowercase(),
     }
 }

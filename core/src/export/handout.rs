@@ -1,0 +1,24 @@
+//! The files behind [`Handout::download`].
+
+use super::File;
+use super::statements::{self, Form};
+use crate::contract::{Handout, Options};
+use crate::views::{self, basis};
+use crate::{Scope, render};
+
+pub fn file(scope: &Scope, what: Handout, options: &Options, now: i64) -> Result<File, String> {
+    let (name, media_type, bytes) = match what {
+        Handout::Template | Handout::Brief => (
+            "organization.csv".to_owned(),
+            "text/csv",
+            super::csv::table(&views::organization::template(scope, options)),
+        ),
+        Handout::Statements | Handout::StatementWorkbooks => {
+            let per = views::statements::chosen(scope, options).ok_or("The data does not say who held the GPUs.")?;
+            let files =
+                statements::files(scope, per, if what == Handout::Statements { Form::Html } else { Form::Xlsx }, now)?;
+            (basis::file_stem(scope, "statements") + ".zip", "application/zip", render::zip::pack(&files)?)
+        }
+    };
+    Ok(File { name, media_type, bytes })
+}
