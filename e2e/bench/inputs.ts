@@ -23,15 +23,23 @@ export interface Measurement {
   totals: Totals;
 }
 
+const FILES = {
+  jobs: ["sacct.txt"],
+  jobstats: ["sacct.txt"],
+  cluster: ["sacct.txt"],
+  queue: ["sacct.txt", "sinfo.txt", "qos.txt"],
+  backlog: ["sacct.txt", "sinfo.txt", "qos.txt"],
+  telemetry: ["utilization.csv", "allocation.csv"],
+};
+
 /** Generates an input, unless it is there already. */
-export function input(kind: "jobs" | "jobstats" | "cluster" | "telemetry", seed: number, ...sizes: number[]): Input {
+export function input(kind: keyof typeof FILES, seed: number, ...sizes: number[]): Input {
   const folder = path.join(FOLDER, [kind, ...sizes, "seed", seed].join("-"));
   const truth = path.join(folder, "truth.json");
   if (!existsSync(truth)) {
     execFileSync(path.join(BINARIES, "examples/bench-input"), [folder, seed, kind, ...sizes].map(String));
   }
-  const names = kind === "telemetry" ? ["utilization.csv", "allocation.csv"] : ["sacct.txt"];
-  const files = names.map((name) => path.join(folder, name));
+  const files = FILES[kind].map((name) => path.join(folder, name));
   return {
     section: kind === "telemetry" ? kind : "jobs",
     files,

@@ -88,7 +88,7 @@ export async function overfill(page: Page, input: Input): Promise<number> {
 }
 
 /** Milliseconds from a click, or from choosing an option, until the view is drawn. */
-function act(target: Locator, option?: number): Promise<number> {
+export function act(target: Locator, option?: number): Promise<number> {
   return target.evaluate(async (element: HTMLElement, option) => {
     const start = performance.now();
     if (element instanceof HTMLSelectElement && option !== undefined) {

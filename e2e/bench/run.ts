@@ -9,6 +9,7 @@ import { FOLDER, type Input, input } from "./inputs";
 import * as native from "./native";
 import * as app from "./page";
 import * as peers from "./peers";
+import * as waits from "./waits";
 
 function setting(name: string, usual: number): number {
   const value = Number(process.env[name] ?? usual);
@@ -148,6 +149,22 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
       const notes = `median of ${times.length}; slowest ${count(Math.max(...times))} ms`;
       bench.row(`Redrawing ${work}`, { own: `${count(median(times))} ms`, notes });
     }
+  },
+
+  async waits(bench) {
+    const timed = (measure: typeof waits.causes, jobs: Input) =>
+      repeat(() => bench.inNewPage((page) => app.open(page, jobs).then(() => measure(page, jobs))));
+    for (const [work, measure, jobs] of [
+      ["Causes of waiting", waits.causes, JOBS],
+      ["A what-if", waits.whatIf, JOBS / 10],
+    ] as const) {
+      const [tenth, own] = [await timed(measure, input("queue", SEED, jobs / 10)), await timed(measure, input("queue", SEED, jobs))];
+      const notes = `${ratio(own, tenth)} the time of a tenth of them`;
+      bench.row(`${work}, ${count(jobs)} GPU jobs`, { own: time(own), notes });
+    }
+    const [queue, backlog] = [input("queue", SEED, JOBS / 10), input("backlog", SEED, JOBS / 10)];
+    bench.row("That what-if with half of the jobs in a backlog", { own: time(await timed(waits.whatIf, backlog)) });
+    bench.row(`The verdict, curve and options, ${count(JOBS / 10)} GPU jobs`, { own: time(await timed(waits.verdict, queue)) });
   },
 
   async query(bench) {

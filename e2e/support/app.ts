@@ -19,6 +19,9 @@ export function file(name: string, content: string | Buffer): Upload {
 /** The tab that each part is under. */
 const TABS: Record<string, string | undefined> = {
   "Buy or reclaim": "Capacity",
+  "What if": "Capacity",
+  "Idle policy": "Capacity",
+  Demand: "Capacity",
   "Waiting times": "Capacity",
   GPUs: "Capacity",
   Alerts: "Contact",

@@ -28,7 +28,7 @@ test("one waste figure in the headline, Top, the job table and Reclaim", async (
   await app.show("Jobs");
   await expect(page.getByRole("columnheader", { name: /Wasted GPU-hours/ })).toHaveAttribute("aria-sort", "descending");
   await expect(page.getByRole("row", { name: /ann/ })).toContainText("8.0");
-  await app.show("Buy or reclaim");
+  await app.show("Demand");
   await expect(app.table("reclaim_by_partition")).toContainText("8.0");
 });
 

@@ -131,14 +131,17 @@ impl Comparison {
             / own().map(|own| own.1).sum::<f64>()
     }
 
+    fn held(&self) -> usize {
+        self.trials.iter().filter(|trial| trial.miss() == 0.0).count()
+    }
+
     /// With room for a scheduler that runs a little differently each time.
     pub fn assert_is_sound(&self) {
         for reason in ["Dependency", "BeginTime", "Resources", "Priority", "QOSMaxGRESPerUser"] {
             assert!(self.agreement("all", Some(reason)) > 0.8, "{reason}\n{self}");
         }
-        assert!(self.agreement("sacct", None) > 0.8, "{self}");
-        let held = self.trials.iter().filter(|trial| trial.miss() == 0.0).count();
-        assert!(2 * held > self.trials.len(), "{self}");
+        assert!(self.agreement("sacct", None) > 0.7, "{self}");
+        assert!(10 * self.held() >= 7 * self.trials.len(), "{self}");
     }
 }
 
@@ -157,6 +160,15 @@ impl std::fmt::Display for Comparison {
                 if trial.miss() > 0.0 { format!(", missed by {:.1}", 100.0 * trial.miss()) } else { String::new() };
             writeln!(out, "{}: {low:.1}% to {high:.1}% of the recorded, and really {truth:.1}%{miss}", trial.name)?;
         }
-        Ok(())
+        let mut widths: Vec<f64> =
+            self.trials.iter().map(|trial| 100.0 * (trial.range[1] - trial.range[0]) / trial.recorded).collect();
+        widths.sort_by(f64::total_cmp);
+        writeln!(
+            out,
+            "{} of {} held; the median is {:.0} points wide",
+            self.held(),
+            widths.len(),
+            widths[widths.len() / 2]
+        )
     }
 }

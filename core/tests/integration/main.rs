@@ -6,6 +6,8 @@
 mod common;
 mod prometheus;
 mod prometheus_server;
+#[path = "../common/real_waits.rs"]
+mod real_waits;
 mod sandbox;
 mod slurm;
 mod slurm_cluster;

@@ -1,12 +1,13 @@
 //! One workload on a real Slurm as it is, with more GPUs and with its limit lifted: the truth about waits and what-ifs.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use idletally::report::commands::{self, SlurmVersion};
 
+use crate::real_waits;
 use crate::sandbox::{Sandbox, error_codes};
 use crate::slurm_cluster::{self, Node};
 use crate::slurm_workload::{self, HEAVY_USER, Hold, Job};
@@ -143,8 +144,9 @@ fn run(jobs: &[Job], scenario: &Scenario, capped: Capped, folder: &Path) {
     assert_eq!(report["jobs"]["records"], jobs.len());
 }
 
-/// Runs the scenarios side by side. Gives the folder that holds one for each, named as in `fixtures/real-waits`.
-fn run_scenarios(seed: u64, capped: Capped) -> PathBuf {
+/// Runs the scenarios side by side, into folders named as in `fixtures/real-waits`. `WAITS_SEED` shifts the seed.
+fn run_and_compare(seed: u64, capped: Capped) {
+    let seed = seed + std::env::var("WAITS_SEED").map_or(0, |shift| shift.parse().unwrap());
     let (jobs, folder) = (slurm_workload::jobs(seed), Path::new(env!("CARGO_TARGET_TMPDIR")).join("real-waits"));
     std::thread::scope(|threads| {
         for scenario in &SCENARIOS {
@@ -152,17 +154,19 @@ fn run_scenarios(seed: u64, capped: Capped) -> PathBuf {
             threads.spawn(move || run(jobs, scenario, capped, &folder));
         }
     });
-    folder
+    let comparison = real_waits::compare(&folder, &[seed]);
+    println!("{comparison}");
+    comparison.assert_is_sound();
 }
 
 #[test]
 #[ignore = "make integration"]
 fn waits_under_a_limit_of_the_jobs_qos() {
-    run_scenarios(1, Capped::ByJob);
+    run_and_compare(1, Capped::ByJob);
 }
 
 #[test]
 #[ignore = "make integration"]
 fn waits_under_a_limit_of_the_partitions_qos() {
-    run_scenarios(2, Capped::ByPartition);
+    run_and_compare(2, Capped::ByPartition);
 }

@@ -102,9 +102,9 @@ fn waiting(workspace: &mut Workspace, filter: &Filter, by: &[By]) -> BTreeMap<St
 
 #[track_caller]
 fn assert_same(actual: &BTreeMap<String, f64>, expected: &BTreeMap<String, f64>, context: &str) {
-    let is_same = actual.len() == expected.len()
-        && actual.iter().zip(expected).all(|(a, b)| a.0 == b.0 && (a.1 - b.1).abs() < 1e-6);
-    assert!(is_same, "{context}\n  actual: {actual:?}\nexpected: {expected:?}");
+    let both = actual.keys().chain(expected.keys()).map(|key| (key, actual.get(key), expected.get(key)));
+    let unlike: Vec<_> = both.filter(|(_, a, b)| a.zip(*b).is_none_or(|(a, b)| (a - b).abs() >= 1e-6)).collect();
+    assert!(unlike.is_empty(), "{context}: actual and expected differ in {unlike:?}");
 }
 
 fn scenario(gpus: &[(&str, i64)]) -> Scenario {

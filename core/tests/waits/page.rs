@@ -72,7 +72,7 @@ fn in_the_sample_buying_helps_one_pool_and_not_another() {
     let Some(Action::Show { options: chosen, .. }) = option.own_action() else { panic!() };
     let opened = capacity(&mut workspace, &Vec::from_iter(chosen.iter().map(|(key, value)| (&**key, &**value))));
     assert_eq!(opened.table("whatif").unwrap().rows[0].cells[4..6], option.cells[1..3]);
-    assert!(opened.code()[0].contains("whatif data --add-gpus=h100=4"), "{:?}", opened.code());
+    assert!(opened.code()[0].contains("--add-gpus=h100=4"), "{:?}", opened.code());
     let [low, _] = range(&what_if(&mut workspace, &scenario(&[("h100", 4)])), "h100");
     assert!((option.cells[1].number().unwrap() - low).abs() < 1e-5);
 }

@@ -147,12 +147,15 @@ pub async fn run(
         let seconds = if (mode, ask.fate) == (Mode::Held, Fate::Left) { usual_run } else { end - ask.until };
         entrants.push(Entrant { ask: index, seconds, hold });
     }
+    // Once jobs overtake each other, another history may pack them quite differently, so Free packs them perfectly.
+    let is_loose = group.has_overtaking && mode == Mode::Free;
+    // Where nodes never mattered they are left out, unless a policy frees GPUs here and there.
+    let nodes_matter = group.has_stranded || mode == Mode::Held && change.idle_after.is_some();
     let rules = Rules {
         site: &site,
         limits: &limits,
-        // Where nodes never mattered they are left out, unless a policy frees GPUs here and there.
-        heeds_nodes: !change.packs && (group.has_stranded || mode == Mode::Held && change.idle_after.is_some()),
-        backfills: group.has_overtaking && mode == Mode::Free,
+        heeds_nodes: nodes_matter && !change.packs && !is_loose,
+        backfills: is_loose,
         holds_end: change.added.iter().all(|(_, gpus)| *gpus >= 0),
     };
     Ok(replay(queue, &rules, entrants, &mut pace).await)

@@ -208,6 +208,10 @@ fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabular
         request
     };
     (cpus, gpus) = (or_requested(cpus, requested_cpus, "CPU counts"), or_requested(gpus, requested_gpus, "GPU counts"));
+    if !job.has_started() {
+        // The cores that it waited for, as Slurm 22.05 gives them under AllocCPUS.
+        cpus = cpus.filter(|&cpus| cpus > 0).or(requested_cpus).or(cpus);
+    }
     if !job.has_started()
         && (values.has(Field::AllocTres) && !values.columns.is_fixed_width || requested_gpus.is_some())
     {
