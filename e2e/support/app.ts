@@ -27,6 +27,8 @@ const TABS: Record<string, string | undefined> = {
   Alerts: "Contact",
   Change: "Contact",
   Export: "Reports",
+  Brief: "Reports",
+  Statements: "Reports",
   Share: "Reports",
 };
 

@@ -53,6 +53,7 @@ fn control(
             let toggle = move |event| set(event_target_checked(&event).to_string());
             return view! { <label class="switch"><input type="checkbox" prop:checked=move || current.get() == "true" on:change=toggle />{label}</label> }.into_any();
         }
+        Input::LongText if key.read_value().ends_with(".note") => (Kind::Lines(3), Vec::new()),
         Input::LongText => (Kind::Lines(if is_setting { 12 } else { 32 }), Vec::new()),
         Input::Text(_) if key.read_value().ends_with(".search") => (Kind::Search, Vec::new()),
         Input::Text(suggestions) => (Kind::Text, suggestions),

@@ -82,8 +82,18 @@ impl<'a> Aliases<'a> {
 
     /// An alias, whatever the policy.
     pub fn alias(&mut self, category: Category, text: &str) -> String {
-        let digest = self.key.digest(category.prefix(), text);
-        self.first_free(text, |extra| category.prefix().to_owned() + &syllables(&digest, SHORTEST_SYLLABLES + extra))
+        self.with_prefix(category.prefix(), text)
+    }
+
+    /// The same for what no policy can keep.
+    pub fn with_prefix(&mut self, prefix: &str, text: &str) -> String {
+        let digest = self.key.digest(prefix, text);
+        self.first_free(text, |extra| prefix.to_owned() + &syllables(&digest, SHORTEST_SYLLABLES + extra))
+    }
+
+    /// What [`Aliases::name`] gave for it, if it was asked.
+    pub fn given(&self, category: Category, name: Name) -> Option<Rc<str>> {
+        self.written.get(&(category, name)).cloned()
     }
 
     fn first_free(&mut self, original: &str, candidate: impl Fn(usize) -> String) -> String {
@@ -183,7 +193,7 @@ impl<'a> Aliases<'a> {
             let original = super::writer::quoted(&crate::render::csv::neutral(original));
             table += &format!(
                 "{},{},{original}\n",
-                category.map_or("", |category| category.key()),
+                category.map_or("organization", |category| category.key()),
                 super::writer::quoted(&harmless(alias))
             );
         }

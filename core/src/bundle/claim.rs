@@ -8,8 +8,10 @@ use super::inventory::Cluster;
 use super::totals::{self, Expected};
 use super::{Category, Policy, risks};
 use crate::contract::{Prepared, Table};
+use crate::engine::organization::ASIDES;
 use crate::fleet::workload;
 use crate::model::{IdKind, Name, Set, hostlist};
+use crate::settings::roster::HolderKind;
 use crate::{Dimension, Scope};
 
 /// It holds the original identifiers, and never leaves the machine.
@@ -111,6 +113,15 @@ fn identifiers(scope: &Scope, policy: &Policy) -> Vec<(String, bool)> {
             add(name, false);
         }
     });
+    let organization = &scope.workspace.organization;
+    for member in &organization.members {
+        // Where user names leave by choice, a person's name or address may well be made of one.
+        let is_secret = !policy.keeps(Category::User);
+        [&member.name, &member.email, &member.manager_email]
+            .into_iter()
+            .for_each(|text| add(text, is_secret && member.kind == HolderKind::User));
+    }
+    organization.columns.iter().flat_map(|column| &column.values[ASIDES.len()..]).for_each(|value| add(value, false));
     commands.into_iter().for_each(|command| add(scope.text(command), false));
     for report in scope.workspace().sources().iter().map(|source| &source.report) {
         add(report.name.rsplit(['/', '\\']).next().unwrap_or_default(), false);

@@ -21,6 +21,8 @@ pub enum Kind {
     Reason,
     /// A list of nodes, partitions or limits.
     Inventory,
+    /// Who is in which group.
+    Organization,
     Summary,
     /// A TRES list, which may name a GPU type.
     Resources,
@@ -90,7 +92,9 @@ impl Kind {
     pub fn identifies(self) -> &'static str {
         use Category::*;
         match self {
-            Kind::Identifier(User | Account | JobName | JobId | Namespace | Pod | Container) => PEOPLE,
+            Kind::Identifier(User | Account | JobName | JobId | Namespace | Pod | Container) | Kind::Organization => {
+                PEOPLE
+            }
             Kind::Identifier(Model) | Kind::Resources => "the site's hardware",
             Kind::Identifier(_) | Kind::Summary | Kind::Inventory => SITE,
             Kind::State => "people, if it says “CANCELLED by”",
@@ -129,6 +133,7 @@ impl Kind {
             Kind::Time => ("kept", "In UTC"),
             Kind::State => ("kept", "Without the UID of “CANCELLED by”"),
             Kind::Inventory => ("replaced", "Sizes, GPUs and limits kept; names treated as in the job records"),
+            Kind::Organization => ("replaced", "Groups always get aliases; only of holders in the bundle"),
             Kind::Reason => ("replaced", "Only whether a limit of the user, the account or the QOS held the job"),
             Kind::Figure | Kind::Dropped(_) => ("kept", "Only what the analysis reads, written anew from the numbers"),
         }
@@ -149,7 +154,13 @@ pub fn treatments(scope: &Scope, policy: &Policy) -> Table {
         let travels = report.format.is_inventory() && super::inventory::travels(scope, policy);
         let capacity = (report.format.is_inventory() || report.format == Format::Sreport)
             .then(|| (if travels { Kind::Inventory } else { Kind::Dropped(SITE) }, report.format.label()));
+        let of_roster = [
+            (Kind::Organization, "the organization's groups"),
+            (Kind::Dropped(PEOPLE), "its names, addresses and budgets"),
+        ];
         for (treatment, name) in columns
+            .filter(|_| report.roster.is_none())
+            .chain(of_roster.into_iter().filter(|_| report.roster.is_some()))
             .chain(capacity)
             .map(|(kind, name)| (kind.treatment(policy), name))
             .filter(|entry| seen.insert(*entry))

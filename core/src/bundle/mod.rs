@@ -9,6 +9,7 @@ mod inventory;
 mod jobs;
 mod labels;
 mod manifest;
+mod organization;
 mod receipt;
 mod requests;
 mod risks;

@@ -74,6 +74,16 @@ pub fn remaining(scope: &Scope, policy: &Policy) -> Vec<String> {
         if has_inventory && super::inventory::travels(scope, policy) {
             risks.push("The loaded lists of nodes, partitions and limits go whole, unused ones too.".to_owned());
         }
+        if !scope.org_dimensions().is_empty() {
+            risks.push("The organization shows who shares a group, and the size of each.".to_owned());
+        }
+        if scope.org_dimensions().into_iter().any(|by| scope.has_moves(by)) {
+            risks.push(
+                "The times at which people changed group are in it. They may identify those people, and show your time \
+                 zone's offset or a shift of the times."
+                    .to_owned(),
+            );
+        }
         risks.push(match policy.shifts_times {
             true => "Weekdays and hours are real, and the shift can be guessed from holidays and outages.".to_owned(),
             false => "Times are real, and can be matched with outages, deadlines and people's own records.".to_owned(),

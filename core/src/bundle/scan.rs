@@ -5,7 +5,7 @@ use std::io::{self, BufRead, BufReader, Read};
 use super::aliases::WITHHELD;
 use super::columns::{self, Kind};
 use super::vocabulary::{Vocabulary, may_be_address};
-use super::writer::{AGGREGATES, JOBS, MANIFEST, NODES, PRICING};
+use super::writer::{AGGREGATES, JOBS, MANIFEST, NODES, ORGANIZATION, PRICING};
 use super::{Category, Claim, jobs};
 use crate::Dimension;
 use crate::format::shorten;
@@ -106,6 +106,12 @@ impl Scanner<'_> {
     fn rule(&self, member: &str, column: &str) -> Rule {
         match columns::kind(if is_piped(member) { Format::Sacct } else { Format::Utilization }, column) {
             _ if member == AGGREGATES && column == "group" && !self.claim.policy.kept.is_empty() => Rule::Kept,
+            _ if member == ORGANIZATION => match (column, Dimension::named(column).and_then(Category::of)) {
+                ("from" | "to", _) => Rule::Own,
+                (_, Some(category)) => self.rule_of(category),
+                // Any category without stock words would do.
+                _ => Rule::Aliases(Category::Account),
+            },
             _ if member == NODES && column == "GRES" => self.rule_of(Category::Model),
             Kind::Identifier(category) => self.rule_of(category),
             Kind::Resources => self.unless_kept(Category::Model, Rule::Own),
@@ -143,6 +149,9 @@ impl Scanner<'_> {
             for (position, cell) in
                 row.iter().enumerate().filter(|cell| count <= 2 || previous.get(cell.0) != Some(cell.1))
             {
+                if count == 1 && member == ORGANIZATION && super::organization::is_own_column(&excerpt(cell)) {
+                    continue;
+                }
                 let (column, rule) = columns.get(position).map_or(("", Rule::Own), |column| (&column.0, column.1));
                 self.cell(cell, rule, (member, count, column));
             }

@@ -71,6 +71,13 @@ fn figures_of(scope: &Scope) -> Figures {
             rows.zip(1..=TOP).map(|(row, rank)| (format!("top.{}.{key}.{rank}", by.key()), row.or_zero(measure))),
         );
     }
+    // Under aliases the columns have another order, so all their groups are ranked together.
+    let groups = scope.org_dimensions().into_iter().flat_map(|by| scope.by(by).rows(&[Measure::RecordedGpuHours]));
+    let listed = groups.filter(|row| row.value().label(scope) != crate::query::NOT_LISTED);
+    let mut hours: Vec<f64> =
+        listed.filter_map(|row| row.get(Measure::RecordedGpuHours)).filter(|&own| own > 0.0).collect();
+    crate::query::rank_by(&mut hours, |&own| own);
+    all.extend(hours.into_iter().zip(1..=TOP).map(|(own, rank)| (format!("top.group.gpu_hours.{rank}"), own)));
     all
 }
 

@@ -13,7 +13,7 @@ use super::samples::Samples;
 use super::{Category, Claim, KeyFile, Policy, aggregates, jobs, manifest, requests, samples};
 use crate::Scope;
 use crate::import::Document;
-pub use crate::import::bundle::{AGGREGATES, JOBS, MANIFEST, NODES};
+pub use crate::import::bundle::{AGGREGATES, JOBS, MANIFEST, NODES, ORGANIZATION};
 
 pub const PRICING: &str = "pricing.yaml";
 /// Rows from which a member might pass 4 GiB. Below it the zip stays in the form that every tool reads.
@@ -99,6 +99,9 @@ fn write_members<'a>(
         }
         for (index, (&step, rows)) in requests.iter().enumerate() {
             member(&numbered("allocation", index), &mut |out| requests::write(scope, aliases, step, rows, out))?;
+        }
+        if let Some(listing) = super::organization::Listing::of(scope, aliases) {
+            member(ORGANIZATION, &mut |out| listing.write(out))?;
         }
     }
     if policy.includes_prices {

@@ -150,8 +150,12 @@ impl Chart {
 
     /// As a standalone SVG element.
     pub fn svg(&self, width: u32, theme: Theme) -> String {
+        self.svg_of_size((width, self.height(width)), theme)
+    }
+
+    pub(crate) fn svg_of_size(&self, size: (u32, u32), theme: Theme) -> String {
         let mut text = String::new();
-        draw(self, &SVGBackend::with_string(&mut text, (width, self.height(width))).into_drawing_area(), 1.0, theme);
+        draw(self, &SVGBackend::with_string(&mut text, size).into_drawing_area(), 1.0, theme);
         text
     }
 }

@@ -295,4 +295,6 @@ catalogue! {
     NotAnAddress, Warning, "A value of {} is not one mail address, and was left out.", "Write it as name@example.org.";
     BudgetReading, Info, "{}.",
         "To give a group its budget beyond doubt, add a row with the group and the budget and no user.";
+    SimilarGroups, Warning, "The organization has {}, which are nearly the same and count apart.",
+        "If they are one, spell it one way.";
 }

@@ -2,7 +2,7 @@
 
 use crate::diagnostic::{Code, Diagnostic};
 use crate::import::Document;
-use crate::import::bundle::{AGGREGATES, Category, Context, JOBS, MANIFEST, Manifest, NODES};
+use crate::import::bundle::{AGGREGATES, Category, Context, JOBS, MANIFEST, Manifest, NODES, ORGANIZATION};
 use crate::time::Period;
 use crate::{Filter, Source, Workspace};
 
@@ -36,7 +36,7 @@ fn is_member(name: &str) -> bool {
         let number = name.strip_prefix(stem).and_then(|rest| rest.strip_suffix(".csv"));
         number.is_some_and(|number| number.chars().all(|c| c == '-' || c.is_ascii_digit()))
     };
-    [JOBS, NODES, AGGREGATES].contains(&name) || is_numbered("utilization") || is_numbered("allocation")
+    [JOBS, NODES, AGGREGATES, ORGANIZATION].contains(&name) || is_numbered("utilization") || is_numbered("allocation")
 }
 
 pub(super) fn bundles(workspace: &Workspace) -> impl Iterator<Item = Bundle<'_>> {
@@ -53,7 +53,7 @@ fn with_records(workspace: &Workspace) -> impl Iterator<Item = Bundle<'_>> {
 }
 
 fn holds_records(Source { report, .. }: &&Source) -> bool {
-    report.refusal.is_none() && report.document.is_none()
+    report.refusal.is_none() && report.document.is_none() && report.roster.is_none()
 }
 
 fn replaces(workspace: &Workspace, category: Category) -> bool {

@@ -8,7 +8,10 @@ use crate::{Scope, render};
 
 pub fn file(scope: &Scope, what: Handout, options: &Options, now: i64) -> Result<File, String> {
     let (name, media_type, bytes) = match what {
-        Handout::Template | Handout::Brief => (
+        Handout::Brief => {
+            (basis::file_stem(scope, "brief") + ".html", "text/html", super::brief::html(scope, options)?.into_bytes())
+        }
+        Handout::Template => (
             "organization.csv".to_owned(),
             "text/csv",
             super::csv::table(&views::organization::template(scope, options)),

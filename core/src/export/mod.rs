@@ -10,6 +10,7 @@ pub mod bundle {
         Category, KeyFile, Manifest, Policy, is_aggregates, is_key_file, read_aggregates, read_document,
     };
 }
+pub mod brief;
 pub mod csv;
 mod handout;
 pub mod html;

@@ -90,10 +90,19 @@ fn stated(scope: &Scope, pool: Named) -> Option<Capacity> {
 
 /// Overall, and then for each partition, account or GPU model.
 pub fn occupancy(scope: &Scope, dimension: Dimension) -> Vec<Occupancy> {
+    occupancy_by(scope, &[None, Some(dimension)])
+}
+
+/// `None` if no GPU was allocated while the data is complete.
+pub fn overall(scope: &Scope) -> Option<Occupancy> {
+    occupancy_by(scope, &[None]).pop()
+}
+
+fn occupancy_by(scope: &Scope, dimensions: &[Option<Dimension>]) -> Vec<Occupancy> {
     use Measure::{AllocatedGpuHours, GpuUtilization};
     let complete = scope.within_spans(&scope.complete());
     let mut all = Vec::new();
-    for dimension in [None, Some(dimension)] {
+    for &dimension in dimensions {
         let is_sampled = scope.fleet().has_allocation
             && (!scope.facets().has_gpu_jobs || !scope.fleet().joined.is_empty())
             && dimension.is_none_or(|dimension| dimension == Dimension::GpuModel);

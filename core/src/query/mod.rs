@@ -17,6 +17,7 @@
 mod answer;
 mod band;
 pub(crate) mod breakdown;
+pub(crate) mod brief;
 pub(crate) mod budget;
 pub(crate) mod calendar;
 pub(crate) mod capacity;

@@ -50,6 +50,13 @@ fn added(charges: impl IntoIterator<Item = Charge>) -> Charge {
     charges.into_iter().flatten().reduce(|sum, cents| sum + cents)
 }
 
+/// Whether every charge is small enough to be exact to the cent.
+pub fn can_be_billed(scope: &Scope) -> bool {
+    const LARGEST: f64 = 1e13;
+    let total = scope.total(&TOTALS);
+    total.or_zero(PricedCost) + total.or_zero(CpuCost) < LARGEST
+}
+
 /// A charge in units of the currency.
 pub fn money(charge: Charge) -> Option<f64> {
     charge.map(|cents| cents as f64 / 100.0)

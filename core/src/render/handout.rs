@@ -2,8 +2,8 @@
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
-use super::html::{block, element, linked_table, styled};
-use crate::contract::{Block, Section, Theme};
+use super::html::{block, element, escape, linked_table, styled};
+use crate::contract::{Block, Body, Chart, Section, Theme};
 
 /// Charts are drawn a little wider than the paper, which makes their labels as small as the other small print.
 const CHART_WIDTH: u32 = 780;
@@ -32,10 +32,17 @@ impl Heading<'_> {
     }
 }
 
+/// A ranking has less room for each bar than on the screen.
+fn figure(chart: &Chart) -> String {
+    let saved = if chart.body == Body::Ranking { 5 * chart.slots.len() as u32 } else { 0 };
+    let svg = chart.svg_of_size((CHART_WIDTH, chart.height(CHART_WIDTH) - saved), Theme::Light);
+    format!("<figure role=img aria-label=\"{}\">{svg}</figure>", escape(&chart.title))
+}
+
 /// `links` are for the rows of the first table.
 fn sections(sections: &[Section], mut links: &[String]) -> String {
     let mut one = |own: &Block| match own {
-        Block::Chart(chart) => format!("<figure>{}</figure>", chart.svg(CHART_WIDTH, Theme::Light)),
+        Block::Chart(chart) => figure(chart),
         Block::Table(table) => {
             let address = |name: &String| {
                 utf8_percent_encode(name, NON_ALPHANUMERIC)
@@ -58,4 +65,9 @@ fn sections(sections: &[Section], mut links: &[String]) -> String {
 /// A statement, or with the names of their files, the index of them all.
 pub fn statement(heading: &Heading, content: &[Section], files: &[String]) -> String {
     heading.document(if files.is_empty() { "statement" } else { "index" }, &sections(content, files))
+}
+
+/// The brief, below its note.
+pub fn brief(heading: &Heading, note: &str, content: &[Section]) -> String {
+    heading.document("brief", &(element("p class=foreword", note) + &sections(content, &[])))
 }

@@ -5,7 +5,7 @@ use crate::contract::{Block, Figure, Row, Section, Table, Theme, Unit};
 /// Longer tables are in the CSV and the workbook.
 const MOST_ROWS: usize = 40;
 
-fn escape(text: &str) -> String {
+pub(super) fn escape(text: &str) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 

@@ -5,6 +5,7 @@ mod aliases;
 mod array;
 mod bars;
 pub(crate) mod basis;
+pub(crate) mod brief;
 mod build;
 mod builder;
 mod causes;
@@ -104,7 +105,8 @@ fn fill(page: &mut Builder, what: &Page) {
                 fill(page, own);
             }
         }
-        Page::Handout(Handout::Template | Handout::Brief) => organization::part(page),
+        Page::Handout(Handout::Template) => organization::part(page),
+        Page::Handout(Handout::Brief) => brief::part(page),
         Page::Handout(Handout::Statements | Handout::StatementWorkbooks) => statements::part(page),
         Page::Settings => settings::panel(page),
         Page::Export => export::panel(page),

@@ -150,9 +150,12 @@ pub fn budget_basis(scope: &Scope) -> String {
 }
 
 pub fn budgets(scope: &Scope, by: By, standings: &[Standing]) -> Table {
+    // A budget is shown whatever the filter, which may leave nothing for its group's page.
+    let selected = scope.by(by).rows(&USE);
+    let has_page = |value: &Value| selected.iter().any(|row| row.value() == value);
     Table::of(&format!("budgets_by_{}", by.key()), "", standings)
         .column(by.key(), by.title(), Unit::Text, |own| own.value.name(scope))
-        .link(|own| own.value.page(Some(by)))
+        .link(|own| own.value.page(Some(by)).filter(|_| has_page(&own.value)))
         .origins(|own| own.row.as_ref()?.origin())
         .column("budget_gpu_hours", "Budget (GPU-hours)", Unit::Amount, |own| own.hours)
         .column("used_gpu_hours", "Used", Unit::Amount, |own| own.used)

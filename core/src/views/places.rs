@@ -48,8 +48,9 @@ pub fn reports(page: &mut Builder) {
     let scope = page.scope;
     let has_jobs = scope.has_jobs() && !scope.is_empty();
     let has_holders = View::Queue.applies(scope) && !scope.is_empty();
-    let parts: [(bool, Choice<Part>); 6] = [
+    let parts: [(bool, Choice<Part>); 7] = [
         (scope.has_jobs() || scope.has_samples(), Choice::new(export::panel, "export", "Export")),
+        (has_holders, Choice::new(super::brief::part, "brief", "Brief")),
         (has_holders, Choice::new(super::statements::part, "statements", "Statements")),
         (has_jobs, Choice::new(tracking::part, "tracking", "Over time")),
         (has_jobs, Choice::new(efficiency::part, "efficiency", "Efficiency")),

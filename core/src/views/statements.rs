@@ -8,8 +8,8 @@ use crate::contract::{Block, Button, Cell, Handout, Input, Options, Purpose, Sec
 use crate::diagnostic::Severity;
 use crate::format::{amount, decimal, percent, plural};
 use crate::query::Measure::*;
-use crate::query::statement::{Bill, Charge, Statement, Statements, money};
-use crate::query::{By, Row, Value, inventory};
+use crate::query::statement::{Bill, Charge, Statement, Statements, can_be_billed, money};
+use crate::query::{By, NOT_LISTED, Row, Value, inventory};
 
 /// Those that statements can be made for, the usual one first.
 pub fn dimensions(scope: &Scope) -> Vec<By> {
@@ -24,13 +24,18 @@ pub fn chosen(scope: &Scope, options: &Options) -> Option<By> {
     all.iter().find(|by| Some(by.key()) == ViewOption::StatementsPer.get(options)).or(all.first()).copied()
 }
 
+/// Whether the filter selects by something that only a part of a job's GPU time has.
+pub fn divides_jobs(scope: &Scope) -> bool {
+    let divides = |by: By| crate::query::Query::new(&[CpuHours], &[by]).check().is_err();
+    scope.added_conditions().iter().filter_map(|own| own.dimension()).any(divides)
+}
+
 /// Why there can be none.
 pub fn obstacle(scope: &Scope) -> Option<&'static str> {
-    let divides = |by: By| crate::query::Query::new(&[CpuHours], &[by]).check().is_err();
-    let mut dimensions = scope.added_conditions().iter().filter_map(|own| own.dimension());
-    dimensions
-        .any(divides)
-        .then_some("A statement is of whole jobs. Remove the class, evidence, GPU or cause from the filter.")
+    if divides_jobs(scope) {
+        return Some("A statement is of whole jobs. Remove the class, evidence, GPU or cause from the filter.");
+    }
+    (!can_be_billed(scope)).then_some("The charges are too large to count in cents. Check the prices.")
 }
 
 pub fn part(page: &mut Builder) {
@@ -68,7 +73,7 @@ pub fn name(scope: &Scope, statement: &Statement) -> String {
 
 /// The sections of a document.
 pub fn sections(scope: &Scope, fill: impl FnOnce(&mut Builder)) -> Vec<Section> {
-    let options = Options::new();
+    let options = Options::from([ViewOption::ExplainWaits.set("true")]);
     let mut page = Builder::new(scope, &options, Purpose::Report);
     fill(&mut page);
     page.finish().sections
@@ -105,7 +110,7 @@ fn caveats(page: &mut Builder, totals: &Row) {
     }
 }
 
-fn rests_on(page: &mut Builder, totals: &Row, is_withheld: &dyn Fn(By) -> bool) {
+pub fn rests_on(page: &mut Builder, totals: &Row, is_withheld: &dyn Fn(By) -> bool) {
     let facts = basis::facts(page.scope, totals, is_withheld);
     page.section("basis", "What this rests on");
     let mut table = Table::of("basis", "", &facts);
@@ -125,10 +130,12 @@ fn charge_title(scope: &Scope, noun: &str) -> String {
 
 pub fn index(page: &mut Builder, all: &Statements) {
     let (scope, is_screen) = (page.scope, page.purpose == Purpose::Screen);
-    let who = if all.list.len() == 1 {
-        format!("1 {}", super::explore::noun(all.per))
-    } else {
-        format!("{} {}", amount(all.list.len() as f64), plural_of(all.per))
+    let named = all.list.iter().filter(|own| !own.totals.value().is_aside()).count();
+    let others = if named < all.list.len() { " and others" } else { "" };
+    let who = match named {
+        0 => "Everybody together".to_owned(),
+        1 => format!("1 {}{others}", super::explore::noun(all.per)),
+        _ => format!("{} {}{others}", amount(named as f64), plural_of(all.per)),
     };
     page.answer(summary(scope, &who, &all.totals, all.bill));
     caveats(page, &all.totals);
@@ -171,6 +178,9 @@ pub fn statement(page: &mut Builder, all: &Statements, own: &Statement) {
     page.answer(match totals.value().is_ambiguous() {
         true => "This is waste on shared nodes that cannot be pinned on one job. Its hours are charged with the jobs."
             .to_owned(),
+        false if totals.value().label(scope) == NOT_LISTED => {
+            summary(scope, "Those who are not listed", totals, own.bill)
+        }
         false => summary(scope, &member_name(scope, totals.value()), totals, own.bill),
     });
     let cents = |value: f64| decimal(value, 2);
@@ -184,6 +194,8 @@ pub fn statement(page: &mut Builder, all: &Statements, own: &Statement) {
             totals.has(AllocatedGpuHours).then(|| figure("Wasted GPU-hours", "Not measured".to_owned(), ""))
         }),
     ];
+    let rows = totals.origin().filter(|_| totals.has(WasteGpuHours));
+    page.link_figure("Wasted GPU-hours", rows.map(|own| own.open("Wasted GPU-hours", Unit::Amount, WasteGpuHours)));
     page.add(Block::Figures(figures.into_iter().flatten().collect()));
     if page.purpose != Purpose::Screen {
         caveats(page, totals);
@@ -249,7 +261,7 @@ fn waste(page: &mut Builder, own: &Statement) {
     }
     page.section("waste", "Waste, and what to change");
     page.text(format!(
-        "For {}{}, a GPU was held and did no work. They are part of the hours that are charged, not an extra charge. Most came from these:",
+        "{} did no work{}. They are among the hours above, and are no extra charge. These wasted most:",
         plural(totals.or_zero(WasteGpuHours), "GPU-hour"),
         super::charts::about(scope, totals.get(WasteCost))
     ));
@@ -275,17 +287,15 @@ fn waste(page: &mut Builder, own: &Statement) {
 fn rates(page: &mut Builder, own: &Statement) {
     let scope = page.scope;
     let of_gpus = own.models.iter().map(|(row, charge)| {
-        (format!("GPU: {}", row.value_in(1).name(scope)), row.get(AllocatedGpuHours), row.get(MeanPrice), *charge)
+        (format!("GPU: {}", row.value_in(1).name(scope)), (row, AllocatedGpuHours), row.get(MeanPrice), *charge)
     });
-    let of_cpus = own
-        .totals
-        .has(CpuHours)
-        .then(|| ("CPU".to_owned(), own.totals.get(CpuHours), scope.settings().pricing.cpu_hour, own.bill.cpu));
-    let rows: Vec<_> = of_gpus.chain(of_cpus).collect();
+    let of_cpus = ("CPU".to_owned(), (&own.totals, CpuHours), scope.settings().pricing.cpu_hour, own.bill.cpu);
+    let rows: Vec<_> = of_gpus.chain(own.totals.has(CpuHours).then_some(of_cpus)).collect();
     page.section("rates", "Rates used");
     let table = Table::of("rates", "", &rows)
         .column("resource", "Resource", Unit::Text, |row| &*row.0)
-        .column("hours", "Hours", Unit::Amount, |row| row.1)
+        .column("hours", "Hours", Unit::Amount, |(_, (row, hours), ..)| row.get(*hours))
+        .leading(|(_, (row, hours), ..), column| Some(row.origin()?.open(hours.title(), column.unit, *hours)))
         .column("rate", &charge_title(scope, "An hour"), Unit::Rate, |row| row.2.map_or(Cell::from("no price"), Cell::from))
         .column("charge", &charge_title(scope, "Charge"), Unit::Charge, |row| money(row.3))
         .note("Each month is rounded to the cent so that all statements add up to its total. A charge may thus be a cent off hours × rate.")

@@ -7,10 +7,9 @@ use super::charts::known;
 use crate::Scope;
 use crate::contract::{Action, Figure, Purpose, Unit};
 use crate::format::{self, amount, percent, plural};
-use crate::query::change::{Comparison, NO_CHANGE, Pair, Preset};
+use crate::query::change::{Comparison, NO_CHANGE, Preset};
 use crate::query::figures::{Published, sampled_classes, step_seconds, unallocated_cost};
 use crate::query::{By, Key, Measure, Pin, Value};
-use crate::time::{HOUR, WEEK};
 
 const MOST_TILES: usize = 6;
 
@@ -232,9 +231,7 @@ fn at(path: &str, figure: Option<Figure>) -> Option<Figure> {
 impl Tiles {
     /// Tells the page where each leads.
     pub fn of(page: &mut Builder, scope: &Scope, purpose: Purpose) -> Tiles {
-        // Halves under a week have different weekdays, and would make a trend of any data.
-        let is_fair = |(preset, [half, _]): &(Preset, Pair)| *preset != Preset::Halves || half.seconds() >= WEEK - HOUR;
-        let preset = Preset::available(scope).into_iter().find(is_fair);
+        let preset = Preset::available(scope).into_iter().find(|&(preset, periods)| preset.is_fair(periods));
         let comparison = preset.map(|(preset, periods)| (preset, Comparison::of(scope, periods)));
         let maker = Maker { scope, comparison, links: RefCell::default() };
         let mut all = maker.of_ledger();

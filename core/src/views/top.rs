@@ -111,7 +111,7 @@ fn ranking(page: &mut Builder, name: &str, by: By, aim: Aim, rank: Rank, count: 
         }
         _ => &[AllocatedGpuHours, GpuUtilization, WasteGpuHours, WasteCost],
     };
-    let is_exported = page.purpose == Purpose::Data && matches!(by, By::User | By::Account);
+    let is_exported = page.purpose == Purpose::Data && matches!(by, By::User | By::Account | By::Org(_));
     let exported = [RecordedGpuHours, ZeroGpuHours].into_iter().filter(|_| is_exported);
     let measures: Vec<Measure> = details.iter().copied().chain(exported).chain(rank.cost).collect();
     // People without GPU jobs follow those with, by what else they used.

@@ -17,6 +17,7 @@ mod inventories;
 mod keys;
 mod loaded;
 mod marked;
+mod organization;
 mod selection;
 use marked::{MARKER, START};
 

@@ -66,6 +66,15 @@ pub fn with_inventories() -> Files {
     sacct().into_iter().chain(lists.map(|(name, text)| file(name, text.to_owned()))).collect()
 }
 
+/// The jobs, and their people. The first moves after half an hour.
+pub fn with_organization() -> Files {
+    let table = "user,group,zqxcolumn,name,email,manager_email,budget_gpu_hours,from,to\n\
+        zqxuser0,zqxold,zqxfloor,Zqxperson Nil,zqxa@zqx.org,zqxb@zqx.org,98765,2019-01-01,2026-03-02 00:30\n\
+        zqxuser0,zqxnew,zqxfloor,Zqxperson Nil,zqxa@zqx.org,zqxc@zqx.org,,2026-03-02 00:30,\n\
+        zqxuser1,zqxteam,zqxfloor,Zqxperson One,,,,,\nzqxabsent,zqxempty,,,,,,,\n";
+    sacct().into_iter().chain([file("people.csv", table.to_owned())]).collect()
+}
+
 fn fixed_width() -> Files {
     let line = |cells: [&str; 5]| cells.map(|cell| format!("{cell:>12} ")).concat() + "\n";
     let rows = each_of_two(|n| line([&format!("765432{}", n + 1), "zqxname", &format!("zqxuser{n}"), "02:00:00", "8"]));
@@ -163,6 +172,7 @@ pub fn every_format() -> Vec<(Files, Vec<(&'static str, f64)>)> {
     let mut all = vec![
         (sacct(), [cpu_hours, ("/jobs/gpu_hours", 8.0)].into_iter().chain(usage).collect()),
         (with_inventories(), vec![("/jobs/gpu_hours", 8.0)]),
+        (with_organization(), vec![("/jobs/gpu_hours", 8.0)]),
         (fixed_width(), vec![cpu_hours]),
         (sacct_json(), vec![cpu_hours]),
         (nvidia_smi(), vec![("/telemetry/gpu_hours/idle", 2.0)]),

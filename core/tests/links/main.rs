@@ -17,7 +17,11 @@ use idletally::{Dimension, Filter, Scope, Workspace};
 
 /// The columns of hours, money or counts whose cells open no rows, as `table: keys`.
 const UNLINKED: &[&str] = &[
+    // Charges are rounded to the cent, and budgets are given.
+    "tile: Total, GPUs, CPUs",
+    "budgets: budget_gpu_hours, remaining_gpu_hours",
     // Levels and estimates, which are no sums.
+    "tile: GPU-hours available",
     "cluster: mean_cards, peak_in_use",
     "reclaim: gpus_for_p50, gpus_for_p90, gpus_for_p99, peak_in_use, reclaimable_gpus, reclaimable_per_year",
 ];
@@ -110,7 +114,7 @@ impl Walk {
                     Some((_, action)) if is_ratio => self.follow(scope, action, &figure.label, Err(&figure.text)),
                     Some((_, action)) => self.follow(scope, action, &figure.label, Ok(value)),
                     None if is_ratio || value == 0.0 => {}
-                    None => _ = self.unlinked.insert(format!("tile: {}", figure.label)),
+                    None => _ = self.unlinked.insert(format!("tile: {}", figure.label.split(" (").next().unwrap())),
                 }
             }
         }

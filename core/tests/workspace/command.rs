@@ -113,4 +113,8 @@ fn the_monthly_routine_runs_as_it_is_written() {
     let table = String::from_utf8(folder.read("accounts-2026-03.csv")).unwrap();
     let row: Vec<&str> = table.lines().find(|line| line.starts_with("law,")).unwrap().split(',').collect();
     assert_close(&row[2].parse::<f64>().unwrap().into(), 2.0 * law);
+    let statement = String::from_utf8(folder.read("statements-2026-03/statement-2026-03-Law.html")).unwrap();
+    let charge = statement.split("comes to €").nth(1).unwrap().split(".<").next().unwrap().replace(',', "");
+    assert!((charge.parse::<f64>().unwrap() - 2.0 * law).abs() < 0.01, "{charge}");
+    assert!(String::from_utf8(folder.read("brief-2026-03.html")).unwrap().contains("Mar 2026 with February 2026"));
 }

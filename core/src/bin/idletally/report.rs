@@ -4,6 +4,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use idletally::Scope;
+use idletally::export::brief;
 use idletally::export::statements::{self, Form};
 use idletally::query::{By, Condition};
 
@@ -13,6 +14,8 @@ use crate::output::{Batch, emit, is_dash};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Kind {
+    /// Two printed pages for leadership
+    Brief,
     /// Hours, charges and waste, for each group
     Statement,
 }
@@ -34,6 +37,15 @@ pub struct Arguments {
     /// A dimension of who: one of the organization's, account, user, namespace, .. [default: the first of these]
     #[arg(long, value_name = "KEY")]
     per: Option<String>,
+    /// The title of a brief
+    #[arg(long, value_name = "TEXT")]
+    title: Option<String>,
+    /// A few lines below it
+    #[arg(long, value_name = "TEXT")]
+    note: Option<String>,
+    /// Let a brief name individuals
+    #[arg(long)]
+    names: bool,
     /// Terms that must all hold, as in idletally query: department=Physics
     #[arg(long = "where", value_name = "TERMS", help_heading = "Filters")]
     conditions: Vec<String>,
@@ -63,6 +75,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     query.resolve_aliases(scope.workspace());
     let scope = scope.narrowed(&query.conditions);
     match arguments.kind {
+        Kind::Brief => arguments.write_brief(&scope, per, &files)?,
         Kind::Statement => arguments.write_statements(&scope, per, &files)?,
     }
     // The process ends here, which frees it faster.
@@ -73,12 +86,29 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
 impl Arguments {
     fn check(&self) -> Result<(), Failure> {
         let fault = match self.kind {
+            Kind::Brief if self.format == Format::Xlsx => "a brief is html or json",
+            Kind::Statement if self.title.is_some() || self.note.is_some() || self.names => {
+                "--title, --note and --names are for --kind brief"
+            }
             Kind::Statement if self.format != Format::Json && self.out.as_deref().is_none_or(is_dash) => {
                 "statements are a file each; give --out DIR, or --format json"
             }
             _ => return Ok(()),
         };
         Err(Failure::Usage(fault.to_owned()))
+    }
+
+    fn write_brief(&self, scope: &Scope, per: Option<By>, files: &Files) -> Result<(), Failure> {
+        let mut request = brief::Request::default();
+        (request.title, request.note) = (self.title.clone().unwrap_or_default(), self.note.clone().unwrap_or_default());
+        (request.per, request.names_individuals) = (per, self.names);
+        let options = request.options(scope).map_err(Failure::Usage)?;
+        files.spare(self.out.as_deref())?;
+        let text = match self.format {
+            Format::Json => brief::json(scope, &options).map(|json| format!("{json:#}\n")),
+            _ => brief::html(scope, &options),
+        };
+        emit(self.out.as_deref(), text.map_err(Failure::Unusable)?.as_bytes())
     }
 
     fn write_statements(&self, scope: &Scope, per: Option<By>, files: &Files) -> Result<(), Failure> {

@@ -40,6 +40,8 @@ pub struct Member {
     pub kind: HolderKind,
     /// As the data spells it, if the data has it.
     pub holder: String,
+    /// What the records have for that.
+    pub names: Vec<Name>,
     /// These three are from its latest row that has them.
     pub name: String,
     pub email: String,
@@ -85,16 +87,24 @@ impl Organization {
         for entry in &entries {
             entry.holder.iter().for_each(|holder| rows.entry(holder).or_default().push(entry));
         }
+        // Names that a key has given back cannot be looked up, and several aliases may stand for one.
+        let mut revealed = Map::<&str, Vec<Name>>::default();
+        if !rows.is_empty() && !workspace.keyring().is_empty() {
+            workspace.names().iter().for_each(|(name, text)| revealed.entry(text).or_default().push(name));
+        }
         let mut organization = Organization::default();
         for (((kind, holder), own), index) in rows.iter().zip(0..) {
             let latest = |text: fn(&Listing) -> &String| {
                 let filled = own.iter().map(|entry| (entry.period.to, text(entry.row)));
                 filled.filter(|(_, text)| !text.is_empty()).max().map(|(_, text)| text.clone()).unwrap_or_default()
             };
-            organization.by_name[*kind as usize].extend(workspace.names().find(holder).map(|name| (name, index)));
+            let names =
+                revealed.get(holder.as_str()).cloned().unwrap_or(Vec::from_iter(workspace.names().find(holder)));
+            organization.by_name[*kind as usize].extend(names.iter().map(|&name| (name, index)));
             organization.members.push(Member {
                 kind: *kind,
                 holder: holder.clone(),
+                names,
                 name: latest(|row| &row.name),
                 email: latest(|row| &row.email),
                 manager_email: latest(|row| &row.manager_email),
@@ -103,6 +113,7 @@ impl Organization {
         }
         for name in names {
             let listed: BTreeSet<&str> = entries.iter().filter_map(|entry| entry.value(&name)).collect();
+            note_similar(&listed, notes);
             let ids: Map<&str, ValueId> = listed.iter().copied().zip(ASIDES.len() as ValueId..).collect();
             let stint = |entry: &&Entry| Some((entry.period, ids[entry.value(&name)?]));
             let timelines: Vec<_> = rows.values().map(|own| Timeline::of(own.iter().filter_map(stint))).collect();
@@ -128,6 +139,19 @@ impl Organization {
         let members = holders.iter().filter_map(|(kind, name)| self.by_name[*kind as usize].get(name));
         let mut values = members.map(|&member| column.timelines[member as usize].at(at));
         values.find(|&value| value != UNLISTED).unwrap_or(UNLISTED)
+    }
+}
+
+/// Two groups may differ only in case, so they are not merged. More often it is a slip, which splits a group's bill.
+fn note_similar(values: &BTreeSet<&str>, notes: &mut Diagnostics) {
+    let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
+    let mut first = Map::<String, &str>::default();
+    for value in values {
+        let letters = value.chars().map(narrow).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
+        if let Some(other) = first.insert(letters.collect(), value) {
+            let [one, two] = [other, value].map(|text| crate::format::shorten(text, 40));
+            notes.state(Code::SimilarGroups, &format!("“{one}” and “{two}”"));
+        }
     }
 }
 

@@ -21,5 +21,7 @@ pub const MANIFEST: &str = "manifest.json";
 pub const JOBS: &str = "jobs.txt";
 /// The member with the nodes.
 pub const NODES: &str = "sinfo.txt";
+/// The member that says who was in which group.
+pub const ORGANIZATION: &str = "organization.csv";
 /// The member with the sums, in a bundle that has no records.
 pub const AGGREGATES: &str = "aggregates.csv";

@@ -2,7 +2,7 @@
 
 use crate::engine::window::{clipped, hull};
 use crate::query::Scope;
-use crate::time::{DAY, Grain, Period};
+use crate::time::{DAY, Grain, HOUR, Period, WEEK};
 
 /// The earlier period and the later one.
 pub type Pair = [Period; 2];
@@ -46,6 +46,11 @@ impl Preset {
     pub fn available(scope: &Scope) -> Vec<(Preset, Pair)> {
         let all = [Preset::PeriodBefore, Preset::Months, Preset::Weeks, Preset::Halves];
         all.into_iter().filter_map(|preset| Some((preset, preset.periods(scope)?))).collect()
+    }
+
+    /// Halves under a week have different weekdays, and would make a trend of any data.
+    pub fn is_fair(self, [half, _]: Pair) -> bool {
+        self != Preset::Halves || half.seconds() >= WEEK - HOUR
     }
 
     fn periods(self, scope: &Scope) -> Option<Pair> {
