@@ -4,6 +4,13 @@
 use std::cmp::Ordering;
 
 pub trait Order<T> {
+    fn order(&mut self)
+    where
+        T: Ord,
+    {
+        self.order_by(T::cmp);
+    }
+
     fn order_by(&mut self, compare: impl Fn(&T, &T) -> Ordering);
 
     fn order_by_key<K: Ord>(&mut self, key: impl Fn(&T) -> K);

@@ -11,6 +11,7 @@ use crate::import::inventory::sinfo;
 use crate::import::{Document, NodeCapacity};
 use crate::model::Map;
 use crate::model::inventory::Inventory;
+use crate::sorting::Order;
 
 #[derive(Default)]
 pub struct Cluster {
@@ -46,12 +47,12 @@ impl Cluster {
         let mut all = if travels(scope, policy) { Cluster::loaded(scope) } else { Cluster::default() };
         all.each_name(|category, name| *name = aliases.text(category, name));
         let Inventory { partitions, limits, qos_names, .. } = &mut all.inventory;
-        partitions.iter_mut().for_each(|partition| partition.nodes.sort());
-        partitions.sort_by(|a, b| (&a.name, &a.nodes).cmp(&(&b.name, &b.nodes)));
+        partitions.iter_mut().for_each(|partition| partition.nodes.order());
+        partitions.order_by(|a, b| (&a.name, &a.nodes).cmp(&(&b.name, &b.nodes)));
         partitions.dedup();
-        limits.sort();
+        limits.order();
         limits.dedup();
-        qos_names.sort();
+        qos_names.order();
         qos_names.dedup();
         all
     }
@@ -92,7 +93,7 @@ mod tests {
     fn facts(workspace: &mut Workspace) -> BTreeSet<String> {
         let scope = workspace.scope(&Filter::default());
         let Cluster { nodes, mut inventory } = Cluster::loaded(&scope);
-        inventory.partitions.iter_mut().for_each(|partition| partition.nodes.sort());
+        inventory.partitions.iter_mut().for_each(|partition| partition.nodes.order());
         let mut facts = BTreeSet::from_iter(nodes.iter().map(|node| format!("{node:?}")));
         facts.extend(inventory.sizes.iter().map(|size| format!("{size:?}")));
         facts.extend(inventory.partitions.iter().map(|partition| format!("{partition:?}")));

@@ -1,6 +1,7 @@
 //! The labels that only a whole file shows to be the scrape target's, and not the node's or the workload's.
 
 use crate::model::{Map, Name, Owner, Series, Set};
+use crate::sorting::Order;
 
 /// `exporters` are the namespaces and containers that stand beside `exported_pod` somewhere in the file.
 pub fn settle(all: &mut [Series], exporters: &[(Name, Name)]) {
@@ -32,7 +33,7 @@ fn shared_host_names(all: &[Series]) -> Set<Name> {
         place.extend(bounds.map(|(first, last)| Report { first, last, series }));
     }
     let has_clash = |own: &mut Vec<Report>| {
-        own.sort_unstable_by_key(|report| (report.first, report.last));
+        own.order_by_key(|report| (report.first, report.last));
         own.windows(2).any(|pair| {
             let (a, b) = (pair[0].series, pair[1].series);
             pair[1].first <= pair[0].last && a.device.uuid != b.device.uuid && a.target != b.target

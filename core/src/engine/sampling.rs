@@ -5,6 +5,7 @@ use crate::diagnostic::{Code, Diagnostics};
 use crate::format;
 use crate::model::{Clock, DeviceLabels, Map, Metric, Owner, Series, SourceId, apart};
 use crate::settings::Settings;
+use crate::sorting::Order;
 use crate::time::{WEEK, Zone};
 
 /// DCGM may scale an instance's activity by the slices of its card, so it can reach their number.
@@ -79,7 +80,7 @@ pub fn gaps(all: &[Series]) -> Vec<(i64, u64)> {
     let mut times = Vec::new();
     for group in groups.values_mut() {
         // Pieces that follow each other then need no sorting.
-        group.sort_by_key(|series| series.times.iter().next());
+        group.order_by_key(|series| series.times.iter().next());
         times.clear();
         group.iter().for_each(|series| series.times.iter().for_each(|time| times.push(time)));
         times.sort_unstable();
@@ -89,7 +90,7 @@ pub fn gaps(all: &[Series]) -> Vec<(i64, u64)> {
         times.chunk_by(|a, b| a == b).for_each(|run| *counts.entry(run[0]).or_default() += run.len() as u64);
     }
     let mut counts: Vec<_> = counts.into_iter().collect();
-    counts.sort_unstable();
+    counts.order();
     counts
 }
 

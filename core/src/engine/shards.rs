@@ -3,6 +3,7 @@
 use super::Workspace;
 use crate::diagnostic::Code;
 use crate::model::{Flags, Job, JobRef, Map, Name, Set, hostlist};
+use crate::sorting::Order;
 
 /// What Slurm's manual and most sites give each GPU, so that a unit of `gres/mps` is a percent.
 const USUAL_MPS_UNITS: u32 = 100;
@@ -74,7 +75,7 @@ fn infer(workspace: &Workspace, holdings: &[Holding]) -> Map<Kind, u32> {
         }
     }
     for ((kind, host), mut changes) in changes {
-        changes.sort_unstable();
+        changes.order();
         let (_, most) =
             changes.iter().fold((0, 0), |(level, most), change| (level + change.1, most.max(level + change.1)));
         let own = largest.entry(kind).or_default();

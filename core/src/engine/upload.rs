@@ -9,6 +9,7 @@ use crate::import::sacct::{Field, Orphan};
 use crate::import::{Document, Event, FileReport, Format, JobBatch};
 use crate::model::{JobId, JobPage, Map, Name, Names, Series};
 use crate::settings::Change;
+use crate::sorting::Order;
 
 /// A file that is being read. It changes no figure until it is committed.
 pub struct Upload {
@@ -89,7 +90,7 @@ impl Workspace {
                 page.source,
             ));
         }
-        self.jobs.pages.sort_by_key(|page| first_pages[&page.source]);
+        self.jobs.pages.order_by_key(|page| first_pages[&page.source]);
         self.match_keys();
         self.is_fresh = false;
     }
@@ -220,7 +221,7 @@ fn adopt_orphans(pages: &mut [JobPage], orphans: &[Orphan], names: &Names, repor
             runs.entry((job.id(), job.cluster)).or_default().push((job.start.get(), number, row));
         }
     }
-    runs.values_mut().for_each(|runs| runs.sort_unstable());
+    runs.values_mut().for_each(|runs| runs.order());
     for Orphan { owner, step } in orphans {
         let Some(runs) = runs.get(&(owner.id(), owner.cluster)) else {
             (report.rows_read, report.rows_skipped) = (report.rows_read - 1, report.rows_skipped + 1);

@@ -7,6 +7,7 @@ use super::{Workspace, source_mut};
 use crate::diagnostic::Code;
 use crate::fleet::{Class, Fleet};
 use crate::model::{Job, JobPage, JobRef, apart};
+use crate::sorting::Order;
 use crate::time::{DAY, Grain, HOUR, Period, Zone};
 
 /// Fewer ended jobs cannot tell where an export begins.
@@ -146,7 +147,7 @@ fn span_of(days: &[Day], zone: &Zone) -> Option<Period> {
 }
 
 pub(super) fn joined(mut spans: Vec<Period>) -> Vec<Period> {
-    spans.sort_unstable_by_key(|span| span.from);
+    spans.order_by_key(|span| span.from);
     spans.dedup_by(|next, last| {
         let is_joined = next.from - last.to < SHORTEST_GAP;
         last.to = if is_joined { last.to.max(next.to) } else { last.to };

@@ -4,6 +4,7 @@ use super::shadow::{Shadows, metrics_of};
 use super::{AllSeries, Class};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::model::{DeviceLabels, Map, Metric, Name, Names, Series, Set, hardware, hostlist};
+use crate::sorting::Order;
 use crate::time::Period;
 
 /// Two cards that overlap for no longer are one that replaced the other.
@@ -170,7 +171,7 @@ fn forget_unknown_hosts(devices: &mut [Device], names: &Names, notes: &mut Diagn
         place.extend(device.sampled.map(|sampled| (sampled, device.card)));
     }
     let has_clash = |own: &mut Vec<(Period, u32)>| {
-        own.sort_unstable_by_key(|(sampled, card)| (sampled.from, *card));
+        own.order_by_key(|(sampled, card)| (sampled.from, *card));
         own.windows(2).any(|pair| pair[0].1 != pair[1].1 && pair[0].0.intersect(pair[1].0).seconds() > LOOKBACK_SECONDS)
     };
     let shared = places.into_iter().filter_map(|((host, _), mut own)| has_clash(&mut own).then(|| host.to_owned()));

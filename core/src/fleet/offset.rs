@@ -6,6 +6,7 @@ use super::{AllSeries, Device, Parties, track};
 use crate::diagnostic::Diagnostics;
 use crate::model::Clock;
 use crate::settings::Settings;
+use crate::sorting::Order;
 use crate::time::{HOUR, Period, Zone};
 
 /// Enough to be sure, without reading a large cluster twice.
@@ -62,7 +63,7 @@ pub fn detect(join: &Join, devices: &[Device], all: &AllSeries, settings: &Setti
     let (best, hours) =
         (-14..=14).map(|hours: i64| (score(hours), hours)).max_by_key(|&(score, hours)| (score, -hours.abs()))?;
     let mut others: Vec<usize> = (-14..=14).map(score).collect();
-    others.sort_unstable();
+    others.order();
     // On a busy node some edge is always near, so the margin is taken above what chance gives.
     let (chance, current) = (others[others.len() / 2], score(0));
     if best < 3
@@ -87,7 +88,7 @@ pub fn detect(join: &Join, devices: &[Device], all: &AllSeries, settings: &Setti
 
 /// How many of some moments, which are in order, lie within a run that is moved by so many seconds.
 fn covered(runs: &mut [Period], moments: &[i64], shift: i64) -> usize {
-    runs.sort_unstable_by_key(|run| run.from);
+    runs.order_by_key(|run| run.from);
     let (before, mut reached) = (|instant: i64| moments.partition_point(|&moment| moment < instant + shift), 0);
     let more = |run: &Period| {
         let from = before(run.from).max(reached);

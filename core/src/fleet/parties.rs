@@ -1,6 +1,7 @@
 //! Those who can hold a GPU, alone or together.
 
 use crate::model::{JobRef, Map, Name, Owner};
+use crate::sorting::Order;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Party {
@@ -43,7 +44,7 @@ impl Parties {
             })
         };
         let mut members: Vec<u32> = parties.into_iter().map(place).collect();
-        members.sort_unstable();
+        members.order();
         members.dedup();
         if members.is_empty() {
             return NOBODY;

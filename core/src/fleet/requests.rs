@@ -5,6 +5,7 @@ use super::units::Units;
 use super::{AllSeries, Class, Device, Parties, Party, Point};
 use crate::diagnostic::{Code, Diagnostics};
 use crate::model::{Clock, Map, Metric, Name, Names, Owner, Series, hostlist};
+use crate::sorting::Order;
 use crate::time::{HOUR, Period};
 
 /// A stretch in which one container's request did not change. Times are milliseconds, and NaN is unknown.
@@ -67,7 +68,7 @@ impl Requests {
             }
         }
         let mut containers: Vec<_> = containers.into_iter().collect();
-        containers.sort_unstable_by_key(|container| container.0);
+        containers.order_by_key(|container| container.0);
         let mut list = Vec::new();
         for (owner, own) in containers {
             let mut parts = Vec::new();
@@ -138,7 +139,7 @@ impl Requests {
                 .extend([(request.start, gpus), (request.end, -gpus)]);
         }
         for changes in nodes.values_mut() {
-            changes.sort_by_key(|change| change.0);
+            changes.order_by_key(|change| change.0);
             (1..changes.len()).for_each(|index| changes[index].1 += changes[index - 1].1);
         }
         nodes
@@ -175,7 +176,7 @@ fn amount(active: &[Stretch], metric: Metric, units: &Units) -> Amount {
 
 /// Lays the series of one container over each other. Copies of a series count once.
 fn overlay(owner: Owner, mut parts: Vec<Stretch>, names_nodes: bool, units: &Units, list: &mut Vec<Request>) {
-    parts.sort_by_key(|part| part.0);
+    parts.order_by_key(|part| part.0);
     let mut edges: Vec<i64> = parts.iter().flat_map(|part| [part.0, part.1]).collect();
     edges.sort_unstable();
     edges.dedup();
@@ -234,7 +235,7 @@ pub fn hold_busiest(
         let moment;
         (moment, rest) = rest.split_at_mut(rest.partition_point(|sample| sample.0 <= time + devices[0].step / 2));
         // Quiet GPUs keep their order, so that noise does not move the blame between them.
-        moment.sort_by_key(|&(_, device, index)| {
+        moment.order_by_key(|&(_, device, index)| {
             let reading = tracks[device][index].reading;
             let activity = if reading.is_quiet() { 0 } else { reading.activity.max(0.0).to_bits() };
             (

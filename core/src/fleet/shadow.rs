@@ -1,6 +1,7 @@
 //! Where one GPU was exported at several steps, the finer samples hold.
 
 use crate::model::{Metric, Series};
+use crate::sorting::Order;
 
 /// A set of the metrics of a device, by bit.
 pub type Metrics = u8;
@@ -45,7 +46,7 @@ impl Shadows {
             covers[index].stretches.extend(series.times.iter().map(|time| (time, time + step)));
         }
         for Cover { step, stretches, .. } in &mut covers {
-            stretches.sort_unstable();
+            stretches.order();
             stretches.dedup_by(|(from, to), (_, last)| {
                 let is_joined = *from <= *last + *step / 10;
                 *last = if is_joined { *to } else { *last };

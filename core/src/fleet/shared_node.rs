@@ -33,7 +33,7 @@ impl Node<'_> {
     pub fn stretches(&self, complete: &[Period]) -> Vec<Stretch> {
         let mut edges: Vec<i64> =
             self.placements.iter().flat_map(|placement| [placement.run.from, placement.run.to]).collect();
-        edges.sort_unstable();
+        edges.order();
         edges.dedup();
         let (mut waiting, mut jobs) = ((0..self.placements.len()).peekable(), Vec::new());
         let stretch = |pair: &[i64]| {
@@ -181,7 +181,7 @@ impl Node<'_> {
                 .iter()
                 .any(|point| point.reading.is_loaded)
         };
-        free.sort_by_cached_key(|&device| (!stretch.is_busy[device], !is_loaded(device)));
+        free.order_by_key(|&device| (!stretch.is_busy[device], !is_loaded(device)));
         let gaps: Vec<Vec<Period>> = free.iter().map(|&device| self.gaps(device, stretch.period)).collect();
         // With more GPUs in doubt than the jobs have, as when the export lacks a job, those at work go first.
         let in_doubt = free.iter().zip(&gaps).filter(|&(&device, gaps)| stretch.is_busy[device] || !gaps.is_empty());
@@ -192,7 +192,7 @@ impl Node<'_> {
         let lulls: Vec<Vec<Period>> = free.iter().map(lulls).collect();
         let periods = gaps.iter().chain(&lulls).flatten().chain([&stretch.period]);
         let mut edges: Vec<i64> = periods.flat_map(|period| [period.from, period.to]).collect();
-        edges.sort_unstable();
+        edges.order();
         edges.dedup();
         for pair in edges.windows(2) {
             let (mut doubtful, mut resting, mut quiet) = (Vec::new(), Vec::new(), Vec::new());

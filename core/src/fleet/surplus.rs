@@ -3,6 +3,7 @@
 use super::parties::{Holder, NOBODY};
 use super::{Class, Parties, Party, Point};
 use crate::model::Map;
+use crate::sorting::Order;
 
 /// One device's time under one holder.
 struct Stay {
@@ -41,7 +42,7 @@ pub fn release(
 ) -> Vec<Party> {
     let (mut changes, mut losers) = (Vec::new(), Vec::new());
     let mut holders: Vec<_> = stays(tracks).into_iter().collect();
-    holders.sort_unstable_by_key(|(holder, _)| *holder);
+    holders.order_by_key(|(holder, _)| *holder);
     for (holder, stays) in holders {
         let Some(counts) = parties.of(holder).map(&allocated).collect::<Option<Vec<usize>>>() else { continue };
         let (together, fewest) = (counts.iter().sum(), counts.iter().copied().min().unwrap_or(0));
@@ -104,6 +105,6 @@ fn ranks_at(point: &Point, stays: &[Stay], tracks: &[Vec<Point>], is_fixed: bool
         }
     };
     let mut ranks: Vec<Rank> = stays.iter().filter_map(rank).collect();
-    ranks.sort_unstable();
+    ranks.order();
     ranks
 }

@@ -3,6 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
 use super::{Job, Maybe, Name, Names, State};
+use crate::sorting::Order;
 
 /// Two of Slurm's default sampling intervals. A shorter step may never have been sampled at work.
 const SHORTEST_SAMPLED_SECONDS: u32 = 60;
@@ -99,7 +100,7 @@ impl<'a> Steps<'a> {
     pub fn launched_cover(self, job: &Job) -> bool {
         let mut spans: Vec<(Option<u32>, u32)> =
             self.launched().map(|step| (step.delay.get(), step.elapsed.get().unwrap_or(0))).collect();
-        spans.sort_unstable();
+        spans.order();
         let (mut covered, mut reached) = (0.0, 0.0_f64);
         for (delay, elapsed) in spans {
             let from = delay.map_or(reached, f64::from);

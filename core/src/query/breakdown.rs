@@ -13,6 +13,7 @@ use crate::engine::ledger::Holder;
 use crate::fleet::Party;
 use crate::groups::Groups;
 use crate::model::{JobRef, Set};
+use crate::sorting::Order;
 
 const REST: &str = "(all others)";
 const HOLDER_KEYS: [Key; 2] = [Key::Explained(By::Job), Key::By(By::Pod)];
@@ -218,7 +219,7 @@ impl<'a> Breakdown<'a> {
         };
         // One row that repeats the figure explains nothing.
         let is_one = |by: By| self.pins.iter().any(|(key, value)| key.dimension() == Some(by) && !value.is_aside());
-        all.sort_by_key(|&by| is_one(by) || by == By::Owner && is_one(By::Job));
+        all.order_by_key(|&by| is_one(by) || by == By::Owner && is_one(By::Job));
         all
     }
 

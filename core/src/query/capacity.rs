@@ -6,6 +6,7 @@ use crate::contract::{Dimension, Origin};
 use crate::engine::window::{clipped, hull};
 use crate::import::{Document, NodeCapacity, ReportedCapacity};
 use crate::model::{Map, Set, hardware};
+use crate::sorting::Order;
 use crate::time::Period;
 
 /// What a sample says of its GPU.
@@ -128,7 +129,7 @@ fn occupancy_by(scope: &Scope, dimensions: &[Option<Dimension>]) -> Vec<Occupanc
             });
         }
         let mut unused = Vec::from_iter(sampled.into_iter().filter(|(_, capacity)| capacity.used_hours == 0.0));
-        unused.sort_unstable_by(|(a, _), (b, _)| a.cmp(b));
+        unused.order_by(|(a, _), (b, _)| a.cmp(b));
         all.extend(unused.into_iter().map(|(pool, capacity)| Occupancy {
             pool: split.map(|_| pool),
             used_hours: 0.0,

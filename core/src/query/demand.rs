@@ -6,6 +6,7 @@ use super::{Measure, Pin, Row, Scope, Split, Value, rank_by, ratio};
 use crate::contract::{Dimension, Origin};
 use crate::groups::Groups;
 use crate::model::{Map, in_stretches};
+use crate::sorting::Order;
 use crate::time::{Buckets, Period};
 
 /// A filter on these picks pools. One on anything else picks holders, and must not hide the others who waited.
@@ -132,7 +133,7 @@ impl Levels {
             *seconds.entry((moment.in_use + moment.waiting).ceil() as u64).or_default() += own
         });
         let (mut levels, all) = (Vec::from_iter(seconds), total_seconds(spans));
-        levels.sort_unstable_by_key(|(gpus, _)| std::cmp::Reverse(*gpus));
+        levels.order_by_key(|(gpus, _)| std::cmp::Reverse(*gpus));
         COVERED_PERCENTS.map(|percent| {
             let mut above = 0.0;
             let enough = levels.iter().find(|(_, seconds)| {

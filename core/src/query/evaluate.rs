@@ -6,6 +6,7 @@ use super::measure::{Base, Rule};
 use super::piece::{Facts, Piece};
 use super::{Measure, Scope};
 use crate::model::Map;
+use crate::sorting::Order;
 
 /// A figure for each group, by measure. NaN is unknown.
 pub type Columns = Map<Measure, Vec<f64>>;
@@ -50,7 +51,7 @@ pub fn evaluate(
             }
         }
     }
-    bases.sort_by_key(|own| own.base.facts as u8);
+    bases.order_by_key(|own| own.base.facts as u8);
     for own in bases.chunk_by_mut(|a, b| a.base.facts == b.base.facts) {
         fold(scope, grouper, own[0].base.facts, own, top);
     }

@@ -6,6 +6,7 @@ use crate::engine::bundles::has_renumbered_jobs;
 use crate::import::bundle::Category;
 use crate::import::cell;
 use crate::model::{IdKind, Job, Name, Set, State, hostlist};
+use crate::sorting::Order;
 
 /// One job ID, as typed or as it is on the other side of a bundle.
 #[derive(Clone, Copy)]
@@ -60,7 +61,7 @@ fn ids(scope: &Scope, words: &[String]) -> Vec<Id> {
             if is_renumbered { keys.renumbered(id.number).collect() } else { keys.restored(id.number).collect() };
         ids.extend(others.into_iter().chain([id.number]).map(|number| Id { number, ..id }));
     }
-    ids.sort_unstable_by_key(|id| id.number);
+    ids.order_by_key(|id| id.number);
     ids
 }
 

@@ -5,6 +5,7 @@ use super::{By, Grouping, Measure, Row, Scope, Value, rank_by};
 use crate::contract::Unit;
 use crate::groups::Groups;
 use crate::model::Map;
+use crate::sorting::Order;
 use crate::time::Period;
 
 /// More periods than this are left to the table.
@@ -48,7 +49,7 @@ impl Axis {
         // One more than is shown tells whether there are more.
         let mut found: Vec<Value> = ranked.take(if by.is_ordered() { usize::MAX } else { most + 1 }).cloned().collect();
         if by.is_ordered() {
-            found.sort_unstable();
+            found.order();
         }
         let undated = found.iter().filter(|value| **value == Value::Blank).cloned();
         let mut values: Vec<Value> = match by {

@@ -5,6 +5,7 @@ use super::selection::those;
 use super::{By, Measure, Scope, Split, Value, inventory};
 use crate::contract::{Action, Dimension, Page, SubjectKind};
 use crate::model::{IdKind, JobRef, PAGE_ROWS, Set};
+use crate::sorting::Order;
 
 /// Of each kind, beyond the exact matches.
 const MOST_NAMES: usize = 50;
@@ -78,7 +79,7 @@ pub fn find(scope: &Scope, typed: &str) -> Found {
         Some(Hit { detail, ..hit("GPU", &name, is_exact, Value::Gpu(index).link()?) })
     }));
     found.add_jobs(scope, &search);
-    found.hits.sort_by_key(|hit| !hit.is_exact);
+    found.hits.order_by_key(|hit| !hit.is_exact);
     found
 }
 

@@ -28,10 +28,10 @@ pub enum Partition {
 /// As `sacctmgr show qos -P` prints them.
 pub fn limits() -> String {
     let line = |(name, jobs): (&str, Option<usize>)| {
-        format!("{name}|0|||{}||\n", jobs.map(|jobs| jobs.to_string()).unwrap_or_default())
+        format!("{name}|0||||{}||\n", jobs.map(|jobs| jobs.to_string()).unwrap_or_default())
     };
     let lines = [Partition::H100, Partition::A100].map(|partition| line(partition.qos()));
-    "Name|Priority|GrpTRES|MaxTRESPU|MaxJobsPU|MaxTRESPA|MaxJobsPA\n".to_owned() + &lines.concat()
+    "Name|Priority|GrpTRES|GrpJobs|MaxTRESPU|MaxJobsPU|MaxTRESPA|MaxJobsPA\n".to_owned() + &lines.concat()
 }
 
 impl Partition {

@@ -3,6 +3,7 @@
 use super::Builder;
 use crate::contract::{Input, Table, Unit, ViewOption};
 use crate::import::bundle::{Category, Keyring};
+use crate::sorting::Order;
 
 const JOB_NOTE: &str = "Job IDs are worked out from the key, whether or not such a job exists. They do not apply to a \
     bundle that kept its job IDs.";
@@ -45,7 +46,7 @@ fn names(keys: &Keyring, text: &str) -> Vec<Pair> {
         .filter(|(alias, original)| alias.contains(text) || original.to_lowercase().contains(text))
         .collect();
     // The key files of one key overlap.
-    found.sort_unstable();
+    found.order();
     found.dedup();
     let pair = |(alias, original): (&str, &str)| Pair {
         kind: Category::of_alias(alias).map_or("", Category::label),

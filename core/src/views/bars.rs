@@ -7,6 +7,7 @@ use crate::contract::{Block, Chart, Figure, Ink, Unit};
 use crate::format::{amount, plural};
 use crate::query::Measure::{self, *};
 use crate::query::{Band, By, Value, capacity};
+use crate::sorting::Order;
 
 const OTHER_JOBS: Shade = Shade { label: "Other jobs", ink: Ink::Unknown };
 
@@ -64,7 +65,7 @@ pub fn split(page: &mut Builder, scope: &Scope, account: Account) {
     };
     let mut rows = question.rows(&[measure]);
     rows.retain(|row| row.has(measure));
-    rows.sort_by_key(|row| shade(row.value()).0);
+    rows.order_by_key(|row| shade(row.value()).0);
     for row in &rows {
         let label = shade(row.value()).1.label;
         page.link_figure(label, row.origin().map(|origin| origin.open("GPU-hours", Unit::Amount, measure)));
@@ -108,7 +109,7 @@ pub fn trend(scope: &Scope, account: Account) -> Option<Chart> {
         Account::Jobs => ("Jobs", None),
     };
     let mut lines = calendar.lines(split, account.measure());
-    lines.sort_by_key(|line| shade(&line.value).0);
+    lines.order_by_key(|line| shade(&line.value).0);
     let shade = |value: &Value| if split.is_some() { shade(value).1 } else { Shade { label: noun, ..OTHER_JOBS } };
     let series = lines.into_iter().map(|line| shade(&line.value).bars(line.figures)).collect();
     Chart {

@@ -4,6 +4,7 @@ use crate::contract::{Dimension, Filter};
 use crate::format::{amount, percent};
 use crate::query::Measure::{AllocatedGpuHours, MeasuredShare};
 use crate::query::{By, Condition};
+use crate::sorting::Order;
 use crate::time::{Grain, Period};
 use crate::{Scope, Source};
 
@@ -110,7 +111,7 @@ pub fn prices(scope: &Scope) -> String {
         false => format!("{model} {price}"),
     };
     let mut entries: Vec<&(String, f64)> = pricing.gpu_hour.iter().collect();
-    entries.sort_by_key(|(model, _)| model.eq_ignore_ascii_case("default"));
+    entries.order_by_key(|(model, _)| model.eq_ignore_ascii_case("default"));
     let gpus = Vec::from_iter(entries.into_iter().map(of_gpu)).join(", ");
     let parts = [
         (!gpus.is_empty()).then(|| format!("a GPU-hour: {gpus}")),

@@ -8,7 +8,7 @@ use crate::format::{amount, capitalize, duration, percent, plural};
 use crate::model::JobRef;
 use crate::query::Measure::*;
 use crate::query::job_wait::{self, JobWait};
-use crate::query::{Row, inventory};
+use crate::query::{By, Key, Row, Scope, Value, inventory};
 
 /// Up to so many records, the work is too quick to ask about.
 const FEW_RECORDS: usize = 20_000;
@@ -98,6 +98,9 @@ pub fn of_job(page: &mut Builder, place: JobRef) {
     for (cause, seconds, row) in &wait.causes {
         let Shade { label, ink } = shade(*cause);
         parts.extend(known(label, row.get(WaitingGpuHours), amount, duration(*seconds)).map(|own| (ink, own)));
+        let pins = [(Key::By(By::Job), Value::Job(place)), (Key::By(By::WaitCause), row.value_in(1).clone())];
+        let origin = Scope::everything(scope.workspace).origin(&pins);
+        page.link_figure(label, origin.open("GPU-hours waited", Unit::Amount, WaitingGpuHours));
     }
     page.add(Block::Split(parts));
     page.text(format!(

@@ -73,7 +73,7 @@ pub fn panel(page: &mut Builder) {
     page.section("capacity", "Capacity and budgets");
     let partitions = choices[Dimension::Partition as usize].iter().take(20).cloned();
     let mut pools: Vec<String> = ["total".to_owned()].into_iter().chain(partitions).chain(models()).collect();
-    pools.sort_unstable();
+    pools.order();
     pools.dedup();
     entries(page, CAPACITY_PREFIX, &settings.capacity, pools, typed::capacity_label);
     ["budget.gpu_hours", "budget.cpu_hours"].into_iter().for_each(|key| page.setting(key));

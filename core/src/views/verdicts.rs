@@ -11,6 +11,7 @@ use crate::query::Measure::*;
 use crate::query::calendar::Calendar;
 use crate::query::verdict::{Advice, Remedy, Trial, USUAL_IDLE_SECONDS, Verdict, Verdicts, verdicts};
 use crate::query::{By, Need, demand, whatif};
+use crate::sorting::Order;
 
 const MOST_SPELT_OUT: usize = 6;
 const IN_A_REPORT: usize = 4;
@@ -211,7 +212,7 @@ fn causes_table(pools: &[Verdict]) -> Table {
 
 fn over_time(scope: &Scope, pool: &Verdict, calendar: &Calendar) -> Option<Chart> {
     let mut lines = calendar.lines_within(std::slice::from_ref(&pool.pin), Some(By::WaitCause.into()), WaitingGpuHours);
-    lines.sort_by_key(|line| line.value.cause());
+    lines.order_by_key(|line| line.value.cause());
     let series = lines.into_iter().filter_map(|line| Some(shade(line.value.cause()?).bars(line.figures))).collect();
     let title = format!("Waiting per {} by cause: {}", calendar.grain.noun(), pool.name);
     Chart { series, ..charts::calendar(scope, "wait_causes", &title, "GPU-hours waited for", calendar) }.unless_blank()

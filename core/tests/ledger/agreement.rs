@@ -148,9 +148,10 @@ impl Audit {
                 columns.retain(|own| ![RecordedGpuHours, CpuHours].contains(&own.1));
             }
             let measures: Vec<Measure> = columns.iter().map(|own| own.1).collect();
-            // Pods are a pool of their own, whatever their GPUs.
-            let answer = ask(scope, &measures, &[by], if name.starts_with("reclaim") { "holder=job" } else { "" });
-            let pods = name.starts_with("reclaim").then(|| ask(scope, &measures, &[], "holder=pod"));
+            // Pods have no partition, and are a pool of their own there.
+            let has_pod_pool = name == "reclaim_by_partition";
+            let answer = ask(scope, &measures, &[by], if has_pod_pool { "holder=job" } else { "" });
+            let pods = has_pod_pool.then(|| ask(scope, &measures, &[], "holder=pod"));
             let mut expected = by_name(answer["rows"].as_array().unwrap());
             expected.extend(pods.iter().map(|pods| ("Kubernetes", vec![&pods["total"]])));
             for (who, mut shown) in by_name(rows) {

@@ -8,14 +8,19 @@ use crate::cluster::{HORIZON, HOUR};
 use crate::figures::{self, Rows, assert_same, assert_same_rows, during, sum};
 use crate::{exports, generator};
 
+/// Causes divide only the waiting, which `tests/waits` adds up.
+fn dimensions() -> Vec<By> {
+    By::ALL.iter().copied().filter(|&by| by != By::WaitCause).collect()
+}
+
 fn pair(random: &mut Rng) -> Vec<By> {
-    let mut all = By::ALL.to_vec();
+    let mut all = dimensions();
     random.shuffle(&mut all);
     all[..2].to_vec()
 }
 
 fn groupings(random: &mut Rng, pairs: usize) -> Vec<Vec<By>> {
-    By::ALL.iter().map(|&by| vec![by]).chain((0..pairs).map(|_| pair(random))).collect()
+    dimensions().into_iter().map(|by| vec![by]).chain((0..pairs).map(|_| pair(random))).collect()
 }
 
 #[test]

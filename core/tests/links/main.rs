@@ -24,6 +24,9 @@ const UNLINKED: &[&str] = &[
     "tile: GPU-hours available",
     "cluster: mean_cards, peak_in_use",
     "reclaim: gpus_for_p50, gpus_for_p90, gpus_for_p99, peak_in_use, reclaimable_gpus, reclaimable_per_year",
+    "wait_causes: gpus",
+    "wait_options: cost_per_year, waiting_gpu_hours_high, waiting_gpu_hours_low",
+    "whatif: gpus, recorded_gpu_hours, waiting_gpu_hours_high, waiting_gpu_hours_low",
 ];
 
 fn sample() -> Workspace {

@@ -2,6 +2,7 @@
 
 use super::Entry;
 use crate::model::Map;
+use crate::sorting::Order;
 
 /// Below this, a share of a card is what is left of adding and taking away fractions.
 pub const DUST: f64 = 1e-9;
@@ -19,7 +20,7 @@ pub fn sweep(stretches: &[Stretch], mut visit: impl FnMut(Stretch, &[usize])) {
     edges.sort_unstable();
     edges.dedup();
     let mut waiting: Vec<usize> = (0..stretches.len()).collect();
-    waiting.sort_unstable_by_key(|&index| std::cmp::Reverse(stretches[index].from));
+    waiting.order_by_key(|&index| std::cmp::Reverse(stretches[index].from));
     let mut active = Vec::new();
     for pair in edges.windows(2) {
         active.extend(std::iter::from_fn(|| waiting.pop_if(|next| stretches[*next].from <= pair[0])));

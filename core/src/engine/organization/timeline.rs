@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{DISPUTED, UNDATED, UNLISTED, ValueId};
+use crate::sorting::Order;
 use crate::time::Period;
 
 /// From each instant on, its value. Before the first it is not listed.
@@ -15,7 +16,7 @@ impl Timeline {
             [(period.from, value, 1)].into_iter().chain(end)
         };
         let mut events: Vec<(i64, ValueId, i32)> = stints.flat_map(ends).collect();
-        events.sort_unstable();
+        events.order();
         let (mut open, mut changes) = (BTreeMap::<ValueId, i32>::new(), Vec::new());
         for at_once in events.chunk_by(|a, b| a.0 == b.0) {
             at_once.iter().for_each(|&(_, value, step)| *open.entry(value).or_default() += step);

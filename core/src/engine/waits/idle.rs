@@ -4,6 +4,7 @@ use crate::engine::Workspace;
 use crate::engine::ledger::{Class, Doubt, Entry, UNDATED};
 use crate::fleet;
 use crate::model::{Evidence, JobRef};
+use crate::sorting::Order;
 
 /// What an idle policy would have done to one job.
 #[derive(Clone, Copy, Debug)]
@@ -40,7 +41,7 @@ pub fn cancellings(workspace: &Workspace, after: u32) -> Vec<Cancelling> {
         };
         others.clear();
         others.extend(entries.iter().filter(|entry| !is_quiet(workspace, entry)).map(|entry| (entry.from, entry.to)));
-        others.sort_unstable();
+        others.order();
         let (mut quiet_from, after) = (run.from * 1000, i64::from(after) * 1000);
         for &(from, to) in &others {
             if from > quiet_from + after {

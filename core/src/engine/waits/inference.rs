@@ -131,6 +131,6 @@ fn probes(queue: &Queue, limits: &Limits) -> Vec<Probe> {
         }
     });
     let mut probes: Vec<Probe> = probes.into_values().filter(|probe| probe.since < probe.instant).collect();
-    probes.sort_unstable_by_key(|probe| (probe.instant, probe.gauge));
+    radsort::sort_by_key(&mut probes, |probe| (probe.instant, probe.gauge));
     probes
 }

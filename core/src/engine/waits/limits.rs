@@ -4,6 +4,7 @@ use super::queue::{GPU, Numbered, Owner, Queue, Shape};
 use crate::engine::Workspace;
 use crate::model::inventory::{Counted, Limited, QosLimit};
 use crate::model::{Map, Name, Names};
+use crate::sorting::Order;
 
 /// Slurm's own default.
 const USUAL_QOS: &str = "normal";
@@ -113,7 +114,7 @@ impl<'a> Stated<'a> {
         let partitions = inventories().flat_map(|own| &own.partitions);
         let mut of_partitions: Vec<_> =
             partitions.filter_map(|own| Some((&*own.name, own.qos.as_ref()?.to_lowercase()))).collect();
-        of_partitions.sort();
+        of_partitions.order();
         Stated { by_qos, of_partitions: of_partitions.into_iter().collect() }
     }
 

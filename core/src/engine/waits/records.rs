@@ -11,6 +11,7 @@ use crate::engine::ledger::Holder;
 use crate::fleet::Request;
 use crate::model::inventory::Limited;
 use crate::model::{Flags, Job, JobRef, Map, Name, PAGE_ROWS, hardware};
+use crate::sorting::Order;
 
 /// The pool of all pods, and the cluster that it is in.
 pub const PODS: &str = "Kubernetes";
@@ -102,7 +103,7 @@ fn hosts_by_cluster(workspace: &Workspace) -> Vec<(&str, BTreeSet<String>)> {
         (workspace.names().text(*cluster), hosts.collect())
     };
     let mut all: Vec<_> = clusters.iter().map(hosts).collect();
-    all.sort();
+    all.order();
     all
 }
 
@@ -204,7 +205,7 @@ impl Reader<'_> {
         let mut by_name: Vec<usize> =
             (0..requests.len()).filter(|&row| requests[row].requested > 0.0 && !requests[row].is_finished).collect();
         let text = |name: Name| self.workspace.names().text(name);
-        by_name.sort_by_key(|&row| {
+        by_name.order_by_key(|&row| {
             let owner = requests[row].owner;
             [owner.namespace, owner.pod, owner.container].map(text)
         });
@@ -252,7 +253,7 @@ impl<'a> Reader<'a> {
         let mut order: Vec<u32> = (0..asks.len() as u32).collect();
         radsort::sort_by_key(&mut order, |&index| asks[index as usize].0.eligible);
         for tied in order.chunk_by_mut(|&a, &b| asks[a as usize].0.eligible == asks[b as usize].0.eligible) {
-            tied.sort_unstable_by_key(|&index| {
+            tied.order_by_key(|&index| {
                 let (ask, id) = &asks[index as usize];
                 (ask.submit, *id, ask.until, ask.end)
             });

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::queue::GPU;
 use crate::model::{Map, hardware};
+use crate::sorting::Order;
 
 /// What a count of GPUs rests on, surest first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -119,7 +120,7 @@ impl Site {
         let pool = |(name, index): (PoolName, u32)| {
             let mut cells: Vec<u32> =
                 (0..).zip(&self.cells).filter(|(_, cell)| cell.is_in(&name)).map(|(cell, _)| cell).collect();
-            cells.sort_by_key(|&cell| self.cells[cell as usize].partitions.len());
+            cells.order_by_key(|&cell| self.cells[cell as usize].partitions.len());
             cells.iter().for_each(|&cell| self.pools_of[cell as usize].push(index));
             let own = || cells.iter().map(|&cell| &self.cells[cell as usize]);
             let (gpus, is_placed) = (own().map(|cell| cell.gpus).sum(), own().all(|cell| cell.is_placed));

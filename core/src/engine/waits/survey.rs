@@ -9,6 +9,7 @@ use super::site::{Basis, Cell, Host, PoolName, Seat, Site, Slot};
 use crate::engine::Workspace;
 use crate::import::Document;
 use crate::model::{Map, Name, Set, hardware, hostlist};
+use crate::sorting::Order;
 
 /// A count in the settings beyond this is no count of GPUs.
 const MOST_COUNTED: f64 = 1e6;
@@ -170,7 +171,7 @@ impl<'a> Survey<'a> {
         let mut counts = std::mem::take(&mut self.counts);
         counts.extend(entered.map(count));
         // A count of fewer GPUs says more about where they are.
-        counts.sort_by(|a, b| (b.basis, a.gpus, &a.name).cmp(&(a.basis, b.gpus, &b.name)));
+        counts.order_by(|a, b| (b.basis, a.gpus, &a.name).cmp(&(a.basis, b.gpus, &b.name)));
         counts.iter().filter(|count| count.basis == Basis::Scontrol).for_each(|count| self.spread(count));
         let mut site = self.into_site(&unplaced);
         counts.iter().filter(|count| count.basis == Basis::Settings).for_each(|count| settle(&mut site, count));
@@ -280,7 +281,7 @@ impl<'a> Survey<'a> {
         let is_member =
             |node: &Node| Some(&node.cluster) == count.cluster.as_ref() && node.partitions.contains(&count.name);
         let mut members: Vec<usize> = (0..self.nodes.len()).filter(|&node| is_member(&self.nodes[node])).collect();
-        members.sort_by_key(|&node| (self.nodes[node].racks.is_empty(), self.nodes[node].name.clone()));
+        members.order_by_key(|&node| (self.nodes[node].racks.is_empty(), self.nodes[node].name.clone()));
         let racks = |survey: &Survey, node: usize| {
             survey.nodes[node].racks.iter().map(|&rack| rack as usize).collect::<Vec<_>>()
         };
@@ -334,7 +335,7 @@ impl<'a> Survey<'a> {
             site.slots.push(Slot { host: rack.node, cell: index as u32, gpus: rack.gpus });
         }
         site.order = (0..self.racks.len() as u32).collect();
-        site.order.sort_by_key(|&rack| &self.nodes[self.racks[rack as usize].node as usize].name);
+        site.order.order_by_key(|&rack| &self.nodes[self.racks[rack as usize].node as usize].name);
         site
     }
 }

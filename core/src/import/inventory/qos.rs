@@ -7,6 +7,7 @@ use crate::import::damage::Ending;
 use crate::import::{Document, FileReport, cell};
 use crate::model::Set;
 use crate::model::inventory::{Counted, Limited, QosLimit};
+use crate::sorting::Order;
 
 /// What a column's cells hold.
 enum Holds {
@@ -90,7 +91,7 @@ pub fn read(text: &str, report: &mut FileReport) -> Result<Document, Refusal> {
             return Ok(());
         }
         // MaxCPUsPU repeats a part of MaxTRESPU.
-        limits.sort();
+        limits.order();
         limits.dedup();
         inventory.limits.append(&mut limits);
         Ok(())

@@ -4,6 +4,7 @@ use super::invalid;
 use crate::diagnostic::Refusal;
 use crate::format::shorten;
 use crate::settings::roster::{Listing, Roster};
+use crate::sorting::Order;
 use crate::time::Zone;
 
 const REMEDY: &str = "Keep one of them. For someone who moved, put the day of the move under “to” in the old row and \
@@ -18,7 +19,7 @@ pub fn check(roster: &Roster) -> Result<(), Refusal> {
     let group = |row: &Listing| roster.main_column().map_or("", |column| row.value(column)).to_owned();
     let who = |row: &Listing| row.holder.clone().map_or_else(|| (None, group(row)), |(kind, name)| (Some(kind), name));
     let mut rows: Vec<_> = roster.rows.iter().map(|row| (who(row), row.period(&zone), row)).collect();
-    rows.sort_by(|a, b| (&a.0, a.1.from).cmp(&(&b.0, b.1.from)));
+    rows.order_by(|a, b| (&a.0, a.1.from).cmp(&(&b.0, b.1.from)));
     let mut cells: Vec<(&str, Cell)> = Vec::new();
     for (column, name) in roster.columns.iter().enumerate() {
         cells.push((name, Box::new(move |row| row.value(column).to_owned())));

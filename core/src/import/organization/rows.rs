@@ -10,6 +10,7 @@ use crate::import::damage::Ending;
 use crate::import::{FileReport, ReadOptions};
 use crate::limits;
 use crate::settings::roster::{HolderKind, Listing, Roster};
+use crate::sorting::Order;
 use crate::time::{Period, Zone};
 
 /// People who type a table often leave its last line open, so it counts unless it lacks cells.
@@ -129,7 +130,7 @@ fn listing(header: &Header, record: &Record, notation: Notation, report: &mut Fi
             Role::Unused => {}
         }
     }
-    holders.sort();
+    holders.order();
     if let [(first, _), (second, name), ..] = holders[..] {
         report.diagnostics.note(
             Code::SeveralHolders,

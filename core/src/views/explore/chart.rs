@@ -4,6 +4,7 @@ use super::{noun, title};
 use crate::contract::{Action, Body, Chart, Heat, Ink, Mark, Series, Unit};
 use crate::query::pivot::{Axis, Parts, Pivot};
 use crate::query::{By, Grouping, Measure, Query, Value};
+use crate::sorting::Order;
 use crate::time::Period;
 use crate::views::charts::Shade;
 use crate::{Scope, format};
@@ -17,7 +18,7 @@ const LEVELS: usize = 5;
 pub fn draw(scope: &Scope, query: &Query, rows: &Grouping) -> Option<Chart> {
     // Time runs along the axis.
     let mut by = query.by.clone();
-    by.sort_by_key(|by| (!by.is_dated(), *by != By::HourOfDay, !by.is_of_time()));
+    by.order_by_key(|by| (!by.is_dated(), *by != By::HourOfDay, !by.is_of_time()));
     match by[..] {
         [by] => along(scope, query, rows, by),
         [slots, parts] => across(scope, query, rows, [slots, parts]),

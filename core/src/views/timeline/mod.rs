@@ -149,7 +149,7 @@ fn explain_absence(page: &mut Builder, timeline: &Timeline) {
     if timeline.is_too_large {
         page.answer("This selection is too large to lay out.");
         page.text("Choose a shorter period, or filter by a partition or a GPU model.");
-    } else if scope.is_filtered() && !scope.ledger().entries.is_empty() && timeline.undated_hours == 0.0 {
+    } else if scope.is_filtered() && Need::GpuHours.is_met(scope) && timeline.undated_hours == 0.0 {
         page.answer("No GPU time matches this filter.");
         page.buttons([Button::new("Clear the filter", Action::ClearFilter)]);
     } else if !page.lacks(Need::GpuHours) && !page.lacks(Need::Times) {
