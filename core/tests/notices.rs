@@ -161,9 +161,9 @@ fn a_notebook_is_told_to_let_go_of_its_gpu() {
 
 #[test]
 fn the_headline_ranks_people_across_alerts() {
-    // Ann left 30 GPU-hours at 0%, and Bo 0.95 of 80 unused.
+    // Ann left 30 GPU-hours at 0%. Bo left 0.95 of 80 unused, which is low use and no waste.
     let mut workspace = export(&[EVAL, Job { user: "bo", percents: &[5.0; 8], ..EVAL }]);
-    assert!(summary::text(&workspace.scope(&Filter::default())).starts_with("Contact 2 users: bo, ann."));
+    assert!(summary::text(&workspace.scope(&Filter::default())).starts_with("Contact 2 users: ann, bo."));
 }
 
 #[test]
@@ -233,6 +233,7 @@ fn a_uid_gets_no_address_and_a_blank_user_no_notice() {
 #[test]
 fn an_edited_draft_is_what_is_copied_mailed_and_downloaded() {
     let mut workspace = export(&[EVAL, Job { state: "FAILED", ..EVAL }]);
+    set(&mut workspace, "mail.domain", "example.org");
     let scope = workspace.scope(&Filter::default());
     let (alert, who) = (ZERO.to_owned(), "ann".to_owned());
     let blocks = |options: &Options| {

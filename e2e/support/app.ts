@@ -24,6 +24,7 @@ const TABS: Record<string, string | undefined> = {
   Demand: "Capacity",
   "Waiting times": "Capacity",
   GPUs: "Capacity",
+  People: "Contact",
   Alerts: "Contact",
   Change: "Contact",
   Export: "Reports",

@@ -58,6 +58,9 @@ for (const [colorScheme, width] of [["light", 1280], ["dark", 360]] as const) {
     await app.table("findings").locator("tr.linked td:last-child").first().click();
     await app.settle();
     await check(page, "a finding");
+    await app.show("People");
+    await app.press("Due", app.table("people"));
+    await checkPanel(app, "a message");
     await app.show("Alerts");
     await page.locator("main tr.linked td:last-child").first().click();
     await checkPanel(app, "a notice");

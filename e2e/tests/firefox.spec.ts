@@ -110,6 +110,7 @@ for (const isOffline of [true, false]) {
     test("from a drop to a notice and a report", async () => {
       const page = await open(["sacct.txt", "config.yaml"].map((name) => `${FIXTURES}/jobstats-week/${name}`));
       await press(page, "Contact");
+      await press(page, "Alerts");
       await page.locator('::-p-xpath(//tr[contains(., "605066")]/td[last()]/button)').click();
       const draft = await page.waitForSelector("dialog textarea");
       expect(await draft?.evaluate((box) => box.value)).toContain("605182");

@@ -85,7 +85,10 @@ impl Model {
         let is_settings = |source @ Source { report, .. }: &Source| {
             report.refusal.is_none()
                 && source.origin() == report.name
-                && matches!(report.format, Format::Settings | Format::Pricing | Format::AlertConfig)
+                && matches!(
+                    report.format,
+                    Format::Settings | Format::Pricing | Format::AlertConfig | Format::ContactLog
+                )
         };
         let is_told = |source: &&Source| !before.contains(&source.id) && (is_sample || is_file && is_settings(source));
         let told: Vec<&Source> = sources.iter().filter(is_told).collect();

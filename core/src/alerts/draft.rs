@@ -20,6 +20,7 @@ const WORK: [By; 7] = [By::Job, By::JobName, By::SubmitLine, By::Application, By
 pub struct Draft {
     /// Empty where no address is known.
     pub to: Vec<String>,
+    pub cc: Vec<String>,
     pub bcc: Vec<String>,
     pub subject: String,
     pub body: String,
@@ -28,17 +29,13 @@ pub struct Draft {
 impl Draft {
     pub fn notice(outcome: &Outcome, case: &Case) -> Draft {
         let (rule, tags) = (outcome.rule(), outcome.tags(case));
-        let mut body = fill(&rule.text("email_template").replace("\r\n", "\n"), &tags);
-        // A placeholder with nothing to say leaves no gap.
-        while body.contains("\n\n\n") {
-            body = body.replace("\n\n\n", "\n\n");
-        }
         let subject = printable(&fill(rule.text("email_subject"), &tags));
         Draft {
             to: outcome.recipients(case).unwrap_or_default(),
+            cc: outcome.copied(case),
             bcc: owned(rule.list("user_emails_bcc")),
             subject,
-            body: body.trim().to_owned() + "\n",
+            body: tidied(fill(&rule.text("email_template").replace("\r\n", "\n"), &tags)),
         }
     }
 
@@ -46,15 +43,23 @@ impl Draft {
     pub fn report(outcome: &Outcome) -> Draft {
         let to = Some(outcome.rule().list("report_emails")).filter(|to| !to.is_empty());
         let to = owned(to.unwrap_or_else(|| outcome.rule().list("user_emails_bcc")));
-        Draft { to, bcc: Vec::new(), subject: outcome.table.title.clone(), body: outcome.report() }
+        Draft { to, cc: Vec::new(), bcc: Vec::new(), subject: outcome.table.title.clone(), body: outcome.report() }
     }
+}
+
+/// A placeholder with nothing to say leaves no gap.
+pub fn tidied(mut body: String) -> String {
+    while body.contains("\n\n\n") {
+        body = body.replace("\n\n\n", "\n\n");
+    }
+    body.trim().to_owned() + "\n"
 }
 
 fn owned(texts: Vec<&str>) -> Vec<String> {
     texts.into_iter().map(str::to_owned).collect()
 }
 
-fn indented(text: &str) -> String {
+pub fn indented(text: &str) -> String {
     text.lines().map(|line| format!("    {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
 
@@ -134,20 +139,24 @@ impl Outcome<'_> {
 
     /// Every placeholder with its value.
     pub fn tags(&self, case: &Case) -> Vec<(&'static str, String)> {
+        self.tags_listing(case, usize::MAX)
+    }
+
+    /// The same, with so many jobs in the table at most.
+    pub fn tags_listing(&self, case: &Case, most: usize) -> Vec<(&'static str, String)> {
         let (run, who) = (&self.run, printable(&case.who));
         let details = (super::kinds::Finder::of(self.rule().kind).details)(run, case);
-        let (all, shown) = (details.jobs.len().max(details.table.row_count), details.table.rows.len());
+        let (all, shown) = (details.jobs.len().max(details.table.row_count), details.table.rows.len().min(most));
         let day = |instant: Option<i64>| {
             instant.map_or("an unknown date".to_owned(), |instant| run.scope.zone().format(instant, "%-d %b %Y"))
         };
         let days = run.window.map(|window| count((window.seconds() as f64 / DAY as f64).round().max(1.0)));
         let period = run.window.map_or("the period we looked at".to_owned(), |window| window.label(run.scope.zone()));
         let worst = details.jobs.first().and_then(|&place| running::command_id(&run.scope, &run.job(place)));
-        let cancel = running::scancel(&run.scope, &running::at_zero(&run.scope, &case.jobs));
         let table = text::table(&Table { row_count: all, notes: self.caveats(case), ..details.table.excerpt(shown) });
         let mut tags = case.tags.clone();
         tags.extend([
-            ("GREETING", format!("Hello {who},")),
+            ("GREETING", format!("Hello {},", self.addressee(case))),
             ("NAME", who),
             ("DAYS", days.unwrap_or("few".to_owned())),
             ("PERIOD", period),
@@ -162,14 +171,7 @@ impl Outcome<'_> {
             ("TABLE", indented(&table)),
             ("JOBSTATS", worst.map(|id| format!("    $ jobstats {id}")).unwrap_or_default()),
             ("SBATCH", details.advice.unwrap_or_default()),
-            (
-                "SCANCEL",
-                if cancel.is_empty() {
-                    cancel
-                } else {
-                    format!("To end the jobs that were still running with no GPU in use:\n\n{}", indented(&cancel))
-                },
-            ),
+            ("SCANCEL", running::offer_to_cancel(&run.scope, &case.jobs)),
         ]);
         tags
     }

@@ -6,10 +6,11 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sha2::{Digest, Sha256};
 
 use crate::Scope;
-use crate::alerts::{Case, Draft, Outcome};
+use crate::alerts::people::{Person, people};
+use crate::alerts::{Case, Draft, NO_DOMAIN, Outcome};
 use crate::bytes::hex;
 use crate::contract::File;
-use crate::contract::{Options, ViewOption};
+use crate::contract::{Options, Subject, ViewOption};
 use crate::format::file_name;
 use crate::model::Set;
 
@@ -43,19 +44,51 @@ pub fn alert_report(scope: &Scope, alert: &str, now: i64) -> Result<File, String
     report_file(&Outcome::named(scope, alert)?, now)
 }
 
-/// Every notice that is due and every report that has rows, under names that differ even where case is ignored.
-pub fn messages(scope: &Scope, now: i64) -> Result<Vec<File>, String> {
-    edited_messages(scope, &Options::new(), now)
+/// How those who are due are written to.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    /// One for each alert, in its template.
+    Notices,
+    Digests,
 }
 
-fn edited_messages(scope: &Scope, options: &Options, now: i64) -> Result<Vec<File>, String> {
+/// Every notice that is due and every report that has rows, under names that differ even where case is ignored.
+///
+/// Whoever the contact log has paused or excused gets none.
+pub fn messages(scope: &Scope, now: i64) -> Result<Vec<File>, String> {
+    edited_messages(scope, &Outcome::all(scope), Form::Notices, &Options::new(), now)
+}
+
+/// Like [`messages`], with one message for each person in place of a notice for each alert.
+pub fn digests(scope: &Scope, now: i64) -> Result<Vec<File>, String> {
+    edited_messages(scope, &Outcome::all(scope), Form::Digests, &Options::new(), now)
+}
+
+pub(crate) fn edited_digest(scope: &Scope, who: &Subject, options: &Options, now: i64) -> Result<File, String> {
+    let outcomes = Outcome::all(scope);
+    let person = people(scope, &outcomes).into_iter().find(|person| person.who == *who);
+    digest_file(scope, &person.ok_or_else(|| format!("No alert finds {} due in this window.", who.name))?, options, now)
+}
+
+fn edited_messages<'a>(
+    scope: &Scope,
+    outcomes: &'a [Outcome<'a>],
+    form: Form,
+    options: &Options,
+    now: i64,
+) -> Result<Vec<File>, String> {
     let mut files = Vec::new();
-    for outcome in Outcome::all(scope) {
-        for case in outcome.due() {
-            files.push(notice_file(&outcome, case, options, now)?);
+    if form == Form::Digests {
+        for person in people(scope, outcomes).iter().filter(|person| person.gets_a_message()) {
+            files.push(digest_file(scope, person, options, now)?);
+        }
+    }
+    for outcome in outcomes {
+        for case in outcome.notified().filter(|_| form == Form::Notices) {
+            files.push(notice_file(outcome, case, options, now)?);
         }
         if !outcome.table.rows.is_empty() {
-            files.push(report_file(&outcome, now)?);
+            files.push(report_file(outcome, now)?);
         }
     }
     let mut taken = Set::default();
@@ -71,11 +104,27 @@ fn edited_messages(scope: &Scope, options: &Options, now: i64) -> Result<Vec<Fil
 
 /// The [`messages`] as a zip.
 pub fn all_notices(scope: &Scope, now: i64) -> Result<File, String> {
-    edited_notices(scope, &Options::new(), now)
+    zipped(messages(scope, now)?)
 }
 
-pub(crate) fn edited_notices(scope: &Scope, options: &Options, now: i64) -> Result<File, String> {
-    let files = edited_messages(scope, options, now)?;
+/// Whether some notice lacks a recipient only because the site has not said how its addresses are made.
+pub(crate) fn lacks_domain(outcomes: &[Outcome]) -> bool {
+    outcomes.iter().any(|outcome| outcome.notified().any(|case| outcome.recipients(case) == Err(NO_DOMAIN)))
+}
+
+/// The page has no standard error on which to warn of drafts without a recipient, so it asks first.
+pub(crate) fn to_download(scope: &Scope, form: Form, options: &Options, now: i64) -> Result<File, String> {
+    let outcomes = Outcome::all(scope);
+    if lacks_domain(&outcomes) {
+        return Err(
+            "The drafts need addresses. Fill in “Mail domain”, or drop an organization file with an email column."
+                .to_owned(),
+        );
+    }
+    zipped(edited_messages(scope, &outcomes, form, options, now)?)
+}
+
+fn zipped(files: Vec<File>) -> Result<File, String> {
     if files.is_empty() {
         return Err("No notice is due.".to_owned());
     }
@@ -87,9 +136,10 @@ pub(crate) fn mailto(draft: &Draft) -> String {
     let list = |addresses: &[String]| {
         addresses.iter().map(|address| encode(address).replace("%40", "@")).collect::<Vec<_>>().join(",")
     };
-    let bcc = if draft.bcc.is_empty() { String::new() } else { format!("&bcc={}", list(&draft.bcc)) };
+    let copies = [("cc", &draft.cc), ("bcc", &draft.bcc)].into_iter().filter(|(_, addresses)| !addresses.is_empty());
+    let copies: String = copies.map(|(field, addresses)| format!("&{field}={}", list(addresses))).collect();
     format!(
-        "mailto:{}?subject={}{bcc}&body={}",
+        "mailto:{}?subject={}{copies}&body={}",
         list(&draft.to),
         encode(&draft.subject),
         encode(&draft.body.replace('\n', "\r\n"))
@@ -98,12 +148,20 @@ pub(crate) fn mailto(draft: &Draft) -> String {
 
 fn notice_file(outcome: &Outcome, case: &Case, options: &Options, now: i64) -> Result<File, String> {
     let name = format!("notice-{}-{}.eml", file_name(&case.who), file_name(&outcome.rule().name));
-    let mut draft = Draft::notice(outcome, case);
-    let edited = options.get(&edit_key(&outcome.rule().name, &case.who, &draft.body).key());
-    if let Some(body) = edited {
-        draft.body.clone_from(body);
-    }
+    outcome.withheld().map_or(Ok(()), Err)?;
+    let draft = edited(Draft::notice(outcome, case), &outcome.rule().name, &case.who, options);
     message(name, draft, &outcome.run.scope.settings().mail_from, now)
+}
+
+fn digest_file(scope: &Scope, person: &Person, options: &Options, now: i64) -> Result<File, String> {
+    let draft = edited(Draft::digest(person)?, "", &person.who.name, options);
+    message(format!("notice-{}.eml", file_name(&person.who.name)), draft, &scope.settings().mail_from, now)
+}
+
+/// With the text that was typed over it. An empty text is an edit like any other.
+pub(crate) fn edited(draft: Draft, alert: &str, who: &str, options: &Options) -> Draft {
+    let body = options.get(&edit_key(alert, who, &draft.body).key()).cloned();
+    Draft { body: body.unwrap_or(draft.body), ..draft }
 }
 
 fn report_file(outcome: &Outcome, now: i64) -> Result<File, String> {
@@ -121,6 +179,9 @@ fn message(name: String, draft: Draft, from: &str, now: i64) -> Result<File, Str
     }
     if !draft.to.is_empty() {
         message = message.to(draft.to);
+    }
+    if !draft.cc.is_empty() {
+        message = message.cc(draft.cc);
     }
     if !draft.bcc.is_empty() {
         message = message.bcc(draft.bcc);

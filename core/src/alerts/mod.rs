@@ -3,10 +3,15 @@
 //! A [`Kind`] declares its parameters. A [`Rule`] is a kind with a site's values.
 
 pub(crate) mod advice;
+mod digest;
 mod draft;
+pub(crate) mod follow_up;
+pub(crate) mod history;
 mod kinds;
+pub mod log;
 pub(crate) mod mail;
 mod outcome;
+pub(crate) mod people;
 mod recipients;
 mod run;
 pub(crate) mod running;
@@ -14,6 +19,7 @@ pub mod summary;
 
 pub(crate) use draft::Draft;
 pub(crate) use outcome::{Case, Outcome};
+pub(crate) use recipients::NO_DOMAIN;
 pub(crate) use run::window;
 
 pub use crate::settings::alerts::{

@@ -2,7 +2,7 @@
 
 use super::kinds::Finder;
 use super::run::{Run, window};
-use super::{Rule, running};
+use super::{Rule, history, running};
 use crate::contract::{Action, Cell, Column, Page, Row, SubjectKind, Table, Unit, View, ViewOption};
 use crate::format::{count, plural};
 use crate::model::{Job, JobRef, Name, Set};
@@ -115,11 +115,14 @@ impl<'a> Outcome<'a> {
             (format!("alert_{}", rule.name.replace('-', "_")), rule.title(), 10);
         let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases, loss, sums };
 
+        if !outcome.run.scope.settings().contacts.is_empty() {
+            outcome.add_emails(&mut table);
+        }
         table.columns.push(Column { key: NOTICE_COLUMN.to_owned(), title: "Notice".to_owned(), unit: Unit::Text });
         let rows = table.rows.drain(..).zip(&outcome.cases).filter(|row| row.1.is_reported).map(|(mut row, case)| {
             row.cells.push(
                 if outcome.is_due(case) {
-                    "due"
+                    outcome.history(case).status().key()
                 } else if case.who.is_empty() {
                     "no user"
                 } else if case.is_over {
@@ -146,6 +149,22 @@ impl<'a> Outcome<'a> {
         }
         outcome.table = table;
         outcome
+    }
+
+    /// How often each was written to about this alert, and how long ago.
+    fn add_emails(&self, table: &mut Table) {
+        let columns = [("emails", "Emails"), ("days_since_email", "Days ago")];
+        table.columns.extend(columns.map(|(key, title)| Column {
+            key: key.to_owned(),
+            title: title.to_owned(),
+            unit: Unit::Count,
+        }));
+        for (row, case) in table.rows.iter_mut().zip(&self.cases) {
+            let history = self.history(case);
+            let days = history.days(Some(self.rule()));
+            let ago = history.today.zip(days.last()).map(|(today, &last)| f64::from((today - last).get_days()));
+            row.cells.extend([Cell::from(days.len() as f64), ago.into()]);
+        }
     }
 
     fn assumptions(&self, undated: u64) -> Vec<String> {
@@ -236,6 +255,12 @@ impl<'a> Outcome<'a> {
 
     pub fn due(&self) -> impl Iterator<Item = &Case> {
         self.cases.iter().filter(|case| self.is_due(case))
+    }
+
+    /// Those who are due, and neither paused nor excused.
+    pub fn notified(&self) -> impl Iterator<Item = &Case> {
+        let is_drafted = self.withheld().is_none();
+        self.due().filter(move |case| is_drafted && self.history(case).status() == history::Status::Due)
     }
 
     pub fn case(&self, who: &str) -> Result<&Case, String> {

@@ -51,3 +51,13 @@ pub fn scancel(scope: &Scope, jobs: &[JobRef]) -> String {
     });
     lines.collect::<Vec<_>>().join("\n")
 }
+
+/// For a message about some jobs. Empty if none of them was still running unused.
+pub fn offer_to_cancel(scope: &Scope, jobs: &[JobRef]) -> String {
+    match scancel(scope, &at_zero(scope, jobs)) {
+        lines if lines.is_empty() => lines,
+        lines => {
+            format!("To end the jobs that were still running with no GPU in use:\n\n{}", super::draft::indented(&lines))
+        }
+    }
+}

@@ -4,59 +4,52 @@ use std::collections::BTreeSet;
 
 use serde_json::{Map, Value, json};
 
-use super::{Outcome, running, window};
-use crate::contract::{Action, Cell, SubjectKind};
+use super::history::Status;
+use super::people::{Person, people, table};
+use super::{Outcome, follow_up, running, window};
+use crate::contract::{Cell, Subject};
 use crate::format::{plural, printable};
 use crate::groups::Groups;
 use crate::model::JobRef;
-use crate::query::rank_by;
 use crate::settings::alerts::Audience;
 use crate::{Scope, render};
 
 const NAMES_SHOWN: usize = 3;
 
-/// Everyone who is due, as (noun, name), by the most unused GPU-hours that any one alert found. Alerts overlap, so
-/// their hours cannot be added.
-fn worst_first<'a>(outcomes: &'a [Outcome]) -> Vec<(&'static str, &'a str)> {
-    let mut due = Groups::<_, Option<f64>>::default();
-    for outcome in outcomes {
-        for case in outcome.due() {
-            let most = due.entry((outcome.rule().kind.audience.noun(), case.who.as_str()));
-            *most = most.iter().copied().chain(case.unused_gpu_hours).reduce(f64::max);
-        }
-    }
-    rank_by(&mut due.list, |who| who.1.unwrap_or(f64::NAN));
-    due.list.into_iter().map(|who| who.0).collect()
+fn due<'a>(people: &'a [Person<'a>]) -> impl Iterator<Item = &'a Person<'a>> {
+    people.iter().filter(|person| person.status == Status::Due)
 }
 
-/// Those whom [`answer`] names, each with their page.
-pub(crate) fn named<'a>(outcomes: &'a [Outcome]) -> Vec<(&'a str, Action)> {
-    let kind = |noun| if noun == Audience::Namespaces.noun() { SubjectKind::Namespace } else { SubjectKind::User };
-    worst_first(outcomes).into_iter().take(NAMES_SHOWN).map(|(noun, name)| (name, kind(noun).open(name))).collect()
+/// Those whom [`answer`] names.
+pub(crate) fn named<'a>(people: &'a [Person<'a>]) -> impl Iterator<Item = &'a Subject> {
+    due(people).take(NAMES_SHOWN).map(|person| &person.who)
 }
 
 /// Whom to contact, in one sentence.
-pub(crate) fn answer(outcomes: &[Outcome]) -> String {
-    let due = worst_first(outcomes);
+pub(crate) fn answer(outcomes: &[Outcome], people: &[Person]) -> String {
+    let due: Vec<&Person> = due(people).collect();
+    let spared = people.len() - due.len();
     let unchecked = outcomes.iter().filter(|outcome| !outcome.has_evidence).count();
     if due.is_empty() {
         return match unchecked {
             _ if outcomes.is_empty() => "No alert is set up for this kind of data.".to_owned(),
+            _ if spared > 0 => format!("Nobody is due a notice now. Paused or excused: {spared}."),
             0 => "Nobody is due a notice.".to_owned(),
             _ if unchecked == outcomes.len() => "No alert could be checked against this data.".to_owned(),
             _ => format!("Nobody is due a notice, but {} could not be checked.", plural(unchecked as f64, "alert")),
         };
     }
     let counts = [Audience::Users, Audience::Namespaces]
-        .map(|audience| (due.iter().filter(|who| who.0 == audience.noun()).count(), audience.noun()));
+        .map(|audience| (due.iter().filter(|who| who.audience() == audience).count(), audience.noun()));
     let counts: Vec<_> =
         counts.iter().filter(|count| count.0 > 0).map(|&(count, noun)| plural(count as f64, noun)).collect();
-    let names: Vec<_> = due.iter().take(NAMES_SHOWN).map(|who| printable(who.1)).collect();
+    let names: Vec<_> = due.iter().take(NAMES_SHOWN).map(|who| printable(&who.who.name)).collect();
     format!(
-        "Contact {}{} {}.",
+        "Contact {}{} {}.{}",
         counts.join(" and "),
         if due.len() > NAMES_SHOWN { ", starting with" } else { ":" },
-        names.join(", ")
+        names.join(", "),
+        if spared > 0 { format!(" Paused or excused: {spared}.") } else { String::new() }
     )
 }
 
@@ -68,9 +61,16 @@ pub(crate) fn running_jobs(scope: &Scope) -> Vec<JobRef> {
 pub fn text(scope: &Scope) -> String {
     let outcomes = Outcome::all(scope);
     let filter = scope.describe().map(|filter| format!("Filter: {filter}\n"));
-    let mut parts = vec![answer(&outcomes) + "\n" + &filter.unwrap_or_default()];
+    let people = people(scope, &outcomes);
+    let mut parts = vec![answer(&outcomes, &people) + "\n" + &filter.unwrap_or_default()];
     parts.extend(crate::engine::bundles::mixture(scope.workspace).map(|warning| format!("{warning}\n")));
+    parts.extend((!people.is_empty()).then(|| render::text::table(&table(&people))));
     parts.extend(outcomes.iter().map(Outcome::report));
+    let (follow_ups, noun) = follow_up::follow_ups(scope);
+    if !follow_ups.is_empty() {
+        let table = follow_up::table(&follow_ups, noun);
+        parts.push(format!("{}\n\n{}", table.title, render::text::table(&table)));
+    }
     let cancel = running::scancel(scope, &running_jobs(scope));
     if !cancel.is_empty() {
         parts.push(format!(
@@ -80,11 +80,13 @@ pub fn text(scope: &Scope) -> String {
     parts.join("\n")
 }
 
-/// A sentence for each reason that leaves due notices without a recipient.
+/// A sentence for each reason that leaves due notices undrafted or without a recipient.
 pub fn unaddressed(scope: &Scope) -> Vec<String> {
     let mut reasons = Groups::<&str, BTreeSet<String>>::default();
+    let mut withheld = BTreeSet::new();
     for outcome in Outcome::all(scope) {
-        for (case, why) in outcome.due().filter_map(|case| Some((case, outcome.recipients(case).err()?))) {
+        withheld.extend(outcome.withheld().filter(|_| outcome.due().next().is_some()));
+        for (case, why) in outcome.notified().filter_map(|case| Some((case, outcome.recipients(case).err()?))) {
             reasons.entry(why).insert(printable(&case.who));
         }
     }
@@ -94,19 +96,35 @@ pub fn unaddressed(scope: &Scope) -> Vec<String> {
         let more = more.map(|more| format!(" and {more} more")).unwrap_or_default();
         format!("The notices to {shown}{more} have no recipient. {why}")
     };
-    reasons.list.into_iter().map(sentence).collect()
+    withheld.into_iter().chain(reasons.list.into_iter().map(sentence)).collect()
 }
 
 pub fn json(scope: &Scope) -> Value {
     let time = |instant| Cell::time(instant, scope.zone()).raw();
     let running = running_jobs(scope).into_iter().map(|place| scope.jobs().get(place).id().text(scope.names()));
+    let (outcomes, (follow_ups, noun)) = (Outcome::all(scope), follow_up::follow_ups(scope));
     json!({
         "schema": 1,
         "window": window(scope).map(|window| json!({ "from": time(window.from), "to": time(window.to) })),
         "filter": render::json::filter(scope),
         "job_ids_renumbered": running::caveat(scope).is_some(),
-        "alerts": Outcome::all(scope).iter().map(alert).collect::<Vec<_>>(),
+        "alerts": outcomes.iter().map(alert).collect::<Vec<_>>(),
+        "people": people(scope, &outcomes).iter().map(person).collect::<Vec<_>>(),
+        "follow_ups": render::json::table(&follow_up::table(&follow_ups, noun)),
         "running_at_zero": running.collect::<Vec<_>>(),
+    })
+}
+
+fn person(person: &Person) -> Value {
+    json!({
+        "user": person.who.name,
+        "kind": person.audience().noun(),
+        "alerts": person.alerts(),
+        "waste_gpu_hours": person.waste(),
+        "status": person.status.key(),
+        "until": person.status.until().map(|day| day.to_string()),
+        "times_contacted": person.contacted.len(),
+        "last_contacted": person.contacted.last().map(|day| day.to_string()),
     })
 }
 

@@ -62,6 +62,8 @@ pub enum Format {
     Organization,
     Associations,
     Workspace,
+    ContactLog,
+    ViolationLog,
 }
 
 impl Format {
@@ -70,6 +72,8 @@ impl Format {
         match self {
             Format::Unknown => "not recognised",
             Format::Workspace => "saved workspace",
+            Format::ContactLog => "contact log",
+            Format::ViolationLog => "Job Defense Shield violation log",
             Format::Sacct => "sacct, delimited",
             Format::SacctFixedWidth => "sacct, fixed width",
             Format::SacctJson => "sacct --json",
@@ -98,6 +102,11 @@ impl Format {
     /// Whether it says who belongs where.
     pub fn is_organization(self) -> bool {
         matches!(self, Format::Organization | Format::Associations)
+    }
+
+    /// Whether it says who was written to.
+    pub fn is_contacts(self) -> bool {
+        matches!(self, Format::ContactLog | Format::ViolationLog)
     }
 
     /// Whether it holds job records.

@@ -168,6 +168,10 @@ options! {
     PolicyListed "policy.after",
     /// Whether those are only the jobs that worked later.
     PolicyWrongOnly "policy.wrong",
+    /// The day before which the person with this name is to get no message.
+    ExcusedUntil(who: String) "excuse.until.{who}",
+    /// Why.
+    ExcuseNote(who: String) "excuse.note.{who}",
 }
 
 impl ViewOption {

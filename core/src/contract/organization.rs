@@ -62,6 +62,10 @@ pub enum Handout {
     StatementWorkbooks,
     /// An organization file to fill in.
     Template,
+    /// A zip with one message for each person who is due.
+    Digests,
+    /// Who was written to.
+    ContactLog,
 }
 
 impl Handout {

@@ -114,12 +114,14 @@ pub enum Page {
     Narrowed(View, Subject),
     /// The part of the page that makes a document. [`Handout::download`](super::Handout::download) gives that.
     Handout(super::Handout),
+    /// The one message to a user or a namespace. As the page of a [`Download::Table`](super::Download::Table) without a name, it is the `.eml`.
+    Message(Subject),
 }
 
 impl Page {
     /// Whether it opens above the page that one is on, and not in its place.
     pub fn is_form(&self) -> bool {
-        matches!(self, Page::Settings | Page::Commands | Page::Notice { .. } | Page::AlertForm(_))
+        matches!(self, Page::Settings | Page::Commands | Page::Notice { .. } | Page::Message(_) | Page::AlertForm(_))
     }
 
     /// Whether it names its subject by its place in the loaded data, which other files would change.

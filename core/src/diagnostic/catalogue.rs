@@ -285,6 +285,7 @@ catalogue! {
         "Add Reason to sacct's columns, which tells the jobs that it held back.";
 
     // The organization.
+    InvalidContactLog, Error, "{}. The log was not used, so it pauses nobody.", "Correct that line and load the file again.";
     InvalidOrganization, Error, "{}. The organization file was not used.", "Correct that line and load the file again.";
     OrganizationsDisagree, Error, "Two organization files disagree about {}. That time counts as (files disagree).",
         "Remove the older file, or correct it.";

@@ -65,6 +65,15 @@ pub fn has_renumbered_jobs(workspace: &Workspace) -> bool {
     replaces(workspace, Category::JobId)
 }
 
+/// Whether a bundle's times are shifted while its users go by their own names. A key turns back only names.
+pub fn has_real_names_at_false_times(workspace: &Workspace) -> bool {
+    let mut shifted =
+        with_records(workspace).map(|bundle| &bundle.manifest.policy).filter(|policy| policy.shifts_times);
+    shifted.any(|policy| {
+        policy.keeps(Category::User) || policy.keeps(Category::Namespace) || !workspace.keyring().is_empty()
+    })
+}
+
 /// Whether a name is one that a loaded bundle made up.
 pub fn is_alias(workspace: &Workspace, category: Category, name: &str) -> bool {
     name.starts_with(category.prefix()) && replaces(workspace, category)

@@ -166,9 +166,10 @@ impl Workspace {
     /// The value is taken as typed into a form: `1,50` is 1.50, and an error names the field's label.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
         let change = self.settings.enter(change)?;
-        self.is_fresh &= ["alert", "mail", "budget", "reclaim", "queue", "capacity", "questions"]
-            .iter()
-            .any(|light| change.key.starts_with(light));
+        self.is_fresh &=
+            ["alert", "mail", "budget", "reclaim", "queue", "capacity", "questions", "contacts", "days_between"]
+                .iter()
+                .any(|light| change.key.starts_with(light));
         if change.key.starts_with("capacity") {
             self.waits = Default::default();
         }

@@ -16,6 +16,12 @@ pub fn file(scope: &Scope, what: Handout, options: &Options, now: i64) -> Result
             "text/csv",
             super::csv::table(&views::organization::template(scope, options)),
         ),
+        Handout::Digests => {
+            return crate::alerts::mail::to_download(scope, crate::alerts::mail::Form::Digests, options, now);
+        }
+        Handout::ContactLog => {
+            ("contacts.json".to_owned(), "application/json", crate::alerts::log::write(scope.settings()).into_bytes())
+        }
         Handout::Statements | Handout::StatementWorkbooks => {
             let per = views::statements::chosen(scope, options).ok_or("The data does not say who held the GPUs.")?;
             let files =

@@ -18,7 +18,7 @@ pub mod json;
 /// Notices and reports as `.eml` files. Nothing is ever sent.
 pub mod mail {
     pub use crate::address::is_address;
-    pub use crate::alerts::mail::{alert_report, all_notices, messages, notice};
+    pub use crate::alerts::mail::{alert_report, all_notices, digests, messages, notice};
 }
 pub mod query;
 pub mod statements;
@@ -34,6 +34,9 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
     const CSV: &str = "text/csv";
     let (name, media_type, bytes) = match what {
         Download::Table { page: Page::Handout(what), .. } => return handout::file(scope, *what, options, now),
+        Download::Table { page: Page::Message(who), name } if name.is_empty() => {
+            return crate::alerts::mail::edited_digest(scope, who, options, now);
+        }
         Download::Table { page, name } => {
             let find = |purpose| {
                 report::tables(&report::build(scope, page, options, purpose)).find(|table| table.name == *name).cloned()
@@ -67,7 +70,9 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
         ),
         Download::Notice { alert, who } => return crate::alerts::mail::edited_notice(scope, alert, who, options, now),
         Download::AlertReport { alert } => return crate::alerts::mail::alert_report(scope, alert, now),
-        Download::AllNotices => return crate::alerts::mail::edited_notices(scope, options, now),
+        Download::AllNotices => {
+            return crate::alerts::mail::to_download(scope, crate::alerts::mail::Form::Notices, options, now);
+        }
         Download::Text { name, content } => (name.clone(), "application/octet-stream", content.clone().into_bytes()),
         Download::Prepared(_) => return Err("Prepare the bundle first.".to_owned()),
     };

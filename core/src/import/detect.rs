@@ -28,6 +28,7 @@ pub enum Syntax {
     Partitions,
     Qos,
     Aggregates,
+    Violations,
     Associations,
     Roster,
     Table,
@@ -47,6 +48,7 @@ pub fn syntax(head: &[u8]) -> Syntax {
         _ if partitions::is_partition_list(&start) => Syntax::Partitions,
         _ if qos::is_qos_list(&start) => Syntax::Qos,
         _ if bundle::is_aggregates(&start) => Syntax::Aggregates,
+        _ if super::contacts::is_violation_log(&start) => Syntax::Violations,
         _ if organization::is_associations(&start) => Syntax::Associations,
         _ if organization::is_roster(&start) => Syntax::Roster,
         _ => Syntax::Table,
@@ -101,6 +103,11 @@ fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, 
             report.format = Format::Organization;
             let text = whole_lines(&mut stream, "an organization file", organization::ending, report)?;
             return organization::read(&text, options, report).map(|roster| report.roster = Some(roster));
+        }
+        Syntax::Violations => {
+            report.format = Format::ViolationLog;
+            let text = whole_lines(&mut stream, "a violation log", |_, _| Ending::Likely, report)?;
+            return super::contacts::read_violation_log(&text, report);
         }
         Syntax::Associations => {
             report.format = Format::Associations;

@@ -29,7 +29,10 @@ enum Target<'a> {
 
 pub fn read(stream: Stream, options: &ReadOptions, report: &mut FileReport, sink: Sink) -> Result<(), Refusal> {
     let first = |key: &str| memchr::memmem::find(stream.window(), key.as_bytes());
-    if first("\"idletally").is_some_and(|position| position < 64) {
+    if super::contacts::is_log(stream.window()) {
+        report.format = Format::ContactLog;
+        return super::contacts::read_log(&stream.into_text(limits::RECORD_BYTES, "a contact log")?, report);
+    } else if first("\"idletally").is_some_and(|position| position < 64) {
         return bundle::read_document(&stream.into_text(limits::BUFFERED_BYTES as usize, "a key file")?, report);
     }
     let earliest = |keys: &[&str]| keys.iter().filter_map(|key| first(key)).min().unwrap_or(usize::MAX);

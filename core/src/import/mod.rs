@@ -3,6 +3,7 @@
 pub(crate) mod bundle;
 mod capacity;
 pub(crate) mod cell;
+mod contacts;
 mod container;
 mod damage;
 mod detect;

@@ -190,6 +190,18 @@ pub const FIELDS: &[Field] = &[
         crate::address::is_address(&format!("user@{}", text.trim_start_matches('@')))
     }),
     text!("mail.from", "Sender", mail_from, "a mail address", crate::address::is_address),
+    switch!("mail.copy_manager", "Copy the manager on a repeat", copies_manager),
+    Field {
+        key: "days_between_emails",
+        label: "Days between messages",
+        kind: ValueKind::Amount,
+        get: |settings| settings.days_between_emails.to_string(),
+        set: |settings, text| {
+            let days = ValueKind::Amount.number(text).ok().filter(|days| days.fract() == 0.0 && *days <= 3650.0);
+            days.map(|days| settings.days_between_emails = days)
+                .ok_or_else(|| "a whole number from 0 to 3650".to_owned())
+        },
+    },
     number!("alert_days", "Last days", Amount, alert_days),
     text!("window.from", "Complete from", window_from, "a date such as 2026-03-01", is_time),
     text!("window.to", "Up to, not including", window_to, "a date such as 2026-04-01", is_time),

@@ -1,6 +1,7 @@
 //! Everything a user can set. Forms, flags and YAML files all come down to a list of [`Change`]s.
 
 pub(crate) mod alerts;
+pub(crate) mod contacts;
 mod fields;
 mod files;
 mod pricing;
@@ -57,6 +58,12 @@ pub struct Settings {
     pub window_to: String,
     /// Those saved in Explore.
     pub questions: Vec<Question>,
+    /// Calendar days for which a person gets no further message.
+    pub days_between_emails: f64,
+    /// Whether a second message also goes to the manager that the organization names.
+    pub copies_manager: bool,
+    /// It travels in a workspace, and not in a settings file.
+    pub(crate) contacts: contacts::Log,
 }
 
 impl Default for Settings {
@@ -89,6 +96,9 @@ impl Default for Settings {
             window_from: String::new(),
             window_to: String::new(),
             questions: Vec::new(),
+            days_between_emails: 7.0,
+            copies_manager: false,
+            contacts: contacts::Log::new(),
         }
     }
 }
@@ -120,6 +130,7 @@ impl Settings {
         };
         match key.as_str() {
             "pricing" => self.pricing = if value == "example" { Pricing::example() } else { Pricing::default() },
+            contacts::ADD | contacts::REMOVE => contacts::apply(&mut self.contacts, key == contacts::ADD, value)?,
             "capacity" => self.capacity.clear(),
             "questions" => self.questions.clear(),
             "alerts" => self.alerts = if value == "default" { alerts::default_rules() } else { Vec::new() },

@@ -1,7 +1,10 @@
 //! The Alerts view, the form of an alert, and the preview of a notice.
 
+use std::collections::BTreeSet;
+
 use super::Builder;
 use crate::alerts::mail;
+use crate::alerts::people::{Person, people};
 use crate::alerts::{Draft, Outcome, running, summary, window};
 use crate::contract::{Action, Block, Button, Download, Input, Page, Purpose, Table, Unit};
 use crate::diagnostic::Severity;
@@ -19,24 +22,40 @@ fn open_form(rule: &Rule) -> Option<Action> {
     Some(Action::Open(Page::AlertForm(rule.name.clone())))
 }
 
-pub fn view(page: &mut Builder) {
+/// The answer, the window, and the settings that every message rests on.
+pub fn frame(page: &mut Builder, outcomes: &[Outcome], people: &[Person]) {
     let scope = page.scope;
-    let outcomes = Outcome::all(scope);
-    page.section("alerts", "");
-    page.answer(summary::answer(&outcomes));
-    summary::named(&outcomes).into_iter().for_each(|(name, action)| page.mention(name, action));
+    page.answer(summary::answer(outcomes, people));
+    summary::named(people).for_each(|who| page.mention(&who.name, who.kind.open(&who.name)));
+    let withheld: BTreeSet<String> =
+        outcomes.iter().filter(|own| own.due().next().is_some()).filter_map(Outcome::withheld).collect();
+    withheld.into_iter().for_each(|why| page.notice(Severity::Warning, why, "", Vec::new()));
     bundles::mixture(scope.workspace).iter().for_each(|warning| page.diagnostic(warning));
     let span = window(scope)
         .map_or("The data has no dates, so all of it counts".to_owned(), |window| window.label(scope.zone()));
     page.text(format!(
         "{span}.{}",
-        if page.purpose == Purpose::Screen { " The last column opens a draft. Nothing is sent from here." } else { "" }
+        if page.purpose == Purpose::Screen { " A status opens its draft. Nothing is sent from here." } else { "" }
     ));
     if scope.filter.period.is_none() && scope.extent().is_some() {
         page.setting("alert_days");
     }
     page.setting("mail.domain");
-    let is_any_due = outcomes.iter().any(|outcome| outcome.due().next().is_some());
+}
+
+pub fn ask_for_addresses(page: &mut Builder, outcomes: &[Outcome]) {
+    if page.purpose == Purpose::Screen && mail::lacks_domain(outcomes) {
+        let remedy = "Fill in the mail domain, or drop an organization file with an email column.";
+        page.notice(Severity::Info, "The drafts have no addresses yet.", remedy, Vec::new());
+    }
+}
+
+pub fn view(page: &mut Builder) {
+    let outcomes = Outcome::all(page.scope);
+    page.section("alerts", "");
+    frame(page, &outcomes, &people(page.scope, &outcomes));
+    ask_for_addresses(page, &outcomes);
+    let is_any_due = outcomes.iter().any(|outcome| outcome.notified().next().is_some());
     let download = is_any_due.then(|| Button::primary("Download all notices", Action::Download(Download::AllNotices)));
     page.buttons(download.into_iter().chain([edit("Set up alerts", "")]));
     still_running(page);
@@ -57,7 +76,7 @@ pub fn view(page: &mut Builder) {
     }
 }
 
-fn still_running(page: &mut Builder) {
+pub fn still_running(page: &mut Builder) {
     let (scope, jobs) = (page.scope, summary::running_jobs(page.scope));
     if jobs.is_empty() {
         return;
@@ -138,6 +157,7 @@ fn list(page: &mut Builder) {
     page.table(table.link(open_form).first_rows(MOST_RULES).done());
     page.setting("mail.domain");
     page.setting("mail.from");
+    page.setting("mail.copy_manager");
     page.buttons([Button::new("Restore the built-in alerts", Action::Set(Change::new("alerts", "default")))]);
     page.section("alert-kinds", "Add an alert");
     let add = |kind| Action::Set(Change::new(format!("{ALERT_PREFIX}{}", free_name(rules, kind)), "default"));
@@ -154,9 +174,13 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
         Ok(case) => case,
         Err(why) => return page.text(why),
     };
-    let draft = Draft::notice(&outcome, case);
-    if !outcome.is_due(case) && !who.is_empty() {
-        let why = if case.is_over {
+    if let Some(why) = outcome.withheld() {
+        return page.notice(Severity::Warning, why, "", Vec::new());
+    }
+    if !outcome.notified().any(|own| own.who == who) && !who.is_empty() {
+        let why = if outcome.is_due(case) {
+            &format!("is {}", outcome.history(case).status().key())
+        } else if case.is_over {
             "is excluded from this alert's notices"
         } else {
             "is below this alert's threshold for a notice"
@@ -177,24 +201,33 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
     if outcome.rule().kind.parameter("excluded_users").is_some() {
         page.setting("mail.domain");
     }
-    let headers = [("To", draft.to.join(", ")), ("Bcc", draft.bcc.join(", ")), ("Subject", draft.subject.clone())];
+    let download = Download::Notice { alert: alert.to_owned(), who: who.to_owned() };
+    edited_draft(page, Draft::notice(&outcome, case), alert, who, download, Some(edit("Edit template", alert)));
+}
+
+/// The headers, the text to edit and the ways to take it away.
+pub fn edited_draft(
+    page: &mut Builder,
+    draft: Draft,
+    alert: &str,
+    who: &str,
+    download: Download,
+    more: Option<Button>,
+) {
+    let [to, cc, bcc] = [&draft.to, &draft.cc, &draft.bcc].map(|addresses| addresses.join(", "));
+    let headers = [("To", to), ("Cc", cc), ("Bcc", bcc), ("Subject", draft.subject.clone())];
     headers
         .iter()
         .filter(|header| !header.1.is_empty())
         .for_each(|(name, value)| page.text(format!("{name}: {value}")));
-    let key = mail::edit_key(alert, who, &draft.body);
-    // An empty text is an edit like any other, so undoing puts the draft's own text back.
-    let body = page.options.get(&key.key()).unwrap_or(&draft.body).clone();
-    page.field(key.clone(), "Message", &body, Input::LongText);
-    let restore =
-        (body != draft.body).then(|| Button::new("Undo my edits", Action::Choose(vec![key.set(&draft.body)])));
-    let draft = Draft { body, ..draft };
-    let download = Action::Download(Download::Notice { alert: alert.to_owned(), who: who.to_owned() });
+    let (key, drafted) = (mail::edit_key(alert, who, &draft.body), draft.body.clone());
+    let draft = mail::edited(draft, alert, who, page.options);
+    page.field(key.clone(), "Message", &draft.body, Input::LongText);
+    let restore = (draft.body != drafted).then(|| Button::new("Undo my edits", Action::Choose(vec![key.set(drafted)])));
     let buttons = [
-        Button::primary("Download .eml", download),
+        Button::primary("Download .eml", Action::Download(download)),
         Button::new("Copy", Action::Copy(draft.body.clone())),
         Button::new("Open in mail program", Action::Mail(mail::mailto(&draft))),
-        edit("Edit template", alert),
     ];
-    page.buttons(buttons.into_iter().chain(restore));
+    page.buttons(buttons.into_iter().chain(more).chain(restore));
 }

@@ -28,6 +28,7 @@ mod job;
 mod jobs;
 pub(crate) mod organization;
 mod overview;
+mod people;
 mod places;
 mod reclaim;
 mod rows;
@@ -93,6 +94,7 @@ fn fill(page: &mut Builder, what: &Page) {
         Page::Gpu { device, period } => gpu::panel(page, *device, *period),
         Page::Finding { party, device, period } => gpu::finding_panel(page, *party, *device, *period),
         Page::Notice { alert, who } => alerts::notice(page, alert, who),
+        Page::Message(who) => people::message(page, who),
         Page::AlertForm(alert) => alerts::form(page, alert),
         Page::Subject(subject) => subject::view(page, subject),
         Page::Narrowed(view, subject) => {
@@ -107,6 +109,7 @@ fn fill(page: &mut Builder, what: &Page) {
         }
         Page::Handout(Handout::Template) => organization::part(page),
         Page::Handout(Handout::Brief) => brief::part(page),
+        Page::Handout(Handout::Digests | Handout::ContactLog) => people::part(page),
         Page::Handout(Handout::Statements | Handout::StatementWorkbooks) => statements::part(page),
         Page::Settings => settings::panel(page),
         Page::Export => export::panel(page),

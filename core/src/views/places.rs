@@ -39,8 +39,12 @@ pub fn capacity(page: &mut Builder) {
 }
 
 pub fn contact(page: &mut Builder) {
-    let parts: [Choice<Part>; 2] =
-        [Choice::new(alerts::view, "alerts", "Alerts"), Choice::new(change::view, "change", "Change")];
+    let parts: [Choice<Part>; 4] = [
+        Choice::new(super::people::part, "people", "People"),
+        Choice::new(alerts::view, "alerts", "Alerts"),
+        Choice::new(super::people::follow_ups, "follow-ups", "Did it help?"),
+        Choice::new(change::view, "change", "Change"),
+    ];
     page.parts(ViewOption::ContactPart, &parts);
 }
 

@@ -41,7 +41,7 @@ fn the_figures_of_an_alert_open_its_jobs() {
     let mut workspace = rising(600);
     common::set(&mut workspace, "alerts.excessive-time-gpu", "default");
     let scope = workspace.scope(&Filter::default());
-    let alerts = show(&scope, Page::View(View::Contact), &[]);
+    let alerts = show(&scope, Page::View(View::Alerts), &[]);
     let users = table(&alerts, "alert_excessive_time_gpu");
     for (key, factor) in [("gpu_hours", 1.0), ("unused_gpu_hours", 119.0)] {
         let expected = Vec::from_iter((1..=600).rev().map(|gpus| f64::from(gpus) * factor));

@@ -3,13 +3,13 @@
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-use idletally::Scope;
-use idletally::alerts::summary;
+use idletally::alerts::{log, summary};
 use idletally::export::mail;
+use idletally::{Scope, Source, Workspace};
 
 use crate::Failure;
 use crate::input::Input;
-use crate::output::Batch;
+use crate::output::{self, Access, Batch, Held};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,6 +27,21 @@ pub struct Arguments {
     /// Write each due notice and each report as an .eml file into this folder, which must hold none yet; nothing is sent
     #[arg(long, value_name = "DIR")]
     emails: Option<PathBuf>,
+    /// Write one message for each person, in place of a notice for each alert
+    #[arg(long)]
+    digest: bool,
+    /// The contact log. Whoever it has paused or excused gets no message; a missing file is an empty log
+    #[arg(long, value_name = "FILE")]
+    log: Option<PathBuf>,
+    /// Add those who are due to the log, dated at the end of the window
+    #[arg(long, requires = "log")]
+    record: bool,
+    /// Note in the log that a user or a namespace gets no message before a day; may be repeated
+    #[arg(long, value_name = "NAME=DATE", requires = "log")]
+    excuse: Vec<String>,
+    /// Why they are excused
+    #[arg(long, value_name = "TEXT", requires = "excuse")]
+    note: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -37,21 +52,69 @@ enum Format {
 
 pub fn run(arguments: Arguments) -> Result<(), Failure> {
     arguments.emails.as_deref().map_or(Ok(()), check_folder)?;
+    let is_log_written = arguments.record || !arguments.excuse.is_empty();
+    // Before reading, so that two runs at once do not both write to the same people.
+    let held = arguments.log.as_deref().filter(|_| is_log_written).map(Held::take).transpose()?;
     let (mut workspace, filter, files) = arguments.input.load(arguments.config.as_slice())?;
+    read_log(&mut workspace, arguments.log.as_deref())?;
+    for excuse in &arguments.excuse {
+        let (name, until) = excuse.rsplit_once('=').unwrap_or((excuse, ""));
+        let note = arguments.note.as_deref().unwrap_or_default();
+        let change = log::excusing(&workspace.scope(&filter), name, until, note);
+        change
+            .and_then(|change| workspace.change(change))
+            .map_err(|why| Failure::Usage(format!("--excuse NAME=DATE: {why}")))?;
+    }
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
     files.spare(arguments.out.as_deref())?;
+    if arguments.out.iter().zip(&arguments.log).any(|(out, log)| output::is_same_file(out, log)) {
+        return Err(Failure::Usage("--out would overwrite the contact log. Choose another name.".to_owned()));
+    }
     let mut batch = Batch::default();
     if let Some(folder) = &arguments.emails {
-        add_messages(&scope, folder, &mut batch)?;
+        add_messages(&scope, folder, arguments.digest, &mut batch)?;
     }
     let report = match arguments.format {
         Format::Text => summary::text(&scope),
         Format::Json => format!("{:#}\n", summary::json(&scope)),
     };
     batch.add(arguments.out.as_deref(), Cursor::new(report))?;
+    if arguments.record {
+        let change = log::recording(&scope);
+        change.and_then(|change| workspace.change(change)).map_err(Failure::Unusable)?;
+    }
+    if let Some(held) = held {
+        batch.update(held, Cursor::new(log::write(workspace.settings())), Access::Usual)?;
+    }
     batch.commit()?;
     files.were_all_read()
+}
+
+/// A log that cannot be read stops the run, as those whom it pauses would be written to again.
+fn read_log(workspace: &mut Workspace, path: Option<&Path>) -> Result<(), Failure> {
+    let earlier = workspace.sources().len();
+    if let Some(path) = path {
+        match std::fs::read(path) {
+            Ok(bytes) if bytes.trim_ascii().is_empty() => {}
+            Ok(bytes) => workspace.load(&path.display().to_string(), &bytes),
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {}
+            Err(error) => return Err(Failure::Usage(format!("cannot read the log {}: {error}", path.display()))),
+        }
+    }
+    for (index, Source { report, .. }) in workspace.sources().iter().enumerate() {
+        match &report.refusal {
+            Some(refusal) if report.format.is_contacts() => {
+                return Err(Failure::Usage(refusal.clone().in_file(&report.name).to_string()));
+            }
+            _ if index >= earlier && report.format != idletally::import::Format::ContactLog => {
+                let remedy = "Name the file that --record wrote, or a new one";
+                return Err(Failure::Usage(format!("{} is no contact log. {remedy}.", report.name)));
+            }
+            _ => {}
+        }
+    }
+    Ok(())
 }
 
 /// A loop that sends the folder's messages would send an earlier run's again.
@@ -69,8 +132,9 @@ fn check_folder(folder: &Path) -> Result<(), Failure> {
     }
 }
 
-fn add_messages(scope: &Scope, folder: &Path, batch: &mut Batch) -> Result<(), Failure> {
-    let files = mail::messages(scope, crate::now()).map_err(Failure::Unusable)?;
+fn add_messages(scope: &Scope, folder: &Path, is_digest: bool, batch: &mut Batch) -> Result<(), Failure> {
+    let files =
+        if is_digest { mail::digests } else { mail::messages }(scope, crate::now()).map_err(Failure::Unusable)?;
     batch.folder(folder)?;
     for file in files {
         batch.add(Some(&folder.join(&file.name)), Cursor::new(file.bytes))?;

@@ -3,7 +3,7 @@
 pub mod partitions;
 pub mod qos;
 pub mod sinfo;
-mod small_table;
+pub(super) mod small_table;
 
 use super::Document;
 

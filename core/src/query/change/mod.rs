@@ -242,6 +242,21 @@ pub struct Breakdown {
 }
 
 impl Breakdown {
+    /// Some owners as one.
+    pub fn of(&self, is_counted: impl Fn(&Value) -> bool) -> Change {
+        let add = |a: Side, b: Side| Side {
+            used: a.used + b.used,
+            measured: a.measured + b.measured,
+            wasted: a.wasted + b.wasted,
+        };
+        let own = self.owners.iter().filter(|owner| is_counted(&owner.who)).map(|owner| owner.change);
+        own.fold(Change::default(), |all, own| Change {
+            earlier: add(all.earlier, own.earlier),
+            scaled: add(all.scaled, own.scaled),
+            later: add(all.later, own.later),
+        })
+    }
+
     /// The owners' parts added up. Those who cannot be compared count towards coverage.
     pub fn parts(&self) -> Option<Parts> {
         let difference = self.overall.difference().filter(|_| !self.overall.has_collapsed())?;

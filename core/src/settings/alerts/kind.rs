@@ -34,7 +34,7 @@ pub(crate) enum KindId {
     ExcessMemory,
 }
 
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(crate) enum Audience {
     Users,
     Namespaces,
