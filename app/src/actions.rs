@@ -157,6 +157,21 @@ impl Store {
         });
     }
 
+    /// Saves what the page has made of what it shows, under a name that says what that is of.
+    pub fn save_shown(self, name: &str, extension: &'static str, content: wasm_bindgen::JsValue) {
+        let (page, lens) = untrack(|| (self.history.route.read().page.clone(), self.lens()));
+        let answer = self.ask(&Request::FileStem(page, name.to_owned(), lens));
+        spawn_local(async move {
+            if let Some((Reply::File(stem), _)) = answer.await {
+                let name = format!("{stem}.{extension}");
+                match content.as_string().filter(|text| text.starts_with("data:")) {
+                    Some(url) => browser::follow_link(&url, Some(&name)),
+                    None => browser::save(&name, &content),
+                }
+            }
+        });
+    }
+
     fn set_with_undo(self, label: &str, change: Change) {
         self.drafts.discard(&change.key);
         self.request(&Request::Change(change), Some(format!("“{label}” is done.")));

@@ -32,7 +32,7 @@ pub fn save_page() {
 pub fn follow_link(url: &str, download_as: Option<&str>) {
     let Ok(link) = document().create_element("a").map(JsCast::unchecked_into::<HtmlAnchorElement>) else { return };
     link.set_href(url);
-    download_as.into_iter().for_each(|name| link.set_download(&idletally::format::file_name(name)));
+    download_as.into_iter().for_each(|name| link.set_download(&idletally::format::download_name(name)));
     if download_as.is_none() {
         IS_OPENING_MAIL.set(true);
         Timeout::new(1000, || IS_OPENING_MAIL.set(false)).forget();

@@ -106,6 +106,8 @@ pub enum Request {
     },
     Timeline(Lens, Sight, TimelinePart),
     Download(Download, Lens),
+    /// The stem of the name of a file that the page makes itself, from what a page shows.
+    FileStem(Page, String, Lens),
     WriteBundle(Lens, [u8; 32]),
     /// Answered as a change, with the workspace attached.
     Save,

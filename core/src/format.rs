@@ -137,8 +137,17 @@ pub fn shell_word(text: &str) -> String {
 
 /// A file name without separators, leading dots or anything a shell would read.
 pub fn file_name(text: &str) -> String {
-    let safe = text.chars().map(|c| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' });
-    let name: String = safe.take(50).collect();
+    safe_name(&String::from_iter(text.chars().take(50)))
+}
+
+/// The same for a whole name, which keeps its extension and stays within what file systems allow.
+pub fn download_name(text: &str) -> String {
+    let (stem, extension) = text.split_at(text.rfind('.').filter(|&dot| text.len() - dot < 12).unwrap_or(text.len()));
+    safe_name(&(stem[..stem.floor_char_boundary(220)].to_owned() + extension))
+}
+
+fn safe_name(text: &str) -> String {
+    let name: String = text.chars().map(|c| if c.is_alphanumeric() || "-_.".contains(c) { c } else { '_' }).collect();
     let name = name.trim_start_matches(['.', '-']).replace("..", "_");
     if name.is_empty() { "_".to_owned() } else { name }
 }

@@ -52,6 +52,32 @@ test("a workspace is saved, reopened after a reload, and takes the next month", 
   await expect(saveButton(page)).toHaveClass(/unsaved/);
 });
 
+test("downloads say in their names what they are of", async ({ page }) => {
+  const app = await App.open(page);
+  await app.add([MARCH, APRIL, PRICES]);
+  await app.show("Export");
+  await expect(page.getByText("Prices: In USD, for a GPU-hour: any model 3.")).toBeVisible();
+  const zip = await app.download("CSV (zip)");
+  expect(zip.name).toBe("tables-2026-03-03_2026-04-02-UTC-unmeasured-USD.zip");
+  expect(zip.buffer.toString("latin1")).toContain("about.txt");
+
+  await app.show("Top");
+  await page.locator("[data-table]").getByRole("button", { name: "ada", exact: true }).first().click();
+  const basis = "-2026-03-03_2026-04-02-filtered-user-ada-UTC-unmeasured-USD";
+  const chart = page.locator("figure.chart").first();
+  await chart.getByRole("button", { name: "Table" }).click();
+  const name = await chart.getAttribute("data-chart");
+  for (const [button, extension] of [
+    [/^PNG$/, "png"],
+    [/^SVG$/, "svg"],
+    [/as CSV$/, "csv"],
+  ] as const) {
+    const download = page.waitForEvent("download");
+    await chart.getByRole("button", { name: button }).click();
+    expect((await download).suggestedFilename()).toBe(`${name ?? ""}${basis}.${extension}`);
+  }
+});
+
 test("a workspace that is cut off is refused, and what is loaded stays", async ({ page }) => {
   const app = await App.open(page);
   await app.add([MARCH, APRIL]);

@@ -10,7 +10,7 @@ use wasm_bindgen::closure::Closure;
 use web_sys::{HtmlCanvasElement, PointerEvent, ResizeObserver};
 
 use super::{store, table};
-use crate::browser;
+use crate::store::Store;
 
 /// A shorter drag is a click.
 pub const DRAG_PIXELS: f64 = 6.0;
@@ -34,10 +34,10 @@ fn paint(canvas: &HtmlCanvasElement, chart: &Chart, width: u32, scale: f64, them
     Some(chart::draw(chart, &CanvasBackend::with_canvas_object(canvas.clone())?.into_drawing_area(), scale, theme))
 }
 
-fn save_png(chart: &Chart) -> Option<()> {
+fn save_png(store: Store, chart: &Chart) -> Option<()> {
     let canvas: HtmlCanvasElement = gloo::utils::document().create_element("canvas").ok()?.unchecked_into();
     paint(&canvas, chart, EXPORT_WIDTH, 2.0, Theme::Light)?;
-    browser::follow_link(&canvas.to_data_url().ok()?, Some(&format!("{}.png", chart.name)));
+    store.save_shown(&chart.name, "png", canvas.to_data_url().ok()?.into());
     Some(())
 }
 
@@ -139,9 +139,7 @@ pub fn chart(chart: Chart) -> AnyView {
         Some(tooltip(at, width.get(), title, lines, action.and(tapped.get()).is_some()))
     };
     let save_svg = move |_| {
-        chart.with_value(|chart| {
-            browser::save(&format!("{}.svg", chart.name), &chart.svg(EXPORT_WIDTH, Theme::Light).into())
-        })
+        chart.with_value(|chart| store.save_shown(&chart.name, "svg", chart.svg(EXPORT_WIDTH, Theme::Light).into()))
     };
     view! {
         <figure class="chart" data-chart=name>
@@ -155,7 +153,7 @@ pub fn chart(chart: Chart) -> AnyView {
             </div>
             <div class="tools">
                 <button class="link" aria-expanded=move || has_table.get().to_string() on:click=toggle_table>"Table"</button>
-                <button class="link" on:click=move |_| _ = chart.with_value(save_png)>"PNG"</button>
+                <button class="link" on:click=move |_| _ = chart.with_value(|chart| save_png(store, chart))>"PNG"</button>
                 <button class="link" on:click=save_svg>"SVG"</button>
             </div>
             {move || has_table.get().then(|| table::table(chart.read_value().table(), None))}

@@ -6,7 +6,6 @@ use leptos::prelude::*;
 use leptos::task::spawn_local;
 
 use super::store;
-use crate::browser;
 use crate::protocol::{Reply, Request};
 use crate::route::Sort;
 use crate::store::Store;
@@ -110,7 +109,7 @@ pub fn table(first: Table, page: Option<Page>) -> AnyView {
         (mut table, None) => {
             sort.get_untracked().into_iter().for_each(|(key, is_descending)| table.sort(&key, is_descending));
             let bytes = idletally::export::csv::table(&table);
-            browser::save(&format!("{}.csv", table.name), &js_sys::Uint8Array::from(&bytes[..]));
+            store.save_shown(&table.name, "csv", js_sys::Uint8Array::from(&bytes[..]).into());
         }
     };
     let more = move || {

@@ -42,6 +42,10 @@ impl Model {
                 );
                 file.map(|file| (Reply::File(file.name), Uint8Array::from(&file.bytes[..]).into()))
             }
+            Request::FileStem(page, name, lens) => {
+                let stem = export::about::file_stem(&scope(&mut self.workspace, &lens), &page, &lens.options, &name);
+                Ok((Reply::File(stem), JsValue::UNDEFINED))
+            }
             Request::WriteBundle(lens, key) => self.write_bundle(&lens, key),
             Request::Save => self.save(),
             Request::Show(page, lens) => Ok((self.show(page, &lens), JsValue::UNDEFINED)),

@@ -150,12 +150,12 @@ fn notice_file(outcome: &Outcome, case: &Case, options: &Options, now: i64) -> R
     let name = format!("notice-{}-{}.eml", file_name(&case.who), file_name(&outcome.rule().name));
     outcome.withheld().map_or(Ok(()), Err)?;
     let draft = edited(Draft::notice(outcome, case), &outcome.rule().name, &case.who, options);
-    message(name, draft, &outcome.run.scope.settings().mail_from, now)
+    message(name, draft, &outcome.run.scope, now)
 }
 
 fn digest_file(scope: &Scope, person: &Person, options: &Options, now: i64) -> Result<File, String> {
     let draft = edited(Draft::digest(person)?, "", &person.who.name, options);
-    message(format!("notice-{}.eml", file_name(&person.who.name)), draft, &scope.settings().mail_from, now)
+    message(format!("notice-{}.eml", file_name(&person.who.name)), draft, scope, now)
 }
 
 /// With the text that was typed over it. An empty text is an edit like any other.
@@ -166,10 +166,14 @@ pub(crate) fn edited(draft: Draft, alert: &str, who: &str, options: &Options) ->
 
 fn report_file(outcome: &Outcome, now: i64) -> Result<File, String> {
     let name = format!("report-{}.eml", file_name(&outcome.rule().name));
-    message(name, Draft::report(outcome), &outcome.run.scope.settings().mail_from, now)
+    message(name, Draft::report(outcome), &outcome.run.scope, now)
 }
 
-fn message(name: String, draft: Draft, from: &str, now: i64) -> Result<File, String> {
+fn message(name: String, mut draft: Draft, scope: &Scope, now: i64) -> Result<File, String> {
+    let from = scope.settings().mail_from.as_str();
+    if scope.workspace.sources().iter().any(crate::Source::is_sample) {
+        draft.subject.insert_str(0, "[Sample data] ");
+    }
     // Left to itself, the builder would take the date and the ID from the system's clock.
     let digest = Sha256::digest(format!("{now} {name} {:?} {}", draft.to, draft.body));
     let id = hex(&digest[..16]);

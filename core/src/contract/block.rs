@@ -169,6 +169,13 @@ pub enum Download {
     Prepared(Prepared),
 }
 
+impl Download {
+    /// A zip with every table as CSV, and a file that says what they are of.
+    pub fn all_csv() -> Download {
+        Download::Table { page: Page::Export, name: String::new() }
+    }
+}
+
 /// A file of the bundle that was last checked.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Prepared {

@@ -5,21 +5,13 @@ pub use crate::render::html::document;
 use crate::render::html::{element, page, sections, table};
 use crate::report::{self, Options, Page, Purpose, Table, Unit, View};
 use crate::settings::FIELDS;
+use crate::views::about;
 
 /// The chosen views under the current filter, with the settings and caveats that they rest on.
 pub fn report(scope: &Scope, options: &Options) -> String {
-    let filter = scope.describe().unwrap_or("none".to_owned());
-    let header = report::Header::of(scope);
-    let sample = if header.is_sample { "Sample data. " } else { "" };
-    let mut body = element(
-        "p class=note",
-        &format!(
-            "{sample}Loaded: {}. Filter: {filter}. Times in {}. Made with idletally {}.",
-            header.summary,
-            header.zone,
-            crate::VERSION
-        ),
-    );
+    let loaded = format!("Loaded: {}. Made with idletally {}.", report::Header::of(scope).summary, crate::VERSION);
+    let lines = about::facts(scope).into_iter().map(|(subject, text)| format!("{subject}: {text}")).chain([loaded]);
+    let mut body: String = lines.map(|line| element("p class=note", &line)).collect();
     for view in crate::views::chosen_views(scope, options).into_iter().chain([View::Data]) {
         body += &element("h2", if view == View::Data { "Data, coverage and caveats" } else { view.label() });
         body += &sections(&report::build(scope, &Page::View(view), options, Purpose::Report));
@@ -44,11 +36,5 @@ pub fn report(scope: &Scope, options: &Options) -> String {
             .first_rows(rows.len())
             .done(),
     );
-    page(
-        &format!(
-            "Cluster report{}",
-            scope.covered().map(|period| format!(", {}", period.label(scope.zone()))).unwrap_or_default()
-        ),
-        &body,
-    )
+    page(&about::title(scope), &body)
 }

@@ -29,6 +29,7 @@ pub fn analysis(scope: &Scope, options: &Options) -> Value {
         "currency": pricing.currency,
         "example_prices": pricing.is_example,
         "window": window(scope),
+        "basis": super::about::json(scope),
         "waste": figures::waste(scope),
         "jobs": figures::jobs(scope),
         "telemetry": figures::telemetry(scope),

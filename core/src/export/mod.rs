@@ -1,5 +1,6 @@
 //! Reports and files to hand over.
 
+pub mod about;
 /// A pseudonymized zip of the selected data, for someone outside the site.
 ///
 /// [`write()`](bundle::write) builds it from the model, never from source text, and makes a [`Claim`](bundle::Claim) about it. [`verify`](bundle::verify) tests that
@@ -24,6 +25,7 @@ pub mod query;
 pub mod statements;
 pub mod text;
 pub mod whatif;
+mod workbook;
 
 pub use crate::contract::File;
 use crate::report::{self, Download, Options, Page, Purpose};
@@ -37,6 +39,14 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
         Download::Table { page: Page::Message(who), name } if name.is_empty() => {
             return crate::alerts::mail::edited_digest(scope, who, options, now);
         }
+        Download::Table { page: Page::Export, .. } => {
+            let files = csv::files(scope, options);
+            (
+                about::file_stem(scope, &Page::Export, options, "tables") + ".zip",
+                "application/zip",
+                crate::render::zip::pack(&files)?,
+            )
+        }
         Download::Table { page, name } => {
             let find = |purpose| {
                 report::tables(&report::build(scope, page, options, purpose)).find(|table| table.name == *name).cloned()
@@ -49,13 +59,12 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
             if let Some(key) = report::ViewOption::TableSort.get(options) {
                 table.sort(key, report::ViewOption::TableDescending.get(options) == Some("true"));
             }
-            (format!("{name}.csv"), CSV, csv::table(&table))
+            (about::file_stem(scope, page, options, name) + ".csv", CSV, csv::table(&table))
         }
-        Download::Jobs(query) => ("jobs.csv".to_owned(), CSV, csv::jobs(scope, query)),
+        Download::Jobs(query) => (about::of_jobs(scope, query) + ".csv", CSV, csv::jobs(scope, query)),
         Download::Html => ("gpu-report.html".to_owned(), "text/html", html::report(scope, options).into_bytes()),
         Download::Workbook => {
-            let bytes = crate::render::xlsx::workbook(&report::all_tables(scope, options), now)
-                .map_err(|error| error.to_string())?;
+            let bytes = workbook::write(scope, options, now)?;
             ("gpu-tables.xlsx".to_owned(), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", bytes)
         }
         Download::Json => (
@@ -76,5 +85,5 @@ pub fn download(scope: &Scope, what: &Download, options: &Options, now: i64) -> 
         Download::Text { name, content } => (name.clone(), "application/octet-stream", content.clone().into_bytes()),
         Download::Prepared(_) => return Err("Prepare the bundle first.".to_owned()),
     };
-    Ok(File { name: format::file_name(&name), media_type, bytes })
+    Ok(File { name: format::download_name(&name), media_type, bytes })
 }

@@ -2,18 +2,19 @@
 
 use serde_json::{Map, Value, json};
 
+use super::about;
 use super::json::{SCHEMA, window};
 use crate::Scope;
 use crate::contract::{Cell, Row, Table};
 use crate::query::{Answer, Query};
 use crate::render;
 
-/// The filter and the conditions in words; `None` if they select everything.
-fn describe(scope: &Scope, query: &Query) -> Option<String> {
-    scope.narrowed(&query.conditions).describe()
+/// What the answer rests on, line by line.
+fn basis(scope: &Scope, query: &Query) -> Vec<String> {
+    about::text(&scope.narrowed(&query.conditions)).lines().map(str::to_owned).collect()
 }
 
-/// For a reader: with the total as a last row, and with the filter as a note.
+/// For a reader: with the total as a last row, and with its basis as notes.
 fn with_total(scope: &Scope, query: &Query, answer: &Answer) -> Table {
     let mut table = answer.table.clone();
     if !query.by.is_empty() {
@@ -30,7 +31,7 @@ fn with_total(scope: &Scope, query: &Query, answer: &Answer) -> Table {
         table.rows.push(Row { cells, action: None });
         table.row_count = table.rows.len();
     }
-    table.notes.extend(describe(scope, query).map(|filter| format!("Filter: {filter}")));
+    table.notes.extend([String::new()].into_iter().chain(basis(scope, query)));
     table
 }
 
@@ -44,7 +45,7 @@ pub fn csv(answer: &Answer) -> Vec<u8> {
     render::csv::table(&answer.table)
 }
 
-/// The columns, the rows, the total, the filter and the window.
+/// The columns, the rows, the total, the filter, the window and the basis.
 pub fn json(scope: &Scope, query: &Query, answer: &Answer) -> Value {
     let filter = render::json::filter(&scope.narrowed(&query.conditions));
     let total = answer
@@ -53,7 +54,7 @@ pub fn json(scope: &Scope, query: &Query, answer: &Answer) -> Value {
         .map(|&(measure, total)| (measure.key().to_owned(), Cell::from(total).json(measure.unit())));
     let mut value = json!({
         "schema": SCHEMA, "columns": answer.table.columns, "rows": null, "total": total.collect::<Map<_, _>>(),
-        "filter": filter, "window": window(scope),
+        "filter": filter, "window": window(scope), "basis": about::json(&scope.narrowed(&query.conditions)),
     });
     if query.is_of_causes() {
         value["notes"] = json!(answer.table.notes);
@@ -62,14 +63,15 @@ pub fn json(scope: &Scope, query: &Query, answer: &Answer) -> Value {
     value
 }
 
-/// A workbook of one sheet, with the filter below the rows. `now` is in epoch seconds.
+/// A workbook of one sheet, with the basis below the rows. `now` is in epoch seconds.
 pub fn xlsx(scope: &Scope, query: &Query, answer: &Answer, now: i64) -> Result<Vec<u8>, String> {
-    let notes = describe(scope, query).map(|filter| format!("Filter: {filter}")).into_iter().collect();
+    let notes = basis(scope, query);
     render::xlsx::workbook(&[Table { notes, ..answer.table.clone() }], now).map_err(|error| error.to_string())
 }
 
-/// The rows alone, with typed columns.
+/// The rows with typed columns, and the basis as JSON under the metadata key `idletally`.
 #[cfg(feature = "parquet")]
-pub fn parquet(answer: &Answer) -> Result<Vec<u8>, String> {
-    render::parquet::table(&answer.table).map_err(|error| error.to_string())
+pub fn parquet(scope: &Scope, query: &Query, answer: &Answer) -> Result<Vec<u8>, String> {
+    let basis = about::json(&scope.narrowed(&query.conditions)).to_string();
+    render::parquet::table(&answer.table, basis).map_err(|error| error.to_string())
 }

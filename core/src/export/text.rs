@@ -11,8 +11,6 @@ pub fn report(scope: &Scope, options: &Options) -> String {
     let body: String =
         crate::views::build_all(scope, &views, options, Purpose::Report).iter().map(|view| sections(view)).collect();
     let summary = report::Header::of(scope).summary;
-    match scope.describe() {
-        Some(filter) => format!("idletally: part of {summary}\nFilter: {filter}\n\n{body}"),
-        None => format!("idletally: {summary}\n\n{body}"),
-    }
+    let part = if scope.is_filtered() { "part of " } else { "" };
+    format!("idletally: {part}{summary}\n{}\n{body}", super::about::text(scope))
 }

@@ -43,5 +43,6 @@ pub fn json(scope: &Scope, answer: &WhatIf) -> Value {
         "notes": answer.notes,
         "filter": render::json::filter(scope),
         "window": window(scope),
+        "basis": super::about::json(scope),
     })
 }

@@ -104,6 +104,16 @@ impl Scope<'_> {
         self.conditions.iter().any(|own| own.dimension() == Some(By::WaitCause))
     }
 
+    /// Without the conditions on the cause of waiting, which no allocated hour meets.
+    pub(crate) fn whatever_the_cause(&self) -> Self {
+        if !self.selects_causes() {
+            return self.clone();
+        }
+        let conditions = self.conditions.iter().filter(|own| own.dimension() != Some(By::WaitCause)).cloned().collect();
+        let filter = crate::Filter { period: None, terms: self.filter.terms.clone() };
+        Scope::of_all_time(self.workspace, filter, conditions).over(self.periods.clone())
+    }
+
     /// Whether there is any wait for a GPU to explain.
     pub(crate) fn has_gpu_waits(&self) -> bool {
         Need::Waits.is_met(self) && self.facets().counts_gpus || super::inventory::has_pending_pods(self)

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use parquet::basic::{LogicalType, Repetition, TimeUnit, Type as Physical};
 use parquet::data_type::{ByteArray, ByteArrayType, DataType, DoubleType, Int64Type};
 use parquet::errors::Result;
+use parquet::file::metadata::KeyValue;
 use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::types::Type;
 
@@ -29,11 +30,12 @@ fn write<T: DataType>(out: &mut SerializedColumnWriter, cells: impl Iterator<Ite
     out.typed::<T>().write_batch(&Vec::from_iter(cells.into_iter().flatten()), Some(&is_present), None).map(drop)
 }
 
-/// A table as a Parquet file.
-pub fn table(table: &Table) -> Result<Vec<u8>> {
+/// A table as a Parquet file, with what it is of in its metadata.
+pub fn table(table: &Table, about: String) -> Result<Vec<u8>> {
     let schema =
         Type::group_type_builder("schema").with_fields(table.columns.iter().map(field).collect::<Result<_>>()?);
     let mut file = SerializedFileWriter::new(Vec::new(), Arc::new(schema.build()?), Default::default())?;
+    file.append_key_value_metadata(KeyValue::new("idletally".to_owned(), about));
     for rows in table.rows.chunks(ROWS_IN_A_GROUP) {
         let (mut group, mut columns) = (file.next_row_group()?, table.columns.iter().enumerate());
         while let Some((mut out, (index, column))) = group.next_column()?.zip(columns.next()) {

@@ -1,4 +1,4 @@
-//! What a brief or a statement rests on, in words for someone who did not make it.
+//! What a file that is handed over rests on, in words for someone who did not make it.
 
 use crate::contract::{Dimension, Filter};
 use crate::format::{amount, percent};

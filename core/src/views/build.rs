@@ -65,7 +65,12 @@ pub(crate) fn reported_views(scope: &Scope) -> Vec<View> {
 
 /// Every table of every view, each once.
 pub fn all_tables(scope: &Scope, options: &Options) -> Vec<Table> {
-    let sections = build_all(scope, &reported_views(scope), options, Purpose::Data).into_iter().flatten();
+    tables_of(scope, &reported_views(scope), options)
+}
+
+/// The same of some views.
+pub(crate) fn tables_of(scope: &Scope, views: &[View], options: &Options) -> Vec<Table> {
+    let sections = build_all(scope, views, options, Purpose::Data).into_iter().flatten();
     let mut seen = crate::model::Set::default();
     let tables = sections
         .flat_map(|section| section.blocks)

@@ -1,6 +1,6 @@
 //! The report and the tables, to hand over.
 
-use super::{Builder, reported_views};
+use super::{Builder, about, reported_views};
 use crate::Scope;
 use crate::contract::ViewOption;
 use crate::contract::{Action, Button, Download, Options, View};
@@ -24,15 +24,21 @@ pub fn chosen_views(scope: &Scope, options: &Options) -> Vec<View> {
 
 pub fn panel(page: &mut Builder) {
     page.section("report", "Export");
-    page.text("One HTML file without scripts, under the current filter, with the settings, coverage and caveats. It prints to PDF.");
+    page.text("The parts that are ticked, under the current filter. The report is one HTML file without scripts, which prints to PDF. The workbook opens on the headline figures.");
     for (view, is_usual) in optional_views(page.scope) {
         page.switch(option(view), view.label(), is_usual);
     }
-    page.buttons([Button::primary("Export report", Action::Download(Download::Html))]);
-    page.section("tables", "All tables");
-    page.text("These files hold real names. To send data outside, use Reports > Share.");
     page.buttons([
+        Button::primary("Export report", Action::Download(Download::Html)),
         Button::new("Workbook (xlsx)", Action::Download(Download::Workbook)),
+    ]);
+    page.section("tables", "All tables");
+    page.text("Every table, whatever is ticked, including the people who are due a notice.");
+    page.buttons([
+        Button::new("CSV (zip)", Action::Download(Download::all_csv())),
         Button::new("JSON", Action::Download(Download::Json)),
     ]);
+    page.section("basis", "What each file states");
+    about::facts(page.scope).into_iter().for_each(|(subject, text)| page.text(format!("{subject}: {text}")));
+    page.text("These files hold real names. To send data outside, use Reports > Share.");
 }

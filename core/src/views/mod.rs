@@ -1,5 +1,6 @@
 //! One module for each view and panel.
 
+pub(crate) mod about;
 mod alerts;
 mod aliases;
 mod array;
@@ -22,7 +23,7 @@ mod get_data;
 mod gpu;
 mod gpus;
 mod header;
-mod headline;
+pub(crate) mod headline;
 pub mod inspect;
 mod job;
 mod jobs;
@@ -50,7 +51,7 @@ mod waste;
 pub(crate) mod whatif;
 
 pub use build::{all_tables, build, screen, tables};
-pub(crate) use build::{build_all, reported_views};
+pub(crate) use build::{build_all, reported_views, tables_of};
 use builder::{Builder, Choice, Part};
 pub(crate) use export::chosen_views;
 pub use header::Header;

@@ -92,6 +92,47 @@ fn no_run_loses_what_a_workspace_holds() {
 }
 
 #[test]
+fn every_format_of_the_command_states_its_basis() {
+    let folder = Folder::new();
+    folder.write("p.yaml", "currency: EUR\ngpu_hour: { default: 2.5 }\n");
+    let flags = "a.txt b.txt p.yaml --user ada --period 2026-03 --timezone Asia/Tokyo";
+    let check = |text: &str, case: &str| {
+        for words in ["1–31 Mar 2026", "Asia/Tokyo", "User: ada", "not measured", "EUR", "2.5"] {
+            assert!(text.contains(words), "{case} lacks {words}: {text:.2000}");
+        }
+    };
+    for command in ["analyze", "analyze --format html", "analyze --table files", "query", "alerts", "whatif"] {
+        check(&folder.run(&format!("idletally {command} {flags}"), 0)[0], command);
+        if !command.contains("html") {
+            let [json, _] = folder.run(&format!("idletally {command} {flags} --format json"), 0);
+            let expected = serde_json::json!({
+                // Midnight in Tokyo is 15:00 UTC.
+                "sample": false, "period": { "from": 1_772_290_800, "to": 1_774_969_200 }, "timezone": "Asia/Tokyo",
+                "filter": "Period: 1–31 Mar 2026; User: ada", "allocated_gpu_hours": 6.0, "measured_gpu_hours": 0.0,
+                "prices": { "currency": "EUR", "example": false, "gpu_hour": { "default": 2.5 }, "cpu_hour": null, "kwh": null },
+            });
+            assert_eq!(serde_json::from_str::<Value>(&json).unwrap()["basis"], expected, "{command}");
+        }
+    }
+    for command in ["analyze", "analyze --table files", "query --by user"] {
+        let [rows, said] = folder.run(&format!("idletally {command} {flags} --format csv"), 0);
+        check(&said, command);
+        assert!(!rows.contains("Filter"), "{command}");
+    }
+    folder.run(&format!("idletally analyze {flags} --format csv --out tables/"), 0);
+    check(&String::from_utf8(folder.read("tables/about.txt")).unwrap(), "a folder");
+    assert!(folder.read("tables/files.csv").starts_with(b"file,"));
+    folder.run(&format!("idletally query {flags} --format parquet --out q; grep -qa 'User: ada' q"), 0);
+    for command in ["analyze", "query"] {
+        folder.run(&format!("idletally {command} {flags} --format xlsx --out book"), 0);
+        check(&crate::exports::sheets(folder.read("book"))[0].1, command);
+    }
+    folder.run(&format!("idletally analyze {flags} --format xlsx --parts Top --out book"), 0);
+    assert!(crate::exports::sheets(folder.read("book"))[0].1.contains("Parts|Top, Data."));
+    folder.run(&format!("idletally analyze {flags} --format csv --parts top"), 2);
+}
+
+#[test]
 fn two_runs_at_once_both_add_their_file() {
     let folder = Folder::new();
     folder.run("sed s/^2/3/ b.txt > c.txt; idletally save a.txt --out site.idletally", 0);

@@ -5,6 +5,7 @@ mod command;
 #[path = "../common/mod.rs"]
 mod common;
 mod damage;
+mod exports;
 mod format;
 mod months;
 mod same;

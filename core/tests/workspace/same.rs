@@ -1,6 +1,7 @@
 //! A workspace gives what its exports give, also after the changes that can still be made to it.
 
 use idletally::import::{self, Format};
+use idletally::query::{self, By, Measure, Query};
 use idletally::{Filter, Source, Upload, Workspace};
 
 use crate::common::*;
@@ -53,7 +54,12 @@ fn every_fixture_comes_back_as_it_was_read() {
 #[test]
 fn the_figures_are_those_of_the_exports() {
     let cases: [&[&str]; 10] = [
-        &["real-waits/seed1-base/sacct.txt", "real-waits/seed1-base/partitions.txt", "real-waits/seed1-base/qos.txt"],
+        &[
+            "real-waits/seed1-base/sacct.txt",
+            "real-waits/seed1-base/sinfo.txt",
+            "real-waits/seed1-base/partitions.txt",
+            "real-waits/seed1-base/qos.txt",
+        ],
         &CLUSTER,
         &["jobstats-week/sacct.txt", "jobstats-week/config.yaml"],
         &["prometheus-day/clean/utilization.csv", "prometheus-day/clean/allocation.csv", "settings/version-1.yaml"],
@@ -80,6 +86,27 @@ fn the_figures_are_those_of_the_exports() {
         let mut opened = reopened(&workspace);
         opened.take_back(0);
         assert!(saved(&opened) == before_analysis, "{}", paths[0]);
+    }
+}
+
+#[test]
+fn what_explains_a_wait_comes_back() {
+    // Both of node a's GPUs are taken, and b's are free. Job 2 would take any, 3 only an a100, and 4 is at a limit.
+    let job = |id: u32, start: u32, asked: &str, got: &str, reason: &str| {
+        let times = format!("2026-03-02T00:00:00|2026-03-02T0{start}:00:00|2026-03-02T0{}:00:00", start + 2);
+        format!("{id}|u{id}|gpu|COMPLETED|{times}|a|cpu=1,gres/gpu{asked}={got}|cpu=1,gres/gpu:a100={got}|{reason}\n")
+    };
+    let header = "JobID|User|Partition|State|Submit|Start|End|NodeList|ReqTRES|AllocTRES|Reason\n".to_owned();
+    let nodes = "NODELIST|PARTITION|GRES\na|gpu|gpu:a100:2\nb|gpu|gpu:v100:2\n";
+    for (waiter, cause) in [
+        (job(2, 2, "", "1", "None"), "unexplained"),
+        (job(3, 2, ":a100", "1", "None"), "pool_full"),
+        (job(4, 2, "", "1", "QOSMaxGRESPerUser"), "owner_limit"),
+    ] {
+        let mut opened = reopened(&load(&[&(header.clone() + &job(1, 0, ":a100", "2", "None") + &waiter), nodes]));
+        let query = Query::new(&[Measure::WaitingGpuHours], &[By::WaitCause]);
+        let rows = query::run(&opened.scope(&Filter::default()), &query).unwrap().table.rows;
+        assert_eq!([rows[0].cells[0].raw(), rows[0].cells[1].raw()], [cause, "2"]);
     }
 }
 

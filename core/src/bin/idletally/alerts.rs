@@ -4,7 +4,7 @@ use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
 use idletally::alerts::{log, summary};
-use idletally::export::mail;
+use idletally::export::{about, mail};
 use idletally::{Scope, Source, Workspace};
 
 use crate::Failure;
@@ -75,9 +75,14 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     if let Some(folder) = &arguments.emails {
         add_messages(&scope, folder, arguments.digest, &mut batch)?;
     }
+    let judged = about::within_alert_days(&scope);
     let report = match arguments.format {
-        Format::Text => summary::text(&scope),
-        Format::Json => format!("{:#}\n", summary::json(&scope)),
+        Format::Text => format!("{}\n{}", summary::text(&scope), about::text(&judged)),
+        Format::Json => {
+            let mut value = summary::json(&scope);
+            value["basis"] = about::json(&judged);
+            format!("{value:#}\n")
+        }
     };
     batch.add(arguments.out.as_deref(), Cursor::new(report))?;
     if arguments.record {

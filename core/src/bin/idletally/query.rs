@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::Failure;
 use crate::input::Input;
-use crate::output::{emit, is_dash};
+use crate::output::{emit, emit_csv, is_dash};
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
 enum Format {
@@ -98,9 +98,12 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         Format::Csv => export::query::csv(&answer),
         Format::Json => format!("{:#}\n", export::query::json(&scope, &query, &answer)).into_bytes(),
         Format::Xlsx => export::query::xlsx(&scope, &query, &answer, crate::now()).map_err(Failure::Unusable)?,
-        Format::Parquet => export::query::parquet(&answer).map_err(Failure::Unusable)?,
+        Format::Parquet => export::query::parquet(&scope, &query, &answer).map_err(Failure::Unusable)?,
     };
-    emit(out, &bytes)?;
+    match format {
+        Format::Csv => emit_csv(&scope.narrowed(&query.conditions), out, &bytes)?,
+        _ => emit(out, &bytes)?,
+    }
     // The process ends here, which frees it faster.
     std::mem::forget(workspace);
     files.were_all_read()

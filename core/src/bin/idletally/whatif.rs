@@ -47,7 +47,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     files.spare(arguments.out.as_deref())?;
     let answer = whatif::run(&scope, &scenario).map_err(|error| Failure::Usage(format!("--add-gpus: {error}")))?;
     let text = match arguments.format {
-        Format::Text => export::whatif::text(&answer),
+        Format::Text => format!("{}\n{}", export::whatif::text(&answer), export::about::text(&scope)),
         Format::Json => format!("{:#}\n", export::whatif::json(&scope, &answer)),
     };
     emit(arguments.out.as_deref(), text.as_bytes())?;

@@ -184,8 +184,8 @@ impl Table<'_> {
             return read(&column.words(self.rows));
         }
         let list = read(&column.head)?;
-        if let [only] = list[..] {
-            return Ok(vec![only; self.rows]);
+        if let ([only], 0) = (&list[..], column.bits) {
+            return Ok(vec![*only; self.rows]);
         }
         let places = column.codes(self.rows);
         if places.iter().fold(0, |last, &place| last.max(place)) as usize >= list.len() {

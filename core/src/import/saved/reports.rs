@@ -73,7 +73,7 @@ objects! {
     }
 }
 
-published!(Format "format", Code "diagnostic", Severity "severity");
+published!(Format "format", Code "kind of diagnostic", Severity "severity");
 
 impl Member for Period {
     fn write(&self) -> Value {

@@ -122,7 +122,7 @@ codes! {
 }
 
 /// By their bits in the file. The others are [`Flags::DERIVED`].
-pub const FLAGS: [Flags; 19] = [
+pub const FLAGS: [Flags; 20] = [
     Flags::CPU_MEASURED,
     Flags::MEMORY_MEASURED,
     Flags::TIME_MEASURED,
@@ -142,6 +142,7 @@ pub const FLAGS: [Flags; 19] = [
     Flags::USER_LIMIT,
     Flags::ACCOUNT_LIMIT,
     Flags::QOS_LIMIT,
+    Flags::ANY_MODEL,
 ];
 
 impl Word for Flags {

@@ -28,6 +28,13 @@ pub fn emit(out: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
     batch.commit()
 }
 
+/// A CSV holds rows alone and has the name that the user gave it, so what it is of goes to standard error.
+pub fn emit_csv(scope: &idletally::Scope, out: Option<&Path>, bytes: &[u8]) -> Result<(), Failure> {
+    emit(out, bytes)?;
+    idletally::export::about::text(scope).lines().for_each(crate::tell);
+    Ok(())
+}
+
 /// Past `ulimit -f`, the system ends a process in mid-write. With the signal caught, the write fails like any other.
 pub fn survive_size_limit() {
     #[cfg(unix)]
