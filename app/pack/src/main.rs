@@ -20,11 +20,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         style: text(&source.join("app/style.css"))?,
         script: text(&staging.join("idletally-app.js"))? + &text(&source.join("app/boot.js"))?,
         // A profiler needs the names of the functions.
-        wasm: if env::var_os("KEEP_NAMES").is_some() {
-            module
-        } else {
-            wasm::without_custom_sections(&module).ok_or("the WebAssembly module is cut short")?
-        },
+        wasm: if env::var_os("KEEP_NAMES").is_some() { module } else { wasm::arranged(&module)? },
     })?;
     for entry in fs::read_dir(&staging)? {
         fs::remove_file(entry?.path())?;

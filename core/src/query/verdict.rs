@@ -1,6 +1,6 @@
 //! What each pool needs: more GPUs, less waste, another limit, better packing, or nothing.
 
-use super::Measure::{AllocatedGpuHours, GpuCost, InferredLimitHours, WaitingGpuHours};
+use super::Measure::{AllocatedGpuHours, GpuCost, InferredLimitHours, WaitingGpuHours, WasteGpuHours};
 use super::whatif::{Bench, Doubt, Forecast, IdlePolicy, Pool};
 use super::{By, Key, Pin, Row, Scope, Split, Value, demand, ratio};
 use crate::contract::Dimension;
@@ -52,7 +52,7 @@ pub struct Verdict {
     pub pin: Pin,
     pub gpus: Option<f64>,
     pub basis: Option<crate::engine::waits::Basis>,
-    /// With the hours waited for and allocated.
+    /// With the hours waited for, allocated and wasted.
     pub totals: Row,
     pub mean_wait: Option<f64>,
     /// Each with the hours waited for, and those under an inferred limit.
@@ -184,7 +184,7 @@ pub fn verdicts<'a>(scope: &Scope<'a>, instants: &[i64], effort: &mut Effort) ->
     scope.only_hardware(demand::OF_POOLS).prepare_causes(&[], instants, effort).map_err(|own| own.within(0.0, 0.2))?;
     let bench = Bench::new(scope, effort)?;
     let (scope, split) = (&bench.scope, Split::Pool(By::Partition));
-    let totals = scope.by(split).rows(&[WaitingGpuHours, AllocatedGpuHours, GpuCost]);
+    let totals = scope.by(split).rows(&[WaitingGpuHours, AllocatedGpuHours, WasteGpuHours, GpuCost]);
     let causes = scope.by(split).and(By::WaitCause).rows(&[WaitingGpuHours, InferredLimitHours]);
     let verdict = |pool: &Pool| {
         let own = causes.iter().filter(|row| *row.value() == pool.value);
@@ -220,6 +220,11 @@ pub fn verdicts<'a>(scope: &Scope<'a>, instants: &[i64], effort: &mut Effort) ->
         let cost = if let Remedy::Buy(gpus) = remedy { price.map(|price| price * gpus as f64) } else { None };
         verdict.replayed = estimate.replayed;
         match estimate.forecast {
+            // What no change would have given is known.
+            Ok(forecast) if remedy == Remedy::Keep => {
+                let forecast = Forecast::exactly(pools[index].0.recorded.waiting()).unwrap_or(forecast);
+                pools[index].1.trials.push(Trial { remedy, forecast, cost });
+            }
             Ok(forecast) => verdict.trials.push(Trial { remedy, forecast, cost }),
             Err(doubt) => verdict.doubt = Some(doubt),
         }

@@ -94,7 +94,7 @@ impl Advice {
 impl Remedy {
     fn label(self, scope: &Scope) -> String {
         match self {
-            Remedy::Keep => "no change".to_owned(),
+            Remedy::Keep => "as recorded".to_owned(),
             Remedy::Buy(gpus) => format!("adding {}", plural(gpus as f64, "GPU")),
             Remedy::Reclaim(gpus) => {
                 format!(
@@ -183,7 +183,12 @@ impl Verdict {
             ),
         };
         let (remedy, other) = (remedy.map(with).unwrap_or_default(), other.map(instead).unwrap_or_default());
-        format!("Jobs waited {} for this pool{gpus}. {why}{remedy}{other}", plural(hours, "GPU-hour"))
+        let untried = match self.totals.get(WasteGpuHours) {
+            _ if self.advice != Advice::Buy || self.reclaiming().is_some() || self.trials.is_empty() => "",
+            None => " Its waste is not measured, so reclaiming could not be tried first.",
+            Some(_) => " The waste that could be reclaimed comes to less than one GPU.",
+        };
+        format!("Jobs waited {} for this pool{gpus}. {why}{remedy}{other}{untried}", plural(hours, "GPU-hour"))
     }
 }
 
@@ -192,8 +197,6 @@ fn causes_table(pools: &[Verdict]) -> Table {
     table
         .column("pool", "Pool", Unit::Text, |pool| &*pool.name)
         .column("verdict", "Verdict", Unit::Text, |pool| capitalize(pool.advice.label()))
-        .column("gpus", "GPUs", Unit::Count, |pool| pool.gpus)
-        .column("gpus_from", "Counted by", Unit::Text, |pool| pool.basis.map(Basis::key))
         .column("waiting_gpu_hours", "In all", Unit::Amount, |pool| pool.totals.get(WaitingGpuHours))
         .origins(|pool| pool.totals.origin())
         .leading(|pool, column| {
@@ -207,7 +210,11 @@ fn causes_table(pools: &[Verdict]) -> Table {
             },
         );
     }
-    table.note(format!("GPUs asked for, times the time from Submit. {}", glossary(Cause::listed()))).done()
+    table
+        .column("gpus", "GPUs", Unit::Count, |pool| pool.gpus)
+        .column("gpus_from", "Counted by", Unit::Text, |pool| pool.basis.map(Basis::key))
+        .note(format!("GPUs asked for, times the time from Submit. {}", glossary(Cause::listed())))
+        .done()
 }
 
 fn over_time(scope: &Scope, pool: &Verdict, calendar: &Calendar) -> Option<Chart> {
@@ -226,8 +233,8 @@ fn curve(pool: &Verdict) -> Option<Chart> {
     let edge =
         |name: &str, figure: fn(&Trial) -> f64| Series::new(name, Ink::Nth(6), Mark::Line, pool.curve().map(figure));
     let series = vec![
-        edge("At most", |trial| trial.forecast.waiting_gpu_hours.high),
-        edge("At least", |trial| trial.forecast.waiting_gpu_hours.low),
+        edge("High", |trial| trial.forecast.waiting_gpu_hours.high),
+        edge("Low", |trial| trial.forecast.waiting_gpu_hours.low),
     ];
     let chart = Chart::new(
         "wait_curve",
@@ -250,26 +257,19 @@ fn options(scope: &Scope, pool: &Verdict) -> Table {
     let price = trials
         .iter()
         .find_map(|trial| if let Remedy::Buy(gpus) = trial.remedy { Some(trial.cost? / gpus as f64) } else { None });
-    let recorded = format!(
-        "Recorded: {}{}.",
-        plural(pool.totals.or_zero(WaitingGpuHours), "GPU-hour"),
-        pool.mean_wait.map(|seconds| format!(", and a mean wait of {}", duration(seconds))).unwrap_or_default()
-    );
     Table::of("wait_options", &format!("The options for {}", pool.name), &trials)
         .column("option", "Option", Unit::Prose, |trial| capitalize(&trial.remedy.label(scope)))
         .link(|trial| trial.remedy.link(&pool.name))
-        .column("waiting_gpu_hours_low", "GPU-hours waited, at least", Unit::Amount, |trial| {
+        .column("waiting_gpu_hours_low", "GPU-hours waited, low", Unit::Amount, |trial| {
             trial.forecast.waiting_gpu_hours.low
         })
-        .column("waiting_gpu_hours_high", "At most", Unit::Amount, |trial| trial.forecast.waiting_gpu_hours.high)
-        .column("wait_mean_seconds_low", "Mean wait, at least", Unit::Seconds, |trial| {
+        .column("waiting_gpu_hours_high", "High", Unit::Amount, |trial| trial.forecast.waiting_gpu_hours.high)
+        .column("wait_mean_seconds_low", "Mean wait, low", Unit::Seconds, |trial| {
             Some(trial.forecast.wait_mean_seconds?.low)
         })
-        .column("wait_mean_seconds_high", "At most", Unit::Seconds, |trial| {
-            Some(trial.forecast.wait_mean_seconds?.high)
-        })
+        .column("wait_mean_seconds_high", "High", Unit::Seconds, |trial| Some(trial.forecast.wait_mean_seconds?.high))
         .column("cost_per_year", &pricing.title("Cost a year"), Unit::Money, |trial| trial.cost)
-        .note(format!("{recorded} {}", reproduction(pool.totals.or_zero(WaitingGpuHours), pool.replayed)))
+        .note(reproduction(pool.totals.or_zero(WaitingGpuHours), pool.replayed))
         .note(match price {
             Some(price) => format!(
                 "A GPU of this pool costs {} a year. The other options buy nothing.",

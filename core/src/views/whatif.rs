@@ -25,7 +25,7 @@ pub fn reproduction(recorded: f64, replayed: Option<[f64; 2]>) -> String {
         return String::new();
     };
     format!(
-        "Without any change, the replay gives {} of that with unexplained delays kept, and {} without them.",
+        "Without any change, the replay behind the high end gives {} of the recorded waiting, and that behind the low end {}.",
         percent(held),
         percent(free)
     )
@@ -38,7 +38,13 @@ pub fn sentence(answer: &WhatIf) -> String {
             format!("{} GPU-hours in {}, against {} recorded", between(range, amount), own.pool, amount(recorded))
         })
     };
-    let pools: Vec<String> = answer.pools.iter().filter_map(pool).take(3).collect();
+    let is_moved = |own: &&PoolAnswer| {
+        let figures = own.scenario.map(|own| own.waiting_gpu_hours).zip(own.recorded.waiting_gpu_hours);
+        figures.is_some_and(|(range, recorded)| range.high < 0.99 * recorded || range.low > 1.01 * recorded)
+    };
+    let is_any_moved = answer.pools.iter().any(|own| is_moved(&own));
+    let told = answer.pools.iter().filter(|own| !is_any_moved || is_moved(own));
+    let pools: Vec<String> = told.filter_map(pool).take(3).collect();
     match () {
         _ if answer.pools.iter().all(|own| own.scenario.is_none()) => {
             "The recorded waits cannot be replayed, so there is no figure.".to_owned()
@@ -67,17 +73,15 @@ pub fn table(answer: &WhatIf) -> Table {
     let mut table = Table::of("whatif", "", &answer.pools);
     table
         .column("pool", "Pool", Unit::Text, |own| &*own.pool)
+        .column("recorded_gpu_hours", "GPU-hours waited", Unit::Amount, |own| own.recorded.waiting_gpu_hours)
+        .column("waiting_gpu_hours_low", "Then, low", Unit::Amount, |own| Some(own.scenario?.waiting_gpu_hours.low))
+        .column("waiting_gpu_hours_high", "High", Unit::Amount, |own| Some(own.scenario?.waiting_gpu_hours.high))
+        .column("recorded_mean_seconds", "Mean wait", Unit::Seconds, |own| own.recorded.wait_mean_seconds)
+        .column("wait_mean_seconds_low", "Then, low", Unit::Seconds, |own| Some(own.scenario?.wait_mean_seconds?.low))
+        .column("wait_mean_seconds_high", "High", Unit::Seconds, |own| Some(own.scenario?.wait_mean_seconds?.high))
+        .column("reproduced", "Reproduced", Unit::Ratio, |own| ratio(own.replayed?[1], own.recorded.waiting_gpu_hours?))
         .column("gpus", "GPUs", Unit::Count, |own| own.gpus)
         .column("gpus_from", "Counted by", Unit::Text, |own| own.gpus_from)
-        .column("recorded_gpu_hours", "GPU-hours waited", Unit::Amount, |own| own.recorded.waiting_gpu_hours)
-        .column("waiting_gpu_hours_low", "Then at least", Unit::Amount, |own| Some(own.scenario?.waiting_gpu_hours.low))
-        .column("waiting_gpu_hours_high", "At most", Unit::Amount, |own| Some(own.scenario?.waiting_gpu_hours.high))
-        .column("recorded_mean_seconds", "Mean wait", Unit::Seconds, |own| own.recorded.wait_mean_seconds)
-        .column("wait_mean_seconds_low", "Then at least", Unit::Seconds, |own| {
-            Some(own.scenario?.wait_mean_seconds?.low)
-        })
-        .column("wait_mean_seconds_high", "At most", Unit::Seconds, |own| Some(own.scenario?.wait_mean_seconds?.high))
-        .column("reproduced", "Reproduced", Unit::Ratio, |own| ratio(own.replayed?[1], own.recorded.waiting_gpu_hours?))
         .note("Reproduced is the waiting of a replay without any change, over what was recorded.");
     answer.notes.iter().for_each(|note| _ = table.note(note));
     table.done()

@@ -25,7 +25,11 @@ fn assert_says(shown: &Shown, phrase: &str) {
 fn each_verdict_has_its_scene() {
     let scattered = [job("ann", 2, "n1", [0, 0, 3]), job("bo", 2, "n2", [0, 0, 9]), job("cy", 4, "n1", [1, 3, 4])];
     let scenes = [
-        (vec![sacct(&turns(4)), sinfo(&[2])], "gpu: buy.", "Adding 4 GPUs would have left about 2."),
+        (
+            vec![sacct(&turns(4)), sinfo(&[2])],
+            "gpu: buy.",
+            "Adding 4 GPUs would have left about 2. Its waste is not measured",
+        ),
         (
             vec![sacct(&turns(4)), sinfo(&[8]), qos("MaxJobsPU", "1")],
             "gpu: change a limit.",
@@ -71,7 +75,7 @@ fn in_the_sample_buying_helps_one_pool_and_not_another() {
     assert_eq!(option.cells[0], Cell::from("Adding 4 GPUs"));
     let Some(Action::Show { options: chosen, .. }) = option.own_action() else { panic!() };
     let opened = capacity(&mut workspace, &Vec::from_iter(chosen.iter().map(|(key, value)| (&**key, &**value))));
-    assert_eq!(opened.table("whatif").unwrap().rows[0].cells[4..6], option.cells[1..3]);
+    assert_eq!(opened.table("whatif").unwrap().rows[0].cells[2..4], option.cells[1..3]);
     assert!(opened.code()[0].contains("--add-gpus=h100=4"), "{:?}", opened.code());
     let [low, _] = range(&what_if(&mut workspace, &scenario(&[("h100", 4)])), "h100");
     assert!((option.cells[1].number().unwrap() - low).abs() < 1e-5);

@@ -39,6 +39,16 @@ pub struct Forecast {
     pub wait_mean_seconds: Option<Range>,
 }
 
+impl Forecast {
+    pub(crate) fn exactly(waiting: Waiting) -> Option<Forecast> {
+        let point = |figure: f64| Range { low: figure, high: figure };
+        Some(Forecast {
+            waiting_gpu_hours: point(waiting.waiting_gpu_hours?),
+            wait_mean_seconds: waiting.wait_mean_seconds.map(point),
+        })
+    }
+}
+
 /// The waits of one pool, added up.
 #[derive(Clone, Copy, Default)]
 pub struct Sums {
