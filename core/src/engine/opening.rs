@@ -68,7 +68,7 @@ impl Workspace {
         let Opening { files, shared, fault, .. } = opening;
         let fault = fault.or(shared.is_none().then(|| Fault::Damaged("it lacks its settings".to_owned())));
         report.refusal = report.refusal.or(fault.map(|fault| fault.refusal()));
-        let Some(Shared { changes, contacts, written_by: _ }) = shared.filter(|_| report.refusal.is_none()) else {
+        let Some(Shared { changes, written_by: _ }) = shared.filter(|_| report.refusal.is_none()) else {
             self.enter(report, Vec::new(), Vec::new(), upload);
             return;
         };
@@ -80,10 +80,8 @@ impl Workspace {
             ids.push(source.id);
         }
         let changes: Vec<_> = changes.into_iter().map(|(file, change)| (file.map(|file| ids[file]), change)).collect();
-        self.saved_state = Some(super::saving::state(&ids, &changes, contacts.len()));
+        self.saved_state = Some(super::saving::state(&ids, &changes));
         self.add_saved_changes(changes);
-        let known = self.contacts.clone();
-        self.contacts.extend(contacts.into_iter().filter(|entry| !known.contains(entry)));
     }
 
     /// Before those of any settings file that is loaded with it, so that new prices hold in whatever order the two come.

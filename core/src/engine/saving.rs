@@ -16,8 +16,8 @@ fn is_key(source: &Source) -> bool {
 }
 
 /// Differs once a file, a setting or a contact has come or gone.
-pub(super) fn state(sources: &[SourceId], changes: &[(Option<SourceId>, Change)], contacts: usize) -> u64 {
-    foldhash::quality::FixedState::default().hash_one((sources, changes, contacts))
+pub(super) fn state(sources: &[SourceId], changes: &[(Option<SourceId>, Change)]) -> u64 {
+    foldhash::quality::FixedState::default().hash_one((sources, changes))
 }
 
 impl Workspace {
@@ -32,7 +32,6 @@ impl Workspace {
             series: _,
             sources: _,
             changes: _,
-            contacts,
             revealed: _,
             next_source: _,
             settings: _,
@@ -70,7 +69,7 @@ impl Workspace {
             }
         }
         let (written_by, changes) = (crate::VERSION.to_owned(), self.changes_of(&sources));
-        let shared = Shared { written_by, changes, contacts: contacts.clone() };
+        let shared = Shared { written_by, changes };
         put(Kind::Settings, (contents::write(&shared), 0), &mut numbering)?;
         writer.finish()
     }
@@ -100,7 +99,7 @@ impl Workspace {
     }
 
     fn state(&self) -> u64 {
-        state(&Vec::from_iter(self.savable().map(|source| source.id)), &self.changes, self.contacts.len())
+        state(&Vec::from_iter(self.savable().map(|source| source.id)), &self.changes)
     }
 
     fn savable(&self) -> impl Iterator<Item = &Source> {

@@ -81,8 +81,6 @@ pub struct Workspace {
     /// Every change in order, with the file that made it, so that removing a file undoes its changes.
     pub(super) changes: Vec<(Option<SourceId>, Change)>,
     pub(super) settings: Settings,
-    /// The contact log of saved workspaces, which is carried from each to the next.
-    pub(super) contacts: Vec<serde_json::Value>,
     /// What it held when it was last opened or saved.
     pub(super) saved_state: Option<u64>,
     pub(crate) fleet: Fleet,

@@ -4,7 +4,7 @@ use idletally::alerts::log;
 use idletally::export::bundle::{self, Policy};
 use idletally::{Filter, Workspace};
 
-use crate::common::{fixture_text, load, noted, report};
+use crate::common::{fixture, fixture_text, load, noted, report};
 use crate::{alerts, fields, site, week};
 
 const STANDING: &str = "user status times_contacted last_contacted";
@@ -19,6 +19,7 @@ fn a_log_of_version_1_opens_whole_and_is_written_back_the_same() {
     let expected = ["ann paused 2 2026-03-09", "bob due 0 null", "cy excused 0 null"];
     assert_eq!(fields(&alerts(&mut workspace, &week(0))["people"], STANDING), expected);
     assert_eq!(log::write(workspace.settings()), version_1());
+    assert_eq!(log::write(load(&[fixture("workspace-v1/contacts.idletally")]).settings()), version_1());
 }
 
 #[test]

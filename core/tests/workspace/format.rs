@@ -88,7 +88,7 @@ pub fn three_jobs(more: &[Vec<u8>]) -> Vec<Chunk> {
         (*b"JOBS", table("jobs", 3, &[&columns, more].concat())),
         json(
             b"SETS",
-            r#"{ "written_by": "a test", "contacts": [{ "user": "ada", "on": "2026-03-02" }],
+            r#"{ "written_by": "a test",
                  "changes": [[null, { "key": "pricing.gpu_hour.default", "value": "9" }]] }"#,
         ),
     ]
@@ -104,13 +104,6 @@ fn a_file_that_is_written_by_the_specification_opens() {
     ]);
     assert_eq!(jobs(&mut workspace, "job_id,user,state,elapsed_seconds"), *expected.as_array().unwrap());
     assert_close(&report(&mut workspace)["jobs"]["gpu_cost"], 9.0 * 4.0 * 7202.0 / 3600.0);
-}
-
-#[test]
-fn the_contact_log_is_carried_along_once() {
-    let twice = saved(&load(&[file(&three_jobs(&[])), file(&three_jobs(&[]))]));
-    let settings: serde_json::Value = serde_json::from_slice(&chunks(&twice).pop().unwrap().1).unwrap();
-    assert_eq!(settings["contacts"], serde_json::json!([{ "user": "ada", "on": "2026-03-02" }]));
 }
 
 #[test]

@@ -19,13 +19,11 @@ pub struct Shared {
     pub written_by: String,
     /// In order, each with the number of the file that made it.
     pub changes: Vec<(Option<usize>, Change)>,
-    /// The entries of the contact log, as they are.
-    pub contacts: Vec<Value>,
 }
 
 objects! {
     File { report "report", is_sample "sample" }
-    Shared { written_by "written_by", changes "changes", contacts "contacts" }
+    Shared { written_by "written_by", changes "changes" }
 }
 
 pub fn write(content: &impl Member) -> Vec<u8> {
