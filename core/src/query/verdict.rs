@@ -54,7 +54,6 @@ pub struct Verdict {
     pub basis: Option<crate::engine::waits::Basis>,
     /// With the hours waited for, allocated and wasted.
     pub totals: Row,
-    pub mean_wait: Option<f64>,
     /// Each with the hours waited for, and those under an inferred limit.
     pub causes: Vec<(Cause, Row)>,
     pub advice: Advice,
@@ -194,7 +193,6 @@ pub fn verdicts<'a>(scope: &Scope<'a>, instants: &[i64], effort: &mut Effort) ->
             gpus: pool.gpus,
             basis: pool.basis,
             totals: totals.iter().find(|row| *row.value() == pool.value)?.clone(),
-            mean_wait: pool.recorded.waiting().wait_mean_seconds,
             causes: own.filter_map(|row| Some((row.value_in(1).cause()?, row.clone()))).collect(),
             advice: Advice::Nothing,
             trials: Vec::new(),
