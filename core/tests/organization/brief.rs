@@ -80,7 +80,9 @@ fn a_full_pool_is_told_what_more_gpus_would_have_saved() {
     let purchase = brief["actions"].as_array().unwrap().last().unwrap();
     assert_eq!(purchase["action"], "Consider 3 more GPUs");
     assert_close(&purchase["waiting_gpu_hours_after"]["high"], 29.0);
-    assert!(html.contains("For 100% of it, too few GPUs were free."));
+    assert!(
+        html.contains("For 100% of it, too few GPUs were free (taking the most") && html.contains("and 1 GPU today")
+    );
 }
 
 #[test]
@@ -121,4 +123,15 @@ fn that_of_the_sample_has_charts_three_actions_and_no_jargon() {
 
     request.note = "x".repeat(401);
     assert!(request.options(&workspace.scope(&Filter::default())).unwrap_err().contains("room for 400"));
+}
+
+#[test]
+fn a_part_says_so_at_once_and_is_not_set_against_everybodys_gpus() {
+    let mut workspace = load(&[THREE_JOBS]);
+    set(&mut workspace, "capacity.total", "8");
+    assert!(usual(&mut workspace, "").1.contains("GPU-hours available"));
+    let filter = Filter { period: None, terms: vec![(Dimension::Account, "torts".to_owned())] };
+    let (brief, html) = made(&mut workspace, &filter, &Request::default());
+    assert!(brief["capacity"].is_null() && !html.contains("available"));
+    assert!(html.split("<h2>").next().unwrap().contains("a part of the whole (Account: torts)"));
 }

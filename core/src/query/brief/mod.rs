@@ -12,7 +12,7 @@ use super::change::{Comparison, Preset};
 use super::verdict::{Advice, Verdict, verdicts};
 use super::{Band, By, Condition, Row, Scope, Value, demand, ratio, sum};
 use crate::engine::ledger::Class;
-use crate::engine::waits::{Cause, Effort, Unfinished};
+use crate::engine::waits::{Basis, Cause, Effort, Unfinished};
 use crate::query::calendar::Calendar;
 
 const MOST_GROUPS: usize = 6;
@@ -80,6 +80,8 @@ pub struct Queue {
     /// Of the pools that need anything, the one that was waited for most.
     pub pool: Option<Verdict>,
     pub is_one_pool: bool,
+    /// Whether the first cause rests on limits or on sizes of pools that only the pattern of the jobs shows.
+    pub is_inferred: bool,
 }
 
 impl Queue {
@@ -87,9 +89,16 @@ impl Queue {
         // A verdict is about everybody in a pool, and so is no advice to some of them.
         let pools = if demand::is_of_some_holders(scope) { Vec::new() } else { verdicts(scope, &[], effort)?.pools };
         scope.prepare_causes(&[By::WaitCause], &[], effort)?;
-        let mut rows = scope.by(By::WaitCause).ranked(&[WaitingGpuHours]).rows(&[]);
+        let mut rows = scope.by(By::WaitCause).ranked(&[WaitingGpuHours]).rows(&[InferredLimitHours]);
         rows.retain(|row| row.has(WaitingGpuHours));
+        let cells = &scope.workspace.findings(effort)?.queue.site.cells;
+        let is_inferred = |row: &Row| match row.value().cause() {
+            Some(Cause::OwnerLimit) => row.or_zero(InferredLimitHours) > row.or_zero(WaitingGpuHours) / 2.0,
+            Some(Cause::PoolFull) => cells.iter().any(|cell| cell.basis == Basis::Peaks),
+            _ => false,
+        };
         Ok(Queue {
+            is_inferred: rows.first().is_some_and(is_inferred),
             causes: rows.iter().filter_map(|row| Some((row.value().cause()?, row.get(WaitingGpuHours)?))).collect(),
             hours: sum(&rows, WaitingGpuHours).unwrap_or(0.0),
             is_one_pool: pools.len() == 1,
@@ -103,7 +112,7 @@ pub struct Brief<'a> {
     pub naming: Naming<'a>,
     /// With [`TOTALS`].
     pub totals: Row,
-    /// Unless it is unknown, or less than what was used.
+    /// Unless it is unknown, less than what was used, or shared with holders whom the filter leaves out.
     pub capacity: Option<Capacity>,
     pub peak_in_use: Option<f64>,
     pub outcomes: Vec<(Outcome, f64)>,
@@ -133,7 +142,7 @@ impl<'a> Brief<'a> {
     /// `None` if no GPU was allocated.
     pub fn of(scope: &Scope<'a>, per: Option<By>, naming: Naming<'a>) -> Option<Brief<'a>> {
         let totals = Some(scope.total(&TOTALS)).filter(|row| row.has(AllocatedGpuHours))?;
-        let overall = capacity::overall(scope);
+        let overall = if demand::is_of_some_holders(scope) { None } else { capacity::overall(scope) };
         let classes = scope.by(By::Class).rows(&[AllocatedGpuHours]);
         let hours = |outcome| sum(classes.iter().filter(|row| Outcome::of(row.value()) == outcome), AllocatedGpuHours);
         let outcomes = Outcome::ALL.into_iter().filter_map(|own| Some((own, hours(own).filter(|&sum| sum > 0.0)?)));
@@ -156,10 +165,26 @@ impl<'a> Brief<'a> {
         })
     }
 
+    /// Whether the capacity is of the same GPUs and the same time as the totals, so that the two can stand side by side.
+    pub fn is_capacity_of_all(&self) -> bool {
+        let used = self.capacity.as_ref().and_then(|own| ratio(own.used_hours, self.totals.get(AllocatedGpuHours)?));
+        used.is_some_and(|share| (share - 1.0).abs() <= 0.02)
+    }
+
     /// What the capacity would cost at the mean price of the hours that were used.
     pub fn capacity_worth(&self) -> Option<f64> {
         let price = ratio(self.totals.get(GpuCost)?, self.totals.get(AllocatedGpuHours)?)?;
         Some(price * self.capacity.as_ref()?.provided_hours)
+    }
+
+    /// Without the rest, where its bar would dwarf theirs.
+    pub fn charted_groups(&self) -> &[Row] {
+        match &self.groups[..] {
+            [first, .., rest] if rest.or_zero(AllocatedGpuHours) > 2.0 * first.or_zero(AllocatedGpuHours) => {
+                &self.groups[..self.groups.len() - 1]
+            }
+            all => all,
+        }
     }
 
     /// The first few groups that have a name, and their share of the hours.

@@ -141,7 +141,15 @@ fn listed(items: &[String]) -> String {
     }
 }
 
-/// Of a name from the data, which must leave room for the rest.
+/// A name from the data must leave room for the rest. Long ones often differ only at their ends.
+fn cut_to(name: &str, most: usize) -> String {
+    let letters: Vec<char> = printable(name).chars().collect();
+    match letters.len() > most {
+        true => letters[..most / 2].iter().chain(&['…']).chain(&letters[letters.len() + 1 - most / 2..]).collect(),
+        false => letters.into_iter().collect(),
+    }
+}
+
 fn short(name: &str) -> String {
-    crate::format::shorten(&printable(name), 40)
+    cut_to(name, 40)
 }

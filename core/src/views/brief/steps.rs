@@ -5,6 +5,7 @@ use super::super::whatif::between;
 use super::short;
 use crate::contract::{Table, Unit};
 use crate::engine::ledger::Class;
+use crate::engine::waits::Basis;
 use crate::format::{amount, duration, money, percent, plural};
 use crate::query::brief::{Aim, Brief, Step};
 use crate::query::verdict::{Advice, Remedy, Trial, USUAL_IDLE_SECONDS, Verdict};
@@ -112,7 +113,10 @@ fn of_waiting(brief: &Brief, step: &Step, pool: &Verdict, trial: Option<&Trial>)
     let cost = trial
         .and_then(|own| own.cost)
         .map(|cost| format!(" At our prices, that costs about {} a year.", money(cost, currency)));
-    let basis = if trial.is_some() { " The estimate assumes the same jobs." } else { "" };
+    let basis = match trial.and(pool.gpus.zip(pool.basis)) {
+        Some((gpus, Basis::Peaks)) => format!(" This assumes the same jobs, and {} today.", plural(gpus, "GPU")),
+        _ => trial.map(|_| " This assumes the same jobs.".to_owned()).unwrap_or_default(),
+    };
     let left = trial.map(|own| between(own.forecast.waiting_gpu_hours, amount).replace(" to ", "–"));
     let worth = match left {
         Some(left) => format!("Cuts {} of waiting to {left}", plural(step.hours, "GPU-hour")),

@@ -2,7 +2,7 @@
 
 use super::super::charts::{self, Shade, figure, known, share};
 use super::super::{Builder, basis, organization};
-use super::{listed, short};
+use super::{cut_to, listed, short};
 use crate::contract::{Block, Body, Chart, Figure, Ink, Unit};
 use crate::diagnostic::Severity;
 use crate::format::{amount, capitalize, money, percent, plural};
@@ -32,9 +32,9 @@ fn headline(brief: &Brief) -> String {
     let Some((waste, part)) = totals.get(WasteGpuHours).zip(totals.get(WasteShare)) else {
         return format!("{used} Whether the GPUs did any work in that time was not measured.");
     };
-    let base = match percent(totals.or_zero(MeasuredShare)).as_str() {
-        "100%" => "Of those".to_owned(),
-        _ => format!("Of the {} that were measured", amount(totals.or_zero(MeasuredGpuHours))),
+    let base = match amount(totals.or_zero(MeasuredGpuHours)) {
+        measured if measured == amount(totals.or_zero(AllocatedGpuHours)) => "Of those".to_owned(),
+        measured => format!("Of the {measured} that were measured"),
     };
     let cost = totals.get(WasteCost).map(|own| format!(", worth {}", money(own, &scope.settings().pricing.currency)));
     match waste > 0.0 {
@@ -48,6 +48,9 @@ fn headline(brief: &Brief) -> String {
 fn of_capacity(brief: &Brief) -> String {
     let scope = &brief.scope;
     let Some(capacity) = &brief.capacity else {
+        if crate::query::demand::is_of_some_holders(scope) {
+            return String::new();
+        }
         let peak = brief.peak_in_use.filter(|&gpus| gpus > 0.0).map(amount);
         let peak = peak.map(|gpus| format!("; the most reserved at once was {gpus}")).unwrap_or_default();
         return format!("How many GPUs there were to reserve is not known{peak}.");
@@ -59,13 +62,14 @@ fn of_capacity(brief: &Brief) -> String {
     };
     let had = if capacity.source == "telemetry" { format!("we monitored {gpus}") } else { format!("we had {gpus}") };
     let rate = capacity.rate().map(|rate| format!(", and {} of their time was reserved", percent(rate)));
-    format!("In {when}, {had}{}.", rate.unwrap_or_default())
+    let hours = (!brief.is_capacity_of_all()).then(|| format!(" ({})", plural(capacity.provided_hours, "GPU-hour")));
+    format!("During {when}, {had}{}{}.", hours.unwrap_or_default(), rate.unwrap_or_default())
 }
 
 fn tiles(page: &mut Builder, brief: &Brief) -> Vec<Figure> {
     let (scope, totals, pricing) = (&brief.scope, &brief.totals, &brief.scope.settings().pricing);
     let worth = |cost: Option<f64>| cost.map(|own| format!("worth {}", money(own, &pricing.currency)));
-    let had = brief.capacity.as_ref().and_then(|own| {
+    let had = brief.capacity.as_ref().filter(|_| brief.is_capacity_of_all()).and_then(|own| {
         let worth =
             brief.capacity_worth().map(|own| format!("about {} at the mean price", money(own, &pricing.currency)));
         known("GPU-hours available", own.provided_hours, amount, worth.unwrap_or_default())
@@ -87,7 +91,7 @@ pub fn summary(page: &mut Builder, brief: &Brief) {
     page.answer(headline(brief));
     let figures = tiles(page, brief);
     page.add(Block::Figures(figures));
-    page.text(format!("{TERMS} {}", of_capacity(brief)));
+    page.text(format!("{TERMS} {}", of_capacity(brief)).trim_end());
     let unpriced = (totals.has(UnpricedHours) && totals.has(PricedCost)).then(|| {
         format!(
             "There is no price for {}, so there is no total in money. The other hours are worth {}.",
@@ -95,7 +99,9 @@ pub fn summary(page: &mut Builder, brief: &Brief) {
             scope.settings().pricing.text(totals.or_zero(PricedCost))
         )
     });
-    let caveats = Vec::from_iter([basis::shortfall(scope), unpriced].into_iter().flatten()).join(" ");
+    let filter = || crate::format::shorten(&basis::filter(scope, &|by| super::is_withheld(brief, by)), 120);
+    let part = basis::is_narrowed(scope).then(|| format!("This is about a part of the whole ({}).", filter()));
+    let caveats = Vec::from_iter([part, basis::shortfall(scope), unpriced].into_iter().flatten()).join(" ");
     if !caveats.is_empty() {
         page.notice(Severity::Warning, caveats, "", Vec::new());
     }
@@ -125,22 +131,25 @@ pub fn group_name(brief: &Brief, row: &Row) -> Option<String> {
 
 pub fn groups(page: &mut Builder, brief: &Brief) {
     let Some((per, (leaders, part))) = brief.per.zip(brief.leaders()) else { return };
-    let (rows, nouns) = (&brief.groups, organization::plural_of(per));
+    let (rows, nouns) = (brief.charted_groups(), organization::plural_of(per));
     page.section("groups", &format!("The {nouns} that used most"));
     let named: Option<Vec<String>> = leaders.iter().map(|row| Some(short(&brief.naming.name(row.value())?))).collect();
     let who = named.map_or_else(|| format!("The {} largest", leaders.len()), |names| listed(&names));
     page.text(format!("{who} reserved {} of the hours.", percent(part)));
     let slot = |row: &Row| {
-        let name = group_name(brief, row).map_or("All others".to_owned(), |name| short(&name));
+        let name = group_name(brief, row).map_or("All others".to_owned(), |name| cut_to(&name, 26));
         let hours = amount(row.or_zero(AllocatedGpuHours));
         let cost = row.get(GpuCost).map(|cost| money(cost, &brief.scope.settings().pricing.currency));
-        (format!("{} ({})", crate::format::shorten(&name, 26), cost.unwrap_or(hours)), row.link())
+        (format!("{name} ({})", cost.unwrap_or(hours)), row.link())
     };
-    let series = vec![
-        Shade { label: "Not wasted", ink: Ink::Productive }.bars(rows.iter().map(hours_in_use)),
-        charts::bars(shade(Outcome::Wasted), rows, WasteGpuHours),
-        charts::bars(shade(Outcome::Unmeasured), rows, UnmeasuredHours),
-    ];
+    let series = match brief.totals.has(MeasuredGpuHours) {
+        true => vec![
+            Shade { label: "Not wasted", ink: Ink::Productive }.bars(rows.iter().map(hours_in_use)),
+            charts::bars(shade(Outcome::Wasted), rows, WasteGpuHours),
+            charts::bars(shade(Outcome::Unmeasured), rows, UnmeasuredHours),
+        ],
+        false => vec![charts::bars(Shade { label: "Reserved", ink: Ink::Unknown }, rows, AllocatedGpuHours)],
+    };
     let title = format!("GPU-hours of the largest {nouns}");
     let chart = Chart::new("brief_groups", &title, &capitalize(&nouns), "GPU-hours reserved", Unit::Amount);
     page.chart(|| {

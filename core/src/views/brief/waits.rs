@@ -68,8 +68,13 @@ pub fn section(page: &mut Builder, brief: &mut Brief) {
         return page.text(format!("{typical}No time was spent waiting for a GPU."));
     };
     let ([_, why, help], part) = (plainly(first), |hours: f64| ratio(hours, queue.hours).unwrap_or(f64::NAN));
+    let basis = match first {
+        _ if !queue.is_inferred => "",
+        Cause::PoolFull => " (taking the most in use at once for all that there are)",
+        _ => " (as the pattern of their jobs suggests)",
+    };
     page.text(format!(
-        "{typical}Counting each GPU that was asked for, the waiting comes to {} GPU-hours. For {} of it, {why}. {help}",
+        "{typical}Counting each GPU that was asked for, the waiting comes to {} GPU-hours. For {} of it, {why}{basis}. {help}",
         amount(queue.hours),
         percent(part(hours))
     ));
