@@ -47,7 +47,7 @@ test("the brief takes a title and a note, and prints on two pages", async ({ pag
   await app.type(page.getByLabel("Title"), title);
   await page.getByLabel("Note").fill(note);
   await page.getByLabel("Name individuals").check();
-  await expect(page.getByRole("alert")).toContainText("the brief has room for 400");
+  await expect(page.locator("main")).toContainText("the brief has room for 400");
   await page.getByLabel("Note").fill(note.slice(0, 400));
   const longest = (await app.download("Download the brief")).buffer;
   expect(longest.toString()).toContain(`<h1>${title}</h1>`);

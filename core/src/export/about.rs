@@ -80,7 +80,9 @@ pub fn file_stem(scope: &Scope, page: &Page, options: &Options, name: &str) -> S
         }
         Page::View(View::Timeline) => (scope.clone(), vec!["in-sight".to_owned()]),
         Page::View(View::Alerts) => (within_alert_days(scope), Vec::new()),
-        Page::View(View::Contact) if ViewOption::ContactPart.get(options).is_none_or(|part| !["change", "follow-ups"].contains(&part)) => {
+        Page::View(View::Contact)
+            if ViewOption::ContactPart.get(options).is_none_or(|part| !["change", "follow-ups"].contains(&part)) =>
+        {
             (within_alert_days(scope), Vec::new())
         }
         _ if !page.is_filtered() => (Scope::everything(scope.workspace), Vec::new()),

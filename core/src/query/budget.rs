@@ -6,7 +6,7 @@ use crate::engine::organization::{Allowance, Budgeted};
 use crate::groups::Groups;
 use crate::model::Map;
 use crate::sorting::Order;
-use crate::time::{Grain, LAST_INSTANT, Period};
+use crate::time::{DAY, Grain, LAST_INSTANT, Period};
 
 /// A budget against what the selection used.
 pub struct Budget {
@@ -57,6 +57,8 @@ pub struct Standing {
     pub used: Option<f64>,
     /// As in [`Budget`], unless that is after the budget's end.
     pub runs_out: Option<i64>,
+    /// When the data starts, if a budget with dates started clearly before that.
+    pub known_from: Option<i64>,
     /// What `used` is read from.
     pub row: Option<Row>,
 }
@@ -128,7 +130,9 @@ fn of_one_period(scope: &Scope, by: By, budgets: &[&Allowance]) -> Vec<Standing>
             used => used.and_then(|used| at_rate(&spans, in_window.get(&value)?.get(HOURS), budget.hours - used)),
         };
         let (period, runs_out) = (budget.period, runs_out.filter(|&at| at < budget.period.to));
-        Standing { value, period, parts: budget.parts, hours: budget.hours, used, runs_out, row }
+        let known_from = scope.usual().map(|own| own.from);
+        let known_from = known_from.filter(|&at| period.from > Period::ALL.from && at > period.from + 2 * DAY);
+        Standing { value, period, parts: budget.parts, hours: budget.hours, used, runs_out, known_from, row }
     };
     budgets.iter().map(standing).collect()
 }

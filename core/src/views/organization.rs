@@ -2,7 +2,9 @@
 
 use super::{Builder, Choice};
 use crate::Scope;
-use crate::contract::{Action, Button, Cell, Handout, Purpose, Subject, SubjectKind, Table, Unit, View, ViewOption};
+use crate::contract::{
+    Action, Block, Button, Cell, Handout, Purpose, Subject, SubjectKind, Table, Unit, View, ViewOption,
+};
 use crate::format::{amount, percent, plural};
 use crate::query::Measure::{self, *};
 use crate::query::budget::{self, Standing};
@@ -34,7 +36,10 @@ pub fn plurals(scope: &Scope, others: &[Choice<By>]) -> Vec<(By, String, String)
 }
 
 pub fn choices(dimensions: &[By]) -> Vec<Choice<'static, By>> {
-    dimensions.iter().map(|&by| Choice::new(by, by.key(), by.title())).collect()
+    dimensions
+        .iter()
+        .map(|&by| Choice::new(by, by.key(), if by == By::Owner { "User or namespace" } else { by.title() }))
+        .collect()
 }
 
 /// Opens [`part`].
@@ -58,13 +63,18 @@ pub fn part(page: &mut Builder) {
         page.text(
             "Drop a CSV or a workbook with a column called user, account or namespace. Each other column, such as \
              group or department, can then be filtered and grouped by. Someone who moves gets two rows, with the day \
-             of the move under “to” in one and under “from” in the other. The output of sacctmgr show assoc -P \
-             format=Cluster,Account,User,ParentName gives accounts their parents.",
+             of the move under “to” in one and under “from” in the other.",
         );
         let label =
             if dimensions.is_empty() { "Download a template" } else { "Download a template of those not listed" };
         if !template(scope, page.options).rows.is_empty() {
             page.buttons([Button::primary(label, Handout::Template.download())]);
+        }
+        if scope.has_jobs() {
+            page.text("To give accounts their parents, add the output of this command.");
+            page.add(Block::Code(
+                "sacctmgr show assoc -P format=Cluster,Account,User,ParentName > assoc.txt".to_owned(),
+            ));
         }
     }
     for by in budget::dimensions(scope) {
@@ -129,13 +139,16 @@ pub fn budget_period(scope: &Scope, period: Period) -> String {
 /// How a budget ends, in words.
 pub fn outlook(scope: &Scope, standing: &Standing) -> String {
     let is_spent = standing.remaining().is_some_and(|hours| hours <= 0.0) && standing.used > Some(0.0);
-    match standing.runs_out.map(|at| scope.zone().format(at, "%-d %b %Y")) {
+    let day = |at: i64| scope.zone().format(at, "%-d %b %Y");
+    let gap = standing.known_from.map(|at| format!(", not counting any use before {}", day(at))).unwrap_or_default();
+    let end = match standing.runs_out.map(day) {
         Some(day) if is_spent => format!("ran out on {day}"),
         Some(day) => format!("runs out on {day} at this rate"),
         None if is_spent => "ran out".to_owned(),
         None if standing.used.is_none() => "unknown".to_owned(),
         None => "does not run out at this rate".to_owned(),
-    }
+    };
+    end + &gap
 }
 
 /// What `used` covers.

@@ -39,3 +39,10 @@ fn a_dated_budget_counts_only_its_own_time_and_members_budgets_add_up() {
     let all = budgets("user,group,budget_gpu_hours\nada,A,500\nbo,A,256\n");
     assert_standing(&all[0], [756.0, 720.0, 36.0], "runs out on 11 Mar 2026 at this rate");
 }
+
+#[test]
+fn a_budget_that_is_older_than_the_data_says_so() {
+    let all = budgets("user,group,budget_gpu_hours,from\nada,A,,\n,A,504,2026-01-01\n");
+    let outlook = "runs out on 11 Mar 2026 at this rate, not counting any use before 1 Mar 2026";
+    assert_standing(&all[0], [504.0, 480.0, 24.0], outlook);
+}

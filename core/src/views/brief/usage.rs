@@ -120,7 +120,8 @@ pub fn summary(page: &mut Builder, brief: &Brief) {
         let calendar = scope.calendar(&scope.trend_spans(), None)?;
         let series = Outcome::over_time(&calendar).map(|(outcome, hours)| shade(outcome).bars(hours)).into();
         let hours = format!("GPU-hours reserved per {}", calendar.grain.noun());
-        Chart { series, ..charts::calendar(scope, "brief_trend", &hours, &hours, &calendar) }.unless_blank()
+        Chart { series, ..charts::calendar(scope, "brief_trend", "The same over time", &hours, &calendar) }
+            .unless_blank()
     });
 }
 
