@@ -7,11 +7,9 @@ use jiff::civil::Date;
 use super::history::History;
 use super::window;
 use crate::Scope;
-use crate::contract::{Cell, Subject, Table, Unit};
-use crate::format::plural;
-use crate::query::Value;
+use crate::contract::{Action, Cell, Subject, Table, Unit};
 use crate::query::change::{Change, Comparison, Pair};
-use crate::query::{rank_by, ratio};
+use crate::query::{By, Key, Value, rank_by, ratio};
 use crate::time::{DAY, Period, WEEK};
 
 /// Older contacts are not followed up.
@@ -36,6 +34,8 @@ struct Compared {
     others: Change,
     /// The length of the later period, to which the earlier one is scaled.
     days: f64,
+    /// Open the waste of each period.
+    rows: [Action; 2],
 }
 
 /// The longest measured stretch of a period, if it is long enough.
@@ -45,7 +45,7 @@ fn measured(scope: &Scope, period: Period) -> Option<Period> {
 }
 
 fn owner(who: &Subject) -> Option<Value> {
-    Some(Value::term(crate::query::By::from(who.kind).as_term()?, &who.name))
+    Some(Value::term(By::from(who.kind).as_term()?, &who.name))
 }
 
 /// Everybody who was contacted in the last weeks, and whether what is compared is GPU-hours or core-hours.
@@ -88,8 +88,18 @@ pub fn follow_ups(scope: &Scope) -> (Vec<FollowUp>, &'static str) {
         for who in people {
             let name = owner(who);
             let own = breakdown.of(|other| Some(other) == name.as_ref());
-            let compared = Some(Compared { own, others, days: comparison.days[1] });
-            all.push(FollowUp { who: who.clone(), contacted, verdict: verdict(own), compared });
+            let pins = Vec::from_iter(name.map(|name| (Key::By(By::Owner), name)));
+            let [.., wasted] = comparison.measures();
+            let rows =
+                comparison.scopes.each_ref().map(|own| own.origin(&pins).open(wasted.title(), Unit::Amount, wasted));
+            let has_held = own.scaled.used > 0.0 || own.later.used > 0.0;
+            let compared = has_held.then_some(Compared { own, others, days: comparison.days[1], rows });
+            let verdict = match has_held {
+                true => verdict(own),
+                false if comparison.is_of_gpus => "held no GPU",
+                false => "ran no job",
+            };
+            all.push(FollowUp { who: who.clone(), contacted, verdict, compared });
         }
     }
     rank_by(&mut all, |own| own.daily(|change| change.scaled.waste()).unwrap_or(f64::NAN));
@@ -97,12 +107,11 @@ pub fn follow_ups(scope: &Scope) -> (Vec<FollowUp>, &'static str) {
 }
 
 fn is_selected(scope: &Scope, who: &Subject) -> bool {
-    crate::query::By::from(who.kind).as_term().is_none_or(|dimension| scope.filter.admits(dimension, &who.name))
+    By::from(who.kind).as_term().is_none_or(|dimension| scope.filter.admits(dimension, &who.name))
 }
 
 fn verdict(change: Change) -> &'static str {
     match change.verdict() {
-        _ if change.scaled.used == 0.0 && change.later.used == 0.0 => "no jobs in the data",
         _ if change.later.used == 0.0 => "stopped running",
         "repeats" | "new" => "carries on",
         other => other,
@@ -122,10 +131,16 @@ impl FollowUp {
 }
 
 pub fn answer(all: &[FollowUp]) -> String {
-    let mut verdicts = crate::groups::Groups::<&str, usize>::default();
-    all.iter().for_each(|own| *verdicts.entry(own.verdict) += 1);
-    let counts = verdicts.list.iter().map(|(verdict, count)| format!("{verdict}: {count}"));
-    format!("Of {} in the last 12 weeks, {}.", plural(all.len() as f64, "contact"), Vec::from_iter(counts).join("; "))
+    let count = |verdicts: &[&str]| all.iter().filter(|own| verdicts.contains(&own.verdict)).count();
+    let [better, less, same] = [&["improved"][..], &["ran less", "stopped running"], &["carries on"]].map(count);
+    let (rest, everybody) = (all.len() - better - less - same, all.len());
+    if rest == everybody {
+        return format!("There is nothing to say yet of the {everybody} contacted in the last 12 weeks.");
+    }
+    let rest = if rest > 0 { format!(" Of the other {rest} there is nothing to say.") } else { String::new() };
+    format!(
+        "Of the {everybody} contacted in the last 12 weeks, {better} improved, {less} ran less or stopped, and {same} carried on.{rest}"
+    )
 }
 
 pub fn table(all: &[FollowUp], noun: &str) -> Table {
@@ -136,7 +151,9 @@ pub fn table(all: &[FollowUp], noun: &str) -> Table {
         .column("verdict", "Verdict", Unit::Text, |own| own.verdict)
         .column("contacted", "Contacted", Unit::Text, |own| Cell::from(own.contacted.to_string()))
         .column("waste_before_per_day", "Before", Unit::Amount, |own| own.daily(|change| change.scaled.waste()))
+        .leading(|own, _| Some(own.compared.as_ref()?.rows[0].clone()))
         .column("waste_after_per_day", "After", Unit::Amount, |own| own.daily(|change| change.later.waste()))
+        .leading(|own, _| Some(own.compared.as_ref()?.rows[1].clone()))
         .column("ran_less_per_day", "Ran less (−) or more", Unit::Difference, |own| own.daily(|change| Some(change.parts()?.amount)))
         .column("ran_better_per_day", "Ran better (−) or worse", Unit::Difference, |own| own.daily(|change| Some(change.parts()?.rate)))
         .column("change_percent", "Change (%)", Unit::Difference, |own| percent(own.growth(|compared| compared.own)))

@@ -115,6 +115,10 @@ impl Workspace {
 
     /// Takes a file and all that it brought out of the data.
     pub fn remove(&mut self, source: SourceId) {
+        // The sample's people are made up, so what was noted of them must not reach a real log.
+        if self.source(source).is_some_and(|own| own.is_sample() && own.report.format.is_jobs()) {
+            self.changes.retain(|(file, change)| file.is_some() || !change.key.starts_with("contacts."));
+        }
         self.sources.retain(|known| known.id != source);
         self.jobs.pages.retain(|page| page.source != source);
         self.series.retain(|series| series.0 != source);

@@ -27,6 +27,13 @@ cpu_hour: 0.025
 kwh: 0.15
 ";
 
+const CONTACTS: &str = r#"{"format": "idletally-contacts", "version": 1, "entries": [
+  {"user":"u20115","contacted":"2026-03-16","alerts":["zero-util-gpu-hours"]},
+  {"user":"u20461","contacted":"2026-03-16","alerts":["zero-util-gpu-hours"]},
+  {"user":"u20877","contacted":"2026-03-16","alerts":["low-gpu-efficiency"]}
+]}
+"#;
+
 /// Names and contents. The same seed gives the same bytes on every platform.
 pub fn files(seed: u64) -> Vec<(String, Vec<u8>)> {
     let mut rng = fastrand::Rng::with_seed(seed);
@@ -37,6 +44,7 @@ pub fn files(seed: u64) -> Vec<(String, Vec<u8>)> {
         ("allocation.csv", telemetry::allocation()),
         ("qos.txt", cluster::limits()),
         ("organization.csv", organization::table()),
+        ("contacts.json", CONTACTS.to_owned()),
         ("pricing.yaml", PRICING.to_owned()),
     ];
     files.into_iter().map(|(name, text)| (format!("{FOLDER}{name}"), text.into_bytes())).collect()

@@ -1,7 +1,8 @@
 //! The Contact tab.
 
+use idletally::alerts::log;
 use idletally::report::{Action, Download, Options, Page, View};
-use idletally::{Filter, Workspace, export};
+use idletally::{Filter, Source, Upload, Workspace, export, import};
 
 use crate::common::screen::{Shown, options};
 use crate::common::set;
@@ -62,4 +63,17 @@ fn all_drafts_are_handed_over_only_once_they_have_addresses() {
             assert_eq!(file.err().is_some_and(|why| why.contains("Mail domain")), !is_given);
         }
     }
+}
+
+#[test]
+fn what_was_noted_of_the_sample_goes_with_it() {
+    let (mut workspace, mut upload) = (Workspace::default(), Upload::new(Source::SAMPLE_UPLOAD, 1));
+    let mut export = std::io::Cursor::new(crate::sacct(&crate::planted(1)));
+    import::read("sacct.txt", &mut export, &Default::default(), &mut |event| workspace.accept(&mut upload, 0, event));
+    workspace.commit(upload);
+    let marking = people(&mut workspace).button("Mark all as contacted");
+    apply(&mut workspace, marking);
+    assert!(log::write(workspace.settings()).contains("ann"));
+    workspace.remove(workspace.sources()[0].id);
+    assert!(!log::write(workspace.settings()).contains("ann"));
 }

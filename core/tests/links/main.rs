@@ -20,6 +20,8 @@ const UNLINKED: &[&str] = &[
     // Charges are rounded to the cent, and budgets are given.
     "tile: Total, GPUs, CPUs",
     "budgets: budget_gpu_hours, remaining_gpu_hours",
+    // Of the contact log.
+    "alert: days_since_email, emails",
     // Levels and estimates, which are no sums.
     "tile: GPU-hours available",
     "cluster: mean_cards, peak_in_use",
@@ -134,7 +136,7 @@ impl Walk {
             for (index, (cell, column)) in row.cells.iter().zip(&table.columns).enumerate() {
                 let at = format!("{} {} of {}", table.name, column.key, row.cells[0].raw());
                 match (cell, row.link(index, column)) {
-                    (_, Some(_)) if column.title.ends_with(", scaled") => {}
+                    (_, Some(_)) if column.title.ends_with(", scaled") || column.key.ends_with("_per_day") => {}
                     (&Cell::Number(value), Some(action @ Action::Open(Page::Rows(_)))) => {
                         let (shown, adds) =
                             (cell.show(column.unit), is_sum(column.unit) && !column.key.starts_with("AllocCPUS"));
