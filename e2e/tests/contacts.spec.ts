@@ -8,7 +8,7 @@ test("a person is written to, marked, remembered by a workspace and excused", as
   await app.show("Contact");
   const [row, form] = [app.table("people").getByRole("row", { name: /u13806/ }), page.getByRole("dialog")];
   await app.press(/^Download \d+ messages/);
-  await expect(page.getByRole("alert")).toContainText("Mail domain");
+  await expect(page.getByRole("status")).toContainText("Mail domain");
   await app.type(page.getByLabel("Mail domain"), "example.org");
   expect((await app.download(/^Download \d+ messages/)).name).toBe("notices.zip");
 
