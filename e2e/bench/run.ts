@@ -154,16 +154,13 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
   async waits(bench) {
     const timed = (measure: typeof waits.causes, jobs: Input) =>
       repeat(() => bench.inNewPage((page) => app.open(page, jobs).then(() => measure(page, jobs))));
-    for (const [work, measure, jobs] of [
-      ["Causes of waiting", waits.causes, JOBS],
-      ["A what-if", waits.whatIf, JOBS / 10],
-    ] as const) {
-      const [tenth, own] = [await timed(measure, input("queue", SEED, jobs / 10)), await timed(measure, input("queue", SEED, jobs))];
-      const notes = `${ratio(own, tenth)} the time of a tenth of them`;
-      bench.row(`${work}, ${count(jobs)} GPU jobs`, { own: time(own), notes });
+    for (const [work, measure] of [["Causes of waiting", waits.causes], ["A what-if", waits.whatIf]] as const) {
+      const [tenth, own] = [await timed(measure, input("queue", SEED, JOBS / 10)), await timed(measure, input("queue", SEED, JOBS))];
+      bench.row(`${work}, ${count(JOBS / 10)} GPU jobs`, { own: time(tenth) });
+      bench.row(`${work}, ${count(JOBS)} GPU jobs`, { own: time(own), notes: `${ratio(own, tenth)} the time of a tenth` });
     }
     const [queue, backlog] = [input("queue", SEED, JOBS / 10), input("backlog", SEED, JOBS / 10)];
-    bench.row("That what-if with half of the jobs in a backlog", { own: time(await timed(waits.whatIf, backlog)) });
+    bench.row(`A what-if, ${count(JOBS / 10)} GPU jobs that were all queued at once`, { own: time(await timed(waits.whatIf, backlog)) });
     bench.row(`The verdict, curve and options, ${count(JOBS / 10)} GPU jobs`, { own: time(await timed(waits.verdict, queue)) });
   },
 

@@ -129,7 +129,8 @@ fn the_causes_add_up_to_the_waiting_and_equal_a_count_by_brute_force() {
             (count(&jobs), [sacct(&jobs), sinfo(), qos("MaxTRESPA", &format!("gres/gpu={LIMIT}"))]);
         inputs.rotate_left(seed as usize % 3);
         let mut workspace = load(&inputs);
-        let keys: [(&[By], fn(usize, i64, &str) -> String); 4] = [
+        type Key = fn(usize, i64, &str) -> String;
+        let keys: [(&[By], Key); 4] = [
             (&[By::Job, By::WaitCause], |job, _, cause| format!("{job} {cause}")),
             (&[By::WaitCause, By::HourOfDay], |_, hour, cause| format!("{cause} {hour}")),
             (&[By::HourOfDay, By::Job, By::WaitCause], |job, hour, cause| format!("{hour} {job} {cause}")),

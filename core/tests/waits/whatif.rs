@@ -64,7 +64,7 @@ fn an_unexplained_delay_is_kept_by_one_replay_and_dropped_by_the_other() {
 #[test]
 fn gpus_do_nothing_against_a_limit_and_lifting_it_fills_the_pool() {
     // Six turns of 2 GPUs wait 2 × (1 + … + 5). Without the limit four start at once, and two after an hour.
-    let stated = vec![sacct(&turns(6)), sinfo(&[8]), qos("MaxTRESPU", "gres/gpu=2")];
+    let stated = [sacct(&turns(6)), sinfo(&[8]), qos("MaxTRESPU", "gres/gpu=2")];
     for inputs in [&stated[..], &stated[..2]] {
         let mut workspace = load(inputs);
         assert_eq!(range(&what_if(&mut workspace, &scenario(&[("gpu", 8)])), "gpu"), [30.0, 30.0]);

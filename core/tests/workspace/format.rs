@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use crate::common::*;
-use crate::{assert_same, from_fixtures, names, saved};
+use crate::{assert_same, from_fixtures, names};
 
 pub type Chunk = ([u8; 4], Vec<u8>);
 

@@ -49,6 +49,7 @@ pub struct Findings {
     pub groups: Groups,
 }
 
+type Kept<Key, Result> = Mutex<Vec<(Key, Arc<Task<Result>>)>>;
 type ReplayKey = (u32, Change, Mode);
 
 /// The work on a workspace's waits, done or under way.
@@ -56,8 +57,8 @@ type ReplayKey = (u32, Change, Mode);
 pub struct Waits {
     findings: OnceLock<Task<Findings>>,
     /// With the instants at which the waits are cut.
-    cut: Mutex<Vec<(Vec<u32>, Arc<Task<Causes>>)>>,
-    replays: Mutex<Vec<(ReplayKey, Arc<Task<Outcome>>)>>,
+    cut: Kept<Vec<u32>, Causes>,
+    replays: Kept<ReplayKey, Outcome>,
 }
 
 async fn find(queue: Queue, mut pace: task::Pace) -> Findings {
