@@ -27,6 +27,9 @@ fn every_way_of_saving_it_gives_the_same_groups() {
         PLAIN.trim_end().to_owned(),
         PLAIN.replace("user,group,from,to", " User ,GROUP,From,To").replace("ada", "Ada"),
         format!("\u{feff}Staff list,,,\n,,,\n{PLAIN},,,\n"),
+        PLAIN.replacen("ada", "ADA", 1).replace("bo", "ｂｏ."),
+        // Somebody else, as ada has rows for all of that time.
+        format!("{PLAIN}ADA,Other,,\n"),
         format!("sep=;\n{}", dated("2026-03-13 00:00")),
     ];
     let dates = ["13.03.2026", "13/03/2026", "3/13/2026", "13-Mar-2026", "13 March 2026", "2026/03/13", "46094"];

@@ -142,13 +142,18 @@ impl Organization {
     }
 }
 
+/// In lower case and ordinary width, without a full stop at its end.
+fn folded(text: &str) -> String {
+    let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
+    text.trim_end_matches('.').chars().map(narrow).flat_map(char::to_lowercase).collect()
+}
+
 /// Two groups may differ only in case, so they are not merged. More often it is a slip, which splits a group's bill.
 fn note_similar(values: &BTreeSet<&str>, notes: &mut Diagnostics) {
-    let narrow = |c: char| if ('！'..='～').contains(&c) { char::from((c as u32 - 0xfee0) as u8) } else { c };
     let mut first = Map::<String, &str>::default();
     for value in values {
-        let letters = value.chars().map(narrow).filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase);
-        if let Some(other) = first.insert(letters.collect(), value) {
+        let letters = folded(value).chars().filter(|c| c.is_alphanumeric()).collect();
+        if let Some(other) = first.insert(letters, value) {
             let [one, two] = [other, value].map(|text| crate::format::shorten(text, 40));
             notes.state(Code::SimilarGroups, &format!("“{one}” and “{two}”"));
         }
@@ -164,15 +169,21 @@ fn entries(workspace: &Workspace) -> (Vec<String>, Vec<Entry<'_>>) {
     }
     let (keys, spellings) = (workspace.keyring(), HolderKind::ALL.map(|kind| spellings(workspace, kind)));
     let real = |text: &str| keys.original(text).unwrap_or(text).to_owned();
-    let mut exact = BTreeSet::new();
-    for (kind, name) in rosters.iter().flat_map(|roster| &roster.rows).filter_map(|row| row.holder.as_ref()) {
-        exact.insert((*kind, real(name)));
+    let mut exact = Map::<(HolderKind, String), Vec<Period>>::default();
+    for row in rosters.iter().flat_map(|roster| &roster.rows) {
+        if let Some((kind, name)) = &row.holder {
+            exact.entry((*kind, real(name))).or_default().push(row.period(&workspace.settings.zone));
+        }
     }
-    // A spreadsheet capitalizes what is typed. Another spelling counts if it can mean only one holder without a row.
-    let spelt = |(kind, name): &(HolderKind, String)| {
+    // A spreadsheet capitalizes what is typed. Another spelling counts if it can mean only one holder, who has no row
+    // for that time.
+    let spelt = |(kind, name): &(HolderKind, String), period: Period| {
         let name = real(name);
-        let meant = spellings[*kind as usize].get(&name.to_lowercase()).copied().flatten();
-        (*kind, meant.map(str::to_owned).filter(|own| !exact.contains(&(*kind, own.clone()))).unwrap_or(name))
+        let meant = spellings[*kind as usize].get(&folded(&name)).copied().flatten().map(str::to_owned);
+        let is_free = |own: &String| {
+            exact.get(&(*kind, own.clone())).into_iter().flatten().all(|own| own.intersect(period).seconds() == 0)
+        };
+        (*kind, meant.filter(is_free).unwrap_or(name))
     };
     let (mut names, mut entries) = (BTreeSet::new(), Vec::new());
     for (file, roster) in rosters.into_iter().enumerate() {
@@ -180,10 +191,11 @@ fn entries(workspace: &Workspace) -> (Vec<String>, Vec<Entry<'_>>) {
         let columns: Vec<String> = roster.columns.iter().map(column).collect();
         for row in &roster.rows {
             let values = columns.iter().zip(&row.values).filter(|(_, value)| !value.is_empty());
+            let period = row.period(&workspace.settings.zone);
             entries.push(Entry {
                 file,
-                holder: row.holder.as_ref().map(spelt),
-                period: row.period(&workspace.settings.zone),
+                holder: row.holder.as_ref().map(|holder| spelt(holder, period)),
+                period,
                 values: values.map(|(column, value)| (column.clone(), real(value))).collect(),
                 main: roster.main_column().map(|main| columns[main].clone()),
                 row,
@@ -194,11 +206,11 @@ fn entries(workspace: &Workspace) -> (Vec<String>, Vec<Entry<'_>>) {
     (names.into_iter().map(|(_, name)| name).collect(), entries)
 }
 
-/// The data's holders by their names in lower case; `None` where several share one.
+/// The data's holders by their [`folded`] names; `None` where several share one.
 fn spellings(workspace: &Workspace, kind: HolderKind) -> Map<String, Option<&str>> {
     let mut all = Map::default();
     for name in &workspace.facets.choices[kind.dimension() as usize] {
-        all.entry(name.to_lowercase()).and_modify(|own| *own = None).or_insert(Some(name.as_str()));
+        all.entry(folded(name)).and_modify(|own| *own = None).or_insert(Some(name.as_str()));
     }
     all
 }
