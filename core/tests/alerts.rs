@@ -291,6 +291,7 @@ fn names_stay_text_in_headers_and_file_names() {
     let mut workspace =
         export(&names.iter().zip(1..).map(|(name, id)| job(id, name, "FAILED", 0, &[0.0; 4])).collect::<Vec<_>>());
     set(&mut workspace, "mail.domain", "example.org");
+    set(&mut workspace, "alerts.wasted-gpu-hours", "off");
     set(&mut workspace, "alerts.zero-util-gpu-hours.email_subject", "<NAME>\r\nBcc: x@example.net");
     let files = mail::messages(&workspace.scope(&Filter::default()), MONDAY).unwrap();
     assert_eq!(

@@ -126,12 +126,12 @@ zero-util-gpu-hours:
   admin_emails: [copy@example.org]
   email_file: zero.txt
   password: hunter2
-zero-util-gpu-hours:
+zero-util-gpu-hours-2:
   cluster: b
   max_num_jobid: 3
   report_emails: [b@example.org]
   enabled: False
-multinode-gpu-fragmentation-1:
+excessive-time-1:
   cluster: a
 ";
 
@@ -149,8 +149,9 @@ fn a_site_config_loads_as_it_is() {
     let found = diagnostics(&mut workspace);
     let names = |code, word| found.iter().any(|found| found.code == code && found.message.contains(word));
     assert!(
-        names(Code::UnsupportedAlert, "multinode-gpu-fragmentation-1")
-            && names(Code::UnsupportedParameter, "email_file"),
+        names(Code::UnsupportedAlert, "excessive-time-1")
+            && names(Code::UnsupportedParameter, "password")
+            && names(Code::MissingTemplate, "zero.txt"),
         "{found:?}"
     );
 

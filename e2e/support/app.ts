@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import path from "node:path";
-import { expect, type Locator, type Page } from "@playwright/test";
+import { expect, type Dialog, type Locator, type Page } from "@playwright/test";
 import { FILE_URL, FIXTURES } from "./paths";
 
 export const SLURM = path.join(FIXTURES, "slurm-22.05");
@@ -92,12 +92,14 @@ export class App {
   /** Tries to reload the page, and stays if it asks. */
   async asksBeforeLeaving(): Promise<boolean> {
     const asked = new Promise<boolean>((resolve) => {
-      this.page.once("dialog", (dialog) => {
+      const stay = (dialog: Dialog) => {
         void dialog.dismiss().then(() => {
           resolve(true);
         });
-      });
+      };
+      this.page.once("dialog", stay);
       this.page.once("load", () => {
+        this.page.off("dialog", stay);
         resolve(false);
       });
     });

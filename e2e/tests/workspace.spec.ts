@@ -35,7 +35,9 @@ test("a workspace is saved, reopened after a reload, and takes the next month", 
 
   await expect(page.locator("html")).toHaveAttribute("data-state", "empty");
   await app.add(march);
-  expect([await app.figure("jobs.gpu_hours"), await app.figure("jobs.gpu_cost")]).toEqual([44, 132]);
+  expect(await app.figure("jobs.gpu_hours")).toBe(44);
+  await app.show("Export");
+  await expect(page.getByText("for a GPU-hour: any model 3.")).toBeVisible();
   await expect(saveButton(page)).not.toHaveClass(/unsaved/);
   await app.add(APRIL);
   await expect(saveButton(page)).toHaveClass(/unsaved/);

@@ -91,7 +91,11 @@ impl Model {
                 && source.origin() == report.name
                 && matches!(
                     report.format,
-                    Format::Settings | Format::Pricing | Format::AlertConfig | Format::ContactLog
+                    Format::Settings
+                        | Format::Pricing
+                        | Format::AlertConfig
+                        | Format::MailTemplate
+                        | Format::ContactLog
                 )
         };
         let is_told = |source: &&Source| !before.contains(&source.id) && (is_sample || is_file && is_settings(source));

@@ -17,7 +17,7 @@ impl Draft {
     pub fn digest(person: &Person) -> Result<Draft, String> {
         let matters: Vec<&(&Outcome, &Case)> = person.drafted().collect();
         let Some(&&(first, case)) = matters.first() else {
-            return Err(person.matters[0].0.withheld().unwrap_or_default());
+            return Err(person.matters[0].0.obstacle(person.matters[0].1).unwrap_or_default());
         };
         let tags: Vec<_> = matters.iter().map(|(outcome, case)| outcome.tags_listing(case, JOBS_LISTED)).collect();
         let tag = |matter: usize, name: &str| fill(&format!("<{name}>"), &tags[matter]);
@@ -45,8 +45,11 @@ impl Draft {
             "If this is expected, or you would like a hand, please reply to this message.\n\nThank you.".to_owned(),
         );
 
-        let mut bcc: Vec<&str> =
-            matters.iter().flat_map(|(outcome, _)| outcome.rule().list("user_emails_bcc")).collect();
+        let mut bcc: Vec<&str> = matters
+            .iter()
+            .filter(|(_, case)| !case.has_no_copies)
+            .flat_map(|(outcome, _)| outcome.rule().list("user_emails_bcc"))
+            .collect();
         bcc.order();
         bcc.dedup();
         let subject = match (matters.len(), person.audience()) {

@@ -4,7 +4,7 @@ use super::{Case, Outcome, running};
 use crate::Dimension;
 use crate::contract::Table;
 use crate::format::{count, printable};
-use crate::model::{Job, JobRef, Name};
+use crate::model::{Job, JobRef};
 use crate::query::describe::describe;
 use crate::query::{By, Condition};
 use crate::render::text;
@@ -33,9 +33,9 @@ impl Draft {
         Draft {
             to: outcome.recipients(case).unwrap_or_default(),
             cc: outcome.copied(case),
-            bcc: owned(rule.list("user_emails_bcc")),
+            bcc: if case.has_no_copies { Vec::new() } else { owned(rule.list("user_emails_bcc")) },
             subject,
-            body: tidied(fill(&rule.text("email_template").replace("\r\n", "\n"), &tags)),
+            body: tidied(fill(&outcome.run.scope.settings().template(rule).replace("\r\n", "\n"), &tags)),
         }
     }
 
@@ -63,7 +63,7 @@ pub fn indented(text: &str) -> String {
     text.lines().map(|line| format!("    {line}").trim_end().to_owned()).collect::<Vec<_>>().join("\n")
 }
 
-impl Outcome<'_> {
+impl<'a> Outcome<'a> {
     /// The administrators' report as aligned plain text.
     pub fn report(&self) -> String {
         let mut report = format!("{}\n\n", self.table.title);
@@ -71,6 +71,11 @@ impl Outcome<'_> {
             report.extend([&self.silence()].into_iter().chain(&self.table.notes).map(|line| printable(line) + "\n"));
         } else {
             report += &text::table(&self.table);
+        }
+        report.extend(self.job_table.iter().map(|jobs| format!("\n{}", text::table(&jobs.excerpt(usize::MAX)))));
+        let cancel = self.scancel();
+        if !cancel.is_empty() {
+            report += &format!("\nPast the limit when the export was taken. Check before you cancel:\n{cancel}\n");
         }
         report.truncate(report.trim_end().len());
         report += "\n\n";
@@ -96,8 +101,8 @@ impl Outcome<'_> {
         lines
     }
 
-    fn names(&self, jobs: &[JobRef], name: fn(&Job) -> Name) -> Option<String> {
-        let names = jobs.iter().map(|&place| self.run.scope.text(name(&self.run.job(place))));
+    fn names(&self, jobs: &[JobRef], name: impl Fn(&Job) -> &'a str) -> Option<String> {
+        let names = jobs.iter().map(|&place| name(&self.run.job(place)));
         let names: std::collections::BTreeSet<&str> = names.filter(|name| !name.is_empty()).collect();
         (!names.is_empty()).then(|| printable(&Vec::from_iter(names).join(", ")))
     }
@@ -105,7 +110,7 @@ impl Outcome<'_> {
     fn cluster(&self, jobs: &[JobRef]) -> Option<String> {
         Some(printable(self.rule().text("cluster")))
             .filter(|name| !name.is_empty())
-            .or_else(|| self.names(jobs, |job| job.cluster))
+            .or_else(|| self.names(jobs, |job| self.run.scope.text(job.cluster)))
     }
 
     /// Those that both the rule and the filter let through.
@@ -113,12 +118,16 @@ impl Outcome<'_> {
         let (filter, listed) = (&self.run.scope.filter, self.rule().list("partitions"));
         let excluded = self.rule().list("excluded_partitions");
         let mut names = match listed.is_empty() || listed.contains(&"*") {
-            true if filter.uses(Dimension::Partition) => filter.values(Dimension::Partition).collect(),
+            true if filter.uses(Dimension::Partition) => {
+                filter.values(Dimension::Partition).map(|name| self.run.renamed(name)).collect()
+            }
             true if excluded.is_empty() => return "all".to_owned(),
             true => return printable(&format!("all except {}", excluded.join(", "))),
             false => listed,
         };
-        names.retain(|name| filter.admits(Dimension::Partition, name) && !excluded.contains(name));
+        let is_renamed = |name: &str| filter.values(Dimension::Partition).any(|own| self.run.renamed(own) == name);
+        names
+            .retain(|name| (filter.admits(Dimension::Partition, name) || is_renamed(name)) && !excluded.contains(name));
         if names.is_empty() { "none".to_owned() } else { printable(&names.join(", ")) }
     }
 
@@ -163,7 +172,7 @@ impl Outcome<'_> {
             ("START", day(run.window.map(|window| window.from))),
             ("END", day(run.window.map(|window| window.to - 1))),
             ("CLUSTER", self.cluster(&case.jobs).unwrap_or("the cluster".to_owned())),
-            ("PARTITIONS", self.names(&case.jobs, |job| job.partition).unwrap_or("all".to_owned())),
+            ("PARTITIONS", self.names(&case.jobs, |job| run.partition(job)).unwrap_or("all".to_owned())),
             ("NUM-JOBS", count(run.job_count(case))),
             ("JOBS", crate::format::plural(run.job_count(case), "job")),
             ("NUM-JOBS-DISPLAY", count(shown as f64)),

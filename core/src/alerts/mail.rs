@@ -148,7 +148,7 @@ pub(crate) fn mailto(draft: &Draft) -> String {
 
 fn notice_file(outcome: &Outcome, case: &Case, options: &Options, now: i64) -> Result<File, String> {
     let name = format!("notice-{}-{}.eml", file_name(&case.who), file_name(&outcome.rule().name));
-    outcome.withheld().map_or(Ok(()), Err)?;
+    outcome.obstacle(case).map_or(Ok(()), Err)?;
     let draft = edited(Draft::notice(outcome, case), &outcome.rule().name, &case.who, options);
     message(name, draft, &outcome.run.scope, now)
 }
@@ -170,7 +170,7 @@ fn report_file(outcome: &Outcome, now: i64) -> Result<File, String> {
 }
 
 fn message(name: String, mut draft: Draft, scope: &Scope, now: i64) -> Result<File, String> {
-    let from = scope.settings().mail_from.as_str();
+    let (from, reply_to) = (scope.settings().mail_from.as_str(), scope.settings().mail_reply_to.as_str());
     if scope.workspace.sources().iter().any(crate::Source::is_sample) {
         draft.subject.insert_str(0, "[Sample data] ");
     }
@@ -180,6 +180,9 @@ fn message(name: String, mut draft: Draft, scope: &Scope, now: i64) -> Result<Fi
     let mut message = MessageBuilder::new().date(now).message_id(format!("{id}@idletally.invalid"));
     if !from.is_empty() {
         message = message.from(from);
+    }
+    if !reply_to.is_empty() {
+        message = message.reply_to(reply_to);
     }
     if !draft.to.is_empty() {
         message = message.to(draft.to);

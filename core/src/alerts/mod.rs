@@ -13,6 +13,7 @@ pub(crate) mod mail;
 mod outcome;
 pub(crate) mod people;
 mod recipients;
+pub mod reports;
 mod run;
 pub(crate) mod running;
 pub mod summary;

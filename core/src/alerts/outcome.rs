@@ -1,10 +1,12 @@
 //! A rule applied to the data.
 
+use std::collections::BTreeSet;
+
 use super::kinds::Finder;
 use super::run::{Run, window};
 use super::{Rule, history, running};
 use crate::contract::{Action, Cell, Column, Page, Row, SubjectKind, Table, Unit, View, ViewOption};
-use crate::format::{count, plural};
+use crate::format::{count, plural, printable, shorten};
 use crate::model::{Job, JobRef, Name, Set};
 use crate::query::{AlertFigure, By, Key, Need, Quantity, Value};
 use crate::settings::alerts::Audience;
@@ -23,6 +25,10 @@ pub struct Case {
     pub unused_gpu_hours: Option<f64>,
     /// Values for the kind's own placeholders.
     pub tags: Vec<(&'static str, String)>,
+    /// Those of its jobs that the rule would have cancelled.
+    pub to_cancel: Vec<JobRef>,
+    /// Whether its notice goes without the rule's Bcc.
+    pub has_no_copies: bool,
 }
 
 /// What a kind finds: `table` has a row for each of `cases`.
@@ -36,13 +42,17 @@ pub struct Found {
     pub loss: Option<Loss>,
     /// By the key of a column that is a sum over a case's jobs, what each adds.
     pub sums: Vec<(String, Summand)>,
+    /// A row for each job of the cases, where the kind judges jobs one by one.
+    pub job_table: Option<Table>,
+    /// A parameter without which it cannot be checked.
+    pub unset: Option<String>,
 }
 
-pub type Summand = Box<dyn Fn(&Job) -> Option<f64>>;
+pub type Summand = Box<dyn Fn(JobRef, &Job) -> Option<f64>>;
 
 /// An entry of [`Found::sums`].
 pub fn summed(key: &str, summand: impl Fn(&Job) -> Option<f64> + 'static) -> (String, Summand) {
-    (key.to_owned(), Box::new(summand))
+    (key.to_owned(), Box::new(move |_, job| summand(job)))
 }
 
 pub type Loss = fn(&Job) -> Option<f64>;
@@ -68,6 +78,8 @@ pub struct Outcome<'a> {
     /// A row for each case that is reported.
     pub table: Table,
     pub cases: Vec<Case>,
+    pub job_table: Option<Table>,
+    unset: Option<String>,
     loss: Option<Loss>,
     sums: Vec<(String, Summand)>,
 }
@@ -81,6 +93,7 @@ fn find(run: &Run) -> Found {
         let users: Set<&str> = run.pool.iter().map(|&place| run.scope.text(run.scope.jobs().get(place).user)).collect();
         let chosen = table.rows.into_iter().zip(cases).filter(|(_, case)| users.contains(case.who.as_str()));
         (found.table.rows, found.cases) = chosen.unzip();
+        found.job_table.take_if(|_| found.cases.is_empty());
     }
     found
 }
@@ -109,11 +122,19 @@ impl<'a> Outcome<'a> {
         let (rule, is_of_jobs) = (run.rule, run.rule.kind.audience == Audience::Users);
         let mut needs = Finder::of(rule.kind).needs.iter().copied().chain(is_of_jobs.then_some(Need::Users));
         let lacks = needs.find(|need| !need.is_met(&run.scope));
-        let Found { mut table, cases, has_evidence, loss, sums } =
+        let Found { mut table, cases, has_evidence, loss, sums, job_table, unset } =
             if lacks.is_none() { find(&run) } else { Found::default() };
         (table.name, table.title, table.first_rows) =
             (format!("alert_{}", rule.name.replace('-', "_")), rule.title(), 10);
-        let mut outcome = Outcome { run, lacks, has_evidence, table: Table::default(), cases, loss, sums };
+        let named = |own: Table| Table {
+            name: format!("{}_jobs", table.name),
+            title: "Their jobs".to_owned(),
+            first_rows: 10,
+            ..own
+        };
+        let job_table = job_table.filter(|own| !own.rows.is_empty()).map(named);
+        let mut outcome =
+            Outcome { run, lacks, has_evidence, table: Table::default(), cases, job_table, unset, loss, sums };
 
         if !outcome.run.scope.settings().contacts.is_empty() {
             outcome.add_emails(&mut table);
@@ -125,6 +146,8 @@ impl<'a> Outcome<'a> {
                     outcome.history(case).status().key()
                 } else if case.who.is_empty() {
                     "no user"
+                } else if case.is_over && outcome.is_held() {
+                    "stopped"
                 } else if case.is_over {
                     "excluded"
                 } else {
@@ -144,7 +167,11 @@ impl<'a> Outcome<'a> {
                 plural(unreported, rule.kind.audience.noun())
             ));
         }
+        if outcome.is_held() {
+            table.notes.push(format!("Its drafts are stopped by {}.", rule.text("held_by")));
+        }
         if is_of_jobs {
+            table.notes.extend(outcome.mismatch().filter(|_| !outcome.run.pool.is_empty()));
             table.notes.extend(outcome.assumptions(undated));
         }
         outcome.table = table;
@@ -243,14 +270,43 @@ impl<'a> Outcome<'a> {
             return Some(outcome.run.whole_jobs(jobs).into_iter().map(|place| (place, 1.0)).collect());
         }
         let summand = outcome.summand(&figure.column)?;
-        Some(jobs.iter().filter_map(|&place| Some((place, summand(&outcome.run.job(place))?))).collect())
+        Some(jobs.iter().filter_map(|&place| Some((place, summand(place, &outcome.run.job(place))?))).collect())
     }
 
     pub fn is_due(&self, case: &Case) -> bool {
         let is_excluded = ["excluded_users", "excluded_namespaces"]
             .iter()
             .any(|key| self.rule().list(key).contains(&case.who.as_str()));
-        case.is_over && !is_excluded && !case.who.is_empty()
+        case.is_over && !is_excluded && !self.is_held() && !case.who.is_empty()
+    }
+
+    /// Whether its settings have something that may have spared people, and that cannot be followed.
+    pub fn is_held(&self) -> bool {
+        self.rule().is_set("held_by")
+    }
+
+    /// The lines that would cancel the jobs of those who are due.
+    pub fn scancel(&self) -> String {
+        running::scancel(&self.run.scope, &Vec::from_iter(self.due().flat_map(|case| case.to_cancel.iter().copied())))
+    }
+
+    /// A sentence, if the rule names a cluster or a partition that no loaded job has.
+    fn mismatch(&self) -> Option<String> {
+        let (run, cluster) = (&self.run, Some(self.rule().text("cluster")).filter(|own| !own.is_empty()));
+        let mismatch = |dimension: Dimension, mut wanted: Vec<&str>| {
+            let names = run.scope.facets().job_names[dimension as usize]
+                .iter()
+                .flat_map(|&name| run.scope.text(name).split_terminator(','));
+            let known: BTreeSet<&str> =
+                names.map(|name| if dimension == Dimension::Partition { run.renamed(name) } else { name }).collect();
+            wanted.retain(|name| *name != "*" && !known.is_empty() && !known.contains(name));
+            let (noun, known) = (dimension.key(), shorten(&Vec::from_iter(known).join(", "), 200));
+            (!wanted.is_empty()).then(|| {
+                printable(&format!("No job matches the {noun} “{}”. The data has: {known}.", wanted.join("”, “")))
+            })
+        };
+        mismatch(Dimension::Cluster, Vec::from_iter(cluster))
+            .or_else(|| mismatch(Dimension::Partition, self.rule().list("partitions")))
     }
 
     pub fn due(&self) -> impl Iterator<Item = &Case> {
@@ -259,8 +315,7 @@ impl<'a> Outcome<'a> {
 
     /// Those who are due, and neither paused nor excused.
     pub fn notified(&self) -> impl Iterator<Item = &Case> {
-        let is_drafted = self.withheld().is_none();
-        self.due().filter(move |case| is_drafted && self.history(case).status() == history::Status::Due)
+        self.due().filter(|case| self.obstacle(case).is_none() && self.history(case).status() == history::Status::Due)
     }
 
     pub fn case(&self, who: &str) -> Result<&Case, String> {
@@ -274,6 +329,10 @@ impl<'a> Outcome<'a> {
     pub fn silence(&self) -> String {
         match self.lacks.map(|need| need.missing(&self.run.scope)) {
             Some(columns) => format!("Not checked: it needs {columns}."),
+            None if let Some(key) = &self.unset => format!("Not checked: set its {key}."),
+            None if self.run.pool.is_empty() && self.rule().kind.audience == Audience::Users => {
+                format!("Not checked. {}", self.mismatch().unwrap_or("No job matches it in this window.".to_owned()))
+            }
             None if self.has_evidence => "Nobody is past its thresholds.".to_owned(),
             None => "Not checked: nothing that it covers was measured in this window.".to_owned(),
         }

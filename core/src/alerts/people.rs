@@ -68,7 +68,7 @@ impl Person<'_> {
 
     /// What may be drafted of their matters.
     pub fn drafted(&self) -> impl Iterator<Item = &(&Outcome<'_>, &Case)> {
-        self.matters.iter().filter(|(outcome, _)| outcome.withheld().is_none())
+        self.matters.iter().filter(|(outcome, case)| outcome.obstacle(case).is_none())
     }
 
     pub fn gets_a_message(&self) -> bool {

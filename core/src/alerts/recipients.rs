@@ -7,6 +7,7 @@ use crate::engine::bundles;
 use crate::engine::organization::Member;
 use crate::format::printable;
 use crate::import::bundle::Category;
+use crate::settings::ValueKind;
 use crate::settings::alerts::Audience;
 use crate::settings::roster::HolderKind;
 
@@ -15,9 +16,18 @@ pub const NO_DOMAIN: &str = "Set the mail domain (mail.domain, or email-domain-n
 impl Outcome<'_> {
     /// Why none of its notices may be drafted.
     pub fn withheld(&self) -> Option<String> {
+        if self.is_held() {
+            return Some(format!("The drafts of this alert are stopped by {}.", self.rule().text("held_by")));
+        }
         bundles::has_real_names_at_false_times(self.run.scope.workspace).then(|| {
             "This bundle's times are shifted, so a message would give real people false dates. Draft it from the original export.".to_owned()
         })
+    }
+
+    /// Why one may not, even without a recipient.
+    pub fn obstacle(&self, case: &Case) -> Option<String> {
+        let is_strict = self.run.scope.settings().mails_only_listed && self.rule().kind.audience == Audience::Users;
+        self.withheld().or_else(|| is_strict.then(|| self.recipients(case).err().map(str::to_owned)).flatten())
     }
 
     pub fn history(&self, case: &Case) -> History<'_> {
@@ -53,12 +63,17 @@ impl Outcome<'_> {
                 .or(listed)
                 .ok_or("Give the namespace a recipient in the alert's namespace_emails, as namespace=address.");
         }
-        if let Some(own) = listed {
+        let given = ValueKind::pairs(&scope.settings().mail_addresses).find(|pair| pair.0 == who);
+        if let Some(own) = given.map(|pair| vec![pair.1.to_owned()]).or(listed) {
             return Ok(own);
         }
         let domain = scope.settings().mail_domain.trim_start_matches('@');
         let address = match () {
             _ if who.is_empty() => return Err("These jobs name no user. Export them with the User column."),
+            _ if scope.settings().mails_only_listed => {
+                return Err("The site makes no address from a name, so there is no draft. List the address in the \
+                    organization file or in external-emails.");
+            }
             _ if who.bytes().all(|byte| byte.is_ascii_digit()) => {
                 return Err("A number is taken for a UID, which is no mailbox. Export the User column, or add the \
                     address yourself.");

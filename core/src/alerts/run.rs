@@ -8,6 +8,7 @@ use crate::groups::Groups;
 use crate::model::{Evidence, Flags, Job, JobRef, Map, Maybe, Name, Set, Steps, hostlist};
 use crate::query::job_table;
 use crate::query::{By, Condition, JobColumn, Measure};
+use crate::settings::ValueKind;
 use crate::sorting::Order;
 use crate::time::{DAY, Period};
 use crate::{Dimension, Filter, Scope};
@@ -32,8 +33,10 @@ pub struct Run<'a> {
     pub scope: Scope<'a>,
     pub rule: &'a Rule,
     pub window: Option<Period>,
-    /// The jobs of the rule's cluster and partitions, however briefly they ran.
+    /// The jobs of the rule's cluster and partitions, however briefly they ran, and running or not.
     pub pool: Vec<JobRef>,
+    /// Whether any of them has a Jobstats summary of its GPUs.
+    pub has_summaries: bool,
     /// What `pool` was selected by.
     period: Option<Period>,
     /// Where the rule judges memory, the joint peak of those of the pool whose own is less. It takes time to work out.
@@ -46,7 +49,8 @@ impl<'a> Run<'a> {
         let [partitions, no_partitions, no_qos] =
             ["partitions", "excluded_partitions", "excluded_qos"].map(|key| rule.list(key));
         let (cluster, is_any_partition) = (rule.text("cluster"), partitions.is_empty() || partitions.contains(&"*"));
-        let (takes_running, takes_gpus) = (rule.is_on("include_running_jobs"), !rule.is_on("cpu_jobs_only"));
+        let (takes_gpus, mut has_summaries) = (!rule.is_on("cpu_jobs_only"), false);
+        let renamings: Vec<_> = ValueKind::pairs(&scope.settings().partition_renamings).collect();
         let hosts =
             |list: &str| hostlist::expand(list).unwrap_or_default().into_iter().map(|host| hostlist::short_name(&host));
         let nodes: Set<String> = hosts(&rule.list("nodelist").join(",")).collect();
@@ -54,13 +58,12 @@ impl<'a> Run<'a> {
         let mut is_on_nodes = Map::<Name, bool>::default();
         let mut pool = Vec::new();
         scope.each_job(|place, job| {
-            let partition = scope.text(job.partition);
+            let partition = renamed(renamings.iter().copied(), scope.text(job.partition));
             let is_on_listed =
                 || job.node_list.is_some() && hosts(scope.text(job.node_list)).all(|host| nodes.contains(&host));
             // An export of one cluster often has no Cluster column; the report says so.
             if job.has_started()
                 && job.elapsed.get().is_some_and(|elapsed| elapsed > 0)
-                && (takes_running || job.state.is_finished())
                 && (takes_gpus || !has_gpus(job))
                 && (cluster.is_empty() || job.cluster.is_none() || scope.text(job.cluster) == cluster)
                 && (is_any_partition || job.partition.is_none() || partitions.contains(&partition))
@@ -69,11 +72,14 @@ impl<'a> Run<'a> {
                 && (is_any_node || *is_on_nodes.entry(job.node_list).or_insert_with(is_on_listed))
             {
                 pool.push(place);
+                has_summaries |= job.evidence == Evidence::Jobstats;
             }
         });
-        let judges_memory = rule.limit("tb_hours_threshold").or(rule.limit("cpu_mem_usage_per_gpu")).is_some();
+        let judges_memory = ["tb_hours_threshold", "cpu_mem_usage_per_gpu", "mem_eff_thres", "safety_fraction"]
+            .iter()
+            .any(|key| rule.limit(key).is_some());
         let (period, joint_peaks) = (scope.filter.period, Map::default());
-        let mut run = Run { scope: scope.within(None), rule, window, pool, period, joint_peaks };
+        let mut run = Run { scope: scope.within(None), rule, window, pool, has_summaries, period, joint_peaks };
         let peaks =
             run.pool.iter().filter(|_| judges_memory).map(|&place| (place, run.with_joint_memory(place).peak_memory));
         run.joint_peaks = peaks.filter(|&(place, peak)| peak.real() != run.job(place).peak_memory.real()).collect();
@@ -82,7 +88,15 @@ impl<'a> Run<'a> {
 
     /// For advice on a job that no alert found.
     pub fn without_pool(scope: &Scope<'a>, rule: &'a Rule) -> Run<'a> {
-        Run { scope: scope.clone(), rule, window: None, pool: Vec::new(), period: None, joint_peaks: Map::default() }
+        Run {
+            scope: scope.clone(),
+            rule,
+            window: None,
+            pool: Vec::new(),
+            has_summaries: false,
+            period: None,
+            joint_peaks: Map::default(),
+        }
     }
 
     /// The same run without the terms and conditions of some dimensions, if it has any.
@@ -101,6 +115,23 @@ impl<'a> Run<'a> {
     pub fn job(&self, place: JobRef) -> Job {
         let job = self.scope.jobs().get(place);
         Job { peak_memory: self.joint_peaks.get(&place).copied().unwrap_or(job.peak_memory), ..job }
+    }
+
+    /// The selection, cut to the window.
+    pub fn in_window(&self) -> Scope<'a> {
+        self.scope.within(self.period)
+    }
+
+    /// A partition's name in the rules.
+    pub fn renamed<'n>(&self, partition: &'n str) -> &'n str
+    where
+        'a: 'n,
+    {
+        renamed(ValueKind::pairs(&self.scope.settings().partition_renamings), partition)
+    }
+
+    pub fn partition(&self, job: &Job) -> &'a str {
+        self.renamed(self.scope.text(job.partition))
     }
 
     pub fn steps(&self, place: JobRef) -> Steps<'a> {
@@ -122,8 +153,13 @@ impl<'a> Run<'a> {
 
     /// Those of the pool that ran long enough and pass a test, in the order of the export.
     pub fn jobs(&self, test: impl Fn(&Job) -> bool) -> Vec<JobRef> {
-        let shortest = self.rule.number("min_run_time") * 60.0;
-        let is_kept = |job: &Job| job.elapsed.real().is_some_and(|elapsed| elapsed >= shortest) && test(job);
+        let (shortest, takes_running) =
+            (self.rule.number("min_run_time") * 60.0, self.rule.is_on("include_running_jobs"));
+        let is_kept = |job: &Job| {
+            (takes_running || job.state.is_finished())
+                && job.elapsed.real().is_some_and(|elapsed| elapsed >= shortest)
+                && test(job)
+        };
         self.pool.iter().copied().filter(|&place| is_kept(&self.job(place))).collect()
     }
 
@@ -209,6 +245,10 @@ impl<'a> Run<'a> {
         let used = sources.iter().filter(|source| jobs.iter().any(|&place| self.job(place).evidence == source.0));
         used.map(|source| source.1).collect::<Vec<_>>().join(" and ")
     }
+}
+
+fn renamed<'a>(mut renamings: impl Iterator<Item = (&'a str, &'a str)>, name: &'a str) -> &'a str {
+    renamings.find(|(old, _)| *old == name).map_or(name, |(_, new)| new)
 }
 
 pub fn has_gpus(job: &Job) -> bool {

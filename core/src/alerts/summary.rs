@@ -27,6 +27,14 @@ pub(crate) fn named<'a>(people: &'a [Person<'a>]) -> impl Iterator<Item = &'a Su
 
 /// Whom to contact, in one sentence.
 pub(crate) fn answer(outcomes: &[Outcome], people: &[Person]) -> String {
+    let whom = whom(outcomes, people);
+    match outcomes.iter().filter(|outcome| outcome.is_held()).count() {
+        0 => whom,
+        held => format!("The drafts of {} are stopped. Apart from that: {whom}", plural(held as f64, "alert")),
+    }
+}
+
+fn whom(outcomes: &[Outcome], people: &[Person]) -> String {
     let due: Vec<&Person> = due(people).collect();
     let spared = people.len() - due.len();
     let unchecked = outcomes.iter().filter(|outcome| !outcome.has_evidence).count();
@@ -86,7 +94,9 @@ pub fn unaddressed(scope: &Scope) -> Vec<String> {
     let mut withheld = BTreeSet::new();
     for outcome in Outcome::all(scope) {
         withheld.extend(outcome.withheld().filter(|_| outcome.due().next().is_some()));
-        for (case, why) in outcome.notified().filter_map(|case| Some((case, outcome.recipients(case).err()?))) {
+        let due =
+            outcome.due().filter(|case| outcome.withheld().is_none() && outcome.history(case).status() == Status::Due);
+        for (case, why) in due.filter_map(|case| Some((case, outcome.recipients(case).err()?))) {
             reasons.entry(why).insert(printable(&case.who));
         }
     }
@@ -150,5 +160,7 @@ fn alert(outcome: &Outcome) -> Value {
         "rows": rows.collect::<Vec<_>>(),
         "due": outcome.due().map(|case| &case.who).collect::<Vec<_>>(),
         "notes": table.notes,
+        "job_rows": outcome.job_table.as_ref().map(|jobs| render::json::table(jobs)["rows"].take()),
+        "scancel": Vec::from_iter(outcome.scancel().lines()),
     })
 }

@@ -300,6 +300,12 @@ impl Record<'_> {
         for (key, total) in totals.into_iter().filter_map(|(key, total)| Some((key, total?))) {
             nodes.values_mut().for_each(|node| node[key] = (total / count).into());
         }
+        // But those that did nothing get none of the time.
+        let unused = job.unused_nodes.real().filter(|&unused| unused > 0.0 && unused < count);
+        if let Some((unused, seconds)) = unused.zip(totals[0].1) {
+            let part = |place: usize| if (place as f64) < unused { 0.0 } else { seconds / (count - unused) };
+            nodes.values_mut().enumerate().for_each(|(place, node)| node["total_time"] = part(place).into());
+        }
         json!({ "nodes": nodes, "total_time": job.elapsed.get(), "gpus": job.gpus.get() })
     }
 }

@@ -64,6 +64,7 @@ pub enum Format {
     Workspace,
     ContactLog,
     ViolationLog,
+    MailTemplate,
 }
 
 impl Format {
@@ -89,6 +90,7 @@ impl Format {
             Format::Pricing => "prices",
             Format::Settings => "settings",
             Format::AlertConfig => "alert configuration",
+            Format::MailTemplate => "text of a notice",
             Format::Organization => "organization",
             Format::Associations => "sacctmgr show assoc",
             Format::Manifest => "bundle manifest",

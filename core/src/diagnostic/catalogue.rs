@@ -227,12 +227,24 @@ catalogue! {
     // Settings.
     Unpriced, Warning, "There is no price for {}, so totals that include it have no cost.",
         "Add it or a default under gpu_hour, in Settings or pricing.yaml.";
-    UnsupportedAlert, Warning, "These alerts are not available and were passed over: {}.", "";
+    UnsupportedAlert, Warning, "{} is no alert that takes settings, and was passed over.",
+        "Reports are asked for with --report, and excessive-time needs -cpu or -gpu.";
     UnknownAlert, Warning, "{} is not the name of an alert, and nothing under it was read.",
         "Check its spelling against the alerts in docs/alerts.md.";
     UnknownPlaceholder, Warning, "Notices would go out with placeholders that nothing fills: {}.",
         "Remove them from the subject or the template, or use those in docs/alerts.md.";
     UnsupportedParameter, Warning, "The alert parameter {} is not used here.", "";
+    RepeatedKey, Warning, "{} is given again further down, and only the last holds.", "Give each alert a name of its own.";
+    UnusedKeys, Warning, "These keys are not used here: {}.", "";
+    UnusedTiming, Warning, "These keys say when mail may go out, and are not used here: {}.",
+        "idletally drafts whenever it is run, so send its drafts only on the days that you mean to.";
+    NoDirectory, Warning, "email-method asks for addresses from a directory, which idletally cannot reach.",
+        "Only people with an address in external-emails or in the organization file get a draft.";
+    MissingTemplate, Warning, "The email_file {} is not loaded, so the built-in text stands in for it.",
+        "Load that file too. idletally alerts --config looks for it by itself.";
+    AlertHeld, Warning, "No notice is drafted, as {} cannot be followed and may be meant to spare someone.",
+        "Correct it: exclusions are lists under excluded_users, excluded_qos or excluded_partitions, and all \
+         partitions are \"*\".";
 
     // The window.
     StrayRecord, Info,

@@ -168,10 +168,21 @@ impl Workspace {
     /// The value is taken as typed into a form: `1,50` is 1.50, and an error names the field's label.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
         let change = self.settings.enter(change)?;
-        self.is_fresh &=
-            ["alert", "mail", "budget", "reclaim", "queue", "capacity", "questions", "contacts", "days_between"]
-                .iter()
-                .any(|light| change.key.starts_with(light));
+        self.is_fresh &= [
+            "alert",
+            "mail",
+            "budget",
+            "reclaim",
+            "queue",
+            "capacity",
+            "questions",
+            "templates",
+            "partition_r",
+            "contacts",
+            "days_between",
+        ]
+        .iter()
+        .any(|light| change.key.starts_with(light));
         if change.key.starts_with("capacity") {
             self.waits = Default::default();
         }
@@ -232,7 +243,7 @@ impl Workspace {
 
     pub(crate) fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         let about_all = self.notes.iter().chain(self.fleet.notes.iter()).cloned();
-        let wording = self.settings.alerts.iter().filter_map(crate::settings::alerts::placeholders::unknown);
+        let wording = self.settings.alerts.iter().flat_map(|rule| self.settings.warnings(rule));
         // The Overview shows the last warnings first.
         let mixture = crate::engine::bundles::mixture(self);
         wording.chain(self.sources.iter().flat_map(Source::diagnostics)).chain(about_all).chain(mixture)

@@ -20,6 +20,7 @@ pub fn read_text(name: &str, input: &mut dyn Read, options: &ReadOptions, sink: 
 pub enum Syntax {
     Blank,
     Yaml,
+    Template,
     Json,
     Dmon,
     PrometheusText,
@@ -40,6 +41,7 @@ pub fn syntax(head: &[u8]) -> Syntax {
     match () {
         _ if head.is_empty() => Syntax::Blank,
         _ if settings::is_yaml(&unpasted(&start)) => Syntax::Yaml,
+        _ if settings::templates::is_template(&start) => Syntax::Template,
         _ if json::is_json(head) => Syntax::Json,
         _ if telemetry::dmon::is_dmon(&start) => Syntax::Dmon,
         _ if telemetry::text::is_prometheus_text(&start) => Syntax::PrometheusText,
@@ -119,6 +121,10 @@ fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, 
             let text = stream.into_text(limits::YAML_BYTES, "a YAML file")?;
             let (format, changes) = settings::read_yaml(&unpasted(&text), &mut report.diagnostics)?;
             (format, Document::Settings(changes))
+        }
+        Syntax::Template => {
+            let text = stream.into_text(limits::YAML_BYTES, "a template")?;
+            (Format::MailTemplate, Document::Settings(vec![settings::templates::keeping(&report.name, &text)]))
         }
         Syntax::Sreport => {
             let text = whole_lines(&mut stream, "a report", capacity::sreport_ending, report)?;

@@ -79,6 +79,8 @@ record! {
     gpus: Maybe<u32>,
     requested_gpus: Maybe<u32>,
     nodes: Maybe<u32>,
+    /// Those for which Jobstats has a CPU time of zero.
+    unused_nodes: Maybe<u32>,
     memory: Maybe<f32>,
     peak_memory: Maybe<f32>,
     cpu_seconds_used: Maybe<f32>,

@@ -45,6 +45,12 @@ impl ValueKind {
     pub(crate) fn items(list: &str) -> impl Iterator<Item = &str> {
         list.split(',').map(str::trim).filter(|item| !item.is_empty())
     }
+
+    /// The items of the form `name=value`.
+    pub(crate) fn pairs(list: &str) -> impl Iterator<Item = (&str, &str)> {
+        let pairs = Self::items(list).filter_map(|item| item.split_once('=')).map(|(a, b)| (a.trim(), b.trim()));
+        pairs.filter(|(name, value)| !name.is_empty() && !value.is_empty())
+    }
 }
 
 fn is_named_address(pair: &str) -> bool {
@@ -202,6 +208,22 @@ pub const FIELDS: &[Field] = &[
                 .ok_or_else(|| "a whole number from 0 to 3650".to_owned())
         },
     },
+    text!("mail.reply_to", "Replies go to", mail_reply_to, "a mail address", crate::address::is_address),
+    text!(
+        "mail.addresses",
+        "Other addresses (user=address)",
+        mail_addresses,
+        "pairs such as ann=ann@example.org",
+        |text| { ValueKind::items(text).all(is_named_address) }
+    ),
+    switch!("mail.only_listed", "Make no address from the domain", mails_only_listed),
+    text!(
+        "partition_renamings",
+        "Partitions as alerts name them (old=new)",
+        partition_renamings,
+        "pairs such as datascience=ds",
+        |text| { ValueKind::items(text).count() == ValueKind::pairs(text).count() }
+    ),
     number!("alert_days", "Last days", Amount, alert_days),
     text!("window.from", "Complete from", window_from, "a date such as 2026-03-01", is_time),
     text!("window.to", "Up to, not including", window_to, "a date such as 2026-04-01", is_time),

@@ -1,8 +1,8 @@
 //! The three YAML files: our settings, pricing.yaml, and Job Defense Shield's config.yaml.
 
-use super::alerts;
 use super::yaml::{self, Node, Value};
 use super::{ALERT_PREFIX, CAPACITY_PREFIX, COLLECTIONS, Change, FIELDS, PRICE_PREFIX, QUESTION_PREFIX, Settings};
+use super::{TEMPLATE_PREFIX, alerts, shield};
 use crate::contract::Format;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::format::shorten;
@@ -11,34 +11,11 @@ use crate::sorting::Order;
 
 const VERSION: u32 = 1;
 const PRICING_KEYS: [&str; 5] = ["currency", "gpu_hour", "cpu_hour", "kwh", "example"];
-/// Site-wide keys of a Job Defense Shield file. All others, passwords among them, are never read.
-const SHIELD_KEYS: [(&str, &str); 3] =
-    [("email-domain-name", "mail.domain"), ("email-domain", "mail.domain"), ("sender", "mail.from")];
-
-fn is_of_server(key: &str) -> bool {
-    ["smtp-", "ldap-"].iter().any(|prefix| key.starts_with(prefix))
-}
-
-fn is_shield_key(key: &str) -> bool {
-    // A file that is not recognized has its first line quoted, and a server's keys may be passwords.
-    is_of_server(key)
-        || alerts::is_alert_name(key)
-        || SHIELD_KEYS.iter().any(|known| known.0 == key)
-        || key == "jobstats-module-path"
-}
+/// Keys that a file has only where they are set, so that it still opens in the releases that do not know them.
+const LATER_KEYS: [&str; 4] = ["mail.reply_to", "mail.addresses", "mail.only_listed", "partition_renamings"];
 
 fn is_settings_key(key: &str) -> bool {
     COLLECTIONS.contains(&key) || FIELDS.iter().any(|field| field.key.split('.').next() == Some(key))
-}
-
-/// Whether a top-level entry of a Job Defense Shield file was meant as an alert. Its site-wide keys hold plain values.
-fn looks_like_alert(key: &str, node: &Node) -> bool {
-    let starts_like_one =
-        || alerts::KINDS.iter().any(|kind| kind.name.split('-').next() == key.split(['-', '_']).next());
-    match node.text() {
-        None => !is_of_server(key) && key != "partition-renamings",
-        Some(text) => text.is_empty() && starts_like_one(),
-    }
 }
 
 /// Keys of ours would be passed over among Job Defense Shield's.
@@ -56,7 +33,7 @@ pub fn is_yaml(head: &str) -> bool {
     let keys = lines.map_while(|line| Some(line.split_once(':')?.0.trim_end_matches([' ', '"', '\'']).to_lowercase()));
     let is_json = head.starts_with('{');
     let is_known =
-        |key: &str| PRICING_KEYS[..4].contains(&key) || (!is_json && (is_shield_key(key) || is_settings_key(key)));
+        |key: &str| PRICING_KEYS[..4].contains(&key) || (!is_json && (shield::is_key(key) || is_settings_key(key)));
     let mut keys = keys
         .take(if is_json { 2 } else { 1000 })
         .take_while(|key| key.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c)));
@@ -72,9 +49,9 @@ pub fn read_yaml(text: &str, diagnostics: &mut Diagnostics) -> Result<(Format, V
     let mut reader = Reader { trial: Settings::default(), changes: Vec::new(), seen: Set::default() };
     if root.entries().is_empty() {
         return Err(Code::InvalidSettings.refuse_at(root.line, "Lines of the form “key: value” are expected"));
-    } else if let Some((key, _)) = root.entries().iter().find(|entry| is_shield_key(&entry.0)) {
+    } else if let Some((key, _)) = root.entries().iter().find(|entry| shield::is_key(&entry.0)) {
         refuse_mixture(&root, key)?;
-        reader.shield(&root, diagnostics)?;
+        shield::read(&mut reader, &root, diagnostics)?;
         return Ok((Format::AlertConfig, reader.changes));
     }
     let is_pricing = has(&|key| PRICING_KEYS.contains(&&*key.to_lowercase())) && !has(&is_settings_key);
@@ -95,14 +72,18 @@ pub fn read_yaml(text: &str, diagnostics: &mut Diagnostics) -> Result<(Format, V
     Ok((if is_pricing { Format::Pricing } else { Format::Settings }, reader.changes))
 }
 
-struct Reader {
+pub(super) struct Reader {
     trial: Settings,
     changes: Vec<Change>,
     seen: Set<String>,
 }
 
 impl Reader {
-    fn change(&mut self, key: &str, value: &str, line: u64) -> Result<(), Refusal> {
+    pub fn has(&self, key: &str) -> bool {
+        self.seen.contains(&key.to_lowercase())
+    }
+
+    pub fn change(&mut self, key: &str, value: &str, line: u64) -> Result<(), Refusal> {
         let change = Change::new(key, value);
         if !self.seen.insert(key.to_lowercase()) {
             return Err(Code::InvalidSettings.refuse_at(line, &format!("{key} is given twice")));
@@ -136,53 +117,14 @@ impl Reader {
         }
         node.entries().iter().try_for_each(|(name, child)| self.walk(&format!("{key}.{name}"), child))
     }
-
-    fn shield(&mut self, root: &Node, diagnostics: &mut Diagnostics) -> Result<(), Refusal> {
-        if root.entries().iter().any(|entry| alerts::is_alert_name(&entry.0)) {
-            self.change("alerts", "", 0)?;
-        }
-        let mut lacking = Vec::new();
-        let site_recipients = root.entries().iter().find(|entry| entry.0 == "report-emails");
-        for (key, node) in root.entries() {
-            if let Some((_, ours)) = SHIELD_KEYS.iter().find(|known| known.0 == key) {
-                // A sender may be written as "Name <address>".
-                let text = node.text().unwrap_or_default();
-                self.change(ours, text.rsplit('<').next().unwrap_or_default().trim_end_matches('>'), node.line)?;
-            } else if let Some(kind) = alerts::kind_of(key) {
-                // Its documentation repeats one name for several clusters.
-                let names =
-                    (1..=alerts::MOST_RULES).map(|copy| if copy == 1 { key.clone() } else { format!("{key}-{copy}") });
-                let mut names = names.map(|name| format!("{ALERT_PREFIX}{}", name.replace('.', "-")));
-                let rule = names.find(|rule| !self.seen.contains(&rule.to_lowercase())).unwrap_or_default();
-                self.change(&rule, "imported", node.line)?;
-                for (name, child) in node.entries() {
-                    match kind.parameter(name).zip(child.text()) {
-                        Some((_, text)) => self.change(&format!("{rule}.{name}"), &text, child.line)?,
-                        None => diagnostics.note(Code::UnsupportedParameter, &shorten(name, 40), child.line, ""),
-                    }
-                }
-                let has_recipients = node.entries().iter().any(|entry| entry.0 == "report_emails");
-                if let Some((_, list)) = site_recipients.filter(|_| !has_recipients) {
-                    self.change(&format!("{rule}.report_emails"), &list.text().unwrap_or_default(), list.line)?;
-                }
-            } else if alerts::is_alert_name(key) {
-                lacking.push(key.as_str());
-            } else if looks_like_alert(key, node) {
-                diagnostics.note(Code::UnknownAlert, &shorten(key, 60), node.line, "");
-            }
-        }
-        if !lacking.is_empty() {
-            diagnostics.state(Code::UnsupportedAlert, &lacking.join(", "));
-        }
-        Ok(())
-    }
 }
 
 /// The settings as a file that [`read_yaml`] reads back whole.
 pub fn write_yaml(settings: &Settings) -> String {
     let path = |key: &'_ str| -> Vec<String> {
-        let prefix =
-            [PRICE_PREFIX, CAPACITY_PREFIX, QUESTION_PREFIX].into_iter().find(|prefix| key.starts_with(prefix));
+        let prefix = [PRICE_PREFIX, CAPACITY_PREFIX, QUESTION_PREFIX, TEMPLATE_PREFIX]
+            .into_iter()
+            .find(|prefix| key.starts_with(prefix));
         match prefix {
             Some(prefix) => prefix.split_terminator('.').chain([&key[prefix.len()..]]).map(str::to_owned).collect(),
             None => key.split('.').map(str::to_owned).collect(),
@@ -192,6 +134,8 @@ pub fn write_yaml(settings: &Settings) -> String {
         settings.as_changes().into_iter().map(|change| (path(&change.key), change.value)).collect();
     // Without the key, a file still opens in the releases that do not know it.
     changes.retain(|(path, _)| path[0] != "questions" || !settings.questions.is_empty());
+    changes.retain(|(path, _)| path[0] != "templates" || !settings.templates.is_empty());
+    changes.retain(|(path, value)| !LATER_KEYS.contains(&&*path.join(".")) || !["", "false"].contains(&&**value));
     changes.order_by_key(|(path, _)| {
         FIELDS.iter().position(|field| field.key.starts_with(&path[0])).unwrap_or(100 - path[0].len())
     });

@@ -7,6 +7,8 @@ mod files;
 mod pricing;
 pub(crate) mod questions;
 pub(crate) mod roster;
+mod shield;
+pub(crate) mod templates;
 pub(crate) mod typed;
 mod yaml;
 
@@ -15,6 +17,7 @@ pub use fields::{FIELDS, Field, ValueKind};
 pub use files::{is_yaml, read_yaml, write_yaml};
 pub use pricing::Pricing;
 pub use questions::Question;
+pub use templates::LONGEST_TEMPLATE;
 
 use self::alerts::Rule;
 pub use crate::contract::Change;
@@ -58,6 +61,16 @@ pub struct Settings {
     pub window_to: String,
     /// Those saved in Explore.
     pub questions: Vec<Question>,
+    /// Where answers to notices go.
+    pub mail_reply_to: String,
+    /// A list of `user=address`, which outranks every other address.
+    pub mail_addresses: String,
+    /// Whether no address is made from the domain, as at a site that looks them up in a directory.
+    pub mails_only_listed: bool,
+    /// A list of `old=new`. Alerts know a partition by its new name.
+    pub partition_renamings: String,
+    /// The texts of notices, by the names of their files.
+    pub templates: std::collections::BTreeMap<String, String>,
     /// Calendar days for which a person gets no further message.
     pub days_between_emails: f64,
     /// Whether a second message also goes to the manager that the organization names.
@@ -96,6 +109,11 @@ impl Default for Settings {
             window_from: String::new(),
             window_to: String::new(),
             questions: Vec::new(),
+            mail_reply_to: String::new(),
+            mail_addresses: String::new(),
+            mails_only_listed: false,
+            partition_renamings: String::new(),
+            templates: Default::default(),
             days_between_emails: 7.0,
             copies_manager: false,
             contacts: contacts::Log::new(),
@@ -106,9 +124,10 @@ impl Default for Settings {
 pub(crate) const PRICE_PREFIX: &str = "pricing.gpu_hour.";
 pub(crate) const CAPACITY_PREFIX: &str = "capacity.";
 pub(crate) const ALERT_PREFIX: &str = "alerts.";
+const TEMPLATE_PREFIX: &str = "templates.";
 const QUESTION_PREFIX: &str = "questions.";
 /// The keys that an empty value empties, and that a file replaces whole.
-const COLLECTIONS: [&str; 4] = ["pricing", "capacity", "alerts", "questions"];
+const COLLECTIONS: [&str; 5] = ["pricing", "capacity", "alerts", "questions", "templates"];
 
 /// Words a refusal, from the key and what was expected of its value.
 type Wording<'a> = &'a dyn Fn(&str, String) -> String;
@@ -133,6 +152,7 @@ impl Settings {
             contacts::ADD | contacts::REMOVE => contacts::apply(&mut self.contacts, key == contacts::ADD, value)?,
             "capacity" => self.capacity.clear(),
             "questions" => self.questions.clear(),
+            "templates" => self.templates.clear(),
             "alerts" => self.alerts = if value == "default" { alerts::default_rules() } else { Vec::new() },
             _ => {
                 if let Some(model) = key.strip_prefix(PRICE_PREFIX) {
@@ -143,6 +163,10 @@ impl Settings {
                     return alerts::change_rule_with(&mut self.alerts, rest, value, refusal);
                 } else if let Some(name) = key.strip_prefix(QUESTION_PREFIX) {
                     return questions::change(&mut self.questions, name, value);
+                } else if let Some(name) = key.strip_prefix(TEMPLATE_PREFIX).filter(|name| !name.is_empty()) {
+                    self.templates.insert(name.to_owned(), value.to_owned());
+                    self.templates.retain(|_, text| !text.is_empty());
+                    return Ok(());
                 }
                 let field =
                     FIELDS.iter().find(|field| field.key == key).ok_or_else(|| format!("{key} is not a setting"))?;
@@ -164,6 +188,7 @@ impl Settings {
         }
         changes.extend(self.alerts.iter().flat_map(Rule::as_changes));
         changes.extend(self.questions.iter().map(Question::saving));
+        changes.extend(self.templates.iter().map(|(name, text)| templates::keeping(name, text)));
         changes
     }
 }

@@ -73,6 +73,11 @@ impl Settings {
         if matches!(kind, ValueKind::Ratio | ValueKind::Percent | ValueKind::Amount) {
             change.value = plain_number(&typed).map_err(|why| format!("{label}: {why}"))?;
         }
+        let parameter = change.key.strip_prefix(ALERT_PREFIX).and_then(|rest| rest.split_once('.'));
+        if let Some((name, key)) = parameter.filter(|_| typed.is_empty()) {
+            let rule = self.alerts.iter().find(|rule| rule.name.to_lowercase() == name.to_lowercase());
+            rule.and_then(|rule| rule.starting_value(key)).unwrap_or_default().clone_into(&mut change.value);
+        }
         if let Some(step) = seconds(&typed).filter(|_| change.key == "step_seconds") {
             change.value = step.to_string();
         }

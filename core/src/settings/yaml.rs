@@ -97,16 +97,19 @@ pub fn parse(text: &str) -> Result<Node, Refusal> {
     root.ok_or_else(|| Code::EmptyFile.refuse(""))
 }
 
-/// Entries take the line of their key. Those merged in with `<<` come first, so that the map's own win.
+/// Entries take the line of their key. The map's own win over those merged in with `<<`, and of these the first.
 fn pair_up(items: Vec<Node>) -> Result<Vec<(String, Node)>, Refusal> {
     let (mut merged, mut own, mut items) = (Vec::new(), Vec::new(), items.into_iter());
     while let Some((key, value)) = items.next().zip(items.next()) {
         match key.text().ok_or_else(|| Code::InvalidSettings.refuse_at(key.line, "A key must be text"))? {
-            name if name == "<<" => merged.extend_from_slice(value.entries()),
+            name if name == "<<" => match &value.value {
+                Value::List(maps) => maps.iter().for_each(|map| merged.extend_from_slice(map.entries())),
+                _ => merged.extend_from_slice(value.entries()),
+            },
             name => own.push((name, Node { line: key.line, ..value })),
         }
     }
-    let names: crate::model::Set<&String> = own.iter().map(|entry| &entry.0).collect();
-    merged.retain(|entry| !names.contains(&entry.0));
+    let mut names: crate::model::Set<String> = own.iter().map(|entry| entry.0.clone()).collect();
+    merged.retain(|entry| names.insert(entry.0.clone()));
     Ok(merged.into_iter().chain(own).collect())
 }

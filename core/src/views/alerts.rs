@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use super::Builder;
 use crate::alerts::mail;
 use crate::alerts::people::{Person, people};
-use crate::alerts::{Draft, Outcome, running, summary, window};
+use crate::alerts::{Draft, Outcome, reports, running, summary, window};
 use crate::contract::{Action, Block, Button, Download, Input, Page, Purpose, Table, Unit};
-use crate::diagnostic::Severity;
+use crate::diagnostic::{Code, Severity};
 use crate::engine::bundles;
 use crate::query::JobColumn;
 use crate::query::job_table;
-use crate::settings::alerts::{KINDS, MOST_RULES, Rule, free_name, placeholders};
+use crate::settings::alerts::{KINDS, MOST_RULES, Rule, free_name};
 use crate::settings::{ALERT_PREFIX, Change};
 
 fn edit(label: &str, alert: &str) -> Button {
@@ -30,6 +30,8 @@ pub fn frame(page: &mut Builder, outcomes: &[Outcome], people: &[Person]) {
     let withheld: BTreeSet<String> =
         outcomes.iter().filter(|own| own.due().next().is_some()).filter_map(Outcome::withheld).collect();
     withheld.into_iter().for_each(|why| page.notice(Severity::Warning, why, "", Vec::new()));
+    let warnings = outcomes.iter().flat_map(|outcome| scope.settings().warnings(outcome.rule()));
+    warnings.filter(|own| own.code == Code::AlertHeld).for_each(|warning| page.diagnostic(&warning));
     bundles::mixture(scope.workspace).iter().for_each(|warning| page.diagnostic(warning));
     let span = window(scope)
         .map_or("The data has no dates, so all of it counts".to_owned(), |window| window.label(scope.zone()));
@@ -120,6 +122,12 @@ fn report(page: &mut Builder, outcome: &Outcome) {
         page.text(table.notes.join(" "));
     }
     page.table(table);
+    outcome.job_table.iter().for_each(|jobs| page.table(jobs.clone()));
+    let command = outcome.scancel();
+    if !command.is_empty() {
+        page.text("Past the limit when the export was taken. Check that they are still idle before you cancel them.");
+        page.add(Block::Code(command));
+    }
     let download = Action::Download(Download::AlertReport { alert: alert.clone() });
     page.buttons([
         Button::new("Copy report", Action::Copy(outcome.report())),
@@ -130,33 +138,57 @@ fn report(page: &mut Builder, outcome: &Outcome) {
 
 /// The form of one alert. Any other name gives the list of them all.
 pub fn form(page: &mut Builder, alert: &str) {
-    let Some(rule) = page.scope.settings().alerts.iter().find(|rule| rule.name == alert) else { return list(page) };
+    let settings = page.scope.settings();
+    let Some(rule) = settings.alerts.iter().find(|rule| rule.name == alert) else { return list(page) };
     page.section("alert-form", &rule.title());
     page.text(rule.kind.purpose);
+    keeping(page);
     for (title, parameters) in rule.kind.groups() {
         if !title.is_empty() {
             page.section(&format!("alert-form-{}", title.to_lowercase()), title);
         }
         for parameter in parameters {
-            page.custom_setting(&rule.key(parameter.key), parameter.label, rule.text(parameter.key), parameter.kind);
+            let text =
+                if parameter.key == "email_template" { settings.template(rule) } else { rule.text(parameter.key) };
+            page.custom_setting(&rule.key(parameter.key), parameter.label, text, parameter.kind);
         }
     }
     page.text("Job Defense Shield's placeholders work in the subject and the template, such as <GREETING>, <DAYS>, <CLUSTER>, <TABLE> and <JOBSTATS>. Clear a field to restore its default.");
-    placeholders::unknown(rule).iter().for_each(|warning| page.diagnostic(warning));
+    settings.warnings(rule).iter().for_each(|warning| page.diagnostic(warning));
     let remove = Action::Set(Change::new(format!("{ALERT_PREFIX}{alert}"), ""));
     page.buttons([edit("All alerts", ""), Button::new("Remove this alert", remove)]);
+}
+
+fn keeping(page: &mut Builder) {
+    page.text("Changes apply at once. To keep them, save the settings, or the whole workspace with Save at the top.");
+    page.buttons([Button::new("Save settings", Action::Download(Download::Settings))]);
+}
+
+/// The tables of Job Defense Shield's six reports.
+pub fn reports(page: &mut Builder) {
+    let scope = page.scope;
+    page.section("reports", "");
+    page.text(match window(scope) {
+        Some(window) => format!("The jobs that ran in {}, each counted whole, as Job Defense Shield reports them. Other views cut jobs at the period, and weigh a MIG slice by its share.", window.label(scope.zone())),
+        None => "All loaded jobs, as Job Defense Shield reports them.".to_owned(),
+    });
+    reports::NAMES.iter().flat_map(|name| reports::tables(scope, name)).for_each(|table| page.table(table));
 }
 
 fn list(page: &mut Builder) {
     let rules = &page.scope.settings().alerts;
     page.section("alert-list", "Set up alerts");
-    page.text("Open an alert to edit it, or drop your Job Defense Shield config.yaml on the page.");
+    page.text("Open an alert to edit it, or drop your Job Defense Shield config.yaml on the page, with the files of its notices.");
+    keeping(page);
     let mut table = Table::of("alert_rules", "", rules);
     table.column("alert", "Alert", Unit::Text, Rule::title);
     table.column("enabled", "Enabled", Unit::Text, |rule| if rule.is_on("enabled") { "yes" } else { "no" });
     page.table(table.link(open_form).first_rows(MOST_RULES).done());
-    page.setting("mail.domain");
-    page.setting("mail.from");
+    for key in
+        ["mail.domain", "mail.from", "mail.reply_to", "mail.addresses", "mail.only_listed", "partition_renamings"]
+    {
+        page.setting(key);
+    }
     page.setting("mail.copy_manager");
     page.buttons([Button::new("Restore the built-in alerts", Action::Set(Change::new("alerts", "default")))]);
     page.section("alert-kinds", "Add an alert");
@@ -174,7 +206,7 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
         Ok(case) => case,
         Err(why) => return page.text(why),
     };
-    if let Some(why) = outcome.withheld() {
+    if let Some(why) = outcome.obstacle(case) {
         return page.notice(Severity::Warning, why, "", Vec::new());
     }
     if !outcome.notified().any(|own| own.who == who) && !who.is_empty() {
@@ -195,9 +227,7 @@ pub fn notice(page: &mut Builder, alert: &str, who: &str) {
     if let Err(remedy) = outcome.recipients(case) {
         page.notice(Severity::Info, "The draft has no recipient.", remedy, Vec::new());
     }
-    if let Some(warning) = placeholders::unknown(outcome.rule()) {
-        page.diagnostic(&warning);
-    }
+    page.scope.settings().warnings(outcome.rule()).iter().for_each(|warning| page.diagnostic(warning));
     if outcome.rule().kind.parameter("excluded_users").is_some() {
         page.setting("mail.domain");
     }

@@ -33,12 +33,11 @@ pub fn panel(page: &mut Builder) {
         Button::new("Workbook (xlsx)", Action::Download(Download::Workbook)),
     ]);
     page.section("tables", "All tables");
-    page.text("Every table, whatever is ticked, including the people who are due a notice.");
+    page.text("Every table, whatever is ticked, including the people who are due a notice. All these files hold real names: to send data outside, use Reports > Share.");
     page.buttons([
         Button::new("CSV (zip)", Action::Download(Download::all_csv())),
         Button::new("JSON", Action::Download(Download::Json)),
     ]);
     page.section("basis", "What each file states");
     about::facts(page.scope).into_iter().for_each(|(subject, text)| page.text(format!("{subject}: {text}")));
-    page.text("These files hold real names. To send data outside, use Reports > Share.");
 }

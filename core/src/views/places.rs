@@ -39,13 +39,14 @@ pub fn capacity(page: &mut Builder) {
 }
 
 pub fn contact(page: &mut Builder) {
-    let parts: [Choice<Part>; 4] = [
-        Choice::new(super::people::part, "people", "People"),
-        Choice::new(alerts::view, "alerts", "Alerts"),
-        Choice::new(super::people::follow_ups, "follow-ups", "Did it help?"),
-        Choice::new(change::view, "change", "Change"),
+    let parts: [(bool, Choice<Part>); 5] = [
+        (true, Choice::new(super::people::part, "people", "People")),
+        (true, Choice::new(alerts::view, "alerts", "Alerts")),
+        (true, Choice::new(super::people::follow_ups, "follow-ups", "Did it help?")),
+        (true, Choice::new(change::view, "change", "Change")),
+        (page.scope.has_jobs(), Choice::new(alerts::reports, "reports", "Weekly reports")),
     ];
-    page.parts(ViewOption::ContactPart, &parts);
+    offer(page, ViewOption::ContactPart, &parts);
 }
 
 pub fn reports(page: &mut Builder) {

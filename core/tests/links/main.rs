@@ -17,6 +17,13 @@ use idletally::{Dimension, Filter, Scope, Workspace};
 
 /// The columns of hours, money or counts whose cells open no rows, as `table: keys`.
 const UNLINKED: &[&str] = &[
+    // Job Defense Shield's reports take the window's jobs whole, which no link can say.
+    "report_clusters: users, cpu_hours, gpu_hours",
+    "report_partitions: users, cpu_hours, gpu_hours",
+    "report_accounts: users, cpu_hours, gpu_hours",
+    "report_members: cpu_hours, gpu_hours",
+    "report_most_jobs: jobs, cpu_jobs, gpu_jobs, cpu_hours, gpu_hours",
+    "report_most_jobs: completed, cancelled, failed, running, out_of_memory, timed_out",
     // Charges are rounded to the cent, and budgets are given.
     "tile: Total, GPUs, CPUs",
     "budgets: budget_gpu_hours, remaining_gpu_hours",

@@ -6,7 +6,8 @@ use crate::alerts::outcome::{Case, Details, Found, summed};
 use crate::alerts::run::{Run, coverage, hours, mean_and_median};
 use crate::contract::{Table, Unit};
 use crate::format::{MISSING, amount, percent};
-use crate::model::{Flags, Job, State};
+use crate::groups::Groups;
+use crate::model::{Flags, Job, JobRef, Set, State};
 use crate::query::JobColumn;
 use crate::query::Need;
 use crate::query::{rank_by, ratio};
@@ -45,22 +46,35 @@ fn find(run: &Run) -> Found {
     let jobs = run.jobs(|job| {
         job.flags.has(Flags::MEMORY_MEASURED) && job.state != State::OutOfMemory && keeps_others_out(job) == Some(true)
     });
-    let users = run.by_user(&jobs).into_iter().map(|case| {
+    let judged = |mut case: Case| {
         let (unused, given) =
             (run.sum(&case.jobs, unused), run.sum(&case.jobs, |job| tb_hours(job, job.memory.real())));
-        let (mean, median) = mean_and_median(run, &case.jobs, Job::memory_efficiency);
-        User { case, unused, overall: 1.0 - unused / given, mean, median }
-    });
-    let mut users: Vec<User> = users.collect();
-    rank_by(&mut users, |user| user.unused);
-    users.truncate(rule.most("num_top_users"));
-    for user in &mut users {
+        let ((mean, median), overall) =
+            (mean_and_median(run, &case.jobs, Job::memory_efficiency), 1.0 - unused / given);
         // Job Defense Shield compares whole TB-hours and whole percent.
         let is_within = |share: f64, key| (share * 100.0).round_ties_even() / 100.0 <= rule.number(key);
-        user.case.is_over = user.unused.round_ties_even() > rule.number("tb_hours_threshold")
-            && is_within(user.overall, "ratio_threshold")
-            && is_within(user.mean, "mean_ratio_threshold")
-            && is_within(user.median, "median_ratio_threshold");
+        case.is_over = unused.round_ties_even() > rule.number("tb_hours_threshold")
+            && is_within(overall, "ratio_threshold")
+            && is_within(mean, "mean_ratio_threshold")
+            && is_within(median, "median_ratio_threshold");
+        User { case, unused, overall, mean, median }
+    };
+    let (mut parts, is_combined) = (Groups::<&str, Vec<JobRef>>::default(), rule.is_on("combine_partitions"));
+    for &place in &jobs {
+        parts.entry(if is_combined { "" } else { run.partition(&run.job(place)) }).push(place);
+    }
+    let mut cases: Vec<User> = parts.list.iter().flat_map(|part| run.by_user(&part.1)).map(judged).collect();
+    rank_by(&mut cases, |user| user.unused);
+    cases.truncate(rule.most("num_top_users"));
+    // A user has one row: of the partitions that are past the thresholds, or else of all.
+    let over: Set<&str> = cases.iter().filter(|own| own.case.is_over).map(|own| &*own.case.who).collect();
+    let counted = cases.iter().filter(|own| own.case.is_over || !over.contains(&*own.case.who));
+    let mut counted: Vec<JobRef> = counted.flat_map(|own| own.case.jobs.iter().copied()).collect();
+    counted.sort_unstable();
+    let mut users: Vec<User> = run.by_user(&counted).into_iter().map(judged).collect();
+    rank_by(&mut users, |user| user.unused);
+    for user in &mut users {
+        user.case.is_over = over.contains(&*user.case.who);
         user.case.is_reported = user.case.is_over || rule.is_on("show_all_users");
         let node_tb_hours =
             memory.zip(run.window).map(|(memory, window)| memory / GIB_PER_TB * window.seconds() as f64 / 3600.0);
@@ -85,8 +99,8 @@ fn find(run: &Run) -> Found {
         table,
         cases: users.into_iter().map(|user| user.case).collect(),
         has_evidence: measured > 0,
-        loss: None,
         sums: vec![summed("unused_tb_hours", unused)],
+        ..Found::default()
     }
 }
 

@@ -92,8 +92,8 @@ fn find(run: &Run, hours: Hours, mode: &str) -> Found {
         table,
         cases: users.into_iter().map(|user| user.case).collect(),
         has_evidence: !jobs.is_empty(),
-        loss: None,
         sums: vec![summed(&key, hours), summed(&format!("unused_{key}"), move |job| unused(job, hours))],
+        ..Found::default()
     }
 }
 

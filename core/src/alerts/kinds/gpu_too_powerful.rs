@@ -38,6 +38,7 @@ fn find(run: &Run) -> Found {
     let jobs = run.jobs(|job| {
         is_measured(job)
             && job.gpu_utilization_sum > 0.0
+            && job.cpu_efficiency().is_none_or(|share| share >= 0.0005)
             && job.state != State::OutOfMemory
             && is_light(job)
             && is_whole_card(job)
@@ -68,6 +69,7 @@ fn find(run: &Run) -> Found {
         has_evidence: measured > 0,
         loss: Some(Job::gpu_hours),
         sums: vec![summed("gpu_hours", Job::gpu_hours)],
+        ..Found::default()
     }
 }
 

@@ -32,6 +32,7 @@ fn find(run: &Run) -> Found {
             is_over: reaches("gpu_hours_threshold_user"),
             unused_gpu_hours: Some(hours),
             tags: vec![("GPU-HOURS", amount(hours))],
+            ..Case::default()
         }
     });
     let outside = sum(&outside, WasteGpuHours).filter(|&hours| hours > 0.0);

@@ -28,7 +28,7 @@ pub const GPU: Finder = Finder {
             case.unused_gpu_hours = Some(run.sum(&case.jobs, unused_gpu_hours));
             case.tags.push(("HINT", hint(run, case, &mut is_session).to_owned()));
             case.tags.push(("EVIDENCE", run.gpu_sources(&case.jobs)));
-            case.tags.push(("GPU-MEM-PCT", format!("{}%", run.rule.limit("gpu_mem_eff_pct").unwrap_or(100.0))));
+            case.tags.push(("GPU-MEM-PCT", run.rule.limit("gpu_mem_eff_pct").unwrap_or(100.0).to_string()));
         }
         found
     },
@@ -122,8 +122,7 @@ fn find(run: &Run, jobs: &[JobRef], allocated: fn(&Job) -> Option<f64>, used: Us
             && user.measured.round_ties_even() >= rule.number("absolute_thres_hours");
         user.case.is_reported = user.case.is_over || rule.is_on("show_all_users");
         let target = format!("{}%", rule.number("eff_target_pct"));
-        user.case.tags =
-            vec![("EFFICIENCY", percent(user.efficiency)), ("TARGET", target), ("RANK", ordinal(rank + 1))];
+        user.case.tags = vec![("EFFICIENCY", percent(user.efficiency)), ("TARGET", target), ("RANK", most(rank + 1))];
     }
     let table = Table::of("", "", &users)
         .column("user", "User", Unit::Text, |user| user.case.who.as_str())
@@ -137,12 +136,13 @@ fn find(run: &Run, jobs: &[JobRef], allocated: fn(&Job) -> Option<f64>, used: Us
         table,
         cases: users.into_iter().map(|user| user.case).collect(),
         has_evidence: !jobs.is_empty(),
-        loss: None,
         sums: vec![summed(unit.0, move |job| Some(used(job)?.1))],
+        ..Found::default()
     }
 }
 
-fn ordinal(number: usize) -> String {
+/// As in “you used the 2nd most hours”.
+fn most(number: usize) -> String {
     let suffix = if (11..=13).contains(&(number % 100)) { None } else { ["th", "st", "nd", "rd"].get(number % 10) };
-    format!("{number}{}", suffix.unwrap_or(&"th"))
+    if number == 1 { "the most".to_owned() } else { format!("the {number}{} most", suffix.unwrap_or(&"th")) }
 }

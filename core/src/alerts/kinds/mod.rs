@@ -1,10 +1,14 @@
 //! Finds the cases of each kind of alert that `settings::alerts` declares.
 
+mod by_job;
+mod cancel;
 mod excess_memory;
 mod excessive_time;
 mod gpu_too_powerful;
 mod idle_namespaces;
 mod low_efficiency;
+mod shapes;
+mod wasted;
 mod zero_gpu;
 
 use super::outcome::{Case, Details, Found};
@@ -31,6 +35,14 @@ impl Finder {
             KindId::ExcessiveGpuTime => &excessive_time::GPU,
             KindId::ExcessiveCpuTime => &excessive_time::CPU,
             KindId::ExcessMemory => &excess_memory::FINDER,
+            KindId::Wasted => &wasted::FINDER,
+            KindId::CancelZeroGpu => &cancel::FINDER,
+            KindId::ZeroCpu => &shapes::ZERO_CPU,
+            KindId::Serial => &shapes::SERIAL,
+            KindId::CpuFragments => &shapes::CPU_FRAGMENTS,
+            KindId::GpuFragments => &shapes::GPU_FRAGMENTS,
+            KindId::CoresPerGpu => &shapes::CORES_PER_GPU,
+            KindId::MemoryPerGpu => &shapes::MEMORY_PER_GPU,
         }
     }
 }

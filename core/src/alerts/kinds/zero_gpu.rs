@@ -39,6 +39,7 @@ fn find(run: &Run) -> Found {
         has_evidence,
         loss: Some(Job::zero_gpu_hours),
         sums: vec![summed("gpu_hours", Job::zero_gpu_hours)],
+        ..Found::default()
     }
 }
 

@@ -3,8 +3,11 @@
 use std::io::Cursor;
 use std::path::{Path, PathBuf};
 
-use idletally::alerts::{log, summary};
-use idletally::export::{about, mail};
+use idletally::alerts::{log, reports, summary};
+use idletally::export::{self, about, mail};
+use idletally::import::Document;
+use idletally::report::Table;
+use idletally::settings::{Change, LONGEST_TEMPLATE};
 use idletally::{Scope, Source, Workspace};
 
 use crate::Failure;
@@ -27,6 +30,9 @@ pub struct Arguments {
     /// Write each due notice and each report as an .eml file into this folder, which must hold none yet; nothing is sent
     #[arg(long, value_name = "DIR")]
     emails: Option<PathBuf>,
+    /// Add these of Job Defense Shield's reports
+    #[arg(long, value_name = "A,B,..", value_delimiter = ',', value_parser = reports::NAMES)]
+    report: Vec<String>,
     /// Write one message for each person, in place of a notice for each alert
     #[arg(long)]
     digest: bool,
@@ -65,6 +71,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
             .and_then(|change| workspace.change(change))
             .map_err(|why| Failure::Usage(format!("--excuse NAME=DATE: {why}")))?;
     }
+    arguments.config.iter().try_for_each(|config| read_templates(&mut workspace, config))?;
     let scope = workspace.scope(&filter);
     crate::report_diagnostics(&scope);
     files.spare(arguments.out.as_deref())?;
@@ -76,10 +83,17 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
         add_messages(&scope, folder, arguments.digest, &mut batch)?;
     }
     let judged = about::within_alert_days(&scope);
+    let tables = arguments.report.iter().flat_map(|name| reports::tables(&scope, name));
     let report = match arguments.format {
-        Format::Text => format!("{}\n{}", summary::text(&scope), about::text(&judged)),
+        Format::Text => {
+            let tables: String =
+                tables.map(|own| format!("{}\n\n{}\n", own.title, export::text::table(&shown(&own)))).collect();
+            format!("{}\n{tables}{}", summary::text(&scope), about::text(&judged))
+        }
         Format::Json => {
             let mut value = summary::json(&scope);
+            value["reports"] =
+                serde_json::Value::Object(tables.map(|own| (own.name.clone(), export::json::table(&own))).collect());
             value["basis"] = about::json(&judged);
             format!("{value:#}\n")
         }
@@ -118,6 +132,43 @@ fn read_log(workspace: &mut Workspace, path: Option<&Path>) -> Result<(), Failur
             }
             _ => {}
         }
+    }
+    Ok(())
+}
+
+/// Rankings are cut to their first rows, and the sums of usage stay whole.
+fn shown(table: &Table) -> Table {
+    table.excerpt(if table.columns.iter().any(|column| column.key == "cpu_share") {
+        usize::MAX
+    } else {
+        table.first_rows
+    })
+}
+
+/// Only the files that this configuration names, since a workspace from elsewhere could name any. One that is not found
+/// is left to the diagnostics.
+fn read_templates(workspace: &mut Workspace, config: &Path) -> Result<(), Failure> {
+    let reports = workspace.sources().iter().map(|source| &source.report);
+    let own = reports.rev().find(|report| Path::new(&report.name) == config).and_then(|own| own.document.clone());
+    let (Some(Document::Settings(changes)), Some(folder)) = (own, config.parent()) else { return Ok(()) };
+    for Change { key, value } in &changes {
+        let Some(key) = key.strip_suffix(".email_file").map(|rule| format!("{rule}.email_template")) else { continue };
+        let (given, name) = (Path::new(value), Path::new(value).file_name().unwrap_or_default());
+        // The configuration may have been copied here with its texts.
+        let places = [given.to_owned(), folder.join(given), folder.join(name), folder.join("email").join(name)];
+        let Some(path) = places.iter().find(|path| path.is_file()).filter(|_| changes.iter().all(|own| own.key != key))
+        else {
+            continue;
+        };
+        let text = std::fs::metadata(path).and_then(|own| match own.len() > LONGEST_TEMPLATE as u64 {
+            true => Err(std::io::Error::other(format!("it has over {} KiB", LONGEST_TEMPLATE >> 10))),
+            false => std::fs::read_to_string(path),
+        });
+        let refusal =
+            |why| format!("the email_file {} cannot be read: {why}. It must be a text in UTF-8.", path.display());
+        workspace
+            .change(Change::new(key, text.map_err(|why| Failure::Usage(refusal(why)))?))
+            .map_err(Failure::Usage)?;
     }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! When all the GPUs of a job were quiet together.
 
 use crate::engine::Workspace;
-use crate::engine::ledger::{Class, Doubt, Entry, UNDATED};
+use crate::engine::ledger::{Class, Doubt, Entry, Holder, UNDATED};
 use crate::fleet;
 use crate::model::{Evidence, JobRef};
 use crate::sorting::Order;
@@ -65,4 +65,38 @@ pub fn cancellings(workspace: &Workspace, after: u32) -> Vec<Cancelling> {
         }
     }
     all
+}
+
+/// How long one GPU of a job had been quiet when the job's record ends.
+#[derive(Clone, Copy, Debug)]
+pub struct Rest {
+    pub seconds: f64,
+    /// Whether telemetry has nothing else of this GPU under the job.
+    pub is_all_seen: bool,
+}
+
+/// One for each GPU whose telemetry reaches the end of the job's record. Only time with a mean below `activity` counts.
+pub fn rests(workspace: &Workspace, job: JobRef, activity: f64) -> Vec<Rest> {
+    /// A job may have taken up its work again since an older sample.
+    const STALE_MILLIS: i64 = 10 * 60_000;
+    let Some(run) = workspace.jobs.get(job).run() else { return Vec::new() };
+    let entries = workspace.ledger.entries[workspace.ledger.range_of(Holder::of_job(job))].iter();
+    let mut seen: Vec<(u32, &Entry)> = entries
+        .filter(|entry| entry.evidence == Evidence::Telemetry)
+        .filter_map(|entry| Some((workspace.fleet.spans.get(entry.span as usize)?.device, entry)))
+        .collect();
+    seen.order_by_key(|(device, entry)| (*device, -entry.to));
+    let rest = |latest_first: &[(u32, &Entry)]| {
+        let end = latest_first[0].1.to;
+        let (mut from, mut quiet) = (end, 0);
+        for (_, entry) in latest_first {
+            if entry.to < from || !is_quiet(workspace, entry) || !(0.0..activity).contains(&entry.activity.into()) {
+                break;
+            }
+            (from, quiet) = (entry.from, quiet + 1);
+        }
+        let rest = Rest { seconds: (end - from) as f64 / 1000.0, is_all_seen: quiet == latest_first.len() };
+        (end + STALE_MILLIS >= run.to * 1000).then_some(rest)
+    };
+    seen.chunk_by(|a, b| a.0 == b.0).filter_map(rest).collect()
 }

@@ -247,7 +247,12 @@ fn requested_memory(values: &mut Values, cpus: Option<u64>, nodes: Option<u64>) 
 #[inline]
 pub fn summary_may_add(payload: &[u8], job: &Job) -> bool {
     let is_known = [job.cpu_seconds_used, job.peak_memory, job.memory].iter().all(|value| value.is_known());
-    job.gpus.get() != Some(0) || !is_known || !job.cpus.is_known() || jobstats::may_list_gpus(payload)
+    let may_have_unused_nodes = job.nodes.get() > Some(1) || job.cpu_seconds_used.get() == Some(0.0);
+    job.gpus.get() != Some(0)
+        || may_have_unused_nodes
+        || !is_known
+        || !job.cpus.is_known()
+        || jobstats::may_list_gpus(payload)
 }
 
 /// A summary supplies only what the columns lack.
@@ -261,6 +266,9 @@ pub fn apply_summary(summary: &Summary, job: &mut Job, row: u16, readings: &mut 
     job.peak_memory = job.peak_memory.or(peak_memory);
     job.memory = job.memory.or(mib(summary.total(|node| node.total_memory).filter(|&bytes| bytes > 0.0)));
     job.cpus = job.cpus.or(narrow(summary.total(|node| node.cpus).map(|cpus| cpus as u64)));
+    let lists_all = job.nodes.get().is_none_or(|nodes| nodes as usize == summary.nodes.0.len());
+    let unused = summary.total(|node| node.total_time.map(|seconds| f64::from(u8::from(seconds == 0.0))));
+    job.unused_nodes = narrow(unused.filter(|_| lists_all).map(|nodes| nodes as u64));
 
     let before = readings.len();
     for (host, node) in &summary.nodes.0 {

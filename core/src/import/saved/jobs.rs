@@ -107,6 +107,7 @@ jobs! {
         gpus "gpus",
         requested_gpus "requested_gpus",
         nodes "nodes",
+        unused_nodes "unused_nodes",
         memory "memory",
         peak_memory "peak_memory",
         cpu_seconds_used "cpu_seconds",

@@ -32,6 +32,14 @@ pub(crate) enum KindId {
     ExcessiveGpuTime,
     ExcessiveCpuTime,
     ExcessMemory,
+    Wasted,
+    CancelZeroGpu,
+    ZeroCpu,
+    Serial,
+    CpuFragments,
+    GpuFragments,
+    CoresPerGpu,
+    MemoryPerGpu,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -90,25 +98,20 @@ const MAIL: &[Parameter] = &[
     Parameter::new("report_title", "Report title", Text, ""),
     Parameter::new("email_subject", "Subject", Text, ""),
     Parameter::new("email_template", "Template", LongText, ""),
+    Parameter::new("email_file", "Template's file", Text, ""),
+    Parameter::new("held_by", "Drafts are stopped by (blank: nothing)", Text, ""),
 ];
 
 const ENABLED: &[Parameter] = &[Parameter::new("enabled", "Enabled", Switch, "true")];
 
-/// Job Defense Shield's other alerts and reports.
-const LACKING: [&str; 14] = [
-    "cancel-zero-gpu-jobs",
+/// Job Defense Shield's reports, which take no settings, and an alert that it has since split in two.
+const LACKING: [&str; 7] = [
     "jobs-overview",
     "longest-queued",
     "most-cores",
     "most-gpus",
-    "multinode-cpu-fragmentation",
-    "multinode-gpu-fragmentation",
-    "serial-allocating-multiple",
-    "too-many-cores-per-gpu",
-    "too-much-cpu-mem-per-gpu",
     "usage-by-slurm-account",
     "usage-overview",
-    "zero-cpu-utilization",
     "excessive-time",
 ];
 
@@ -142,15 +145,15 @@ impl std::fmt::Debug for Kind {
 }
 
 fn is_named_after(name: &str, kind: &str) -> bool {
-    name.strip_prefix(kind).is_some_and(|suffix| suffix.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c)))
+    name.contains(kind) && name.chars().all(|c| c.is_alphanumeric() || "-_. ()".contains(c))
 }
 
-/// An alert's name is its kind's, with any suffix: `zero-util-gpu-hours-2`.
+/// An alert's name holds its kind's: `zero-util-gpu-hours-2`, `lyra-zero-util-gpu-hours`.
 pub fn kind_of(name: &str) -> Option<&'static Kind> {
     KINDS.iter().copied().find(|kind| is_named_after(name, kind.name))
 }
 
-/// Also true of the alerts that only Job Defense Shield has.
+/// Also true of the names that only Job Defense Shield has.
 pub fn is_alert_name(name: &str) -> bool {
     kind_of(name).is_some() || LACKING.iter().any(|kind| is_named_after(name, kind))
 }

@@ -37,19 +37,19 @@ pub fn fill(template: &str, tags: &[(&str, String)]) -> String {
 }
 
 /// A warning if the rule's wording has placeholders that its kind does not fill.
-pub fn unknown(rule: &Rule) -> Option<Diagnostic> {
+pub fn unknown(rule: &Rule, template: &str) -> Option<Diagnostic> {
     // Addresses and links stand in angle brackets too.
     let is_placeholder = |name: &str| {
         name.starts_with(|c: char| c.is_ascii_uppercase())
             && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || "-_".contains(c))
     };
-    let parts = ["email_subject", "email_template"].into_iter().flat_map(|key| rule.text(key).split('<').skip(1));
+    let parts = [rule.text("email_subject"), template].into_iter().flat_map(|text| text.split('<').skip(1));
     let unknown: std::collections::BTreeSet<_> = parts
         .filter_map(|part| Some(part.split_once('>')?.0))
         .filter(|name| is_placeholder(name) && !SHARED.contains(name) && !rule.kind.placeholders.contains(name))
         .map(|name| format!("<{name}>"))
         .collect();
-    (!unknown.is_empty() && rule.is_on("enabled")).then(|| {
+    (!unknown.is_empty()).then(|| {
         let names = shorten(&Vec::from_iter(unknown).join(", "), 400);
         Diagnostic::new(Code::UnknownPlaceholder, &format!("{names} in {}", rule.name))
     })

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::kinds::KINDS;
+use super::kinds::{BUILT_IN, KINDS};
 use super::{Kind, kind_of};
 use crate::format::{printable, shorten};
 use crate::settings::typed::must_be;
@@ -62,11 +62,28 @@ impl Rule {
         ValueKind::items(self.text(key)).collect()
     }
 
-    /// With its suffix, which tells it from others of its kind.
+    pub(crate) fn is_set(&self, key: &str) -> bool {
+        self.values.contains_key(key)
+    }
+
+    /// The built-in rule's value, unless this one is a site's own, which names its cluster.
+    pub(crate) fn starting_value(&self, key: &str) -> Option<&'static str> {
+        let is_built_in = self.name == self.kind.name || !self.is_set("cluster");
+        self.kind.starter.iter().find(|own| own.0 == key && is_built_in).map(|own| own.1)
+    }
+
+    /// With what tells it from others of its kind: a word in its name, or else where it applies.
     pub(crate) fn title(&self) -> String {
-        let suffix = self.name.strip_prefix(self.kind.name).unwrap_or_default().trim_start_matches(['-', '_']);
-        let title = printable(self.text("report_title"));
-        if suffix.is_empty() || title != self.kind.title { title } else { format!("{title} ({suffix})") }
+        let (title, rest) = (self.text("report_title"), self.name.replacen(self.kind.name, "", 1));
+        let (rest, partitions) = (rest.trim_matches(['-', '_']), self.list("partitions"));
+        let partitions = if partitions.contains(&"*") { String::new() } else { partitions.join(", ") };
+        let place = Vec::from_iter([self.text("cluster"), &partitions].into_iter().filter(|own| !own.is_empty()));
+        printable(&match rest.bytes().all(|byte| byte.is_ascii_digit()) {
+            _ if rest.is_empty() || title != self.kind.title => title.to_owned(),
+            true if place.is_empty() => format!("{title} (alert no. {rest})"),
+            true => format!("{title} ({})", shorten(&place.join(": "), 80)),
+            false => format!("{title} ({rest})"),
+        })
     }
 
     /// The setting that holds one of its parameters.
@@ -97,7 +114,7 @@ impl Rule {
 
 /// The alerts of a site that has set none.
 pub fn default_rules() -> Vec<Rule> {
-    KINDS.iter().map(|kind| Rule::new(kind.name, kind, kind.starter)).collect()
+    KINDS[..BUILT_IN].iter().map(|kind| Rule::new(kind.name, kind, kind.starter)).collect()
 }
 
 /// A name for one more rule of a kind.

@@ -1,7 +1,7 @@
 //! `excess-cpu-memory`: memory that was allocated and never used.
 
 use super::{Audience, JOBS_SHOWN, Kind, KindId, Parameter, SHOW_ALL, letter, top_users};
-use crate::settings::ValueKind::{Amount, Ratio};
+use crate::settings::ValueKind::{Amount, Ratio, Switch};
 
 pub const KIND: Kind = Kind {
     id: KindId::ExcessMemory,
@@ -25,6 +25,7 @@ pub const KIND: Kind = Kind {
         Parameter::new("cores_per_node", "Cores per node", Amount, ""),
         Parameter::new("mem_per_node", "Memory per node (GB)", Amount, ""),
         Parameter::new("cores_fraction", "Only jobs with at most this share of a node's cores", Ratio, ""),
+        Parameter::new("combine_partitions", "Judge the partitions together", Switch, "true"),
         top_users("15"),
         SHOW_ALL,
         JOBS_SHOWN,
