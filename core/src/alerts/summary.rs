@@ -11,7 +11,7 @@ use crate::contract::{Cell, Subject};
 use crate::format::{plural, printable};
 use crate::groups::Groups;
 use crate::model::JobRef;
-use crate::settings::alerts::Audience;
+use crate::settings::alerts::{Audience, KindId};
 use crate::{Scope, render};
 
 const NAMES_SHOWN: usize = 3;
@@ -66,6 +66,12 @@ pub(crate) fn running_jobs(scope: &Scope) -> Vec<JobRef> {
     running::at_zero(scope, &scope.selected)
 }
 
+/// The same, to be offered for cancelling. Where a site has a rule for that, its exceptions must hold.
+pub(crate) fn jobs_to_offer(scope: &Scope) -> Vec<JobRef> {
+    let is_policy = |rule: &super::Rule| matches!(rule.kind.id, KindId::CancelZeroGpu) && rule.is_on("enabled");
+    if scope.settings().alerts.iter().any(is_policy) { Vec::new() } else { running_jobs(scope) }
+}
+
 pub fn text(scope: &Scope) -> String {
     let outcomes = Outcome::all(scope);
     let filter = scope.describe().map(|filter| format!("Filter: {filter}\n"));
@@ -79,7 +85,7 @@ pub fn text(scope: &Scope) -> String {
         let table = follow_up::table(&follow_ups, noun);
         parts.push(format!("{}\n\n{}", table.title, render::text::table(&table)));
     }
-    let cancel = running::scancel(scope, &running_jobs(scope));
+    let cancel = running::scancel(scope, &jobs_to_offer(scope));
     if !cancel.is_empty() {
         parts.push(format!(
             "Still running with every GPU at 0% when the export was taken. Check before you cancel:\n{cancel}\n"

@@ -79,7 +79,7 @@ pub fn view(page: &mut Builder) {
 }
 
 pub fn still_running(page: &mut Builder) {
-    let (scope, jobs) = (page.scope, summary::running_jobs(page.scope));
+    let (scope, jobs) = (page.scope, summary::jobs_to_offer(page.scope));
     if jobs.is_empty() {
         return;
     }

@@ -148,6 +148,12 @@ fn the_same_addresses_get_the_same_words_and_the_same_jobs_are_to_be_cancelled()
 fn a_job_whose_samples_are_stale_or_whose_site_only_tries_the_rule_gets_no_scancel() {
     let (mut workspace, filter) = week();
     set(&mut workspace, "alerts.cancel-zero-gpu-jobs-1.do_not_cancel", "true");
+    // What remains is the other rule's, and no line goes round the rules.
+    let text = summary::text(&workspace.scope(&filter));
+    assert_eq!(
+        Vec::from_iter(text.lines().filter(|line| line.starts_with("scancel"))),
+        ["scancel --clusters=lyra 1530"]
+    );
     let tried = alert(&mut workspace, &filter, "cancel-zero-gpu-jobs-1");
     assert!(tried["scancel"].as_array().unwrap().is_empty() && tried["due"].as_array().unwrap().len() == 4);
 
