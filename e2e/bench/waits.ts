@@ -28,7 +28,8 @@ export async function whatIf(page: Page, input: Input): Promise<number> {
   await field.fill("32");
   const begun = performance.now();
   await field.press("Enter");
-  await page.waitForFunction('document.querySelector(".answer")?.textContent.includes("With 32 more GPUs in gpu")');
+  const isAnswered = () => page.locator(".answer", { hasText: "With 32 more GPUs in gpu" }).count();
+  await expect.poll(isAnswered, { intervals: [20], timeout: 300_000 }).toBe(1);
   return unchanged + (performance.now() - begun) / 1000;
 }
 

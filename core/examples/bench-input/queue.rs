@@ -11,7 +11,7 @@ const NODES: usize = 64;
 /// GPUs and cores.
 const NODE: [u32; 2] = [4, 48];
 const USERS: usize = 300;
-const GPUS_PER_USER: u32 = 32;
+const GPUS_PER_USER: u32 = 48;
 /// How far down the queue the scheduler looks.
 const DEPTH: usize = 40;
 

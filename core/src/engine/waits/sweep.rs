@@ -68,6 +68,8 @@ struct Sweep<'a> {
     waiters: Map<u32, Waiter>,
     pools: Vec<PoolState>,
     stale: Vec<u32>,
+    /// For each shape, the instant at which it was last tried on the floor, and what stood in its way.
+    tried: Vec<(u32, Option<Cause>)>,
     /// Of running jobs whose nodes are not known, in pools of several cells.
     loose: Map<u32, Vec<Share>>,
     shares: Vec<Share>,
@@ -84,6 +86,7 @@ pub async fn sweep(queue: &Queue, limits: &Limits, cuts: &[u32], probes: &[Probe
         levels: vec![0; limits.gauges.len()],
         watching: vec![Vec::new(); limits.gauges.len()],
         pools: vec![PoolState::default(); queue.site.pools.len()],
+        tried: vec![(u32::MAX, None); queue.shapes.len()],
         lines,
         line_numbers,
         waiters,
@@ -215,26 +218,37 @@ impl Sweep<'_> {
         Sweep::touch(&mut self.pools, &mut self.stale, &[line.pool]);
     }
 
-    /// As far as the line's own jobs decide it.
-    fn cause(&mut self, line: u32) -> Cause {
-        let line = &self.lines[line as usize];
-        let shape = &self.queue.shapes[line.shape as usize];
-        let is_held = |is_inferred: bool| {
-            line.gauges.iter().any(|&gauge| {
-                let own = &self.limits.gauges[gauge as usize];
-                own.is_inferred == is_inferred && !own.admits(self.levels[gauge as usize], shape)
-            })
-        };
-        match () {
-            _ if is_held(false) => Cause::OwnerLimit,
-            // Nothing is known of GPUs on which nothing ever ran.
-            _ if self.queue.site.pools[line.pool as usize].cells.is_empty() => Cause::Unexplained,
-            _ if self.floor.free(line.pool) < shape.asked => Cause::PoolFull,
-            _ if !self.floor.find(shape, &mut self.shares) => Cause::Stranded,
-            _ if line.has_reason => Cause::OwnerLimit,
-            _ if is_held(true) => Cause::InferredLimit,
-            _ => Cause::Unexplained,
+    /// Many lines have one shape, and differ only in their owner's limits.
+    fn obstacle(&mut self, now: u32, shape: u32, pool: u32) -> Option<Cause> {
+        let (tried, shape) = (&mut self.tried[shape as usize], &self.queue.shapes[shape as usize]);
+        if tried.0 != now {
+            let obstacle = match () {
+                // Nothing is known of GPUs on which nothing ever ran.
+                _ if self.queue.site.pools[pool as usize].cells.is_empty() => Some(Cause::Unexplained),
+                _ if self.floor.free(pool) < shape.asked => Some(Cause::PoolFull),
+                _ => (!self.floor.find(shape, &mut self.shares)).then_some(Cause::Stranded),
+            };
+            *tried = (now, obstacle);
         }
+        tried.1
+    }
+
+    /// As far as the line's own jobs decide it.
+    fn cause(&mut self, now: u32, line: u32) -> Cause {
+        let Line { shape, pool, has_reason, ref gauges, .. } = self.lines[line as usize];
+        let mut is_held = [false; 2];
+        for &gauge in gauges {
+            let own = &self.limits.gauges[gauge as usize];
+            is_held[usize::from(own.is_inferred)] |=
+                !own.admits(self.levels[gauge as usize], &self.queue.shapes[shape as usize]);
+        }
+        let with_room = match is_held {
+            [true, _] => return Cause::OwnerLimit,
+            _ if has_reason => Cause::OwnerLimit,
+            [_, true] => Cause::InferredLimit,
+            _ => Cause::Unexplained,
+        };
+        self.obstacle(now, shape, pool).unwrap_or(with_room)
     }
 
     /// Brings the lines of the pools that an instant touched up to date, and gives how many those are.
@@ -245,7 +259,7 @@ impl Sweep<'_> {
             let (mut lines, mut blocker) = (std::mem::take(&mut self.pools[pool].lines), None);
             steps += lines.len();
             lines.retain(|&number| {
-                let cause = self.cause(number);
+                let cause = self.cause(now, number);
                 let line = &mut self.lines[number as usize];
                 line.is_listed = line.oldest() != NOBODY;
                 line.set(now, cause, line.blocker);
