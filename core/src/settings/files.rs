@@ -20,7 +20,7 @@ fn is_settings_key(key: &str) -> bool {
 
 /// Keys of ours would be passed over among Job Defense Shield's.
 fn refuse_mixture(root: &Node, shield_key: &str) -> Result<(), Refusal> {
-    let is_ours = |key: &str| is_settings_key(key) || PRICING_KEYS.contains(&key);
+    let is_ours = |key: &str| is_settings_key(key) && key != shield::PAUSE || PRICING_KEYS.contains(&key);
     let Some((key, node)) = root.entries().iter().find(|entry| is_ours(&entry.0.to_lowercase())) else { return Ok(()) };
     let keys = format!("{key} is a key of idletally's, and {} of Job Defense Shield's", shorten(shield_key, 40));
     Err(Code::MixedSettings.refuse_at(node.line, &keys))

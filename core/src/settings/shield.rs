@@ -7,8 +7,11 @@ use super::{ALERT_PREFIX, ValueKind};
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::format::shorten;
 
+/// Job Defense Shield takes the pause from its command line, so its file may have this key of ours.
+pub const PAUSE: &str = "days_between_emails";
 /// Site-wide keys, with the settings that they are.
-const SETTINGS: [(&str, &str); 6] = [
+const SETTINGS: [(&str, &str); 7] = [
+    (PAUSE, PAUSE),
     ("email-domain-name", "mail.domain"),
     ("email-domain", "mail.domain"),
     ("sender", "mail.from"),
@@ -32,7 +35,7 @@ pub fn is_key(key: &str) -> bool {
     // A file that is not recognized has its first line quoted, and a server's keys may be passwords.
     is_of_server(key)
         || alerts::is_alert_name(key)
-        || SETTINGS.iter().any(|known| known.0 == key)
+        || SETTINGS.iter().any(|known| known.0 == key && key != PAUSE)
         || FOR_ALERTS.contains(&key)
         || OF_TIMING.contains(&key)
         || ["jobstats-module-path", "email-method"].contains(&key)

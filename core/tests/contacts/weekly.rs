@@ -56,6 +56,9 @@ fn the_pause_is_of_calendar_days_and_holds_for_notices_too() {
     }
     folder.write("settings.yaml", &format!("{SETTINGS}days_between_emails: 14\n"));
     assert_eq!(folder.alerts("--period 2026-W12 --log log.json").unwrap()["people"][0]["until"], "2026-03-30");
+    folder.write("config.yaml", "days_between_emails: 21\nzero-util-gpu-hours-1:\n  gpu_hours_threshold_user: 24\n");
+    let report = folder.alerts("--period 2026-W12 --log log.json --config config.yaml").unwrap();
+    assert_eq!(report["people"][0]["until"], "2026-04-06");
 }
 
 #[test]
