@@ -28,7 +28,7 @@ export async function whatIf(page: Page, input: Input): Promise<number> {
   await field.fill("32");
   const begun = performance.now();
   await field.press("Enter");
-  const isAnswered = () => page.locator(".answer", { hasText: "With 32 more GPUs in gpu" }).count();
+  const isAnswered = () => page.locator("main pre", { hasText: "--add-gpus=gpu=32" }).count();
   await expect.poll(isAnswered, { intervals: [20], timeout: 300_000 }).toBe(1);
   return unchanged + (performance.now() - begun) / 1000;
 }

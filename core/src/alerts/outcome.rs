@@ -264,6 +264,9 @@ impl<'a> Outcome<'a> {
 
     /// What each job adds to one figure. `None` if the alert no longer has it.
     pub fn parts_of(scope: &Scope, figure: &AlertFigure) -> Option<Vec<(JobRef, f64)>> {
+        if figure.alert.starts_with(super::reports::PREFIX) {
+            return super::reports::parts_of(scope, figure);
+        }
         let outcome = Outcome::named(scope, &figure.alert).ok()?;
         let jobs = &outcome.case(&figure.who).ok()?.jobs;
         if figure.column == JOBS_COLUMN {

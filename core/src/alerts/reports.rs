@@ -3,10 +3,10 @@
 use super::run::has_gpus;
 use super::window;
 use crate::Scope;
-use crate::contract::{Table, Unit};
+use crate::contract::{Action, Column, Table, Unit};
 use crate::model::{IdKind, Job, JobRef, Map, Set, State};
 use crate::query::JobColumn::{self, *};
-use crate::query::{By, Measure, Row, Value, job_table, rank_by, ratio};
+use crate::query::{AlertFigure, By, Key, Measure, Quantity, Row, Value, job_table, rank_by, ratio};
 use crate::time::DAY;
 
 /// As Job Defense Shield's flags have them.
@@ -15,13 +15,25 @@ pub const NAMES: [&str; 6] =
 
 const HOURS: [Measure; 2] = [Measure::CpuHours, Measure::RecordedGpuHours];
 const FIRST_ROWS: usize = 10;
+/// What the names of the tables start with.
+pub(super) const PREFIX: &str = "report_";
+
+type Test = fn(&Job) -> bool;
+const COUNTS: [(&str, &str, Test); 8] = [
+    ("cpu_jobs", "CPU", Job::has_no_gpu),
+    ("gpu_jobs", "GPU", |job| has_gpus(job) || job.shards > 0),
+    ("completed", "Completed", |job| job.state == State::Completed),
+    ("cancelled", "Cancelled", |job| job.state == State::Cancelled),
+    ("failed", "Failed", |job| job.state == State::Failed),
+    ("running", "Running", |job| job.state == State::Running),
+    ("out_of_memory", "Out of memory", |job| job.state == State::OutOfMemory),
+    ("timed_out", "Timed out", |job| job.state == State::Timeout),
+];
 
 /// The tables of one of the [`NAMES`]; none for any other name.
 pub fn tables(scope: &Scope, name: &str) -> Vec<Table> {
-    let in_window = scope.within(window(scope).or(scope.filter.period));
-    let jobs = &in_window.jobs_where(|job| job.has_started() && job.elapsed.get() > Some(0));
-    let whole = &scope.within(None);
-    let usage = |name, title, by: &[By]| usage(whole, jobs, name, title, by);
+    let (jobs, whole) = (&jobs_of_window(scope), &scope.within(None));
+    let usage = |name, title, by: &[By]| usage(scope, jobs, name, title, by);
     match name {
         "usage-overview" => vec![
             usage("report_clusters", "Usage by cluster", &[By::Cluster]),
@@ -40,13 +52,50 @@ pub fn tables(scope: &Scope, name: &str) -> Vec<Table> {
             let jobs = one_for_each_user(whole, jobs, |job| job.gpus.real().filter(|&gpus| gpus > 0.0));
             vec![largest(whole, &jobs, "report_most_gpus", "Most GPUs", [Gpus, Cpus, GpuUtilization])]
         }
-        "jobs-overview" => vec![jobs_overview(whole, jobs)],
+        "jobs-overview" => vec![jobs_overview(scope, jobs)],
         _ => Vec::new(),
     }
 }
 
+fn jobs_of_window(scope: &Scope) -> Vec<JobRef> {
+    scope
+        .within(window(scope).or(scope.filter.period))
+        .jobs_where(|job| job.has_started() && job.elapsed.get() > Some(0))
+}
+
+/// Opens the jobs of one cell.
+fn link(scope: &Scope, table: &str, by: &[By], row: &Row, column: &Column) -> Option<Action> {
+    let group: Vec<(By, Value)> = by.iter().copied().zip(values(row, by.len())).collect();
+    let figure =
+        AlertFigure { alert: table.to_owned(), who: serde_json::to_string(&group).ok()?, column: column.key.clone() };
+    let pins = Vec::from_iter(group.into_iter().map(|(by, value)| (Key::By(by), value)));
+    Some(scope.origin(&pins).open(&column.title, column.unit, Quantity::Alert(figure)))
+}
+
+/// What each job adds to such a cell.
+pub(super) fn parts_of(scope: &Scope, figure: &AlertFigure) -> Option<Vec<(JobRef, f64)>> {
+    let (mut by, group): (Vec<By>, Vec<Value>) =
+        serde_json::from_str::<Vec<(By, Value)>>(&figure.who).ok()?.into_iter().unzip();
+    let mut jobs = jobs_of_window(scope);
+    if let Some((.., test)) = COUNTS.iter().find(|count| count.0 == figure.column) {
+        jobs.retain(|&place| test(&scope.jobs().get(place)));
+    }
+    let measure = match figure.column.as_str() {
+        "cpu_hours" => HOURS[0],
+        "gpu_hours" => HOURS[1],
+        _ => Measure::Jobs,
+    };
+    by.push(By::Job);
+    let part = |row: &Row| match *row.value_in(group.len()) {
+        Value::Job(place) if values(row, group.len()) == group => Some((place, row.get(measure)?)),
+        _ => None,
+    };
+    Some(rows(scope, &jobs, &by, &[measure]).iter().filter_map(part).collect())
+}
+
 fn rows(scope: &Scope, jobs: &[JobRef], by: &[By], measures: &[Measure]) -> Vec<Row> {
-    by.iter().fold(scope.ask(), |question, &by| question.and(by)).among(jobs).ranked(&measures[..1]).rows(measures)
+    let whole = scope.within(None);
+    by.iter().fold(whole.ask(), |question, &by| question.and(by)).among(jobs).ranked(&measures[..1]).rows(measures)
 }
 
 fn values(row: &Row, count: usize) -> Vec<Value> {
@@ -74,6 +123,7 @@ fn usage(scope: &Scope, jobs: &[JobRef], name: &str, title: &str, by: &[By]) -> 
     for (measure, key, title) in [(HOURS[0], "cpu", "CPU-hours"), (HOURS[1], "gpu", "GPU-hours")] {
         let share = |row: &Row| ratio(row.get(measure)?, wholes.get(&values(row, outer.len()))?.get(measure)?);
         table.column(&format!("{key}_hours"), title, Unit::Amount, |row| row.get(measure));
+        table.leading(|row, column| link(scope, name, by, row, column));
         table.column(&format!("{key}_share"), "Share", Unit::Ratio, share);
     }
     table.note(outer.last().map(|by| format!("Shares are of the {}.", by.key())).unwrap_or_default()).done()
@@ -113,23 +163,13 @@ fn longest_queued(scope: &Scope) -> Table {
 }
 
 fn jobs_overview(scope: &Scope, jobs: &[JobRef]) -> Table {
-    type Test = fn(&Job) -> bool;
-    const COUNTS: [(&str, &str, Test); 8] = [
-        ("cpu_jobs", "CPU", Job::has_no_gpu),
-        ("gpu_jobs", "GPU", |job| has_gpus(job) || job.shards > 0),
-        ("completed", "Completed", |job| job.state == State::Completed),
-        ("cancelled", "Cancelled", |job| job.state == State::Cancelled),
-        ("failed", "Failed", |job| job.state == State::Failed),
-        ("running", "Running", |job| job.state == State::Running),
-        ("out_of_memory", "Out of memory", |job| job.state == State::OutOfMemory),
-        ("timed_out", "Timed out", |job| job.state == State::Timeout),
-    ];
     let by = [By::User, By::Cluster];
     let all = rows(scope, jobs, &by, &[Measure::Jobs, HOURS[0], HOURS[1]]);
     let mut table = Table::of("report_most_jobs", "Most jobs", &all);
     table.column("user", "User", Unit::Text, |row| row.value().name(scope)).link(Row::link);
     table.column("cluster", "Cluster", Unit::Text, |row| row.value_in(1).label(scope));
-    table.column("jobs", "Jobs", Unit::Count, |row| row.get(Measure::Jobs));
+    let link = |row: &Row, column: &Column| link(scope, "report_most_jobs", &by, row, column);
+    table.column("jobs", "Jobs", Unit::Count, |row| row.get(Measure::Jobs)).leading(link);
     let [knows_gpus, knows_states] =
         [crate::query::Need::GpuHours, crate::query::Need::States].map(|need| need.is_met(scope));
     for (key, title, test) in COUNTS {
@@ -139,12 +179,14 @@ fn jobs_overview(scope: &Scope, jobs: &[JobRef]) -> Table {
             .map(|row| (values(row, 2), row.or_zero(Measure::Jobs)))
             .collect();
         let is_known = if key.ends_with("_jobs") { knows_gpus } else { knows_states };
-        table.column(key, title, Unit::Count, |row| {
-            is_known.then(|| counts.get(&values(row, 2)).copied().unwrap_or(0.0))
-        });
+        table
+            .column(key, title, Unit::Count, |row| {
+                is_known.then(|| counts.get(&values(row, 2)).copied().unwrap_or(0.0))
+            })
+            .leading(link);
     }
     for (measure, key, title) in [(HOURS[0], "cpu_hours", "CPU-hours"), (HOURS[1], "gpu_hours", "GPU-hours")] {
-        table.column(key, title, Unit::Amount, |row| row.get(measure));
+        table.column(key, title, Unit::Amount, |row| row.get(measure)).leading(link);
     }
     let mut partitions = Map::<Vec<Value>, std::collections::BTreeSet<String>>::default();
     for row in rows(scope, jobs, &[By::User, By::Cluster, By::Partition], &[Measure::Jobs]) {

@@ -75,8 +75,8 @@ const DIVISIONS: &[(&str, &str, Measure, &str)] = &[
     ("failed_by_user", "timeout_cpu_hours", CpuHours, "state=TIMEOUT"),
 ];
 
-/// What is checked apart, as `table.column`.
-const APART: &str = r"^(savings|change|change_by_owner|zero_gpu_by_user|efficiency_by_\w+|alert_idle_gpu_namespaces)\.";
+/// What is checked apart, here or with the waits and the organization, as `table.column`.
+const APART: &str = r"^(idle_policies|budgets_by_\w+|not_listed_by_\w+|savings|change|change_by_owner|zero_gpu_by_user|efficiency_by_\w+|alert_idle_gpu_namespaces)\.";
 /// Answers to other questions, which no listed measure gives: sampled time and requests, GPUs at 0% throughout, the
 /// formulas of Job Defense Shield, and hours that coincide with waits.
 const OTHER_QUESTIONS: &str = r"\.(held|used|requested|pending|finished|limit|unmatched|zero|waiting|wasted_while_waiting)_gpu_hours$|^(alert_|held_while_waiting|right_sizing|telemetry_by_class)|_kwh$|_(gib|limit)_hours$";
@@ -117,6 +117,8 @@ fn sum<'a>(rows: impl IntoIterator<Item = &'a Value>, key: &str) -> f64 {
 #[derive(Default)]
 struct Audit {
     filter: Filter,
+    /// The dimensions of the organization.
+    groups: Vec<By>,
     compared: BTreeSet<String>,
     count: usize,
     wrong: Vec<String>,
@@ -134,8 +136,10 @@ impl Audit {
 
     fn groupings(&mut self, scope: &Scope, report: &Value) {
         for (name, table) in report["tables"].as_object().unwrap() {
-            let found = GROUPINGS.iter().find(|own| format!("{name}$").starts_with(own.0));
-            let Some((&(_, by), rows @ [head, ..])) = found.zip(table["rows"].as_array().map(Vec::as_slice)) else {
+            let found = GROUPINGS.iter().find(|own| format!("{name}$").starts_with(own.0)).map(|own| own.1);
+            let is_ranked = |by: &By| name.starts_with(&format!("top_{}s_by_", by.key()));
+            let found = found.or(self.groups.iter().copied().find(is_ranked));
+            let Some((by, rows @ [head, ..])) = found.zip(table["rows"].as_array().map(Vec::as_slice)) else {
                 continue;
             };
             // The job table's own `gpu_hours` is Elapsed times GPUs.
@@ -259,6 +263,7 @@ impl Audit {
 #[test]
 fn every_table_tile_and_chart_has_the_figures_of_the_query() {
     let (mut workspace, mut audit, mut shown) = (sample(), Audit::default(), BTreeSet::new());
+    audit.groups = workspace.org_dimensions();
     let is_figure = Regex::new("waste|hours|cost").unwrap();
     for filter in filters() {
         let scope = workspace.scope(&filter);

@@ -17,13 +17,10 @@ use idletally::{Dimension, Filter, Scope, Workspace};
 
 /// The columns of hours, money or counts whose cells open no rows, as `table: keys`.
 const UNLINKED: &[&str] = &[
-    // Job Defense Shield's reports take the window's jobs whole, which no link can say.
-    "report_clusters: users, cpu_hours, gpu_hours",
-    "report_partitions: users, cpu_hours, gpu_hours",
-    "report_accounts: users, cpu_hours, gpu_hours",
-    "report_members: cpu_hours, gpu_hours",
-    "report_most_jobs: jobs, cpu_jobs, gpu_jobs, cpu_hours, gpu_hours",
-    "report_most_jobs: completed, cancelled, failed, running, out_of_memory, timed_out",
+    // People count once, however many jobs they have.
+    "report_clusters: users",
+    "report_partitions: users",
+    "report_accounts: users",
     // Charges are rounded to the cent, and budgets are given.
     "tile: Total, GPUs, CPUs",
     "budgets: budget_gpu_hours, remaining_gpu_hours",
@@ -149,7 +146,10 @@ impl Walk {
                             (cell.show(column.unit), is_sum(column.unit) && !column.key.starts_with("AllocCPUS"));
                         self.follow(scope, &action, &at, if adds { Ok(value) } else { Err(&shown) });
                     }
-                    (Cell::Text(_), Some(action @ Action::Open(Page::Subject(_)))) if place < 2 => {
+                    // Someone who was contacted may have run nothing since.
+                    (Cell::Text(_), Some(action @ Action::Open(Page::Subject(_))))
+                        if place < 2 && table.name != "follow_ups" =>
+                    {
                         let page = open(scope, action, &[]);
                         if answer(&page).contains("none of its") {
                             self.faults.push(format!("{at} opens an empty page"));
