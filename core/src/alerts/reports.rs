@@ -18,6 +18,15 @@ const FIRST_ROWS: usize = 10;
 /// What the names of the tables start with.
 pub(super) const PREFIX: &str = "report_";
 
+/// The tables that are sums, each with its dimensions.
+const GROUPINGS: [(&str, &[By]); 5] = [
+    ("report_clusters", &[By::Cluster]),
+    ("report_partitions", &[By::Cluster, By::Partition]),
+    ("report_accounts", &[By::Cluster, By::Partition, By::Account]),
+    ("report_members", &[By::Cluster, By::Partition, By::Account, By::User]),
+    ("report_most_jobs", &[By::User, By::Cluster]),
+];
+
 type Test = fn(&Job) -> bool;
 const COUNTS: [(&str, &str, Test); 8] = [
     ("cpu_jobs", "CPU", Job::has_no_gpu),
@@ -33,16 +42,13 @@ const COUNTS: [(&str, &str, Test); 8] = [
 /// The tables of one of the [`NAMES`]; none for any other name.
 pub fn tables(scope: &Scope, name: &str) -> Vec<Table> {
     let (jobs, whole) = (&jobs_of_window(scope), &scope.within(None));
-    let usage = |name, title, by: &[By]| usage(scope, jobs, name, title, by);
+    let usage = |(name, by), title| usage(scope, jobs, name, title, by);
+    let [clusters, partitions, accounts, members, _] = GROUPINGS;
     match name {
-        "usage-overview" => vec![
-            usage("report_clusters", "Usage by cluster", &[By::Cluster]),
-            usage("report_partitions", "Usage by partition", &[By::Cluster, By::Partition]),
-        ],
-        "usage-by-slurm-account" => vec![
-            usage("report_accounts", "Usage by account", &[By::Cluster, By::Partition, By::Account]),
-            usage("report_members", "Usage by account and user", &[By::Cluster, By::Partition, By::Account, By::User]),
-        ],
+        "usage-overview" => vec![usage(clusters, "Usage by cluster"), usage(partitions, "Usage by partition")],
+        "usage-by-slurm-account" => {
+            vec![usage(accounts, "Usage by account"), usage(members, "Usage by account and user")]
+        }
         "longest-queued" => vec![longest_queued(whole)],
         "most-cores" => {
             let jobs = one_for_each_user(whole, jobs, |job| job.cpus.real());
@@ -65,17 +71,15 @@ fn jobs_of_window(scope: &Scope) -> Vec<JobRef> {
 
 /// Opens the jobs of one cell.
 fn link(scope: &Scope, table: &str, by: &[By], row: &Row, column: &Column) -> Option<Action> {
-    let group: Vec<(By, Value)> = by.iter().copied().zip(values(row, by.len())).collect();
-    let figure =
-        AlertFigure { alert: table.to_owned(), who: serde_json::to_string(&group).ok()?, column: column.key.clone() };
-    let pins = Vec::from_iter(group.into_iter().map(|(by, value)| (Key::By(by), value)));
+    let group = values(row, by.len());
+    let figure = AlertFigure { alert: table.to_owned(), who: format!("{group:?}"), column: column.key.clone() };
+    let pins = Vec::from_iter(by.iter().map(|&by| Key::By(by)).zip(group));
     Some(scope.origin(&pins).open(&column.title, column.unit, Quantity::Alert(figure)))
 }
 
 /// What each job adds to such a cell.
 pub(super) fn parts_of(scope: &Scope, figure: &AlertFigure) -> Option<Vec<(JobRef, f64)>> {
-    let (mut by, group): (Vec<By>, Vec<Value>) =
-        serde_json::from_str::<Vec<(By, Value)>>(&figure.who).ok()?.into_iter().unzip();
+    let (_, by) = GROUPINGS.iter().find(|own| own.0 == figure.alert)?;
     let mut jobs = jobs_of_window(scope);
     if let Some((.., test)) = COUNTS.iter().find(|count| count.0 == figure.column) {
         jobs.retain(|&place| test(&scope.jobs().get(place)));
@@ -85,12 +89,11 @@ pub(super) fn parts_of(scope: &Scope, figure: &AlertFigure) -> Option<Vec<(JobRe
         "gpu_hours" => HOURS[1],
         _ => Measure::Jobs,
     };
-    by.push(By::Job);
-    let part = |row: &Row| match *row.value_in(group.len()) {
-        Value::Job(place) if values(row, group.len()) == group => Some((place, row.get(measure)?)),
+    let part = |row: &Row| match *row.value_in(by.len()) {
+        Value::Job(place) if format!("{:?}", values(row, by.len())) == figure.who => Some((place, row.get(measure)?)),
         _ => None,
     };
-    Some(rows(scope, &jobs, &by, &[measure]).iter().filter_map(part).collect())
+    Some(rows(scope, &jobs, &[by, &[By::Job][..]].concat(), &[measure]).iter().filter_map(part).collect())
 }
 
 fn rows(scope: &Scope, jobs: &[JobRef], by: &[By], measures: &[Measure]) -> Vec<Row> {
@@ -163,18 +166,18 @@ fn longest_queued(scope: &Scope) -> Table {
 }
 
 fn jobs_overview(scope: &Scope, jobs: &[JobRef]) -> Table {
-    let by = [By::User, By::Cluster];
-    let all = rows(scope, jobs, &by, &[Measure::Jobs, HOURS[0], HOURS[1]]);
-    let mut table = Table::of("report_most_jobs", "Most jobs", &all);
+    let [.., (name, by)] = GROUPINGS;
+    let all = rows(scope, jobs, by, &[Measure::Jobs, HOURS[0], HOURS[1]]);
+    let mut table = Table::of(name, "Most jobs", &all);
     table.column("user", "User", Unit::Text, |row| row.value().name(scope)).link(Row::link);
     table.column("cluster", "Cluster", Unit::Text, |row| row.value_in(1).label(scope));
-    let link = |row: &Row, column: &Column| link(scope, "report_most_jobs", &by, row, column);
+    let link = |row: &Row, column: &Column| link(scope, name, by, row, column);
     table.column("jobs", "Jobs", Unit::Count, |row| row.get(Measure::Jobs)).leading(link);
     let [knows_gpus, knows_states] =
         [crate::query::Need::GpuHours, crate::query::Need::States].map(|need| need.is_met(scope));
     for (key, title, test) in COUNTS {
         let some = Vec::from_iter(jobs.iter().copied().filter(|&place| test(&scope.jobs().get(place))));
-        let counts: Map<Vec<Value>, f64> = rows(scope, &some, &by, &[Measure::Jobs])
+        let counts: Map<Vec<Value>, f64> = rows(scope, &some, by, &[Measure::Jobs])
             .iter()
             .map(|row| (values(row, 2), row.or_zero(Measure::Jobs)))
             .collect();

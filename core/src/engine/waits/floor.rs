@@ -17,6 +17,14 @@ pub struct Share {
     memory_mib: i64,
 }
 
+impl Share {
+    /// Yet to be given a place.
+    fn of(shape: &Shape, gpus: i64, nodes: u32) -> Share {
+        let [cpus, memory_mib] = [shape.cpus, shape.memory_mib].map(|all| i64::from(all / nodes));
+        Share { slot: NOWHERE, cell: NOWHERE, gpus, cpus, memory_mib }
+    }
+}
+
 pub struct Floor<'a> {
     pub site: &'a Site,
     /// Without this, GPUs are only counted, as if any free ones could serve any job.
@@ -38,7 +46,9 @@ fn shelf(free: i64) -> usize {
 /// Whole GPUs, as evenly as they go.
 pub fn gpus_on(shape: &Shape, node: usize, nodes: usize) -> i64 {
     let (whole, nodes) = (shape.gpus / GPU, nodes as i64);
-    if shape.gpus % GPU != 0 {
+    if nodes == 1 {
+        return shape.gpus;
+    } else if shape.gpus % GPU != 0 {
         return shape.gpus / nodes;
     }
     (whole / nodes + i64::from((node as i64) < whole % nodes)) * GPU
@@ -81,9 +91,8 @@ impl<'a> Floor<'a> {
     }
 
     fn share(&self, shape: &Shape, slot: u32, gpus: i64, nodes: u32) -> Share {
-        let [cpus, memory_mib] = [shape.cpus, shape.memory_mib].map(|all| i64::from(all / nodes));
         let cell = self.site.slots[slot as usize].cell;
-        Share { slot: if self.heeds_nodes { slot } else { NOWHERE }, cell, gpus, cpus, memory_mib }
+        Share { slot: if self.heeds_nodes { slot } else { NOWHERE }, cell, ..Share::of(shape, gpus, nodes) }
     }
 
     fn has_room(&self, share: &Share) -> bool {
@@ -129,12 +138,18 @@ impl<'a> Floor<'a> {
         // The parts come smallest first, so that a node which has no room for one has none for the later ones.
         let nodes = shape.nodes as usize;
         let next = |found: usize| gpus_on(shape, nodes - 1 - found, nodes);
-        for free in shelf(next(0))..=MOST_TOLD_APART as usize {
-            for &slot in pool.cells.iter().flat_map(|&cell| &self.shelves[cell as usize][free]) {
-                let share = self.share(shape, slot, next(shares.len()), shape.nodes);
-                shares.extend(self.has_room(&share).then_some(share));
-                if shares.len() == nodes {
-                    return true;
+        let mut wanted = Share::of(shape, next(0), shape.nodes);
+        for free in shelf(wanted.gpus)..=MOST_TOLD_APART as usize {
+            for &cell in &pool.cells {
+                for &slot in &self.shelves[cell as usize][free] {
+                    let share = Share { slot, cell, ..wanted };
+                    if self.has_room(&share) {
+                        shares.push(share);
+                        if shares.len() == nodes {
+                            return true;
+                        }
+                        wanted.gpus = next(shares.len());
+                    }
                 }
             }
         }

@@ -68,8 +68,10 @@ struct Sweep<'a> {
     waiters: Map<u32, Waiter>,
     pools: Vec<PoolState>,
     stale: Vec<u32>,
-    /// For each shape, the instant at which it was last tried on the floor, and what stood in its way.
-    tried: Vec<(u32, Option<Cause>)>,
+    /// How many runs have started, and how many have ended.
+    runs: [u32; 2],
+    /// For each shape, those counts when it was last tried on the floor, and what stood in its way.
+    tried: Vec<([u32; 2], Option<Cause>)>,
     /// Of running jobs whose nodes are not known, in pools of several cells.
     loose: Map<u32, Vec<Share>>,
     shares: Vec<Share>,
@@ -86,7 +88,8 @@ pub async fn sweep(queue: &Queue, limits: &Limits, cuts: &[u32], probes: &[Probe
         levels: vec![0; limits.gauges.len()],
         watching: vec![Vec::new(); limits.gauges.len()],
         pools: vec![PoolState::default(); queue.site.pools.len()],
-        tried: vec![(u32::MAX, None); queue.shapes.len()],
+        runs: [0; 2],
+        tried: vec![([u32::MAX; 2], None); queue.shapes.len()],
         lines,
         line_numbers,
         waiters,
@@ -175,6 +178,7 @@ impl Sweep<'_> {
             }
         }
         self.floor.take(&self.shares, sign);
+        self.runs[usize::from(sign < 0)] += 1;
         for share in &self.shares {
             Sweep::touch(&mut self.pools, &mut self.stale, self.floor.affected_by(share));
         }
@@ -219,22 +223,24 @@ impl Sweep<'_> {
     }
 
     /// Many lines have one shape, and differ only in their owner's limits.
-    fn obstacle(&mut self, now: u32, shape: u32, pool: u32) -> Option<Cause> {
+    fn obstacle(&mut self, shape: u32, pool: u32) -> Option<Cause> {
         let (tried, shape) = (&mut self.tried[shape as usize], &self.queue.shapes[shape as usize]);
-        if tried.0 != now {
+        if tried.0 != self.runs {
             let obstacle = match () {
                 // Nothing is known of GPUs on which nothing ever ran.
                 _ if self.queue.site.pools[pool as usize].cells.is_empty() => Some(Cause::Unexplained),
                 _ if self.floor.free(pool) < shape.asked => Some(Cause::PoolFull),
+                // Only an end makes room.
+                _ if tried.1 == Some(Cause::Stranded) && tried.0[1] == self.runs[1] => tried.1,
                 _ => (!self.floor.find(shape, &mut self.shares)).then_some(Cause::Stranded),
             };
-            *tried = (now, obstacle);
+            *tried = (self.runs, obstacle);
         }
         tried.1
     }
 
     /// As far as the line's own jobs decide it.
-    fn cause(&mut self, now: u32, line: u32) -> Cause {
+    fn cause(&mut self, line: u32) -> Cause {
         let Line { shape, pool, has_reason, ref gauges, .. } = self.lines[line as usize];
         let mut is_held = [false; 2];
         for &gauge in gauges {
@@ -248,7 +254,7 @@ impl Sweep<'_> {
             [_, true] => Cause::InferredLimit,
             _ => Cause::Unexplained,
         };
-        self.obstacle(now, shape, pool).unwrap_or(with_room)
+        self.obstacle(shape, pool).unwrap_or(with_room)
     }
 
     /// Brings the lines of the pools that an instant touched up to date, and gives how many those are.
@@ -259,7 +265,7 @@ impl Sweep<'_> {
             let (mut lines, mut blocker) = (std::mem::take(&mut self.pools[pool].lines), None);
             steps += lines.len();
             lines.retain(|&number| {
-                let cause = self.cause(now, number);
+                let cause = self.cause(number);
                 let line = &mut self.lines[number as usize];
                 line.is_listed = line.oldest() != NOBODY;
                 line.set(now, cause, line.blocker);
