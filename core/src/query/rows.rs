@@ -169,7 +169,7 @@ impl<'a> Question<'a> {
         self
     }
 
-    /// Only some of the selected jobs, in the order of the export.
+    /// Only some of the selected jobs.
     pub fn among(self, places: &'a [JobRef]) -> Self {
         Question { among: Some(places), ..self }
     }

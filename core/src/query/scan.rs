@@ -30,7 +30,7 @@ pub(super) struct Scan<'a> {
     scope: &'a Scope<'a>,
     facts: Facts,
     periods: Option<&'a [Period]>,
-    /// Only these jobs, in order.
+    /// Only these jobs.
     among: Option<&'a [JobRef]>,
     wanted: Wanted,
     stages: Vec<Stage<'a>>,
@@ -105,6 +105,13 @@ impl<'a> Scan<'a> {
 
     pub fn run(mut self, visit: Visit) {
         let (scope, facts, among) = (self.scope, self.facts, self.among);
+        // The ledger is searched by bisection, which would pass over jobs that came in another order.
+        let sorted = among.filter(|places| !places.is_sorted()).map(|places| {
+            let mut places = places.to_vec();
+            places.sort_unstable();
+            places
+        });
+        let among = sorted.as_deref().or(among);
         if let Some(first) = self.stages.iter().position(|stage| matches!(stage, Stage::Causes(_))) {
             let cuts =
                 self.stages.iter().filter_map(|stage| if let Stage::Cut(cut) = stage { Some(cut) } else { None });

@@ -131,3 +131,15 @@ fn a_shifted_bundle_with_its_key_gives_no_draft_and_records_nobody() {
         assert_eq!(warnings.contains("false dates"), shifts_times);
     }
 }
+
+#[test]
+fn every_job_in_a_notice_of_waste_has_its_hours_whatever_its_place_in_the_export() {
+    let hours = [5, 9, 7, 11, 6];
+    let jobs = Vec::from_iter(hours.into_iter().zip(0..).map(|(hours, day)| job("ann", day, hours, &[90.0, 0.0])));
+    let file =
+        mail::notice(&load(&[sacct(&jobs)]).scope(&Filter::default()), "wasted-gpu-hours", "ann", MONDAY).unwrap();
+    let body = mailparse::parse_mail(&file.bytes).unwrap().get_body().unwrap();
+    let rows = body.lines().filter(|line| line.trim().starts_with("70000"));
+    let wasted = Vec::from_iter(rows.map(|line| line.split_whitespace().last().unwrap()));
+    assert_eq!(wasted, ["11.0", "9.0", "7.0", "6.0", "5.0"]);
+}
