@@ -41,3 +41,5 @@ pub const ORGANIZATION_COLUMNS: usize = 64;
 pub const GPUS_ADDED: i64 = 100_000;
 /// How long a job may be quiet under an idle policy.
 pub const IDLE_POLICY_SECONDS: std::ops::RangeInclusive<u32> = 60..=30 * 86_400;
+/// The GPUs that one log of `nvidia-smi`, `dcgmi` or `amd-smi` may name.
+pub(crate) const GPUS_IN_A_LOG: usize = 100_000;

@@ -63,7 +63,7 @@ impl<'a> Aliases<'a> {
 
     pub fn text(&mut self, category: Category, text: &str) -> String {
         // A log that names no host has its file for a node, and file names never leave.
-        let is_file = || self.scope.workspace().sources().iter().any(|source| source.report.name == text);
+        let is_file = || self.scope.workspace().sources().iter().any(|source| source.is_named(text));
         if text.is_empty() || (self.policy.keeps(category) && !(category == Category::Node && is_file())) {
             return harmless(text);
         }

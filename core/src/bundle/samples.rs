@@ -95,11 +95,15 @@ impl Samples<'_, '_> {
     pub fn write(&mut self, step: i64, devices: &[u32], out: &mut dyn Write) -> io::Result<()> {
         let (scope, fleet) = (self.scope, self.scope.fleet());
         // Memory alone is enough to mark the file as one of samples.
-        let is_written = |metric: &Metric| {
-            *metric == Metric::MemoryUsed || devices.iter().any(|&device| fleet.devices[device as usize].has(*metric))
-        };
-        let metrics: Vec<Metric> =
-            Metric::ALL.into_iter().filter(|metric| metric.is_of_device()).filter(is_written).collect();
+        let own = || devices.iter().map(|&device| &fleet.devices[device as usize]);
+        let is_written = |metric: &Metric| *metric == Metric::MemoryUsed || own().any(|device| device.has(*metric));
+        let mut metrics: Vec<Metric> =
+            Metric::ALL.into_iter().filter(|metric| metric.is_reading()).filter(is_written).collect();
+        // Under its own name, the activity says that free GPUs are missing.
+        if own().all(|device| device.is_seen_only_held) {
+            metrics.retain(|metric| !matches!(metric, Metric::Sm | Metric::GpuUtil));
+            metrics.push(Metric::JobActivity);
+        }
         let header: Vec<_> = LABELS.into_iter().chain(metrics.iter().map(|metric| metric.column())).collect();
         writeln!(out, "{}", header.join(","))?;
         let (runs, excerpt) = (runs_by_host(scope, self.excerpt), self.excerpt);
@@ -133,7 +137,7 @@ impl Samples<'_, '_> {
                     )?;
                 }
                 was_written = !owners.is_empty();
-                let values = if was_written { values(point, &metrics) } else { continue };
+                let values = if was_written { values(device, point, &metrics) } else { continue };
                 // A sample from a coarser series is repeated at the file's step.
                 let count = ((point.millis() + step / 2) / step).max(1);
                 for time in (0..count).map(|repeat| self.aliases.time(point.start + repeat * step)) {
@@ -213,10 +217,10 @@ fn span_at(spans: &[Span], device: u32, millis: i64) -> Option<u32> {
 }
 
 /// Each with a comma before it.
-fn values(point: &Point, metrics: &[Metric]) -> String {
+fn values(device: &Device, point: &Point, metrics: &[Metric]) -> String {
     let mut cells = String::with_capacity(64);
     for &metric in metrics {
-        let value = point.value(metric);
+        let value = point.value(device.reading_of(metric));
         // Percent, as DCGM gives it, without the noise that multiplying adds.
         let percent = || ((f64::from(value) * 1e7).round() / 1e5) as f32;
         number(if metric == Metric::GpuUtil { percent() } else { value }, &mut cells);

@@ -92,9 +92,8 @@ pub fn expected(scope: &Scope, policy: &Policy) -> Vec<Expected> {
     scope.each_job(|_, job| has_pieces |= job.flags.has(Flags::CONTINUED));
     // On a node without labels, which GPU is whose follows from all the jobs there.
     let fleet = scope.fleet();
-    let is_unlabelled = |device: u32| {
-        fleet.devices[device as usize].series.iter().all(|&series| !scope.workspace.series[series].1.owner.is_some())
-    };
+    let is_unlabelled =
+        |device: u32| fleet.devices[device as usize].owners(&scope.workspace.series).all(|owner| !owner.is_some());
     let is_placed =
         |holder: u32| fleet.parties.of(holder).any(|party| matches!(party, Party::Job(_) | Party::Ambiguous));
     let mut by_device = fleet.spans.chunk_by(|a, b| a.device == b.device);

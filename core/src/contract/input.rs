@@ -65,6 +65,8 @@ pub enum Format {
     ContactLog,
     ViolationLog,
     MailTemplate,
+    /// A log of `amd-smi monitor` or `rocm-smi`.
+    AmdSmi,
 }
 
 impl Format {
@@ -85,6 +87,7 @@ impl Format {
             Format::PrometheusText => "Prometheus text",
             Format::Dmon => "dcgmi dmon log",
             Format::NvidiaSmi => "nvidia-smi log",
+            Format::AmdSmi => "amd-smi or rocm-smi log",
             Format::Sinfo => "sinfo",
             Format::Sreport => "sreport cluster utilization",
             Format::Pricing => "prices",
@@ -114,6 +117,11 @@ impl Format {
     /// Whether it holds job records.
     pub fn is_jobs(self) -> bool {
         matches!(self, Format::Sacct | Format::SacctFixedWidth | Format::SacctJson)
+    }
+
+    /// Whether it is what a command wrote of the GPUs of one host.
+    pub(crate) fn is_log(self) -> bool {
+        matches!(self, Format::Dmon | Format::NvidiaSmi | Format::AmdSmi)
     }
 
     /// Whether it lists a cluster's nodes, partitions or limits.

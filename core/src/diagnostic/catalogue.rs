@@ -41,7 +41,7 @@ catalogue! {
     NeedsDateOrder, Error, "Dates such as {} can be read day first or month first.",
         "Choose the order in the Data view, or pass --date-order dmy or mdy.";
     NoGpuMetric, Error, "There is no GPU metric that can be used here, only {}.",
-        "Export DCGM_FI_PROF_SM_ACTIVE, DCGM_FI_PROF_GR_ENGINE_ACTIVE, DCGM_FI_DEV_FB_USED or the like.";
+        "Export the GPUs' activity, memory or power. The script under “Get the data” finds those of your exporter.";
     NoUsableRows, Error, "None of the rows could be read.", "See the file's other messages, and export it again.";
     HeaderChanges, Error, "A different header starts here, so the rows below have other columns.",
         "Give each export as a file of its own.";
@@ -160,7 +160,7 @@ catalogue! {
     NoDuration, Warning, "This is a single instant. It has no duration, so it gives no hours.",
         "Export a range (query_range), or say what one sample stands for with --step.";
     StepAssumed, Warning, "The log has no timestamps. One sample is taken as {}, and times count from 1 January 1970.",
-        "Set the interval of dcgmi dmon -d as the step in Settings, or with --step.";
+        "Set the log's interval as the step in Settings, or with --step.";
     UnidentifiedSeries, Warning,
         "The legends name no UUID, so each column counts as a GPU of its own; a GPU that changed pods appears \
          twice.",
@@ -183,7 +183,8 @@ catalogue! {
     NoProfMetrics, Warning,
         "There are no PROF metrics for {}. Ghost work and parked memory are suppressed, and a GPU that is not idle \
          counts as unknown.",
-        "Enable DCGM_FI_PROF_SM_ACTIVE and DCGM_FI_PROF_GR_ENGINE_ACTIVE in dcgm-exporter's counters file.";
+        "A duty cycle only says that a kernel ran. On NVIDIA's cards, DCGM_FI_PROF_SM_ACTIVE and \
+         DCGM_FI_PROF_GR_ENGINE_ACTIVE say how much it did: enable them in dcgm-exporter's counters file.";
     NoSmActive, Warning,
         "There is no SM_ACTIVE for {} (it is off by default). Ghost work is suppressed and counts as productive.",
         "Enable DCGM_FI_PROF_SM_ACTIVE in dcgm-exporter's counters file.";
@@ -310,4 +311,23 @@ catalogue! {
         "To give a group its budget beyond doubt, add a row with the group and the budget and no user.";
     SimilarGroups, Warning, "The organization has {}, which are nearly the same and count apart.",
         "If they are one, spell it one way.";
+
+    // Other exporters, and logs.
+    HolderWithoutSamples, Warning, "A series says who held a GPU of which there are no samples. It measures nothing by itself.",
+        "Add the activity of the same GPUs, from dcgm-exporter or another exporter.";
+    HolderOfNode, Warning,
+        "The samples name the job on each node, and not its GPUs. It is taken to hold the busiest, as many as its record \
+         gives it, or all without one.",
+        "Add job records with NodeList, which also tell apart the jobs that share a node.";
+    SilentPartition, Warning,
+        "Of a partitioned AMD card only the first partition reports activity. The others count as unmeasured, not as idle.",
+        "";
+    OnlyHeldGpus, Info,
+        "The exporter writes nothing for a free GPU, or for a job without processes. Such time is unmeasured, and the \
+         samples give no capacity.",
+        "For capacity, add sinfo or sreport.";
+    DateMissing, Warning, "The log has times of day and no date, so its days count from 1 January 1970.",
+        "Log the date too, as nvidia-smi dmon -o DT does.";
+    GpusNotNamed, Info, "No column says which GPU a row is of, so the rows are taken as {}.",
+        "Add index to nvidia-smi's --query-gpu.";
 }

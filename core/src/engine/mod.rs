@@ -4,6 +4,7 @@ pub mod bundles;
 mod duplicates;
 mod evidence;
 mod facets;
+mod hosts;
 mod keys;
 mod labels;
 pub mod ledger;

@@ -114,7 +114,7 @@ pub fn settle(all: &mut [(SourceId, Series)], settings: &Settings, sources: &mut
     let usual = ids.into_iter().filter_map(|id| median(&source_mut(sources, id)?.gaps)).min();
     for file in all.chunk_by_mut(|a, b| a.0 == b.0) {
         let Some(source) = source_mut(sources, file[0].0) else { continue };
-        let (clock, is_of_device) = (file[0].1.clock, file[0].1.is_of_device());
+        let (clock, is_of_device) = (file[0].1.clock, file.iter().any(|series| series.1.is_sampled()));
         let step = match (clock, median(&source.gaps)) {
             (Clock::Ticks, Some(_)) => {
                 let step = given.unwrap_or(1000);

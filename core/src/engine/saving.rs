@@ -177,6 +177,7 @@ fn as_read(source: &Source) -> File {
         fingerprint: _,
         is_copy: _,
         gaps: _,
+        log: _,
         aliased,
     } = source;
     let mut report = report.clone();

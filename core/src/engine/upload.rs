@@ -2,6 +2,7 @@
 
 use std::hash::{BuildHasher, Hash, Hasher};
 
+use super::hosts::has_own_uuid;
 use super::opening::Opening;
 use super::{Source, Workspace, labels, sampling};
 use crate::diagnostic::{Code, Diagnostic};
@@ -132,15 +133,16 @@ impl Workspace {
         &mut self,
         report: FileReport,
         mut pages: Vec<JobPage>,
-        series: Vec<Series>,
+        mut series: Vec<Series>,
         upload: u32,
     ) -> &mut Source {
         let id = self.next_source;
         self.next_source += 1;
-        let (mut fingerprint, mut gaps) = (None, Vec::new());
+        let (mut fingerprint, mut gaps, mut log) = (None, Vec::new(), None);
         if report.refusal.is_none() {
             gaps = sampling::gaps(&series);
-            fingerprint = fingerprint_of(&pages, &series, &report, &self.names);
+            log = self.name_log(&mut series, &report);
+            fingerprint = fingerprint_of(&pages, &series, &report, log.is_some());
             pages.iter_mut().for_each(|page| page.source = id);
             self.jobs.pages.append(&mut pages);
             self.series.reserve_exact(series.len());
@@ -156,6 +158,7 @@ impl Workspace {
             fingerprint,
             is_copy: false,
             gaps,
+            log,
             aliased: None,
         })
     }
@@ -181,9 +184,9 @@ impl Staged {
 }
 
 /// Only for jobs without IDs, and for samples whose GPUs are named after the file.
-fn fingerprint_of(pages: &[JobPage], series: &[Series], report: &FileReport, names: &Names) -> Option<u64> {
+fn fingerprint_of(pages: &[JobPage], series: &[Series], report: &FileReport, is_log: bool) -> Option<u64> {
     let has_ids = report.has(Field::JobId) || report.has(Field::JobIdRaw);
-    let is_named_after_file = series.first().is_some_and(|series| names.text(series.device.node) == report.name);
+    let is_named_after_file = is_log && series.iter().all(|series| !has_own_uuid(series));
     let mut hasher = foldhash::quality::FixedState::default().build_hasher();
     if !pages.is_empty() && !has_ids {
         for page in pages {

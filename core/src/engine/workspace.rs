@@ -37,6 +37,8 @@ pub struct Source {
     /// Of its content, where IDs cannot tell its rows from another file's.
     pub(super) fingerprint: Option<u64>,
     pub(crate) is_copy: bool,
+    /// If its samples name no host: its name, told apart from those of other logs.
+    pub(super) log: Option<String>,
     /// How often each gap between samples occurs, in milliseconds, ascending.
     pub(super) gaps: Vec<(i64, u64)>,
     /// Its nodes and its inventory as the file has them, while the report has the names that a key gives back.
@@ -251,6 +253,7 @@ impl Workspace {
 
     fn refresh(&mut self, cuts: Vec<i64>) {
         (self.notes, self.fleet, self.ledger, self.memo, self.nodes, self.waits) = Default::default();
+        self.place_logs();
         self.mark_copies();
         self.jobs.restore();
         self.restore_inventories();
@@ -312,9 +315,10 @@ impl Workspace {
         let mut originals = Map::default();
         for source in &mut self.sources {
             (source.notes, source.duplicates) = Default::default();
-            let original = source
-                .fingerprint
-                .map(|fingerprint| &*originals.entry(fingerprint).or_insert((source.id, source.report.name.clone())));
+            // Two hosts that did nothing write the same log.
+            let host = source.log.as_ref().and_then(|log| self.settings.hosts.get(log));
+            let first = || (source.id, source.report.name.clone());
+            let original = source.fingerprint.map(|own| &*originals.entry((own, host)).or_insert_with(first));
             let original = original.filter(|original| original.0 != source.id);
             source.is_copy = original.is_some();
             original.into_iter().for_each(|original| source.notes.state(Code::DuplicateFile, &original.1));

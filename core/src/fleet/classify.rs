@@ -286,7 +286,7 @@ pub fn reading(device: &Device, point: &Point, settings: &Settings) -> Reading {
     let is_loaded = memory >= limits.loaded_memory as f32;
     let is_below = |value: f32, limit: f64| value.is_nan() || value < limit as f32;
     // GPU_UTIL is not supported under MIG, where some exporters write 0.
-    let has_utilization = device.has(Metric::GpuUtil) && device.labels.mig_instance.is_none();
+    let has_utilization = device.is_partition || device.has(Metric::GpuUtil) && device.labels.mig_instance.is_none();
     let activity = match () {
         _ if !device.has_prof() && !has_utilization => f32::NAN,
         _ if !device.has_prof() => point.value(Metric::GpuUtil),

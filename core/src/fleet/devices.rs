@@ -1,16 +1,18 @@
 //! Tells which series belong to one GPU.
 
+use super::partitions::Partitions;
 use super::shadow::{Shadows, metrics_of};
-use super::{AllSeries, Class};
+use super::{AllSeries, Class, claims};
 use crate::diagnostic::{Code, Diagnostics};
-use crate::model::{DeviceLabels, Map, Metric, Name, Names, Series, Set, hardware, hostlist};
+use crate::model::{DeviceLabels, JobTable, Map, Metric, Name, Names, Owner, Series, Set, hardware, hostlist};
 use crate::sorting::Order;
 use crate::time::Period;
 
 /// Two cards that overlap for no longer are one that replaced the other.
 const LOOKBACK_SECONDS: i64 = 3600;
 
-/// A card, or one MIG instance of a card.
+/// A card, or one MIG instance or partition of a card.
+#[derive(Default)]
 pub struct Device {
     pub labels: DeviceLabels,
     /// As the aliases of a bundle have it; [`Device::name`] gives it in other names.
@@ -21,17 +23,52 @@ pub struct Device {
     /// Its share of the card.
     pub weight: f64,
     pub series: Vec<usize>,
+    /// The series that say who held it, and measure nothing.
+    pub claims: Vec<usize>,
     metrics: [bool; Metric::COUNT],
     pub sampled: Option<Period>,
     /// The longest of the samples that count, in milliseconds; 0 if no series has a duration.
     pub step: i64,
     /// While the card is split, its instances stand for it.
     pub split: Option<Period>,
+    /// Of an AMD card.
+    pub is_partition: bool,
+    /// Its activity reads 0 whatever it does.
+    pub is_silent: bool,
+    /// It has no samples while it is free, so they do not tell how many GPUs there are.
+    pub is_seen_only_held: bool,
+    /// What its [`Metric::JobActivity`] is.
+    has_sm_as_activity: bool,
 }
 
 impl Device {
     pub fn has(&self, metric: Metric) -> bool {
         self.metrics[metric as usize]
+    }
+
+    /// The reading that a series' metric gives.
+    pub fn reading_of(&self, metric: Metric) -> Metric {
+        match metric {
+            Metric::JobActivity if self.has_sm_as_activity => Metric::Sm,
+            Metric::JobActivity => Metric::GpuUtil,
+            Metric::MemoryShare => Metric::MemoryUsed,
+            _ => metric,
+        }
+    }
+
+    /// All that its series and claims name.
+    pub fn owners(&self, all: &AllSeries) -> impl Iterator<Item = Owner> {
+        self.series.iter().chain(&self.claims).map(|&index| all[index].1.owner)
+    }
+
+    /// Works out the readings that follow from other metrics.
+    fn derive_readings(&mut self) {
+        if self.has(Metric::JobActivity) {
+            self.is_seen_only_held = !self.has_prof() && !self.has(Metric::GpuUtil);
+            self.has_sm_as_activity = self.is_seen_only_held && self.has(Metric::Tensor);
+            self.metrics[self.reading_of(Metric::JobActivity) as usize] = true;
+        }
+        self.metrics[Metric::MemoryUsed as usize] |= self.has(Metric::MemoryShare) && self.has(Metric::MemoryTotal);
     }
 
     pub fn has_prof(&self) -> bool {
@@ -59,38 +96,43 @@ impl Device {
             _ if !index.is_empty() => index.to_owned(),
             _ => uuid.chars().take(12).collect(),
         };
-        let instance =
-            if instance.is_empty() || index.starts_with("GPU-I") { String::new() } else { format!(" MIG {instance}") };
+        let instance = match () {
+            _ if instance.is_empty() || index.starts_with("GPU-I") || card.starts_with("MIG-") => String::new(),
+            _ if self.is_partition => format!(" partition {instance}"),
+            _ => format!(" MIG {instance}"),
+        };
         format!("{node} {card}{instance}").trim().to_owned()
     }
 }
 
-pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Device> {
-    let sampled = || all.iter().map(|series| &series.1).enumerate().filter(|series| series.1.is_of_device());
+pub fn find(all: &AllSeries, jobs: &JobTable, names: &Names, notes: &mut Diagnostics) -> Vec<Device> {
+    let sampled = || all.iter().map(|series| &series.1).enumerate().filter(|series| series.1.is_sampled());
+    let partitions = Partitions::new(sampled().map(|series| series.1.device), names);
+    let with_both = sampled().map(|series| partitions.settled(series.1.device));
     let with_both =
-        sampled().map(|series| series.1.device).filter(|labels| labels.uuid.is_some() && labels.index.is_some());
+        with_both.filter(|own| own.uuid.is_some() && own.index.is_some() && partitions.count(own).is_none());
     let uuids: Map<(Name, Name), Name> = with_both.map(|labels| ((labels.node, labels.index), labels.uuid)).collect();
     let (mut cards, mut places, mut devices) = (Map::default(), Map::default(), Vec::new());
     for (index, series) in sampled() {
-        let labels = series.device;
+        let labels = partitions.settled(series.device);
         let uuid = labels.uuid.or(uuids.get(&(labels.node, labels.index)).copied().unwrap_or_default());
-        let card_count = cards.len() as u32;
-        let card = *cards
-            .entry(if uuid.is_some() { (uuid, Name::NONE, Name::NONE) } else { (uuid, labels.node, labels.index) })
-            .or_insert(card_count);
+        let (card_count, parts) = (cards.len() as u32, partitions.count(&labels));
+        let key = match () {
+            _ if uuid.is_none() => (uuid, labels.node, labels.index),
+            // A log numbers its cards, so the same number is another card on another host.
+            _ if parts.is_some() => (uuid, labels.node, Name::NONE),
+            _ => (uuid, Name::NONE, Name::NONE),
+        };
+        let card = *cards.entry(key).or_insert(card_count);
         let place = *places.entry((card, labels.mig_instance, labels.mig_profile)).or_insert_with(|| {
-            let (label, host, metrics, series) = Default::default();
+            let (weight, is_silent) = (1.0 / f64::from(parts.unwrap_or(1)), partitions.is_silent(&labels));
             devices.push(Device {
                 labels,
-                label,
-                host,
                 card,
-                weight: 1.0,
-                series,
-                metrics,
-                sampled: None,
-                step: 0,
-                split: None,
+                weight,
+                is_partition: parts.is_some(),
+                is_silent,
+                ..Device::default()
             });
             devices.len() - 1
         });
@@ -112,8 +154,10 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
             }
         }
     }
+    claims::attach(&mut devices, all, jobs, names, notes);
     let mut split: Map<u32, Period> = Map::default();
     for device in &mut devices {
+        device.derive_readings();
         let own = device.series.iter().map(|&index| &all[index].1);
         let shadows = Shadows::of(own.clone());
         let counts = |series: &&Series| {
@@ -126,6 +170,8 @@ pub fn find(all: &AllSeries, names: &Names, notes: &mut Diagnostics) -> Vec<Devi
                 Some(profile) => {
                     device.weight = hardware::card_share(&format!("{profile} {}", names.text(device.labels.model)))
                 }
+                None if device.is_silent => notes.note(Code::SilentPartition, "", 0, &device.label),
+                None if device.is_partition => {}
                 None => notes.note(Code::UnknownMigShare, "", 0, &device.label),
             }
             device.sampled.into_iter().for_each(|own| {
@@ -194,6 +240,9 @@ fn note_missing_metrics(devices: &[Device], notes: &mut Diagnostics) {
         let lacking = devices.iter().filter(|device| device.step > 0 && device.split.is_none() && test(device));
         lacking.map(|device| device.card).collect::<Set<_>>().len()
     };
+    if devices.iter().any(|device| device.is_seen_only_held) {
+        notes.state(Code::OnlyHeldGpus, "");
+    }
     for (code, is_lacking) in checks {
         match (cards(is_lacking), cards(&|_| true)) {
             (0, _) => {}

@@ -1,9 +1,11 @@
 //! From samples to spans: who held each GPU, when, and in which class.
 
+mod claims;
 mod classify;
 mod devices;
 mod offset;
 mod parties;
+mod partitions;
 mod requests;
 mod shadow;
 mod shared_node;
@@ -72,7 +74,7 @@ impl Fleet {
     pub fn build(series: &AllSeries, records: &Records, names: &Names, settings: &Settings, cuts: Vec<i64>) -> Fleet {
         let jobs = records.jobs;
         let mut fleet = Fleet { cuts, ..Fleet::default() };
-        fleet.devices = devices::find(series, names, &mut fleet.notes);
+        fleet.devices = devices::find(series, jobs, names, &mut fleet.notes);
         fleet.requests = Requests::of(series, &units::Units::new(&fleet.devices, series, names));
         let Some(sampled) = fleet.sampled() else {
             if !fleet.requests.list.is_empty() && fleet.devices.is_empty() {
@@ -97,7 +99,7 @@ impl Fleet {
             fleet.notes.state(Code::NoPodLabels, "");
         }
         let is_unmatched = |device: &&Device| {
-            let is_labelled = device.series.iter().any(|&index| series[index].1.owner.is_some());
+            let is_labelled = device.owners(series).any(|owner| owner.is_some());
             hostlist::is_placeholder(&device.host) && !is_labelled && !slurm.placements.contains_key(&device.host)
         };
         for device in fleet.devices.iter().filter(is_unmatched).filter(|_| !jobs.is_empty() || by_node.is_some()) {
@@ -155,7 +157,12 @@ impl Fleet {
             }
             order.into_iter().zip(own).for_each(|(index, points)| tracks[index] = points);
             for (index, (device, points)) in devices.iter().zip(&tracks).enumerate() {
+                let before = fleet.spans.len();
                 classifier.add_spans((first + index) as u32, device.split, points, &fleet.parties, &mut fleet.spans);
+                // Energy is weighed by the share of the card, and one partition has the power of them all.
+                for span in fleet.spans[before..].iter_mut().filter(|_| device.is_partition) {
+                    span.watts /= device.weight as f32;
+                }
             }
             first += devices.len();
         }
@@ -206,7 +213,7 @@ impl Fleet {
         if ambiguous > 0.0 {
             self.notes.state(Code::AmbiguousOwner, &crate::format::amount(ambiguous));
         }
-        let partial = self.devices.iter().filter(|device| {
+        let partial = self.devices.iter().filter(|device| !device.is_seen_only_held).filter(|device| {
             device.sampled.is_some_and(|own| sampled.seconds() - own.seconds() > 2 + device.step / 500)
         });
         let partial: Vec<_> = partial.collect();

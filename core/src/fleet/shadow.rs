@@ -4,7 +4,7 @@ use crate::model::{Metric, Series};
 use crate::sorting::Order;
 
 /// A set of the metrics of a device, by bit.
-pub type Metrics = u8;
+pub type Metrics = u16;
 
 /// The times that a series covers without a gap, in milliseconds.
 struct Cover {

@@ -13,8 +13,7 @@ const ZERO_MEAN: f64 = 0.0005;
 
 /// The job label that a bundle gives to samples which its sender could pin on none of a node's jobs.
 pub const AMBIGUOUS_LABEL: &str = "ambiguous";
-/// Prometheus repeats a vanished series for this long.
-const LOOKBACK_SECONDS: i64 = 300;
+const LOOKBACK_SECONDS: i64 = super::claims::LOOKBACK_MILLIS / 1000;
 
 /// A job on one node.
 #[derive(Clone, Copy)]
@@ -100,7 +99,7 @@ impl<'a> Join<'a> {
         sampled: Period,
     ) -> Self {
         let (jobs, complete) = (records.jobs, &records.complete[..]);
-        let owners = |device: &Device| device.series.iter().map(|&index| all[index].1.owner).collect::<Vec<_>>();
+        let owners = |device: &Device| device.owners(all).collect::<Vec<_>>();
         let labels: Map<&str, Name> =
             devices.iter().flat_map(owners).map(|owner| (names.text(owner.hpc_job), owner.hpc_job)).collect();
         let raw_labels: Map<u32, Name> =

@@ -1,5 +1,6 @@
 //! Joins the series of one GPU on time, into one point for each moment.
 
+use super::claims::{self, LOOKBACK_MILLIS};
 use super::classify::Reading;
 use super::parties::{Holder, NOBODY};
 use super::shadow::{Metrics, Shadows, bit, metrics_of};
@@ -9,8 +10,8 @@ use crate::model::{Map, Metric, Owner, Series};
 use crate::time::Period;
 
 const DEVICE_METRICS: usize = Metric::Power as usize + 1;
-/// Prometheus repeats a vanished series for this long.
-const LOOKBACK_MILLIS: i64 = 300_000;
+/// Where the share of memory stands, after the readings, until the total is known.
+const SHARE: usize = DEVICE_METRICS;
 
 #[derive(Clone, Copy)]
 pub struct Point {
@@ -71,7 +72,8 @@ struct Event {
 
 struct Input<'a> {
     series: &'a Series,
-    metrics: Vec<Metric>,
+    /// Each with the place of its value.
+    metrics: Vec<(Metric, usize)>,
     holder: Holder,
 }
 
@@ -95,29 +97,27 @@ pub fn track(
             events.extend((metrics != 0).then_some(Event { time, series: inputs.len() as u32, index, metrics }));
         });
         let holder = parties.holder(series.owner.is_some().then_some(Party::Labelled(series.owner)));
-        inputs.push(Input {
-            series,
-            metrics: series.metrics().filter(|metric| metric.is_of_device()).collect(),
-            holder,
-        });
+        let slot = |metric| if metric == Metric::MemoryShare { SHARE } else { device.reading_of(metric) as usize };
+        let metrics = series.metrics().filter(|&metric| device.reading_of(metric).is_reading());
+        inputs.push(Input { series, metrics: metrics.map(|metric| (metric, slot(metric))).collect(), holder });
     }
     events.sort_by_key(|event| event.time);
     drop_stale_owners(&mut events, &inputs, device, notes);
 
     let mut points: Vec<Point> = Vec::with_capacity(events.len() / inputs.len().max(1));
     // Each value, and the holder, stands until its own step ends, in case another metric is sampled more often.
-    let mut standing = [(f32::NAN, i64::MIN); DEVICE_METRICS];
+    let mut standing = [(f32::NAN, i64::MIN); SHARE + 1];
     let mut holding = (NOBODY, i64::MIN);
     for moment in events.chunk_by(|a, b| a.time == b.time) {
         let start = moment[0].time;
         let mut step = 0;
-        let mut is_set = [None; DEVICE_METRICS];
+        let mut is_set = [None; SHARE + 1];
         for event in moment {
             let input = &inputs[event.series as usize];
             let until = start + input.series.step - input.series.step / 10;
             step = step.max(input.series.step);
-            for &metric in input.metrics.iter().filter(|&&metric| event.metrics & bit(metric) != 0) {
-                let (value, slot) = (input.series.value(metric, event.index as usize), metric as usize);
+            for &(metric, slot) in input.metrics.iter().filter(|own| event.metrics & bit(own.0) != 0) {
+                let value = input.series.value(metric, event.index as usize);
                 let value = match is_set[slot] {
                     None => value,
                     Some(holder) => choose(metric, (standing[slot].0, holder), (value, input.holder), device, notes),
@@ -138,11 +138,37 @@ pub fn track(
         if let Some(last) = points.last_mut().filter(|last| start <= last.end + last.millis() / 10) {
             last.end = start;
         }
-        let values = standing.map(|(value, until)| if until > start { value } else { f32::NAN });
+        let value = |slot: usize| if standing[slot].1 > start { standing[slot].0 } else { f32::NAN };
+        let mut values: [f32; DEVICE_METRICS] = std::array::from_fn(value);
+        if values[Metric::MemoryUsed as usize].is_nan() {
+            values[Metric::MemoryUsed as usize] = value(SHARE) * value(Metric::MemoryTotal as usize);
+        }
+        if device.is_silent && values[Metric::GpuUtil as usize] == 0.0 {
+            values[Metric::GpuUtil as usize] = f32::NAN;
+        }
         let holder = if holding.1 > start { holding.0 } else { NOBODY };
         points.push(Point { start, end: start + step, values, holder, reading: Reading::default() });
     }
+    if !device.claims.is_empty() {
+        hold(&mut points, &claims::stays(device.claims.iter().map(|&index| &all[index].1)), parties);
+    }
     points
+}
+
+/// Gives each point without a label of its own to those who claim its first moment.
+fn hold(points: &mut [Point], stays: &[claims::Stay], parties: &mut Parties) {
+    let (mut waiting, mut current, mut holder) = (stays.iter().peekable(), Vec::<&claims::Stay>::new(), NOBODY);
+    for point in points {
+        // Two exporters are not scraped at quite the same instant.
+        let (moment, before) = (point.start + point.millis() / 10, current.len());
+        current.extend(std::iter::from_fn(|| waiting.next_if(|stay| stay.from <= moment)));
+        let most = current.len();
+        current.retain(|stay| stay.to > moment);
+        if [before, most] != [current.len(); 2] {
+            holder = parties.holder(current.iter().map(|stay| Party::Labelled(stay.owner)));
+        }
+        point.holder = if point.holder == NOBODY { holder } else { point.holder };
+    }
 }
 
 /// Two values for one metric at one time. Under time-slicing the row without an owner is the device's own.
@@ -154,7 +180,8 @@ fn choose(
     device: &Device,
     notes: &mut Diagnostics,
 ) -> f32 {
-    if first.1 == second.1 {
+    // A card has several sensors of power, under names that all count.
+    if first.1 == second.1 && metric != Metric::Power {
         let differ = (first.0 - second.0).abs() > 0.01 * first.0.max(second.0) + 0.001;
         if differ || metric <= Metric::Sm {
             notes.note(if differ { Code::ConflictingSamples } else { Code::DuplicateSample }, "", 0, &device.label);

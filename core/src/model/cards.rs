@@ -67,8 +67,12 @@ pub const CARDS: &[Card] = &[
     plain("a2", 16), plain("a10", 24), plain("a10g", 24), plain("a16", 16), plain("a40", 48),
     plain("a4000", 16), plain("a4500", 20), plain("a5000", 24), plain("a6000", 48),
     plain("l4", 24), plain("l20", 48), plain("l40", 48), plain("l40s", 48),
-    plain("mi100", 32), plain("mi210", 64), plain("mi250", 0), plain("mi250x", 0),
-    plain("mi300a", 0), plain("mi300x", 192), plain("mi325x", 256),
+    plain("mi50", 0), plain("mi60", 32), plain("mi100", 32), plain("mi210", 64),
+    // Each of its two dies shows as a GPU, with half the module's memory.
+    plain("mi250", 64), plain("mi250x", 64),
+    plain("mi300a", 128), plain("mi300x", 192), plain("mi308x", 192), plain("mi325x", 256),
+    plain("mi350x", 288), plain("mi355x", 288),
+    plain("v620", 32), plain("w6800", 32), plain("w7800", 0), plain("w7900", 48),
 ];
 
 /// What a driver reports as a card's memory is within this share of its nominal size.
@@ -119,6 +123,9 @@ mod tests {
             ("rtx_pro_6000", None, Some(96)),
             ("NVIDIA A100-SXM4-40GB", None, Some(40)),
             ("a100", Some(81_920.0), Some(80)),
+            ("AMD Instinct MI300X OAM", None, Some(192)),
+            ("Aldebaran/MI200 [Instinct MI250X/MI250]", None, Some(64)),
+            ("mi355x", None, Some(288)),
             ("a100", None, None),
             ("big", None, None),
         ];

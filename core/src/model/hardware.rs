@@ -4,7 +4,10 @@ use super::cards::{CARDS, Card};
 
 const OTHER_HARDWARE_WORDS: &str = "nvidia amd tesla quadro geforce instinct rtx gtx titan pro ti super ada generation \
     blackwell sxm sxm2 sxm3 sxm4 sxm5 pcie nvl hbm2 hbm2e hbm3 hbm3e mig me 1080 2080 3090 4090 5090 2000 4000 5000 \
-    4500 6000 8000 server workstation edition gfx rtx2080 rtx2080ti rtx3090 rtx4090 rtx6000 rtx8000";
+    4500 6000 8000 server workstation edition gfx rtx2080 rtx2080ti rtx3090 rtx4090 rtx6000 rtx8000 radeon oam \
+    aldebaran mi200 vf hf dpx tpx qpx cpx xcp";
+/// The mode of an AMD partition whose card does not say how it is split.
+pub const UNKNOWN_MODE: &str = "xcp";
 
 /// The lower-case words of a model name: `NVIDIA A100-SXM4` has three.
 pub fn words(model: &str) -> Vec<String> {
@@ -52,6 +55,21 @@ fn card_slices(name: &str) -> u32 {
     };
     let of_family = Card::variants(name).map(|card| card.slices).find(|&slices| slices > 0);
     of_family.or_else(|| CARDS.iter().filter(has_profile).map(|card| card.slices).max()).unwrap_or(7)
+}
+
+/// Into how many compute partitions a mode of AMD's splits a card, at least. `None` if it is no such mode.
+pub fn partitions(mode: &str, model: &str) -> Option<u32> {
+    Some(match mode {
+        UNKNOWN_MODE => 1,
+        "dpx" => 2,
+        "tpx" => 3,
+        "qpx" => 4,
+        // One for each compute die.
+        "cpx" if contains_words(model, "mi308x") => 4,
+        "cpx" if contains_words(model, "mi300a") => 6,
+        "cpx" => 8,
+        _ => return None,
+    })
 }
 
 /// Whether a lower-case word describes hardware, and so says nothing about a site.

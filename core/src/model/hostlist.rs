@@ -50,6 +50,11 @@ pub fn short_name(host: &str) -> String {
     (if is_address { host } else { host.split('.').next().unwrap_or(host) }).to_ascii_lowercase()
 }
 
+/// Whether a pod or a container is named after an exporter of GPU metrics.
+pub fn is_exporter(name: &str) -> bool {
+    ["dcgm-exporter", "metrics-exporter", "gpu-exporter"].iter().any(|exporter| name.contains(exporter))
+}
+
 /// Whether a name is that of no one node: a loopback address, the exporter's pod, or the ID of a container.
 pub fn is_placeholder(host: &str) -> bool {
     let name = short_name(host);
@@ -57,7 +62,7 @@ pub fn is_placeholder(host: &str) -> bool {
     matches!(&*name, "localhost" | "0.0.0.0")
         || host.starts_with("[::1]")
         || name.starts_with("127.")
-        || name.contains("dcgm-exporter")
+        || is_exporter(&name)
         || is_container
 }
 

@@ -22,10 +22,16 @@ pub enum Metric {
     Finished,
     /// The percent of each of its GPUs that a container asked for.
     Percent,
+    /// Of a GPU in a job, and not written while it is free: `Sm` where it comes with `Tensor`, else `GpuUtil`.
+    JobActivity,
+    /// `MemoryUsed` over `MemoryTotal`.
+    MemoryShare,
+    /// Above 0 while the series' owner holds its GPU, or its node. Without an owner it only describes the GPU.
+    Held,
 }
 
 impl Metric {
-    pub const COUNT: usize = 13;
+    pub const COUNT: usize = 16;
     pub const ALL: [Metric; Metric::COUNT] = {
         use Metric::*;
         [
@@ -42,6 +48,9 @@ impl Metric {
             Restarts,
             Finished,
             Percent,
+            JobActivity,
+            MemoryShare,
+            Held,
         ]
     };
 
@@ -61,16 +70,24 @@ impl Metric {
             Metric::Restarts => "restarts",
             Metric::Finished => "finished",
             Metric::Percent => "gpu_request_percent",
+            Metric::JobActivity => "job_gpu_activity",
+            Metric::MemoryShare => "fb_used_ratio",
+            Metric::Held => "gpu_held",
         }
     }
 
-    /// Measured on a GPU, as opposed to read from a pod's description.
+    /// Of a GPU, as opposed to read from a pod's description.
     pub fn is_of_device(self) -> bool {
+        !(Metric::Requested..=Metric::Percent).contains(&self)
+    }
+
+    /// Whether a moment of a GPU has it. The other metrics of a device are turned into these.
+    pub fn is_reading(self) -> bool {
         self <= Metric::Power
     }
 
     pub fn is_ratio(self) -> bool {
-        self <= Metric::GpuUtil
+        self <= Metric::GpuUtil || matches!(self, Metric::JobActivity | Metric::MemoryShare)
     }
 }
 
@@ -190,6 +207,7 @@ pub struct Series {
     pub device: DeviceLabels,
     pub owner: Owner,
     /// What else the node may be called: by a label of Prometheus, or as the host that it scraped.
+    /// Where a file names no host, the name by which the user can give it one.
     pub target: Name,
     pub clock: Clock,
     pub times: Times,
@@ -214,6 +232,11 @@ impl Series {
 
     pub fn is_of_device(&self) -> bool {
         self.metrics().any(Metric::is_of_device)
+    }
+
+    /// Whether it measures a GPU.
+    pub fn is_sampled(&self) -> bool {
+        self.metrics().any(|metric| metric.is_of_device() && metric != Metric::Held)
     }
 
     #[inline]

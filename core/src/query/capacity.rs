@@ -264,7 +264,10 @@ fn from_telemetry(scope: &Scope, by_model: bool) -> Vec<(Value, Capacity)> {
     let spans: Vec<Period> =
         scope.complete().iter().flat_map(|&span| clipped(&Vec::from_iter(scope.fleet().sampled()), span)).collect();
     let is_of_pools = scope.filter.uses(Dimension::Partition) || scope.filter.uses(Dimension::Cluster);
-    let Some(period) = hull(&spans).filter(|_| !is_of_pools && is_known_for(scope)) else { return Vec::new() };
+    let shows_free = scope.fleet().devices.iter().all(|device| !device.is_seen_only_held);
+    let Some(period) = hull(&spans).filter(|_| shows_free && !is_of_pools && is_known_for(scope)) else {
+        return Vec::new();
+    };
     let (own, seconds) = (scope.within_spans(&spans), spans.iter().map(|span| span.seconds() as f64).sum::<f64>());
     let (hardware, measures) = (own.only(HARDWARE), [SampledHours, ProvidedHours, Cards]);
     let nodes: Set<Value> = hardware.by(By::Node).rows(&[SampledHours]).iter().map(|row| row.value().clone()).collect();

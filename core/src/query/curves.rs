@@ -112,19 +112,39 @@ impl JobCurves {
             (devices.iter().take(most_lines).map(line).collect(), spans.iter().any(|span| span.has_sm));
         Some(JobCurves { buckets, lines, gpus: devices.len(), has_sm })
     }
+
+    /// Those of GPUs that no record names, over the selected period.
+    pub fn of_devices(scope: &Scope, devices: &[usize], most_lines: usize) -> Option<JobCurves> {
+        let period = scope.fleet().sampled()?.intersect(scope.period());
+        let all = || devices.iter().map(|&device| &scope.fleet().devices[device]);
+        let buckets = Curves::of(scope, all().max_by_key(|device| device.step)?, period).buckets;
+        let line = |device: &Device| {
+            let activity = |point: &Point| reading(device, point, scope.settings()).activity;
+            (device.name(scope.names()), Curves::of(scope, device, period).means(&buckets, activity))
+        };
+        let (lines, has_sm) = (all().take(most_lines).map(line).collect(), all().any(|own| own.has(Metric::Sm)));
+        Some(JobCurves { buckets, lines, gpus: devices.len(), has_sm })
+    }
 }
 
 /// For each bucket, the mean of some GPUs' samples, or of about eight of them where there are more.
 pub fn metric_means(scope: &Scope, devices: &[u32], metric: Metric, buckets: &Buckets) -> Vec<f64> {
     let period = buckets.period(0).union(buckets.period(buckets.count() - 1));
     let mut means = vec![Mean::default(); buckets.count()];
-    let all = devices.iter().flat_map(|&device| &scope.fleet().devices[device as usize].series);
-    for series in all.map(|&index| &scope.workspace.series[index].1).filter(|series| series.has(metric)) {
+    let of_device = |device: &u32| {
+        let device = &scope.fleet().devices[*device as usize];
+        device.series.iter().filter_map(move |&index| {
+            let series = &scope.workspace.series[index].1;
+            let own = series.metrics().find(|&own| device.reading_of(own) == metric)?;
+            (!device.is_silent || metric != Metric::GpuUtil).then(|| (series, own, scale(scope, device, own)))
+        })
+    };
+    for (series, metric, scale) in devices.iter().flat_map(of_device) {
         let per_bucket = buckets.period(0).seconds() * 1000 / series.step.max(1);
         let stride = (per_bucket * devices.len() as i64 / 8).clamp(1, per_bucket.max(1)) as usize;
         let is_within = |&(_, time): &(usize, i64)| time + series.step > period.from * 1000 && time < period.to * 1000;
         for (index, time) in series.times.iter().enumerate().step_by(stride).filter(is_within) {
-            let (value, from) = (series.value(metric, index), (time as f64 / 1e3).max(period.from as f64));
+            let (value, from) = (series.value(metric, index) * scale, (time as f64 / 1e3).max(period.from as f64));
             let to = ((time + series.step) as f64 / 1e3).min(period.to as f64);
             if !value.is_nan() {
                 buckets.spread(from, to, |bucket, part| means[bucket].add(value, part * (to - from)));
@@ -132,4 +152,10 @@ pub fn metric_means(scope: &Scope, devices: &[u32], metric: Metric, buckets: &Bu
         }
     }
     means.into_iter().map(Mean::get).collect()
+}
+
+/// What turns a metric's values into those of its reading.
+fn scale(scope: &Scope, device: &Device, metric: Metric) -> f32 {
+    let totals = device.series.iter().map(|&index| scope.workspace.series[index].1.value(Metric::MemoryTotal, 0));
+    if metric == Metric::MemoryShare { totals.fold(f32::NAN, f32::max) } else { 1.0 }
 }

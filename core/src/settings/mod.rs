@@ -77,6 +77,8 @@ pub struct Settings {
     pub copies_manager: bool,
     /// It travels in a workspace, and not in a settings file.
     pub(crate) contacts: contacts::Log,
+    /// The host of each file that names none. Next month's file of that name may be another's, so it travels likewise.
+    pub(crate) hosts: std::collections::BTreeMap<String, String>,
 }
 
 impl Default for Settings {
@@ -117,6 +119,7 @@ impl Default for Settings {
             days_between_emails: 7.0,
             copies_manager: false,
             contacts: contacts::Log::new(),
+            hosts: Default::default(),
         }
     }
 }
@@ -124,6 +127,7 @@ impl Default for Settings {
 pub(crate) const PRICE_PREFIX: &str = "pricing.gpu_hour.";
 pub(crate) const CAPACITY_PREFIX: &str = "capacity.";
 pub(crate) const ALERT_PREFIX: &str = "alerts.";
+pub(crate) const HOST_PREFIX: &str = "hosts.";
 const TEMPLATE_PREFIX: &str = "templates.";
 const QUESTION_PREFIX: &str = "questions.";
 /// The keys that an empty value empties, and that a file replaces whole.
@@ -166,6 +170,13 @@ impl Settings {
                 } else if let Some(name) = key.strip_prefix(TEMPLATE_PREFIX).filter(|name| !name.is_empty()) {
                     self.templates.insert(name.to_owned(), value.to_owned());
                     self.templates.retain(|_, text| !text.is_empty());
+                    return Ok(());
+                } else if let Some(file) = key.strip_prefix(HOST_PREFIX) {
+                    if value.len() > 255 || !value.chars().all(|c| c.is_alphanumeric() || "-._".contains(c)) {
+                        return Err(typed::must_be("Host", "the name of one host, such as gpu01", value));
+                    }
+                    self.hosts.insert(file.to_owned(), value.to_owned());
+                    self.hosts.retain(|_, host| !host.is_empty());
                     return Ok(());
                 }
                 let field =

@@ -60,6 +60,7 @@ fn files(page: &mut Builder) {
         })
         .done();
     page.table(table);
+    super::log::hosts(page);
     if let Some(extent) = scope.extent() {
         let basis = if scope.workspace.window.is_set { "as the settings say" } else { "as far as it shows" };
         let (window, extent) = (super::window_label(&Scope::everything(scope.workspace)), extent.label(scope.zone()));

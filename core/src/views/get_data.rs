@@ -26,6 +26,13 @@ pub fn panel(page: &mut Builder) {
     }
     page.text("For capacity, and for why jobs waited, add the nodes, the partitions and the limits:");
     page.add(Block::Code(commands::inventories()));
+    prometheus(page, period);
+    page.section("log", "One job, without an exporter");
+    page.text("Put one of these into the job's script, before the program, and drop the log here.");
+    page.add(Block::Code(commands::LOGS.to_owned()));
+}
+
+fn prometheus(page: &mut Builder, period: Option<Period>) {
     page.section("prometheus", "Prometheus");
     let typed = page.input(ViewOption::PrometheusUrl, "Address", "http://localhost:9090", Input::Text(Vec::new()));
     let url = address(&typed).map_err(|why| page.refuse(ViewOption::PrometheusUrl, format!("Address {why}.")));
@@ -33,7 +40,8 @@ pub fn panel(page: &mut Builder) {
     if url != typed.trim().trim_end_matches('/') {
         page.text(format!("The script takes the address as {url}"));
     }
-    page.text("Save this as a file and run it with sh where Prometheus can be reached, then drop the gpu-export folder here. Behind a login, set PROMETHEUS_USER or PROMETHEUS_TOKEN first.");
+    page.text("The script finds out which exporter you have: dcgm-exporter, Jobstats' exporter, slurm-job-exporter, nvidia_gpu_exporter, AMD's Device Metrics Exporter or Omnistat, with CEEMS or kube-state-metrics beside it.");
+    page.text("Save it as a file and run it with sh where Prometheus can be reached, then drop the gpu-export folder here. Behind a login, set PROMETHEUS_USER or PROMETHEUS_TOKEN first.");
     page.add(Block::Code(commands::prometheus(&url, period, step)));
 }
 

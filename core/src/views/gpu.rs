@@ -135,11 +135,11 @@ pub fn finding_panel(page: &mut Builder, party: u32, device: u32, period: Period
     curves(page, shown, around, vec![(period, "this finding".to_owned())]);
 }
 
-/// The activity of each GPU that telemetry ties to a job.
-pub fn job_timeline(scope: &Scope, JobCurves { buckets, lines, gpus, .. }: JobCurves) -> Option<Chart> {
+/// The activity of each GPU of a job. `source` says what measured it.
+pub fn job_timeline(scope: &Scope, JobCurves { buckets, lines, gpus, .. }: JobCurves, source: &str) -> Option<Chart> {
     let title = match gpus > lines.len() {
-        true => format!("The first {} of its {gpus} GPUs, by telemetry", lines.len()),
-        false => "Its GPUs, by telemetry".to_owned(),
+        true => format!("The first {} of its {gpus} GPUs, by {source}", lines.len()),
+        false => format!("Its GPUs, by {source}"),
     };
     let series =
         lines.into_iter().zip(0..).map(|((name, means), index)| Series::new(&name, Ink::Nth(index), Mark::Line, means));

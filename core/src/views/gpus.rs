@@ -73,3 +73,17 @@ pub fn view(page: &mut Builder) {
     }
     page.table(table.done());
 }
+
+/// The same for GPUs that nobody is known to have held.
+pub fn of_log(scope: &crate::Scope) -> Table {
+    let mut rows = scope.by(By::Gpu).rows(&[SampledActivity, PeakMemory, EnergyKwh, SampledCoverage]);
+    rows.retain(|row| row.value().index().is_some());
+    let model = |row: &Row| Some(scope.text(scope.fleet().devices[row.value().index()?].labels.model));
+    Table::of("logged_gpus", "Each GPU", &rows)
+        .named(scope, "gpu", "GPU")
+        .column("model", "Model", Unit::Text, model)
+        .figure("activity", "Mean activity", Unit::Ratio, SampledActivity)
+        .figure("peak_memory_mib", "Peak memory", Unit::Mib, PeakMemory)
+        .figure("coverage", "Measured", Unit::Ratio, SampledCoverage)
+        .done()
+}

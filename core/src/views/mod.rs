@@ -27,6 +27,7 @@ pub(crate) mod headline;
 pub mod inspect;
 mod job;
 mod jobs;
+mod log;
 pub(crate) mod organization;
 mod overview;
 mod people;

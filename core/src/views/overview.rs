@@ -24,7 +24,10 @@ pub fn view(page: &mut Builder) {
     }
     let (purpose, mut diagnostics) = (page.purpose, scope.diagnostics());
     let tiles = (has_hours && purpose != Purpose::Data).then(|| Tiles::of(page, scope, purpose));
-    if let Some(tiles) = &tiles {
+    let is_log = tiles.is_some() && super::log::is_alone(scope);
+    if is_log {
+        super::log::summary(page);
+    } else if let Some(tiles) = &tiles {
         page.answer(headline::answer(scope));
         explain_unknown(page, &mut diagnostics);
         bars::split(page, scope, Account::of(scope));
@@ -35,19 +38,24 @@ pub fn view(page: &mut Builder) {
             format::plural(scope.fleet().cards(|_| true) as f64, "GPU")
         ));
         page.table(super::data::readings(scope));
+    } else if !has_hours && crate::query::inventory::has_series(scope) {
+        page.answer("These files say who held or asked for GPUs, and measure none.");
     }
     scope.workspace.aggregates().for_each(|table| page.table(table));
-    page.half_section("trend", "");
-    page.chart(|| bars::trend(scope, Account::of(scope)));
-    page.half_section("savings", "");
-    page.table(savings::table(scope, purpose, "What to do next"));
+    if !is_log {
+        page.half_section("trend", "");
+        page.chart(|| bars::trend(scope, Account::of(scope)));
+        page.half_section("savings", "");
+        page.table(savings::table(scope, purpose, "What to do next"));
+    }
     page.section("notes", "");
     warnings(page, diagnostics);
     if tiles.is_some() {
         explain_hours(page);
     }
     explain_window(page);
-    if let Some(Tiles { rest, .. }) = tiles.filter(|tiles| !tiles.rest.is_empty()) {
+    let rest = tiles.map(|Tiles { first, rest, .. }| if is_log { [first, rest].concat() } else { rest });
+    if let Some(rest) = rest.filter(|rest| !rest.is_empty()) {
         page.section(Section::FOLDED, "All figures");
         page.add(Block::Figures(rest));
         if page.purpose == Purpose::Screen {

@@ -1,6 +1,6 @@
 #!/bin/sh
-# Saves Prometheus's replies in gpu-export/. Behind a login, set PROMETHEUS_USER (the script asks for the password,
-# unless PROMETHEUS_PASSWORD is set) or PROMETHEUS_TOKEN.
+# Finds out which GPU exporter Prometheus scrapes, and saves its series in gpu-export/. Behind a login, set
+# PROMETHEUS_USER (the script asks for the password, unless PROMETHEUS_PASSWORD is set) or PROMETHEUS_TOKEN.
 set -eu
 url=http://localhost:9090
 start=1772323200 end=1775001600 step=300
@@ -40,7 +40,7 @@ fetch() {
 }
 
 save() {
-  name=${1%%[{ ]*} from=$start saved_before=$saved
+  name=${1#"$any"}; name=${name%%[!A-Za-z_]*} from=$start saved_before=$saved
   while [ "$from" -lt "$end" ]; do
     to=$((from + step * points))
     [ "$to" -le "$end" ] || to=$end
@@ -51,9 +51,34 @@ save() {
     esac
     from=$to
   done
-  [ "$saved" -gt "$saved_before" ] || echo "No series for $name; going on without it." >&2
+  [ "$saved" -gt "$saved_before" ] || missing="$missing $name"
 }
 
+# A title, then queries. It is silent if none of them has a series.
+save_all() {
+  title=$1 before=$saved missing=
+  shift
+  for query; do save "$query"; done
+  [ "$saved" -gt "$before" ] || return 0
+  echo "Found $title." >&2
+  for name in $missing; do echo "No series for $name; going on without it." >&2; done
+}
+
+# Two exporters for one vendor usually measure the same cards, so the first that is found is saved.
+exporter() {
+  if [ -z "$chosen" ] || [ -n "${ALL_EXPORTERS:-}" ]; then
+    save_all "$@"
+    [ "$saved" -eq "$before" ] || chosen=$1
+  else
+    fetch "count($2)" $((end - step * points > start ? end - step * points : start)) $((end - 1))
+    case $opening in
+      *'"result":[]'*) ;;
+      *) echo "Left out $1, as $chosen was found. If it runs on other nodes, set ALL_EXPORTERS=yes." >&2 ;;
+    esac
+  fi
+}
+
+any='{__name__=~"(.+_)?' # AMD's names may have a prefix
 reply=gpu-export/.reply-$$ saved=0
 trap 'exit 1' HUP INT TERM
 if [ -n "${PROMETHEUS_USER:-}" ] && [ -z "${PROMETHEUS_PASSWORD:-}${PROMETHEUS_TOKEN:-}" ] && [ -t 0 ]; then
@@ -63,21 +88,36 @@ fi
 trap 'rm -f "$reply"' EXIT
 mkdir -p gpu-export
 
-# Each metric under its old name, under that of dcgm-exporter 4.9, and failing both, from Jobstats' exporter.
-save 'DCGM_FI_PROF_SM_ACTIVE or DCGM_FI_PROF_SM_UTIL_RATIO'
-save 'DCGM_FI_PROF_GR_ENGINE_ACTIVE or DCGM_FI_PROF_GR_ENGINE_UTIL_RATIO'
-save 'DCGM_FI_PROF_PIPE_TENSOR_ACTIVE or DCGM_FI_PROF_TENSOR_UTIL_RATIO'
-save 'DCGM_FI_DEV_GPU_UTIL or DCGM_FI_DEV_GPU_UTIL_RATIO or on() nvidia_gpu_duty_cycle'
-save 'DCGM_FI_DEV_FB_USED or DCGM_FI_DEV_FB_USED_BYTES or on() nvidia_gpu_memory_used_bytes'
-save 'DCGM_FI_DEV_FB_FREE or DCGM_FI_DEV_FB_FREE_BYTES'
-save 'DCGM_FI_DEV_FB_TOTAL or DCGM_FI_DEV_FB_CAPACITY_BYTES or on() nvidia_gpu_memory_total_bytes'
-save 'DCGM_FI_DEV_POWER_USAGE or DCGM_FI_DEV_BOARD_POWER_WATTS or on() nvidia_gpu_power_usage_milliwatts'
-[ "$saved" -gt 0 ] || fail "$url has no GPU metrics for this period. Check the dates, and that it scrapes dcgm-exporter."
+chosen=
+# Each metric under its old name, and under that of dcgm-exporter 4.9.
+exporter dcgm-exporter \
+  'DCGM_FI_PROF_SM_ACTIVE or DCGM_FI_PROF_SM_UTIL_RATIO' \
+  'DCGM_FI_PROF_GR_ENGINE_ACTIVE or DCGM_FI_PROF_GR_ENGINE_UTIL_RATIO' \
+  'DCGM_FI_PROF_PIPE_TENSOR_ACTIVE or DCGM_FI_PROF_TENSOR_UTIL_RATIO' \
+  'DCGM_FI_DEV_GPU_UTIL or DCGM_FI_DEV_GPU_UTIL_RATIO' \
+  'DCGM_FI_DEV_FB_USED or DCGM_FI_DEV_FB_USED_BYTES' \
+  'DCGM_FI_DEV_FB_FREE or DCGM_FI_DEV_FB_FREE_BYTES' \
+  'DCGM_FI_DEV_FB_TOTAL or DCGM_FI_DEV_FB_CAPACITY_BYTES' \
+  'DCGM_FI_DEV_POWER_USAGE or DCGM_FI_DEV_BOARD_POWER_WATTS'
+exporter "Jobstats' exporter" nvidia_gpu_duty_cycle nvidia_gpu_sm_util_percent nvidia_gpu_graphics_util_percent \
+  nvidia_gpu_any_tensor_util_percent nvidia_gpu_memory_used_bytes nvidia_gpu_memory_total_bytes \
+  nvidia_gpu_power_usage_milliwatts
+exporter slurm-job-exporter slurm_job_utilization_gpu slurm_job_tensor_gpu slurm_job_memory_usage_gpu \
+  slurm_job_memory_total_gpu slurm_job_power_gpu
+exporter nvidia_gpu_exporter nvidia_smi_utilization_gpu_ratio nvidia_smi_memory_used_bytes \
+  nvidia_smi_memory_total_bytes nvidia_smi_power_draw_watts nvidia_smi_gpu_info
+chosen=
+exporter "AMD's Device Metrics Exporter" "${any}gpu_gfx_activity\"}" "${any}gpu_used_vram\"}" "${any}gpu_total_vram\"}" \
+  "${any}gpu_package_power\"} > 0 or ${any}gpu_average_package_power\"} > 0 or ${any}gpu_power_usage\"}"
+exporter Omnistat rocm_utilization_percentage rocm_vram_used_percentage rocm_vram_total_bytes \
+  rocm_average_socket_power_watts rocm_version_info 'rmsjob_info{jobid!=""}'
+[ "$saved" -gt 0 ] ||
+  fail "$url has no GPU metrics for this period. Check the dates, and that it scrapes an exporter of GPU metrics."
 
-# A cluster without Kubernetes has none of these.
+# Who held the GPUs, where their own series do not say.
+save_all "Jobstats' jobs" nvidia_gpu_jobId
+save_all CEEMS ceems_compute_unit_gpu_index_flag
 gpus='{resource=~".*_(gpu|gpu_shared|gpucores|mig_.*)"}'
-save "kube_pod_container_resource_requests$gpus"
-save "kube_pod_container_resource_limits$gpus"
-save kube_pod_container_status_restarts_total
-save 'kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1'
+save_all kube-state-metrics "kube_pod_container_resource_requests$gpus" "kube_pod_container_resource_limits$gpus" \
+  kube_pod_container_status_restarts_total 'kube_pod_status_phase{phase=~"Succeeded|Failed"} == 1'
 echo "Saved $saved replies in gpu-export." >&2

@@ -13,6 +13,9 @@ use idletally::time::Period;
 use idletally::{Dimension, Filter, Workspace};
 use serde_json::{Value, json};
 
+#[allow(dead_code)]
+#[path = "../common/exporters.rs"]
+mod exporters;
 mod inventories;
 mod keys;
 mod loaded;

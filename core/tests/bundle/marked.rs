@@ -7,6 +7,7 @@ use base64::Engine;
 use serde_json::{Value, json};
 
 use super::Files;
+use super::exporters::{self, FORMS, Form};
 
 pub const MARKER: &str = "zqx";
 /// 2026-03-02T00:00:00Z.
@@ -151,6 +152,29 @@ fn dmon() -> Files {
     )]
 }
 
+fn logs() -> [Files; 3] {
+    let screen = |time: i64, n: i64| {
+        let top = format!("{}\n| NVIDIA-SMI 550 zqxdriver |\n", clock(time, "%a %b %e %T %Y"));
+        let gpu =
+            format!("| {n} zqxcard On | 00:0{n}.0 Off | 0 |\n| P0 99W / 350W | 9MiB / 99MiB | {}% Default |\n", n * 29);
+        if n == 0 { top + &gpu } else { gpu + "| 0 N/A 7654321 C zqxprogram 9MiB |\n" }
+    };
+    let amd = each_sample(|time, n| format!("{time},{n},0,{},zqxcell\n", n * 29));
+    let rocm = each_sample(|time, n| format!("zqxnode: {time} card{n},{},zqxcard,zqxid\n", n * 29));
+    [
+        ("table.log", each_sample(screen)),
+        ("amd.csv", "timestamp,gpu,xcp,gfx,zqxheader\n".to_owned() + &amd),
+        ("rocm.csv", "zqxnode: device,GPU use (%),Card Series,Unique ID\n".to_owned() + &rocm),
+    ]
+    .map(|(name, text)| vec![file(name, text)])
+}
+
+/// The planted day of another exporter, with the jobs.
+fn exported(form: Form) -> Files {
+    let samples = exporters::dump(&exporters::series(form, MARKER));
+    vec![file("dump.txt", samples), file("jobs.txt", exporters::sacct(MARKER, true))]
+}
+
 /// Jobs with samples, joined by label or else by node and time.
 pub fn joined(has_labels: bool) -> Files {
     let jobs = each_of_two(|n| {
@@ -182,5 +206,8 @@ pub fn every_format() -> Vec<(Files, Vec<(&'static str, f64)>)> {
         [kubernetes(), prometheus(), prometheus_text(), grafana(), joined(true), joined(false)]
             .map(|files| (files, waste.clone())),
     );
+    all.extend(logs().map(|files| (files, vec![("/telemetry/gpu_hours/idle", 2.0)])));
+    let waste = |form: Form| if matches!(form, Form::Dcgm | Form::FineJobstats) { 16.0 } else { 12.0 };
+    all.extend(FORMS.map(|form| (exported(form), vec![("/waste/gpu_hours", waste(form))])));
     all
 }

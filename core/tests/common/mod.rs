@@ -3,6 +3,7 @@
 // Each test file uses its own part.
 #![allow(dead_code)]
 
+pub mod exporters;
 pub mod screen;
 
 use std::io::{Read, Write};

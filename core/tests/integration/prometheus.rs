@@ -6,6 +6,7 @@ use idletally::report::commands;
 use idletally::time::Period;
 use serde_json::Value;
 
+use crate::common::exporters::{self, FORMS, Form};
 use crate::common::{assert_close, rows};
 use crate::prometheus_server::{self, PASSWORD, Servers, Site, TOKEN, USER};
 use crate::sandbox::{Sandbox, error_codes, errors, free_port};
@@ -45,6 +46,31 @@ fn old_and_new_metric_names_give_the_planted_hours() {
     for site in [Site::OldNames, Site::BothNames, Site::NewNames] {
         let report = assert_planted(sandbox, &export(sandbox, &url, site.period(), 300, &[]), "");
         assert_eq!(rows(&report, "readings").len(), 9, "eight metrics and the requests");
+    }
+}
+
+#[test]
+#[ignore = "make integration"]
+fn the_script_finds_each_exporter() {
+    let Servers { sandbox, proxy, .. } = &prometheus_server::start();
+    for form in FORMS {
+        let day = prometheus_server::day_of(form);
+        let moved = |cell: &str| match cell.parse::<i64>() {
+            Ok(time) if time >= exporters::START => (time + day.from - exporters::START).to_string(),
+            _ => cell.to_owned(),
+        };
+        sandbox.write("sacct.txt", &exporters::sacct("", true).split('|').map(moved).collect::<Vec<_>>().join("|"));
+        let output = export(sandbox, &format!("{proxy}/open"), day, exporters::STEP as u32, &[]);
+        assert!(output.status.success() && errors(&output).contains("Found "), "{form:?}: {}", errors(&output));
+        let report = sandbox.idletally("analyze gpu-export sacct.txt");
+        assert!(error_codes(&report).is_empty(), "{form:?}: {:#}", report["diagnostics"]);
+        assert_close(
+            &report["waste"]["gpu_hours"],
+            if matches!(form, Form::Dcgm | Form::FineJobstats) { 16.0 } else { 12.0 },
+        );
+        assert_close(&report["waste"]["measured_gpu_hours"], 30.0);
+        let is_only_held = matches!(form, Form::SlurmJobOnNvml | Form::SlurmJobOnDcgm);
+        assert_close(&report["telemetry"]["energy_kwh"], if is_only_held { 4.9 } else { 8.2 });
     }
 }
 

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use idletally::time::{DAY, HOUR, Period};
 
+use crate::common::exporters::{self, FORMS, Form};
 use crate::sandbox::{Sandbox, free_port};
 
 pub const USER: &str = "ann";
@@ -31,6 +32,12 @@ impl Site {
         let from = 1_772_409_600 + self as i64 * DAY;
         Period { from, to: from + 2 * HOUR }
     }
+}
+
+/// The planted day of each exporter comes after those of the sites.
+pub fn day_of(form: Form) -> Period {
+    let from = exporters::START + (10 + 2 * form as i64) * DAY;
+    Period { from, to: from + DAY }
 }
 
 const MIB: f64 = 1_048_576.0;
@@ -94,6 +101,12 @@ pub fn start() -> Servers {
         for (series, value) in series(site) {
             let times = (site.period().from..site.period().to).step_by(60);
             times.for_each(|time| writeln!(samples, "{series} {value} {time}").unwrap());
+        }
+    }
+    for form in FORMS {
+        for series in exporters::series(form, "") {
+            let (name, shift) = (exporters::selector(&series), day_of(form).from - exporters::START);
+            series.1.iter().for_each(|(time, value)| writeln!(samples, "{name} {value} {}", time + shift).unwrap());
         }
     }
     sandbox.write("samples.txt", &(samples + "# EOF\n"));

@@ -49,6 +49,9 @@ pub struct Input {
     /// How to read dates such as 03/02/2026
     #[arg(long, value_parser = ["dmy", "mdy"])]
     date_order: Option<String>,
+    /// The host of the logs that name none, or FILE=HOST for one of them
+    #[arg(long, value_name = "HOST")]
+    host: Vec<String>,
     /// Take pod and job labels as allocation evidence
     #[arg(long)]
     labels_as_allocation: bool,
@@ -184,6 +187,7 @@ impl Input {
             read_settings(&mut workspace, path)?;
         }
         apply(&mut workspace)?;
+        self.host.iter().try_for_each(|host| name_host(&mut workspace, host))?;
         let filter = self.filter(&mut workspace)?;
         if !workspace.has_data() {
             crate::report_diagnostics(&workspace.scope(&filter));
@@ -254,6 +258,18 @@ impl Input {
         filter.terms.extend(left_open);
         Ok(filter)
     }
+}
+
+/// `given` is a host, or `FILE=HOST` with the file's path or the end of it.
+fn name_host(workspace: &mut Workspace, given: &str) -> Result<(), Failure> {
+    let (file, host) = given.rsplit_once('=').unwrap_or(("", given));
+    let meant = workspace.sources().iter().filter(|source| Path::new(&source.report.name).ends_with(file));
+    let changes: Vec<Change> = meant.filter_map(|source| source.host_change(host)).collect();
+    if changes.is_empty() {
+        let which = if file.is_empty() { String::new() } else { format!(" called {file}") };
+        return Err(Failure::Usage(format!("--host is for logs that name no host, and there is none{which}")));
+    }
+    changes.into_iter().try_for_each(|change| workspace.change(change)).map_err(Failure::Usage)
 }
 
 fn read_settings(workspace: &mut Workspace, path: &Path) -> Result<(), Failure> {

@@ -182,7 +182,11 @@ impl<'a> Survey<'a> {
     fn read_telemetry(&mut self, has_pods: bool) {
         let (fleet, names) = (&self.workspace.fleet, self.workspace.names());
         let mut by_host = BTreeMap::new();
-        for devices in fleet.devices.chunk_by(|a, b| a.host == b.host).filter(|own| !own[0].host.is_empty()) {
+        for devices in fleet
+            .devices
+            .chunk_by(|a, b| a.host == b.host)
+            .filter(|own| !own[0].host.is_empty() && !own[0].is_seen_only_held)
+        {
             // A card that replaced another has its index.
             let card = |device: &crate::fleet::Device| {
                 (device.labels.index, device.labels.index.is_none().then_some(device.card))

@@ -57,6 +57,9 @@ fn table_of(metric: Metric) -> &'static str {
         Metric::Restarts => "restarts",
         Metric::Finished => "finished",
         Metric::Percent => "request_percent",
+        Metric::JobActivity => "job_activity",
+        Metric::MemoryShare => "fb_used_ratio",
+        Metric::Held => "held",
     }
 }
 

@@ -5,7 +5,7 @@ use super::labels::{Label, Labels};
 use super::metrics::Measure;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::import::{Event, FileReport, ReadOptions, Sink, cell};
-use crate::model::{Clock, DeviceLabels, Metric, Name, Names, Owner, Series, Times};
+use crate::model::{Clock, DeviceLabels, Map, Metric, Name, Names, Owner, Series, Times};
 
 /// Bounds what a reader holds, to about 10 MB.
 const VALUES_PER_BATCH: usize = 1_200_000;
@@ -38,9 +38,12 @@ impl Gathered {
 
 pub struct Collector<'a> {
     sink: Sink<'a>,
-    chosen: Option<Measure>,
+    /// The metric of series that name none.
+    pub unnamed: String,
     names: Names,
     open: Vec<Gathered>,
+    /// For a series whose values are jobs, that of each job.
+    of_jobs: Map<(usize, u64), usize>,
     batch: SeriesBatch,
     exporters: Vec<(String, String)>,
     /// Held since the last batch.
@@ -51,16 +54,17 @@ pub struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(options: &ReadOptions, sink: Sink<'a>) -> Self {
-        let chosen = options.metric.as_deref().and_then(Measure::named);
-        let (names, open, batch, exporters, ignored) = Default::default();
-        Collector { sink, chosen, names, open, batch, exporters, values: 0, has_nameless: false, ignored }
+        let unnamed = options.metric.clone().unwrap_or_default();
+        let (names, open, of_jobs, batch, exporters, ignored) = Default::default();
+        Collector { sink, unnamed, names, open, of_jobs, batch, exporters, values: 0, has_nameless: false, ignored }
     }
 
     /// Opens a series of one metric, named by its labels. `None` if no analysis uses it.
     pub fn open_named(&mut self, labels: &Labels) -> Option<(Slot, Measure)> {
         let name = labels.get(Label::MetricName);
         let by_resource = || Measure::named("gpu_requested").filter(|_| !labels.get(Label::Resource).is_empty());
-        let measure = if name.is_empty() { self.chosen.or_else(by_resource) } else { Measure::named(name) };
+        let measure =
+            if name.is_empty() { Measure::named(&self.unnamed).or_else(by_resource) } else { Measure::named(name) };
         let Some(measure) = measure else {
             self.has_nameless |= name.is_empty();
             if !name.is_empty() && self.ignored.len() < 3 && !self.ignored.iter().any(|known| known == name) {
@@ -106,6 +110,30 @@ impl<'a> Collector<'a> {
         if self.values >= VALUES_PER_BATCH {
             self.flush();
         }
+    }
+
+    /// Adds a sample of a series from [`Collector::open_named`]. `value` reads it, and `job` reads it exactly.
+    #[inline(always)]
+    pub fn push_named(
+        &mut self,
+        (slot, measure): (Slot, Measure),
+        (clock, millis): (Clock, i64),
+        value: impl FnOnce() -> f32,
+        job: impl FnOnce() -> Option<f64>,
+    ) {
+        let (slot, value) = if measure.is_job_id { (self.of_job(slot, job()), 1.0) } else { (slot, value()) };
+        self.push(slot, clock, millis, [(measure, value)].into_iter());
+    }
+
+    /// The series of a GPU while one job has it. Zero is no job.
+    fn of_job(&mut self, slot: Slot, job: Option<f64>) -> Slot {
+        let Some(job) = job.filter(|job| *job >= 1.0 && job.fract() == 0.0) else { return slot };
+        Slot(*self.of_jobs.entry((slot.0, job as u64)).or_insert_with(|| {
+            let Gathered { device, owner, target, .. } = self.open[slot.0];
+            let owner = Owner { hpc_job: self.names.intern(&(job as u64).to_string()), ..owner };
+            self.open.push(Gathered { device, owner, target, ..Gathered::default() });
+            self.open.len() - 1
+        }))
     }
 
     #[inline]
@@ -177,7 +205,7 @@ fn value_with_unit(
 
 #[inline(always)]
 pub fn in_range(value: f64, measure: Measure, line: u64, diagnostics: &mut Diagnostics) -> f32 {
-    if (0.0..=measure.ceiling()).contains(&value) {
+    if (measure.least..=measure.ceiling()).contains(&value) {
         value as f32
     } else {
         out_of_range(value, measure, line, diagnostics)
@@ -186,7 +214,7 @@ pub fn in_range(value: f64, measure: Measure, line: u64, diagnostics: &mut Diagn
 
 #[cold]
 fn out_of_range(value: f64, measure: Measure, line: u64, diagnostics: &mut Diagnostics) -> f32 {
-    if !value.is_nan() {
+    if !value.is_nan() && value != 0.0 {
         diagnostics.note(Code::OutOfRange, measure.metric.column(), line, (value / measure.factor).to_string());
     }
     f32::NAN

@@ -1,5 +1,6 @@
 //! The header of a table of samples: wide, long, Grafana's or nvidia-smi's.
 
+use super::exporters::Exporter;
 use super::labels::{LABELS, Label, Labels, parse_series};
 use super::metrics::Measure;
 use crate::diagnostic::{Code, Refusal};
@@ -25,6 +26,9 @@ pub enum Role {
 
 pub struct SampleColumns {
     pub roles: Vec<Role>,
+    pub names: Vec<String>,
+    /// That of the metrics in the header.
+    pub exporter: Option<&'static Exporter>,
     pub format: Format,
     has_bare_legends: bool,
     repeated: Option<String>,
@@ -35,14 +39,21 @@ fn is_time(name: &str) -> bool {
 }
 
 fn role(name: &str) -> Role {
-    match (Measure::named(name), Label::named(name), parse_series(name)) {
+    // What only says who holds a GPU is a label of the row.
+    let measure = Measure::named(name).filter(|measure| measure.metric != Metric::Held);
+    match (measure, Label::named(name), parse_series(name)) {
         _ if is_time(name) => Role::Time,
-        (_, _, Some((pairs, _))) => Role::Series(Box::new(Labels::from_pairs(&pairs))),
+        (_, _, Some((pairs, _))) => Role::Series(Box::new(Labels::from_pairs(&pairs, ""))),
         (Some(measure), ..) => Role::Measure(measure),
         (_, Some(label), _) => Role::Label(label),
         _ if normalize(name) == "value" => Role::Value,
         _ => Role::Unused,
     }
+}
+
+pub fn is_of_nvidia_smi(name: &str) -> bool {
+    let starts_with = |start: &str| name.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
+    ["utilization.", "memory.", "power.draw"].into_iter().any(starts_with)
 }
 
 pub fn is_column(name: &str) -> bool {
@@ -53,7 +64,7 @@ pub fn is_column(name: &str) -> bool {
 pub fn canonical(name: &str) -> Option<&'static str> {
     match role(name) {
         Role::Time => Some("timestamp"),
-        Role::Label(label) => Some(LABELS[label as usize].1),
+        Role::Label(label) => Some(label.column()),
         Role::Measure(measure) => Some(measure.metric.column()),
         Role::Value => Some("value"),
         Role::TimeOfDay | Role::Series(_) | Role::Unused => None,
@@ -62,7 +73,8 @@ pub fn canonical(name: &str) -> Option<&'static str> {
 
 pub fn column_names() -> Vec<&'static str> {
     let labels = LABELS.iter().map(|label| label.1).filter(|name| !name.starts_with("exported"));
-    ["timestamp"].into_iter().chain(Metric::ALL.map(Metric::column)).chain(labels).chain(["value"]).collect()
+    let metrics = Metric::ALL.into_iter().filter(|&metric| metric <= Metric::Percent).map(Metric::column);
+    ["timestamp"].into_iter().chain(metrics).chain(labels).chain(["value"]).collect()
 }
 
 /// A legend such as `GPU 3` or `node-a GPU 3`, made unique if it repeats.
@@ -81,6 +93,22 @@ impl SampleColumns {
     /// `None` if this is no table of samples.
     pub fn from_names(names: &[String], options: &ReadOptions) -> Result<Option<SampleColumns>, Refusal> {
         let mut roles: Vec<Role> = names.iter().map(|name| role(name)).collect();
+        let exporter = names.iter().find_map(|name| Some(Exporter::of(name)?.0));
+        let is_long = roles.iter().any(|role| matches!(role, Role::Value));
+        for (role, name) in roles.iter_mut().zip(names) {
+            let label = match (&*role, exporter) {
+                (Role::Unused, Some(exporter)) => exporter.label(name),
+                (Role::Unused, None) if is_long => Exporter::label_of_any(name),
+                (Role::Series(_), _)
+                    if let Some((metric, (pairs, _))) = options.metric.as_ref().zip(parse_series(name)) =>
+                {
+                    *role = Role::Series(Box::new(Labels::from_pairs(&pairs, metric)));
+                    None
+                }
+                _ => None,
+            };
+            label.into_iter().for_each(|label| *role = Role::Label(label));
+        }
         let position = |wanted: &str| names.iter().position(|name| normalize(name) == wanted);
         if let Some((_, time)) = position("date").zip(position("time")) {
             roles[time] = Role::TimeOfDay;
@@ -128,9 +156,7 @@ impl SampleColumns {
         }
         let format = match () {
             _ if has_time && has(&roles, |role| matches!(role, Role::Series(_))) => Format::Grafana,
-            _ if names.iter().any(|name| name.starts_with("utilization.") || name.starts_with("memory.")) => {
-                Format::NvidiaSmi
-            }
+            _ if names.iter().any(|name| is_of_nvidia_smi(name)) => Format::NvidiaSmi,
             _ if has(&roles, |role| matches!(role, Role::Measure(measure) if measure.metric.is_of_device())) => {
                 Format::Utilization
             }
@@ -154,7 +180,14 @@ impl SampleColumns {
         // Only nvidia-smi logs come without times; elsewhere the time column has another name, and a person is asked.
         let has_values = has(&roles, |role| matches!(role, Role::Measure(_) | Role::Series(_) | Role::Value));
         let is_usable = has_values && (has_time || format == Format::NvidiaSmi || options.columns.is_some());
-        Ok(is_usable.then_some(SampleColumns { roles, format, has_bare_legends, repeated }))
+        Ok(is_usable.then_some(SampleColumns {
+            roles,
+            names: names.to_vec(),
+            exporter,
+            format,
+            has_bare_legends,
+            repeated,
+        }))
     }
 
     pub fn is_divisible(&self) -> bool {

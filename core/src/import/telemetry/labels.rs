@@ -1,6 +1,8 @@
 //! Which labels name the GPU and its owner.
 
+use super::exporters::Exporter;
 use crate::import::cell::normalize;
+use crate::model::cards::Card;
 use crate::model::{DeviceLabels, Metric, Name, Names, Owner, hardware, hostlist};
 use crate::sorting::Order;
 
@@ -25,6 +27,14 @@ pub enum Label {
     Resource,
     Phase,
     MetricName,
+    // Those that only some exporter has.
+    PartNumber,
+    Serial,
+    Partition,
+    PartitionMode,
+    /// The job, pod or virtual machine, as its manager knows it.
+    ComputeUnit,
+    Manager,
 }
 
 /// The usual column name, then every normalized spelling.
@@ -44,13 +54,24 @@ pub const LABELS: [(Label, &str, &str); 19] = [
     (Label::ExportedPod, "exported_pod", "exportedpod exportedpodname"),
     (Label::ExportedContainer, "exported_container", "exportedcontainer exportedcontainername"),
     (Label::ExportedNode, "exported_node", "exportednode"),
-    (Label::HpcJob, "hpc_job", "hpcjob jobid slurmjobid"),
+    (Label::HpcJob, "hpc_job", "hpcjob jobid slurmjobid nvidiagpujobid"),
     (Label::Resource, "resource", "resource"),
     (Label::Phase, "phase", "phase"),
     (Label::MetricName, "metric", "metric metricname field fieldname series"),
 ];
 
 impl Label {
+    /// Its usual name as a column.
+    pub fn column(self) -> &'static str {
+        match (LABELS.get(self as usize), self) {
+            (Some(label), _) => label.1,
+            (_, Label::PartNumber) => "card_model",
+            (_, Label::Partition) => "partition",
+            (_, Label::PartitionMode) => "partition_mode",
+            _ => "card",
+        }
+    }
+
     pub fn named(name: &str) -> Option<Label> {
         if name == "__name__" {
             return Some(Label::MetricName);
@@ -62,7 +83,7 @@ impl Label {
 
 #[derive(Clone, Debug, Default)]
 pub struct Labels {
-    values: [String; LABELS.len()],
+    values: [String; Label::Manager as usize + 1],
     /// Whether `pod` is seen to be the scrape target.
     is_of_target: bool,
 }
@@ -83,17 +104,38 @@ impl Labels {
         }
     }
 
-    pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = &'a (String, String)> + Clone) -> Labels {
+    /// `unnamed` is the metric of a series that carries none.
+    pub fn from_pairs<'a>(pairs: impl IntoIterator<Item = &'a (String, String)> + Clone, unnamed: &str) -> Labels {
         let mut labels = Labels::default();
+        let named = pairs.clone().into_iter().find(|pair| pair.0 == "__name__");
+        let exporter = Exporter::of(named.map_or(unnamed, |pair| &pair.1)).map(|found| found.0);
         for (name, value) in pairs.clone() {
-            Label::named(name).into_iter().for_each(|label| labels.set(label, value));
+            let label = exporter.map_or_else(|| Label::named(name), |exporter| exporter.label(name));
+            label.into_iter().for_each(|label| labels.set(label, value));
         }
+        exporter.into_iter().for_each(|exporter| labels.complete_uuid(exporter));
         labels.is_of_target = pairs.into_iter().any(|(name, value)| {
             // A DaemonSet's pods are named after it, and so is the service through which they are scraped.
             let suffix = labels.get(Label::Pod).strip_prefix(value.as_str()).and_then(|rest| rest.strip_prefix('-'));
             matches!(name.as_str(), "service" | "job") && suffix.is_some_and(|suffix| suffix.len() == 5)
         });
         labels
+    }
+
+    /// Logs of two hosts both have a GPU 0, and only their file names tell them apart.
+    pub fn name_after(&mut self, file: &str) {
+        if [Label::Uuid, Label::Hostname, Label::Node, Label::Instance].iter().all(|&label| self.get(label).is_empty())
+        {
+            self.set(Label::Hostname, file);
+        }
+    }
+
+    /// So that a card is the same one to every exporter.
+    pub fn complete_uuid(&mut self, exporter: &Exporter) {
+        let uuid = &mut self.values[Label::Uuid as usize];
+        if !uuid.is_empty() && !["GPU-", "MIG-"].iter().any(|prefix| uuid.starts_with(prefix)) {
+            uuid.insert_str(0, exporter.uuid_prefix);
+        }
     }
 
     /// What the node may be called, the likeliest first.
@@ -126,22 +168,36 @@ impl Labels {
             let mig_profile = names.intern(&profile.into_iter().flatten().next().unwrap_or_default());
             return DeviceLabels { node, mig_profile, ..DeviceLabels::default() };
         }
-        let mut name = |label: Label| names.intern(self.get(label));
-        DeviceLabels {
-            node,
-            uuid: name(Label::Uuid),
-            index: name(Label::Index),
-            model: name(Label::Model),
-            mig_instance: name(Label::MigInstance),
-            mig_profile: name(Label::MigProfile),
+        let [mut uuid, mut index, mut model, mut instance, mut profile] =
+            [Label::Uuid, Label::Index, Label::Model, Label::MigInstance, Label::MigProfile].map(|own| self.get(own));
+        if model.is_empty() && Card::variants(self.get(Label::PartNumber)).next().is_some() {
+            model = self.get(Label::PartNumber);
         }
+        // NVML gives an instance a UUID of its own, and has its profile in its name.
+        if uuid.starts_with("MIG-") && !index.is_empty() {
+            (instance, uuid) = (if instance.is_empty() { short_instance(uuid) } else { instance }, "");
+        } else if index.starts_with("MIG-") {
+            (instance, uuid, index) = (short_instance(index), index, "");
+        }
+        if let Some((card, own)) = model.split_once(" MIG ").filter(|_| !instance.is_empty() && profile.is_empty()) {
+            (model, profile) = (card, own);
+        }
+        let mode = self.get(Label::PartitionMode).to_ascii_lowercase();
+        if !self.get(Label::Partition).is_empty() && mode != "spx" {
+            profile = if hardware::partitions(&mode, model).is_some() { &mode } else { hardware::UNKNOWN_MODE };
+            // The UUID is the partition's, and the serial number the card's.
+            (uuid, instance) = (self.get(Label::Serial), self.get(Label::Partition));
+        }
+        let [uuid, index, model, mig_instance, mig_profile] =
+            [uuid, index, model, instance, profile].map(|text| names.intern(text));
+        DeviceLabels { node, uuid, index, model, mig_instance, mig_profile }
     }
 
     /// Whether `namespace`, `pod` and `container` are those of the exporter that was scraped.
     fn names_exporter(&self, metric: Metric) -> bool {
         let (pod, is_scraped) = (self.get(Label::Pod), !self.get(Label::Instance).is_empty());
         let is_unnamed = pod.is_empty() && (is_scraped || self.get(Label::Namespace).contains("gpu-operator"));
-        [Label::Pod, Label::Container].iter().any(|&label| self.get(label).contains("dcgm-exporter"))
+        [Label::Pod, Label::Container].iter().any(|&label| hostlist::is_exporter(self.get(label)))
             || metric.is_of_device()
                 && (self.is_of_target || is_unnamed || !pod.is_empty() && pod == self.get(Label::Hostname))
     }
@@ -156,7 +212,11 @@ impl Labels {
             _ => [Label::Namespace, Label::Pod, Label::Container].map(|label| self.get(label)),
         };
         // pandas turns a numeric column with blanks into floats, and Jobstats writes 0 for no job.
-        let job = self.get(Label::HpcJob);
+        let (job, pod) = match (self.get(Label::ComputeUnit), self.get(Label::Manager)) {
+            ("", _) => (self.get(Label::HpcJob), pod),
+            (unit, "" | "slurm" | "lsf" | "pbs") => (unit, pod),
+            (unit, _) => ("", unit),
+        };
         let job = Some(job.strip_suffix(".0").unwrap_or(job)).filter(|&job| job != "0").unwrap_or_default();
         let [namespace, pod, container, hpc_job] = [namespace, pod, container, job].map(|text| names.intern(text));
         Owner { namespace, pod, container, hpc_job }
@@ -186,6 +246,12 @@ impl Labels {
             _ => Some(metric),
         }
     }
+}
+
+/// The start of an instance's UUID, which is enough within one card.
+fn short_instance(uuid: &str) -> &str {
+    // Old drivers write MIG-GPU-card/instance/part.
+    uuid.split('/').nth(1).or(uuid.get(4..12)).unwrap_or(uuid)
 }
 
 /// `name{a="x", b="y"}` as its labels (the name as `__name__`) and the text that follows.

@@ -1,10 +1,12 @@
-//! GPU samples and GPU requests, from DCGM, nvidia-smi and kube-state-metrics.
+//! GPU samples and GPU requests, from exporters, from the vendors' commands and from kube-state-metrics.
 
 mod batch;
 mod collector;
 mod columns;
-pub mod dmon;
+mod exporters;
 mod labels;
+pub mod levels;
+pub mod log;
 mod metrics;
 pub mod prometheus;
 mod routes;

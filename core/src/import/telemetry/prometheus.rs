@@ -77,19 +77,16 @@ impl<'a> Reply<'a> {
         if self.profiler.takes_row() {
             pairs.iter().for_each(|(name, value)| self.profiler.see_label(name, value));
         }
-        let Some((slot, measure)) = self.collector.open_named(&Labels::from_pairs(&pairs)) else { return Ok(()) };
+        let labels = Labels::from_pairs(&pairs, &self.collector.unnamed);
+        let Some((slot, measure)) = self.collector.open_named(&labels) else { return Ok(()) };
         for (Number(seconds), Number(value)) in series.values.into_iter().chain(series.value) {
             if !(0.0..LAST_INSTANT as f64).contains(&seconds) {
                 report.skip_row("its time cannot be read", 0, seconds.to_string().as_bytes());
                 continue;
             }
-            let value = in_range(value * measure.factor, measure, 0, &mut report.diagnostics);
-            self.collector.push(
-                slot,
-                Clock::Absolute,
-                (seconds * 1000.0).round() as i64,
-                [(measure, value)].into_iter(),
-            );
+            let time = (Clock::Absolute, (seconds * 1000.0).round() as i64);
+            let read = || in_range(value * measure.factor, measure, 0, &mut report.diagnostics);
+            self.collector.push_named((slot, measure), time, read, || Some(value));
             self.collector.count_rows(1, report);
         }
         Ok(())

@@ -2,6 +2,7 @@
 
 use super::collector::{Collector, Slot, value};
 use super::columns::{Role, SampleColumns, legend_labels};
+use super::exporters::Exporter;
 use super::labels::{Label, Labels, parse_series};
 use super::metrics::Measure;
 use super::routes::Routes;
@@ -26,6 +27,8 @@ struct Plan {
     time: Option<usize>,
     time_of_day: Option<usize>,
     labels: Vec<(usize, Label)>,
+    names: Vec<String>,
+    exporter: Option<&'static Exporter>,
     wide: [Vec<(usize, Measure)>; 2],
     long: Option<usize>,
     whole_series: Vec<(usize, Slot, Measure)>,
@@ -43,6 +46,7 @@ pub struct SampleReader<'a> {
 impl<'a> SampleReader<'a> {
     pub fn new(columns: &SampleColumns, notation: Notation, options: &ReadOptions, sink: Sink<'a>) -> Self {
         let (mut collector, mut plan) = (Collector::new(options, sink), Plan::default());
+        (plan.names, plan.exporter) = (columns.names.clone(), columns.exporter);
         for (column, role) in columns.roles.iter().enumerate() {
             match role {
                 Role::Time => plan.time = Some(column),
@@ -71,10 +75,16 @@ impl Plan {
     #[cold]
     fn open_route(&self, row: Row, file: &str, format: Format, collector: &mut Collector) -> Route {
         let mut labels = Labels::default();
-        for &(column, label) in &self.labels {
+        // In a long table, only the row's metric tells what its labels mean.
+        let named = self.labels.iter().find(|label| label.1 == Label::MetricName);
+        let metric = named.map_or(collector.unnamed.clone(), |label| cell::decode(row.cell(label.0)).into_owned());
+        let exporter = self.exporter.or_else(|| Some(Exporter::of(&metric)?.0));
+        for &(column, _) in &self.labels {
+            let name = &self.names[column];
+            let Some(label) = exporter.map_or_else(|| Label::named(name), |own| own.label(name)) else { continue };
             let text = cell::decode(row.cell(column));
             match (label, parse_series(&text)) {
-                (Label::MetricName, Some((pairs, _))) => labels = Labels::from_pairs(&pairs),
+                (Label::MetricName, Some((pairs, _))) => labels = Labels::from_pairs(&pairs, &collector.unnamed),
                 // The old Grafana export has the legend where other long tables have the metric.
                 (Label::MetricName, None) if format == Format::Grafana && Measure::named(&text).is_none() => {
                     labels = legend_labels(&text, None)
@@ -85,17 +95,13 @@ impl Plan {
                 _ => labels.set(label, &text),
             }
         }
+        exporter.into_iter().for_each(|exporter| labels.complete_uuid(exporter));
         // With an exported_pod column, `pod` is the exporter in every row.
         if self.labels.iter().any(|label| label.1 == Label::ExportedPod) && !labels.is_relabelled() {
             [Label::Namespace, Label::Pod, Label::Container].into_iter().for_each(|label| labels.clear(label));
         }
-        // Logs of two hosts both have a GPU 0, and only their file names tell them apart.
-        if format != Format::Grafana
-            && [Label::Uuid, Label::Hostname, Label::Node, Label::Instance]
-                .iter()
-                .all(|&label| labels.get(label).is_empty())
-        {
-            labels.set(Label::Hostname, file);
+        if format != Format::Grafana {
+            labels.name_after(file);
         }
         // A row about another resource, such as cores or memory, counts no GPUs.
         let is_meant = |first: &&(usize, Measure)| labels.measured(first.1.metric) == Some(first.1.metric);
@@ -134,7 +140,8 @@ impl RowSink for SampleReader<'_> {
             for &(column, slot, measure) in &self.plan.whole_series {
                 // A gap in a joined frame means that the series did not exist then.
                 if !matches!(row.cell(column), b"" | b"undefined" | b"null" | b"NA") {
-                    self.collector.push(slot, clock, millis, [read(column, measure)].into_iter());
+                    let job = || cell::number(row.cell(column), decimal_comma);
+                    self.collector.push_named((slot, measure), (clock, millis), || read(column, measure).1, job);
                 }
             }
             return Ok(());
@@ -153,7 +160,8 @@ impl RowSink for SampleReader<'_> {
             }
         }
         if let Some(((slot, measure), column)) = route.long.zip(self.plan.long) {
-            self.collector.push(slot, clock, millis, [read(column, measure)].into_iter());
+            let job = || cell::number(row.cell(column), decimal_comma);
+            self.collector.push_named((slot, measure), (clock, millis), || read(column, measure).1, job);
         }
         Ok(())
     }

@@ -65,7 +65,8 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
             if profiler.takes_row() {
                 pairs.iter().for_each(|(name, value)| profiler.see_label(name, value));
             }
-            known.insert(current.clone(), (collector.open_named(&Labels::from_pairs(&pairs)), 0));
+            let labels = Labels::from_pairs(&pairs, &collector.unnamed);
+            known.insert(current.clone(), (collector.open_named(&labels), 0));
         }
         let Some((Some((slot, measure)), samples)) = known.get_mut(&current) else { return Ok(()) };
         let mut words = sample.split(|byte| b" \t@[]".contains(byte)).filter(|word| !matches!(*word, b"" | b"=>"));
@@ -79,12 +80,8 @@ pub fn read(stream: &mut Stream, options: &ReadOptions, report: &mut FileReport,
             None => (Clock::Ticks, *samples),
         };
         *samples += 1;
-        collector.push(
-            *slot,
-            clock,
-            millis,
-            [(*measure, value(cell, *measure, false, number, &mut report.diagnostics))].into_iter(),
-        );
+        let read = || value(cell, *measure, false, number, &mut report.diagnostics);
+        collector.push_named((*slot, *measure), (clock, millis), read, || cell::number(cell, false));
         collector.count_rows(1, report);
         Ok(())
     })?;

@@ -320,6 +320,7 @@ measures! {
         TensorHours samples!(|scope, piece, span| weighted(piece, span.tensor));
         HoursWithTensor samples!(|scope, piece, span| weighted(piece, span.tensor).and(Some(piece.amount)));
         TensorActivity quotient!(TensorHours / HoursWithTensor);
+        PeakMemoryShare base!(Samples, Most, |scope, piece| Some(f64::from(scope.span_of(Facts::Samples, piece)?.peak_memory_share)).filter(|peak| !peak.is_nan()));
         PeakMemory base!(Samples, Most, |scope, piece| Some(f64::from(scope.span_of(Facts::Samples, piece)?.peak_memory)).filter(|peak| !peak.is_nan()));
         /// Runs of ghost, parked and idle samples that are long enough to count.
         LongRunHours samples!(|scope, piece, span| held(piece, span).and(piece.measured_if(span.standing == Standing::Waste)));

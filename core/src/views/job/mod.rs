@@ -26,7 +26,7 @@ pub fn panel(page: &mut Builder, place: JobRef) {
     record(page, place, &job);
     let curves = JobCurves::of(scope, place, MOST_CURVES);
     let has_sm = curves.as_ref().is_some_and(|curves| curves.has_sm);
-    page.chart(|| super::gpu::job_timeline(scope, curves?));
+    page.chart(|| super::gpu::job_timeline(scope, curves?, "telemetry"));
     page.table(formulas::table(scope, place, &job));
     page.table(steps(scope, place));
     page.table(readings(scope, place, has_sm));
