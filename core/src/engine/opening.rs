@@ -1,5 +1,7 @@
 //! A saved workspace on its way in. All of it counts, or none.
 
+use std::sync::{Arc, OnceLock};
+
 use super::{Source, Workspace};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::import::FileReport;
@@ -12,6 +14,8 @@ use crate::settings::Change;
 pub(super) struct Opening {
     /// The workspace's names, by their numbers in the file.
     names: Vec<Name>,
+    /// The same once all are there, for the steps that are unpacked later.
+    all_names: Arc<OnceLock<Vec<Name>>>,
     files: Vec<(contents::File, Vec<JobPage>, Vec<Series>)>,
     shared: Option<Shared>,
     fault: Option<Fault>,
@@ -21,7 +25,8 @@ pub(super) struct Opening {
 
 impl Default for Opening {
     fn default() -> Opening {
-        Opening { names: vec![Name::NONE], files: Vec::new(), shared: None, fault: None, bytes: 0 }
+        let (all_names, files) = Default::default();
+        Opening { names: vec![Name::NONE], all_names, files, shared: None, fault: None, bytes: 0 }
     }
 }
 
@@ -42,7 +47,7 @@ impl Opening {
             }
             (Kind::File, _, None) => self.files.push((contents::read(chunk)?, Vec::new(), Vec::new())),
             (Kind::Jobs, Some((_, pages, _)), None) => {
-                let page = jobs::read(chunk, &self.names)?;
+                let page = jobs::read(chunk, &self.names, &self.all_names)?;
                 self.bytes += page.bytes();
                 pages.push(page);
             }
@@ -65,7 +70,8 @@ impl Opening {
 impl Workspace {
     /// Adds the files and the settings of a workspace, or one refused file in their place. `report` is its reader's.
     pub(super) fn open(&mut self, opening: Opening, mut report: FileReport, upload: u32) {
-        let Opening { files, shared, fault, .. } = opening;
+        let Opening { names, all_names, files, shared, fault, .. } = opening;
+        all_names.get_or_init(|| names);
         let fault = fault.or(shared.is_none().then(|| Fault::Damaged("it lacks its settings".to_owned())));
         report.refusal = report.refusal.or(fault.map(|fault| fault.refusal()));
         let Some(Shared { changes, written_by: _ }) = shared.filter(|_| report.refusal.is_none()) else {

@@ -1,6 +1,8 @@
 //! All job records, in fixed-size pages, so that growing never copies and a file's pages can be dropped alone.
 
 use std::collections::BTreeMap;
+use std::ops::{Deref, DerefMut};
+use std::sync::LazyLock;
 
 use super::job::Columns;
 use super::{Flags, GpuReading, Job, Maybe, Name, Names, SourceId, Step, Steps};
@@ -15,13 +17,59 @@ pub struct JobPage {
     pub rows: usize,
     pub columns: Box<Columns>,
     /// Ordered by row, like `readings`.
-    pub steps: Vec<Step>,
+    pub steps: PageSteps,
     pub readings: Vec<GpuReading>,
     pub lines_before: u64,
     /// Submit, Eligible, Start and End as written, kept once a time zone has moved them.
     pub(crate) written_times: Vec<[Maybe<u32>; 4]>,
     /// By row.
     amended: BTreeMap<usize, Amendment>,
+}
+
+/// The steps of a page, which a saved workspace unpacks only when they are first looked at.
+pub struct PageSteps {
+    /// Unless they are unpacked.
+    count: usize,
+    all: LazyLock<Vec<Step>, Box<dyn FnOnce() -> Vec<Step> + Send + Sync + std::panic::UnwindSafe>>,
+}
+
+impl PageSteps {
+    pub(crate) fn deferred(
+        count: usize,
+        unpack: impl FnOnce() -> Vec<Step> + Send + Sync + std::panic::UnwindSafe + 'static,
+    ) -> PageSteps {
+        PageSteps { count, all: LazyLock::new(Box::new(unpack)) }
+    }
+
+    pub fn len(&self) -> usize {
+        LazyLock::get(&self.all).map_or(self.count, Vec::len)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+}
+
+impl From<Vec<Step>> for PageSteps {
+    fn from(mut steps: Vec<Step>) -> PageSteps {
+        steps.shrink_to_fit();
+        PageSteps::deferred(steps.len(), || steps)
+    }
+}
+
+impl Deref for PageSteps {
+    type Target = Vec<Step>;
+
+    #[inline]
+    fn deref(&self) -> &Vec<Step> {
+        &self.all
+    }
+}
+
+impl DerefMut for PageSteps {
+    fn deref_mut(&mut self) -> &mut Vec<Step> {
+        LazyLock::force_mut(&mut self.all)
+    }
 }
 
 /// A record whose usage other files have changed.
@@ -34,7 +82,7 @@ struct Amendment {
 
 impl JobPage {
     pub(crate) fn new() -> JobPage {
-        let (steps, readings, written_times, amended) = Default::default();
+        let (steps, (readings, written_times, amended)) = (Vec::new().into(), Default::default());
         JobPage {
             source: 0,
             rows: 0,
@@ -95,7 +143,7 @@ impl JobPage {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        size_of::<Columns>() + size_of_val(&self.steps[..]) + size_of_val(&self.readings[..])
+        size_of::<Columns>() + self.steps.len() * size_of::<Step>() + size_of_val(&self.readings[..])
     }
 }
 

@@ -16,7 +16,7 @@ mod step;
 
 pub use job::{Evidence, Flags, GpuReading, Job};
 pub use job_id::{IdKind, JobId};
-pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS, apart, in_stretches};
+pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS, PageSteps, apart, in_stretches};
 pub use maybe::{Maybe, Sentinel};
 pub use names::{Name, Names, NewNames};
 pub use packed::Packed;

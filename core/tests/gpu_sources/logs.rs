@@ -18,7 +18,9 @@ fn hour(
     let each_gpu = |row: &dyn Fn(u32, u32, u32) -> String| row(0, 80, 200) + &row(1, 0, 100);
     // It runs past midnight.
     let at = |minute: i64| START + 23 * 3600 + 1800 + minute * 60;
-    (0..60).map(|minute| round(&|layout| Zone::default().format(at(minute), layout), &each_gpu)).collect()
+    let spelled =
+        |time: i64, layout: &str| if layout == "%s" { time.to_string() } else { Zone::default().format(time, layout) };
+    (0..60).map(|minute| round(&|layout| spelled(at(minute), layout), &each_gpu)).collect()
 }
 
 #[track_caller]

@@ -49,8 +49,7 @@ impl JobBatch {
         let steps = self.steps.0.iter_mut().chain(self.orphans.0.iter_mut().map(|orphan| &mut orphan.step));
         steps.for_each(|step| (step.id, step.name) = (rename(step.id), rename(step.name)));
         self.readings.0.iter_mut().for_each(|reading| reading.node = rename(reading.node));
-        (page.rows, page.steps, page.readings) = (self.jobs.0.len(), self.steps.0, self.readings.0);
-        page.steps.shrink_to_fit();
+        (page.rows, page.steps, page.readings) = (self.jobs.0.len(), self.steps.0.into(), self.readings.0);
         page.readings.shrink_to_fit();
         (page, self.orphans.0)
     }

@@ -125,37 +125,60 @@ struct Column<'a> {
     codes: &'a [u8],
 }
 
+/// Codes are unpacked so many at a time, which stay in the processor's cache. A multiple of eight.
+const BLOCK: usize = 1024;
+/// The bytes from which eight codes are loaded, with room behind the last.
+const GROUP_BYTES: usize = 40;
+
 impl Column<'_> {
+    /// Those of the rows from `first`, which is a multiple of eight.
     #[inline(never)]
-    fn codes(&self, rows: usize) -> Vec<u32> {
-        let (mut codes, mask) = (vec![0; rows], (1_u64 << self.bits) - 1);
-        // With room behind the last code, each is one load.
-        let padded = [self.codes, &[0; 40]].concat();
+    fn codes(&self, first: usize, codes: &mut [u32; BLOCK], count: usize) {
+        let (bits, mask) = (self.bits.min(32), (1_u64 << self.bits) - 1);
+        let mut padded = [0; GROUP_BYTES];
         // Eight codes fill a whole number of bytes.
-        for (number, group) in codes.chunks_mut(8).enumerate() {
-            let bytes = &padded[number * self.bits..][..40];
+        for (group, number) in codes.as_chunks_mut::<8>().0[..count.div_ceil(8)].iter_mut().zip(first / 8..) {
+            let rest = &self.codes[number * bits..];
+            let bytes = rest.first_chunk::<GROUP_BYTES>().unwrap_or_else(|| {
+                padded[..rest.len()].copy_from_slice(rest);
+                &padded
+            });
             for (index, code) in group.iter_mut().enumerate() {
-                let bit = index * self.bits;
-                let word = bytemuck::pod_read_unaligned::<u64>(&bytes[bit / 8 % 32..][..8]).to_le();
+                let bit = index * bits;
+                let word = bytemuck::pod_read_unaligned::<u64>(&bytes[bit / 8..][..8]).to_le();
                 *code = (word >> (bit % 8) & mask) as u32;
             }
         }
-        codes
     }
 
-    /// Of a column that is not listed.
-    #[inline(never)]
-    fn words(&self, rows: usize) -> Vec<u32> {
-        let (mut words, mut last) = (self.codes(rows), self.head[0]);
-        if let [_, least_step] = self.head[..] {
-            for word in &mut words {
-                last = last.wrapping_add(least_step).wrapping_add(*word);
-                *word = last;
+    /// Visits the rows a block at a time, each with its first row: their words, or their places in the list.
+    fn each_block(&self, rows: usize, visit: &mut dyn FnMut(usize, &[u32]) -> bool) -> bool {
+        let (mut block, mut last) = ([0; BLOCK], self.head.first().copied().unwrap_or(0));
+        (0..rows).step_by(BLOCK).all(|first| {
+            let count = BLOCK.min(rows - first);
+            self.codes(first, &mut block, count);
+            let words = &mut block[..count];
+            match (self.method, &self.head[..]) {
+                (STEPS, &[_, least_step]) => words.iter_mut().for_each(|word| {
+                    last = last.wrapping_add(least_step).wrapping_add(*word);
+                    *word = last;
+                }),
+                (OFFSETS, _) => words
+                    .iter_mut()
+                    .for_each(|code| *code = if *code == 0 { UNKNOWN } else { last.wrapping_add(*code - 1) }),
+                _ => {}
             }
-        } else {
-            words.iter_mut().for_each(|code| *code = if *code == 0 { UNKNOWN } else { last.wrapping_add(*code - 1) });
-        }
-        words
+            visit(first, words)
+        })
+    }
+
+    fn is_within_list(&self, places: &[u32]) -> bool {
+        (places.iter().fold(0, |last, &place| last.max(place)) as usize) < self.head.len()
+    }
+
+    /// Whether every code is a place in the list, so that none needs checking.
+    fn fills_list(&self) -> bool {
+        self.head.len() as u64 >= 1 << self.bits
     }
 }
 
@@ -166,32 +189,65 @@ pub struct Table<'a> {
     pub rows: usize,
     columns: Vec<Column<'a>>,
     names: &'a [Name],
+    /// As it stands in its chunk.
+    pub bytes: &'a [u8],
 }
 
-impl Table<'_> {
+impl<'a> Table<'a> {
+    fn take(&mut self, name: &str) -> Option<Column<'a>> {
+        let place = self.columns.iter().position(|column| column.name == name.as_bytes())?;
+        Some(self.columns.remove(place))
+    }
+
     /// A value for each row; blank ones if the column is absent.
-    #[inline(never)]
     pub fn column<T: Word>(&mut self, name: &str) -> Result<Vec<T>, Fault> {
-        let Some(place) = self.columns.iter().position(|column| column.name == name.as_bytes()) else {
-            return Ok(vec![T::default(); self.rows]);
-        };
-        let column = self.columns.remove(place);
-        let read = |words: &[u32]| match words.iter().all(|&word| T::is_valid(word, self.names)) {
-            true => Ok(words.iter().map(|&word| T::of_word(word, self.names)).collect::<Vec<T>>()),
-            false => Err(T::fault(name)),
-        };
+        let mut values = vec![T::default(); self.rows];
+        self.fill(name, &mut values).map(|()| values)
+    }
+
+    /// The same in place of blank values, one for each row.
+    #[inline(never)]
+    pub fn fill<T: Word>(&mut self, name: &str, values: &mut [T]) -> Result<(), Fault> {
+        let (Some(column), names) = (self.take(name), self.names) else { return Ok(()) };
+        let are_valid = |words: &[u32]| words.iter().fold(true, |all, &word| all & T::is_valid(word, names));
         if column.method != LISTED {
-            return read(&column.words(self.rows));
+            let mut read = |first: usize, words: &[u32]| {
+                are_valid(words) && {
+                    values[first..].iter_mut().zip(words).for_each(|(value, &word)| *value = T::of_word(word, names));
+                    true
+                }
+            };
+            return column.each_block(self.rows, &mut read).then_some(()).ok_or_else(|| T::fault(name));
         }
-        let list = read(&column.head)?;
+        if !are_valid(&column.head) {
+            return Err(T::fault(name));
+        }
+        let list: Vec<T> = column.head.iter().map(|&word| T::of_word(word, names)).collect();
         if let ([only], 0) = (&list[..], column.bits) {
-            return Ok(vec![*only; self.rows]);
+            values.fill(*only);
+            return Ok(());
         }
-        let places = column.codes(self.rows);
-        if places.iter().fold(0, |last, &place| last.max(place)) as usize >= list.len() {
-            return Err(out_of_range(name));
+        let mut read = |first: usize, places: &[u32]| {
+            column.is_within_list(places) && {
+                values[first..].iter_mut().zip(places).for_each(|(value, &place)| *value = list[place as usize]);
+                true
+            }
+        };
+        column.each_block(self.rows, &mut read).then_some(()).ok_or_else(|| out_of_range(name))
+    }
+
+    /// Refuses what [`Table::column`] would, and unpacks no more than that takes. `_of` only names the type.
+    pub fn check<R, T: Word>(&mut self, name: &str, _of: fn(&R) -> T) -> Result<(), Fault> {
+        let (Some(column), names) = (self.take(name), self.names) else { return Ok(()) };
+        let are_valid = |words: &[u32]| words.iter().all(|&word| T::is_valid(word, names));
+        match column.method {
+            LISTED if !are_valid(&column.head) => Err(T::fault(name)),
+            LISTED if column.fills_list() => Ok(()),
+            LISTED if column.each_block(self.rows, &mut |_, places| column.is_within_list(places)) => Ok(()),
+            LISTED => Err(out_of_range(name)),
+            _ if T::TAKES_ANY || column.each_block(self.rows, &mut |_, words| are_valid(words)) => Ok(()),
+            _ => Err(T::fault(name)),
         }
-        Ok(places.iter().map(|&place| list[place as usize]).collect())
     }
 
     /// Refuses a column that nobody took.
@@ -213,13 +269,19 @@ pub struct Tables<'a> {
 impl<'a> Tables<'a> {
     /// `names` are the workspace's, by their numbers in the file.
     pub fn read(chunk: &'a super::Chunk, names: &'a [Name]) -> Result<Tables<'a>, Fault> {
+        Tables::of_bytes(&chunk.content.0, chunk.room, names)
+    }
+
+    /// `room` is how many rows they may stand for.
+    pub fn of_bytes(content: &'a [u8], room: u64, names: &'a [Name]) -> Result<Tables<'a>, Fault> {
         const MOST_TABLES: usize = 255;
-        let (mut bytes, mut tables) = (Bytes(&chunk.content.0), Vec::new());
+        let (mut bytes, mut tables) = (Bytes(content), Vec::new());
         // Zeros may fill the rest.
         while bytes.0.first().is_some_and(|&length| length > 0) {
             if tables.len() == MOST_TABLES {
                 return Err(Fault::damaged("a part has too many tables"));
             }
+            let start = bytes.0;
             let (name, rows, mut columns) = (bytes.name()?, bytes.words(1)?[0], Vec::new());
             for _ in 0..bytes.byte()? {
                 let (name, method, bits) = (bytes.name()?, bytes.byte()?, bytes.byte()?);
@@ -234,9 +296,15 @@ impl<'a> Tables<'a> {
                 let codes = bytes.take((u64::from(rows) * u64::from(bits)).div_ceil(8))?;
                 columns.push(Column { name, method, bits: bits.into(), head, codes });
             }
-            tables.push(Table { name, rows: rows as usize, columns, names });
+            tables.push(Table {
+                name,
+                rows: rows as usize,
+                columns,
+                names,
+                bytes: &start[..start.len() - bytes.0.len()],
+            });
         }
-        Ok(Tables { tables, room: chunk.room })
+        Ok(Tables { tables, room })
     }
 
     /// Counts rows against what the chunk's size allows.

@@ -1,15 +1,17 @@
 //! A page of job records as a chunk, with their steps and their Jobstats readings.
 
-use super::columns::{TableWriter, Tables, out_of_range};
+use std::sync::{Arc, OnceLock};
+
+use super::columns::{Table, TableWriter, Tables, out_of_range};
 use super::{Chunk, Fault, Numbering};
-use crate::model::{GpuReading, IdKind, Job, JobPage, Name, PAGE_ROWS, Step};
+use crate::model::{GpuReading, IdKind, Job, JobPage, Name, PAGE_ROWS, PageSteps, Step};
 
 /// The rows that a page counts for. It takes as much memory with one job as when it is full.
 const PAGE_WEIGHT: usize = 4096;
 
 /// Declares the columns of a table once, for writing and for reading. A field that is left out does not compile.
 macro_rules! table {
-    ($write:ident, $read:ident, $record:ident $table:literal { $($field:ident $column:literal,)* }) => {
+    ($write:ident, $check:ident, $read:ident, $record:ident $table:literal { $($field:ident $column:literal,)* }) => {
         fn $write(records: &[$record], out: &mut Vec<u8>, numbering: &mut Numbering) {
             if !records.is_empty() {
                 let mut table = TableWriter::new(out, $table, records.len(), numbering);
@@ -17,20 +19,26 @@ macro_rules! table {
             }
         }
 
-        #[inline(never)]
-        fn $read(tables: &mut Tables, jobs: usize) -> Result<Vec<$record>, Fault> {
-            let mut table = tables.take($table, 1)?;
-            $(let $field = table.column($column)?;)*
-            let records: Vec<_> = (0..table.rows).map(|index| $record { $($field: $field[index]),* }).collect();
-            let is_in_order = records.is_sorted_by_key(|record| record.row)
-                && records.last().is_none_or(|last| usize::from(last.row) < jobs);
+        /// Refuses what cannot be read, and a record that is not among `jobs` or is out of their order.
+        fn $check(mut table: Table, jobs: usize) -> Result<(), Fault> {
+            let rows = table.column::<u16>("job")?;
+            $(table.check($column, |record: &$record| record.$field)?;)*
             table.finish()?;
-            if is_in_order { Ok(records) } else { Err(out_of_range("job")) }
+            let is_in_order = rows.is_sorted() && rows.last().is_none_or(|&last| usize::from(last) < jobs);
+            if is_in_order { Ok(()) } else { Err(out_of_range("job")) }
+        }
+
+        /// From the bytes of a table that has been checked.
+        #[inline(never)]
+        fn $read(bytes: &[u8], names: &[Name]) -> Result<Vec<$record>, Fault> {
+            let mut table = Tables::of_bytes(bytes, u64::MAX, names)?.take($table, 1)?;
+            $(let $field = table.column($column)?;)*
+            Ok((0..table.rows).map(|index| $record { $($field: $field[index]),* }).collect())
         }
     };
 }
 
-table! { write_steps, read_steps, Step "steps" {
+table! { write_steps, check_steps, read_steps, Step "steps" {
     row "job",
     id "id",
     name "name",
@@ -44,7 +52,7 @@ table! { write_steps, read_steps, Step "steps" {
     marks "flags",
 }}
 
-table! { write_readings, read_readings, GpuReading "readings" {
+table! { write_readings, check_readings, read_readings, GpuReading "readings" {
     row "job",
     node "node",
     index "index",
@@ -71,10 +79,12 @@ macro_rules! jobs {
             if !(1..=PAGE_ROWS).contains(&rows) {
                 return Err(Fault::damaged("a part has no jobs, or too many"));
             }
-            $(columns.$field[..rows].copy_from_slice(&table.column($column)?);)*
-            let parts = table.column::<u32>("id_part")?.into_iter().zip(table.column::<Name>("id_text")?);
-            for (row, (number, text)) in parts.enumerate() {
-                columns.id_part[row] = if has_text(columns.id_kind[row]) { text.0 } else { number };
+            $(table.fill($column, &mut columns.$field[..rows])?;)*
+            table.fill("id_part", &mut columns.id_part[..rows])?;
+            for (row, text) in table.column::<Name>("id_text")?.into_iter().enumerate() {
+                if has_text(columns.id_kind[row]) {
+                    columns.id_part[row] = text.0;
+                }
             }
             page.rows = rows;
             table.finish().map(|()| page)
@@ -142,10 +152,19 @@ pub fn write(page: &JobPage, numbering: &mut Numbering) -> (Vec<u8>, usize) {
     (out, PAGE_WEIGHT + page.steps.len() + page.readings.len())
 }
 
-pub fn read(chunk: &Chunk, names: &[Name]) -> Result<JobPage, Fault> {
+/// `all_names` will be `names` as they are at the end of the file.
+pub fn read(chunk: &Chunk, names: &[Name], all_names: &Arc<OnceLock<Vec<Name>>>) -> Result<JobPage, Fault> {
     let mut tables = Tables::read(chunk, names)?;
     tables.spend(PAGE_WEIGHT as u64)?;
     let mut page = read_jobs(&mut tables)?;
-    (page.steps, page.readings) = (read_steps(&mut tables, page.rows)?, read_readings(&mut tables, page.rows)?);
+    let (steps, readings) = (tables.take("steps", 1)?, tables.take("readings", 1)?);
+    let (count, packed, all_names) = (steps.rows, steps.bytes.to_vec(), all_names.clone());
+    let of_readings = readings.bytes;
+    check_steps(steps, page.rows)?;
+    check_readings(readings, page.rows)?;
+    page.readings = read_readings(of_readings, names)?;
+    // Steps are most of a file, and few views look at any.
+    let unpack = move || read_steps(&packed, all_names.get()?).ok();
+    page.steps = PageSteps::deferred(count, move || unpack().unwrap_or_default());
     tables.finish().map(|()| page)
 }

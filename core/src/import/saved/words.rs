@@ -8,6 +8,9 @@ pub const UNKNOWN: u32 = u32::MAX;
 
 /// A value of a column. Its default is what an absent column holds.
 pub trait Word: Copy + Default {
+    /// Whether every word is valid.
+    const TAKES_ANY: bool = false;
+
     fn word(self, numbering: &mut Numbering) -> u32;
 
     fn is_valid(_word: u32, _names: &[Name]) -> bool {
@@ -64,6 +67,8 @@ impl Word for Name {
 macro_rules! numbers {
     ($($kind:ty: |$value:ident| $write:expr, |$word:ident| $read:expr $(, if $is_valid:expr)?;)*) => {$(
         impl Word for $kind {
+            const TAKES_ANY: bool = size_of::<$kind>() == 4;
+
             fn word(self, _: &mut Numbering) -> u32 {
                 let $value = self;
                 $write
