@@ -1,16 +1,15 @@
 export PATH := $(CURDIR)/.tools/bin:$(PATH)
 PORT ?= 8080
 
-.PHONY: run dist test lint unit e2e integration bench semver page-tools test-tools
+.PHONY: run dist test lint unit e2e integration bench fuzz reproducible semver page-tools test-tools
 .NOTPARALLEL:
 
 run: page-tools
 	@echo "idletally will be at http://127.0.0.1:$(PORT)/ once it is built."
-	env trunk serve --port $(PORT)
+	scripts/build-page serve --port $(PORT)
 
-# `env` because some versions of make look commands up in the PATH that they were started with.
 dist: page-tools
-	env trunk build
+	scripts/build-page build
 
 test: lint unit e2e
 
@@ -36,6 +35,13 @@ integration:
 bench: dist test-tools
 	cargo build --release --bin idletally --examples
 	cd e2e && npx playwright test --config bench
+
+# docs/formats.md lists the targets.
+fuzz:
+	scripts/fuzz $(TARGETS)
+
+reproducible: page-tools
+	scripts/check-reproducible
 
 semver:
 	scripts/check-api
