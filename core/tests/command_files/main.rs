@@ -139,3 +139,32 @@ fn a_real_file_is_never_called_sample_data() {
     folder.write("sample-data/sacct.txt", JOBS);
     assert!(!folder.run("analyze sample-data/sacct.txt --format html", 0).contains("Sample data"));
 }
+
+#[test]
+fn a_shell_completes_commands_and_flags() {
+    let folder = Folder::new();
+    folder.write("completions", &folder.run("completions bash", 0));
+    let script = "source ./completions; COMP_WORDS=(idletally query --meas); COMP_CWORD=2; \
+                  _idletally idletally --meas query; echo \"${COMPREPLY[@]}\"";
+    let output = Command::new("bash").current_dir(&folder.0).args(["-c", script]).output().unwrap();
+    assert_eq!(String::from_utf8(output.stdout).unwrap(), "--measure\n");
+}
+
+/// `script` gives the command a terminal. Its input comes late, so the work is long however fast the machine is.
+#[test]
+#[cfg(target_os = "linux")]
+fn long_work_shows_progress_only_on_a_terminal() {
+    let folder = Folder::new();
+    let late = "{ for _ in $(seq 100); do grep -qs 'rows read' screen && break; sleep 0.1; done; cat jobs.txt; }";
+    let run = format!("stty cols 80 rows 24; {late} | '{}' analyze -", env!("CARGO_BIN_EXE_idletally"));
+    let mut on_terminal = Command::new("script");
+    on_terminal.current_dir(&folder.0).env("TERM", "xterm").args(["-qefc", &run, "screen"]);
+    assert!(on_terminal.output().unwrap().status.success());
+    let screen = folder.read("screen");
+    let (progress, report) = screen.rsplit_once("rows read; standard input").or(screen.rsplit_once("Working")).unwrap();
+    assert!(!progress.contains("GPU-hours") && report.contains("GPU-hours"), "{screen}");
+
+    let piped = format!("{{ sleep 1; cat jobs.txt; }} | '{}' analyze - 2>&1", env!("CARGO_BIN_EXE_idletally"));
+    let output = Command::new("sh").current_dir(&folder.0).args(["-c", &piped]).output().unwrap();
+    assert!(output.status.success() && !String::from_utf8(output.stdout).unwrap().contains("rows read;"));
+}

@@ -7,7 +7,9 @@ mod alerts;
 mod analyze;
 mod input;
 mod output;
+mod progress;
 mod query;
+mod reading;
 mod report;
 mod save;
 mod sharing;
@@ -16,7 +18,7 @@ mod whatif;
 use std::io::Write;
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, Parser};
 
 /// Find where the GPU-hours went, from Slurm sacct and DCGM exports.
 #[derive(Parser)]
@@ -38,6 +40,8 @@ enum Command {
     Anonymize(sharing::Anonymize),
     /// Show exactly what an export or a bundle holds
     Inspect(sharing::Inspect),
+    /// Print a script that completes commands and flags in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 pub enum Failure {
@@ -58,7 +62,13 @@ fn main() -> ExitCode {
         Command::Save(arguments) => save::run(arguments),
         Command::Anonymize(arguments) => sharing::anonymize(arguments),
         Command::Inspect(arguments) => sharing::inspect(arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Command::command(), "idletally", &mut script);
+            output::emit(None, &script)
+        }
     };
+    progress::finish();
     let (code, message) = match outcome {
         Ok(()) => return ExitCode::SUCCESS,
         Err(Failure::Unusable(message)) => (1, message),
@@ -72,7 +82,7 @@ fn main() -> ExitCode {
 /// One line on standard error. If that cannot be written, there is nobody to tell, and the work goes on.
 pub fn tell(message: impl std::fmt::Display) {
     let line = idletally::format::printable(&message.to_string()) + "\n";
-    let _ = std::io::stderr().write_all(line.as_bytes());
+    let _ = progress::aside(|| std::io::stderr().write_all(line.as_bytes()));
 }
 
 pub fn report_diagnostics(scope: &idletally::Scope) {

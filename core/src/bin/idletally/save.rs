@@ -31,7 +31,13 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     // Before reading, so that two runs that each add a month lose neither.
     let held = Held::take(out)?;
     let (mut workspace, filter, files) = arguments.input.load(&[])?;
-    if filter != workspace.opening_filter() {
+    let sent = workspace.opening_filter();
+    if filter.period != sent.period {
+        crate::tell(
+            "note: a workspace keeps its files whole, also outside the period. Give the period when you read it.",
+        );
+    }
+    if filter.terms != sent.terms {
         return Err(Failure::Usage("a workspace keeps its files whole. Give the filter when you read it.".to_owned()));
     }
     arguments.remove.iter().try_for_each(|name| remove(&mut workspace, name))?;

@@ -74,7 +74,10 @@ impl<'a> Batch<'a> {
                 return Ok(());
             }
             Target::Stream => Box::new(OpenOptions::new().append(true).open(path)?),
-            Target::StandardOutput => Box::new(io::stdout()),
+            Target::StandardOutput => {
+                crate::progress::finish();
+                Box::new(io::stdout())
+            }
         };
         self.streams.push(Stream { given, out, content: Box::new(content), may_be_cut: held.is_none() });
         Ok(())
