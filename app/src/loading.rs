@@ -37,6 +37,8 @@ struct Loader {
     files: Vec<NamedFile>,
     queue: VecDeque<(u32, ReadOptions)>,
     readers: Vec<Rc<Remote>>,
+    /// It rehearses until it is done, or there is real work.
+    spare: Option<Rc<Remote>>,
     is_cancelled: bool,
 }
 
@@ -58,7 +60,10 @@ pub fn read(store: Store, upload: u32, options: ReadOptions) {
     let Some(size) = LOADER.with_borrow(|loader| loader.files.get(upload as usize).map(|file| file.1.size())) else {
         return;
     };
-    LOADER.with_borrow_mut(|loader| loader.queue.push_back((upload, options)));
+    LOADER.with_borrow_mut(|loader| {
+        loader.spare = None;
+        loader.queue.push_back((upload, options));
+    });
     let is_under_way = store.progress.with_untracked(Option::is_some);
     store.begin("Reading", is_under_way);
     store.progress.update(|progress| progress.iter_mut().for_each(|progress| progress.total_bytes += size));
@@ -87,7 +92,17 @@ fn most_readers() -> f64 {
 
 /// After the first frame, while the user is still looking for a file.
 pub fn start_readers() {
-    set_timeout(|| drop(readers(most_readers() as usize)), std::time::Duration::from_millis(100));
+    let start = || {
+        readers(most_readers() as usize);
+        let spare = Remote::start();
+        let rehearsal = spare.ask(&Request::Rehearse, &JsValue::UNDEFINED);
+        LOADER.with_borrow_mut(|loader| loader.spare = Some(spare));
+        spawn_local(async move {
+            rehearsal.await;
+            LOADER.with_borrow_mut(|loader| loader.spare = None);
+        });
+    };
+    set_timeout(start, std::time::Duration::from_millis(100));
 }
 
 /// Workers that Cancel will end.

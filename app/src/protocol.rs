@@ -64,6 +64,7 @@ pub enum Request {
         options: ReadOptions,
     },
     Verify(Box<Claim>),
+    Rehearse,
 
     // To the worker that holds the model.
     /// With import events attached.

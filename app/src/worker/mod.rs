@@ -4,6 +4,7 @@ mod blob;
 mod byte_stream;
 mod model;
 mod reader;
+mod rehearsal;
 
 use gloo::events::EventListener;
 use wasm_bindgen::{JsCast, JsValue};

@@ -48,6 +48,10 @@ impl Model {
             }
             Request::WriteBundle(lens, key) => self.write_bundle(&lens, key),
             Request::Save => self.save(),
+            Request::Rehearse => {
+                super::rehearsal::rehearse();
+                Ok((Reply::Done, JsValue::UNDEFINED))
+            }
             Request::Show(page, lens) => Ok((self.show(page, &lens), JsValue::UNDEFINED)),
             Request::TableRows { page, name, sort, count } => {
                 Ok((self.table_rows(&page, &name, sort, count), JsValue::UNDEFINED))

@@ -20,6 +20,9 @@ impl<T: NoUninit> Serialize for Packed<T> {
 impl<'de, T: CheckedBitPattern> Deserialize<'de> for Packed<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let bytes = <&[u8]>::deserialize(deserializer)?;
+        if let Ok(aligned) = checked::try_cast_slice(bytes) {
+            return Ok(Packed(aligned.to_vec()));
+        }
         let mut records = Vec::with_capacity(bytes.len() / size_of::<T>());
         for record in bytes.chunks_exact(size_of::<T>()) {
             records.push(checked::try_pod_read_unaligned(record).map_err(serde::de::Error::custom)?);

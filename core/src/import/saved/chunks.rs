@@ -2,9 +2,10 @@
 
 use std::io::{self, Read, Write};
 
+use crc32fast::Hasher as Crc;
+use flate2::Compression;
 use flate2::read::DeflateDecoder;
 use flate2::write::DeflateEncoder;
-use flate2::{Compression, Crc};
 use serde::{Deserialize, Serialize};
 
 use super::Fault;
@@ -61,6 +62,8 @@ pub fn is_workspace(head: &[u8]) -> bool {
 
 /// Yields a batch for each chunk, and then the file's end.
 pub fn read(name: &str, input: &mut dyn Read, sink: Sink) {
+    // A browser charges for each read, and most of these are of four bytes.
+    let input = &mut io::BufReader::with_capacity(256 << 10, input);
     let outcome = read_chunks(&mut Reader { input, checksum: Crc::new(), position: 0 }, sink);
     sink(FileReport { name: name.to_owned(), format: Format::Workspace, ..FileReport::default() }.end(outcome));
 }
@@ -95,7 +98,7 @@ impl Reader<'_> {
     /// Of all the bytes so far but the checksums, so that a chunk that is lost or moved shows too.
     fn check(&mut self, from: u64) -> Result<(), Refusal> {
         let checksum = std::mem::take(&mut self.checksum);
-        let is_right = self.number()? == checksum.sum();
+        let is_right = self.number()? == checksum.clone().finalize();
         self.checksum = checksum;
         let wrong = || format!("the checksum of the part from byte {} is wrong", crate::format::count(from as f64));
         if is_right { Ok(()) } else { Err(Fault::Damaged(wrong()).into()) }
@@ -175,6 +178,6 @@ impl<'a> Writer<'a> {
             self.checksum.update(part);
             self.out.write_all(part)?;
         }
-        self.out.write_all(&self.checksum.sum().to_le_bytes())
+        self.out.write_all(&self.checksum.clone().finalize().to_le_bytes())
     }
 }
