@@ -20,7 +20,7 @@ enum Class {
     Productive,
 }
 
-/// One pod's time on a GPU. It lasts whole hours in one class, so no waste is too brief to count.
+/// One pod's time on a GPU. It lasts half an hour or more in one class, so no waste is too brief to count.
 struct Stay {
     class: Class,
     /// `namespace,pod,container`.
@@ -29,7 +29,7 @@ struct Stay {
 }
 
 impl Stay {
-    fn random(from: i64, gpu: usize, rng: &mut Rng) -> Stay {
+    fn random(from: i64, gpu: usize, is_short: bool, rng: &mut Rng) -> Stay {
         let class = match rng.u32(..20) {
             0..3 => Class::Unallocated,
             3 => Class::Ghost,
@@ -42,7 +42,11 @@ impl Stay {
             Class::Unallocated => ",,".to_owned(),
             _ => format!("team-{:02},train-{gpu}-{from},main", rng.u32(..40)),
         };
-        Stay { class, owner, until: from + rng.i64(1..72) * SAMPLES_PER_HOUR }
+        Stay {
+            class,
+            owner,
+            until: from + if is_short { SAMPLES_PER_HOUR / 2 } else { rng.i64(1..72) * SAMPLES_PER_HOUR },
+        }
     }
 
     /// SM and GR in thousandths, and MiB used.
@@ -57,7 +61,14 @@ impl Stay {
     }
 }
 
-pub fn write<W: Write>(samples: &mut W, requests: &mut W, gpus: u32, days: u32, rng: &mut Rng) -> io::Result<Value> {
+/// With `is_short`, every pod lives for half an hour.
+pub fn write<W: Write>(
+    samples: &mut W,
+    requests: &mut W,
+    [gpus, days]: [u32; 2],
+    is_short: bool,
+    rng: &mut Rng,
+) -> io::Result<Value> {
     writeln!(
         samples,
         "timestamp,gpu_uuid,node,gpu_model,namespace,pod,container,sm_active,gr_engine_active,tensor_active,\
@@ -67,14 +78,14 @@ pub fn write<W: Write>(samples: &mut W, requests: &mut W, gpus: u32, days: u32, 
     let uuid =
         |rng: &mut Rng| [8, 4, 4, 4, 12].map(|digits| format!("{:0digits$x}", rng.u64(..1 << (4 * digits)))).join("-");
     let mut fleet: Vec<_> = (0..gpus as usize)
-        .map(|gpu| (uuid(rng), format!("gpu-node-{:03}", gpu / 8), Stay::random(0, gpu, rng)))
+        .map(|gpu| (uuid(rng), format!("gpu-node-{:03}", gpu / 8), Stay::random(0, gpu, is_short, rng)))
         .collect();
     let mut wasted = 0;
     for index in 0..i64::from(days) * DAY / STEP {
         let time = format!("{}Z", civil(super::FIRST_INSTANT + index * STEP));
         for (gpu, (uuid, node, stay)) in fleet.iter_mut().enumerate() {
             if stay.until == index {
-                *stay = Stay::random(index, gpu, rng);
+                *stay = Stay::random(index, gpu, is_short, rng);
             }
             let ([sm, graphics, memory], owner, model) = (stay.reading(rng), &stay.owner, MODELS[gpu / 8 % 2]);
             let (tensor, watts, tenths) = (sm / 2, 55 + sm / 3 + rng.u32(..5), rng.u32(..10));

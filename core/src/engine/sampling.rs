@@ -28,7 +28,7 @@ fn check_scale(metric: Metric, mut all: Vec<&mut Series>, diagnostics: &mut Diag
     let is_percent = !is_one_outlier && (above > within || (above >= 3 && above * 9 >= within)) && largest > 1.5;
     for series in &mut all {
         let most = most(series);
-        for value in &mut series.values[metric as usize] {
+        for value in series.values.of_mut(metric) {
             *value = match *value {
                 value if is_percent => (f64::from(value) / 100.0) as f32,
                 value if value > most => f32::NAN,
@@ -47,7 +47,7 @@ fn check_scale(metric: Metric, mut all: Vec<&mut Series>, diagnostics: &mut Diag
 /// Puts every ratio of a file between 0 and 1, and notes what is in doubt.
 pub fn check_scales(all: &mut [Series], diagnostics: &mut Diagnostics) {
     for metric in Metric::ALL.into_iter().filter(|metric| metric.is_ratio()) {
-        let exceeds = |series: &Series| apart(|| series.values[metric as usize].iter().any(|&value| value > 1.0));
+        let exceeds = |series: &Series| apart(|| series.values.of(metric).iter().any(|&value| value > 1.0));
         if !all.iter().any(exceeds) {
             continue;
         }

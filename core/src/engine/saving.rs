@@ -142,7 +142,7 @@ impl Workspace {
         }
         for series in self.series_of(source) {
             (series.device, series.owner, series.target, series.clock, series.times_as_read()).hash(&mut hasher);
-            series.values.iter().for_each(|values| bytemuck::cast_slice::<f32, u32>(values).hash(&mut hasher));
+            series.values.hash(&mut hasher);
         }
         hasher.finish()
     }

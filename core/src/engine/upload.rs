@@ -196,8 +196,7 @@ fn fingerprint_of(pages: &[JobPage], series: &[Series], report: &FileReport, is_
         }
     } else if is_named_after_file {
         for series in series {
-            (series.device.index, &series.times).hash(&mut hasher);
-            series.values.iter().for_each(|values| hasher.write(bytemuck::cast_slice(values)));
+            (series.device.index, &series.times, &series.values).hash(&mut hasher);
         }
     } else {
         return None;

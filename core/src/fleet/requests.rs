@@ -38,7 +38,7 @@ pub struct Requests {
 type Stretch<'a> = (i64, i64, &'a Series, usize);
 
 fn stretches<'a>(series: &'a Series, all: &mut Vec<Stretch<'a>>) {
-    let varying: Vec<Metric> = series.metrics().filter(|&metric| series.values[metric as usize].len() > 1).collect();
+    let varying: Vec<Metric> = series.metrics().filter(|&metric| series.values.of(metric).len() > 1).collect();
     let first = all.len();
     series.times.iter().enumerate().for_each(|(index, time)| match all[first..].last_mut() {
         Some(last)

@@ -72,8 +72,8 @@ struct Event {
 
 struct Input<'a> {
     series: &'a Series,
-    /// Each with the place of its value.
-    metrics: Vec<(Metric, usize)>,
+    /// Each with the place of its reading, and its values.
+    metrics: Vec<(Metric, usize, &'a [f32])>,
     holder: Holder,
 }
 
@@ -99,7 +99,11 @@ pub fn track(
         let holder = parties.holder(series.owner.is_some().then_some(Party::Labelled(series.owner)));
         let slot = |metric| if metric == Metric::MemoryShare { SHARE } else { device.reading_of(metric) as usize };
         let metrics = series.metrics().filter(|&metric| device.reading_of(metric).is_reading());
-        inputs.push(Input { series, metrics: metrics.map(|metric| (metric, slot(metric))).collect(), holder });
+        inputs.push(Input {
+            series,
+            metrics: metrics.map(|metric| (metric, slot(metric), series.values.of(metric))).collect(),
+            holder,
+        });
     }
     events.sort_by_key(|event| event.time);
     drop_stale_owners(&mut events, &inputs, device, notes);
@@ -116,8 +120,8 @@ pub fn track(
             let input = &inputs[event.series as usize];
             let until = start + input.series.step - input.series.step / 10;
             step = step.max(input.series.step);
-            for &(metric, slot) in input.metrics.iter().filter(|own| event.metrics & bit(own.0) != 0) {
-                let value = input.series.value(metric, event.index as usize);
+            for &(metric, slot, values) in input.metrics.iter().filter(|own| event.metrics & bit(own.0) != 0) {
+                let value = *values.get(event.index as usize).unwrap_or(&values[0]);
                 let value = match is_set[slot] {
                     None => value,
                     Some(holder) => choose(metric, (standing[slot].0, holder), (value, input.holder), device, notes),

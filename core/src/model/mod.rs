@@ -13,6 +13,7 @@ mod packed;
 mod series;
 mod state;
 mod step;
+mod values;
 
 pub use job::{Evidence, Flags, GpuReading, Job};
 pub use job_id::{IdKind, JobId};
@@ -23,6 +24,7 @@ pub use packed::Packed;
 pub use series::{Clock, DeviceLabels, Metric, Owner, Series, Times};
 pub use state::State;
 pub use step::{Step, StepMarks, Steps};
+pub use values::Values;
 
 pub(crate) type Map<K, V> = foldhash::HashMap<K, V>;
 pub(crate) type Set<K> = foldhash::HashSet<K>;

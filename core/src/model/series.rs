@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Name;
+use super::{Name, Values};
 
 /// Ratios run from 0 to 1, memory is MiB, power is watts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -211,10 +211,9 @@ pub struct Series {
     pub target: Name,
     pub clock: Clock,
     pub times: Times,
-    /// By metric: no values if it is absent, one if it never changes, else one for each time. NaN is a blank.
     /// Not serialized with the series: a batch packs the values of all its series together.
     #[serde(skip)]
-    pub(crate) values: [Vec<f32>; Metric::COUNT],
+    pub(crate) values: Values,
     /// The times as written, if the clock is not absolute.
     pub(crate) written: Times,
     /// What one sample stands for, in milliseconds; 0 while that is unknown.
@@ -223,7 +222,7 @@ pub struct Series {
 
 impl Series {
     pub fn has(&self, metric: Metric) -> bool {
-        !self.values[metric as usize].is_empty()
+        self.values.has(metric)
     }
 
     pub fn metrics(&self) -> impl Iterator<Item = Metric> + '_ {
@@ -241,7 +240,7 @@ impl Series {
 
     #[inline]
     pub fn value(&self, metric: Metric, index: usize) -> f32 {
-        let values = &self.values[metric as usize];
+        let values = self.values.of(metric);
         values.get(index).or(values.first()).copied().unwrap_or(f32::NAN)
     }
 
@@ -252,7 +251,7 @@ impl Series {
 
     /// The stored values of a metric, each with the number of samples it stands for.
     pub(crate) fn weighted(&self, metric: Metric) -> impl Iterator<Item = (f32, u64)> + '_ {
-        let values = &self.values[metric as usize];
+        let values = self.values.of(metric);
         let weight = if values.len() == 1 { self.times.count() as u64 } else { 1 };
         values.iter().map(move |&value| (value, weight))
     }
@@ -268,7 +267,7 @@ impl Series {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        let values: usize = self.values.iter().map(|values| size_of_val(&values[..])).sum();
+        let values = self.values.len() * size_of::<f32>();
         size_of::<Series>() + values + size_of_val(&self.times.runs[..])
     }
 }

@@ -2,7 +2,7 @@
 
 use super::columns::{TableWriter, Tables, out_of_range};
 use super::{Chunk, Fault, Numbering};
-use crate::model::{Clock, DeviceLabels, Maybe, Metric, Name, Owner, Series, Times};
+use crate::model::{Clock, DeviceLabels, Maybe, Metric, Name, Owner, Series, Times, Values};
 use crate::time::{LAST_INSTANT, WEEK};
 
 /// The rows that a series counts for, besides its samples.
@@ -68,7 +68,7 @@ pub fn fitting(all: &[&Series]) -> usize {
     let mut values = 0;
     let has_room = |series: &&&Series| {
         let before = values;
-        values += SERIES_WEIGHT + series.values.iter().map(Vec::len).sum::<usize>();
+        values += SERIES_WEIGHT + series.values.len();
         before < VALUES_IN_A_CHUNK
     };
     all.iter().take_while(has_room).count()
@@ -84,7 +84,7 @@ pub fn write(all: &[&Series], numbering: &mut Numbering) -> (Vec<u8>, usize) {
     table.column("clock", &mut all.iter().map(|series| series.clock));
     table.column("times", &mut all.iter().map(|series| series.times_as_read().strides().count() as u32));
     for metric in Metric::ALL {
-        table.column(table_of(metric), &mut all.iter().map(|series| series.values[metric as usize].len() as u32));
+        table.column(table_of(metric), &mut all.iter().map(|series| series.values.of(metric).len() as u32));
     }
 
     let strides: Vec<(i64, i32, u32)> = all.iter().flat_map(|series| series.times_as_read().strides()).collect();
@@ -96,7 +96,7 @@ pub fn write(all: &[&Series], numbering: &mut Numbering) -> (Vec<u8>, usize) {
 
     let mut rows = all.iter().map(|series| SERIES_WEIGHT + series.times.count()).sum::<usize>() + strides.len();
     for metric in Metric::ALL {
-        let values = || all.iter().flat_map(|series| &series.values[metric as usize]);
+        let values = || all.iter().flat_map(|series| series.values.of(metric));
         if let count @ 1.. = values().count() {
             let mut table = TableWriter::new(&mut out, table_of(metric), count, numbering);
             table.column("value", &mut values().map(|&value| Maybe::known(value)));
@@ -138,16 +138,22 @@ pub fn read(chunk: &Chunk, names: &[Name]) -> Result<Vec<Series>, Fault> {
         (own.clock, own.times) = (clock, read_times(strides, clock).ok_or_else(|| out_of_range("times"))?);
     }
 
-    for (metric, name) in Metric::ALL.map(|metric| (metric, table_of(metric))) {
+    let mut stored = Vec::new();
+    for name in Metric::ALL.map(table_of) {
         let mut table = tables.take(name, 1)?;
-        let values = table.column::<Maybe<f32>>("value")?;
-        for (own, values) in all.iter_mut().zip(share(&values, &series.column(name)?, name)?) {
-            if values.len() > 1 && values.len() != own.times.count() {
-                return Err(out_of_range(name));
-            }
-            own.values[metric as usize] = bytemuck::cast_slice(values).to_vec();
-        }
+        stored.push(table.column::<Maybe<f32>>("value")?);
         table.finish()?;
+    }
+    let mut shares = Vec::new();
+    for (values, name) in stored.iter().zip(Metric::ALL.map(table_of)) {
+        shares.push(share(values, &series.column(name)?, name)?);
+    }
+    for (row, own) in all.iter_mut().enumerate() {
+        let parts = Metric::ALL.map(|metric| (metric, bytemuck::cast_slice(shares[metric as usize][row])));
+        if let Some(wrong) = parts.iter().find(|part| part.1.len() > 1 && part.1.len() != own.times.count()) {
+            return Err(out_of_range(table_of(wrong.0)));
+        }
+        own.values = Values::new(&parts);
     }
     [series.finish(), times.finish(), tables.finish()].into_iter().collect::<Result<(), _>>().map(|()| all)
 }

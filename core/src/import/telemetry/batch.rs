@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::model::{Metric, Name, NewNames, Packed, Series};
+use crate::model::{Metric, Name, NewNames, Packed, Series, Values};
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct SeriesBatch {
@@ -17,7 +17,11 @@ pub struct SeriesBatch {
 
 impl SeriesBatch {
     pub(super) fn reserve(&mut self, values: usize) {
-        self.values.0.reserve_exact(values);
+        self.values.0.reserve_exact(values.saturating_sub(self.values.0.len()));
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.series.len()
     }
 
     /// `samples` holds a value of each metric for the first time, then for the second, and so on.
@@ -38,12 +42,12 @@ impl SeriesBatch {
 
     pub(crate) fn into_series(self) -> impl Iterator<Item = Series> {
         let mut taken = 0;
-        self.series.into_iter().map(move |(mut series, lengths)| {
-            for (metric, length) in lengths {
-                series.values[metric as usize] = self.values.0[taken..taken + length].to_vec();
+        self.series.into_iter().map(move |(series, lengths)| {
+            let part = |(metric, length): (Metric, usize)| {
                 taken += length;
-            }
-            series
+                (metric, &self.values.0[taken - length..taken])
+            };
+            Series { values: Values::new(&lengths.into_iter().map(part).collect::<Vec<_>>()), ..series }
         })
     }
 }

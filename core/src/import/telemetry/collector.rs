@@ -9,6 +9,7 @@ use crate::model::{Clock, DeviceLabels, Map, Metric, Name, Names, Owner, Series,
 
 /// Bounds what a reader holds, to about 10 MB.
 const VALUES_PER_BATCH: usize = 1_200_000;
+const SERIES_PER_BATCH: usize = 20_000;
 
 /// An open series.
 #[derive(Clone, Copy)]
@@ -49,6 +50,7 @@ pub struct Collector<'a> {
     /// Held since the last batch.
     values: usize,
     has_nameless: bool,
+    has_closed: bool,
     ignored: Vec<String>,
 }
 
@@ -56,7 +58,8 @@ impl<'a> Collector<'a> {
     pub fn new(options: &ReadOptions, sink: Sink<'a>) -> Self {
         let unnamed = options.metric.clone().unwrap_or_default();
         let (names, open, of_jobs, batch, exporters, ignored) = Default::default();
-        Collector { sink, unnamed, names, open, of_jobs, batch, exporters, values: 0, has_nameless: false, ignored }
+        let (values, has_nameless, has_closed) = (0, false, false);
+        Collector { sink, unnamed, names, open, of_jobs, batch, exporters, values, has_nameless, has_closed, ignored }
     }
 
     /// Opens a series of one metric, named by its labels. `None` if no analysis uses it.
@@ -136,6 +139,16 @@ impl<'a> Collector<'a> {
         }))
     }
 
+    /// Lets go of every open series, for a format that has each one whole before the next. Their slots end.
+    pub fn close_all(&mut self) {
+        self.has_closed |= !self.open.is_empty();
+        self.open.drain(..).filter(|own| own.times.count() > 0).for_each(|mut own| own.move_to(&mut self.batch));
+        self.of_jobs.clear();
+        if self.batch.len() >= SERIES_PER_BATCH {
+            self.flush();
+        }
+    }
+
     #[inline]
     pub fn count_rows(&mut self, rows: u64, report: &mut FileReport) {
         self.batch.rows += rows;
@@ -148,7 +161,7 @@ impl<'a> Collector<'a> {
         }
         if !self.ignored.is_empty() {
             let names = self.ignored.join(", ");
-            if self.open.is_empty() {
+            if self.open.is_empty() && !self.has_closed {
                 return Err(Code::NoGpuMetric.refuse(&names));
             }
             report.diagnostics.note(Code::MetricIgnored, "", 0, names);

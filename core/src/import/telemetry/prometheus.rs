@@ -89,6 +89,7 @@ impl<'a> Reply<'a> {
             self.collector.push_named((slot, measure), time, read, || Some(value));
             self.collector.count_rows(1, report);
         }
+        self.collector.close_all();
         Ok(())
     }
 
