@@ -36,6 +36,8 @@ struct Loader {
     /// By upload number, to read one again with other answers.
     files: Vec<NamedFile>,
     queue: VecDeque<(u32, ReadOptions)>,
+    /// The uploads that have been read again with the columns in the settings.
+    answered: Vec<u32>,
     readers: Vec<Rc<Remote>>,
     is_cancelled: bool,
 }
@@ -161,7 +163,23 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
             Request::Fail { upload, name, is_out_of_memory: is_full.get() }
         }
     };
-    store.note_change(remote::model().ask(&last, &JsValue::UNDEFINED).await);
+    let answer = remote::model().ask(&last, &JsValue::UNDEFINED).await;
+    if let Some((Reply::Changed { holdings, .. }, _)) = answer.as_ref().filter(|_| !is_cancelled()) {
+        holdings.answered.iter().for_each(|(upload, options)| read_once(store, *upload, options));
+    }
+    store.note_change(answer);
+}
+
+/// A table may come before the settings that assign its columns, or after them.
+fn read_once(store: Store, upload: u32, options: &ReadOptions) {
+    let is_new = LOADER.with_borrow_mut(|loader| {
+        let is_new = !loader.answered.contains(&upload);
+        loader.answered.extend(is_new.then_some(upload));
+        is_new
+    });
+    if is_new {
+        read(store, upload, options.clone());
+    }
 }
 
 fn advance(store: Store, bytes: u64, rows: u64) {

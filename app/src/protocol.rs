@@ -32,6 +32,8 @@ pub struct Holdings {
     /// The files that hold jobs or samples.
     pub data: Vec<SourceId>,
     pub has_unsaved_changes: bool,
+    /// The uploads whose columns the settings assign, with the options to read them again.
+    pub answered: Vec<(u32, ReadOptions)>,
 }
 
 /// What takes a change back.

@@ -1,6 +1,7 @@
 //! Problems in the input, returned with the data.
 
 mod catalogue;
+mod elsewhere;
 
 use serde::{Deserialize, Serialize};
 

@@ -32,6 +32,10 @@ pub const YAML_NODES: usize = 100_000;
 pub const YAML_DEPTH: usize = 32;
 /// Columns of one table.
 pub const COLUMNS: usize = 100_000;
+/// The `Q` and `S` records of a PBS log that are held until their jobs end. More cost time, and change no figure.
+pub(crate) const PBS_OPEN_BYTES: usize = 32 * MIB;
+/// The start of a table with unknown columns that is kept, to try assignments on.
+pub(crate) const TRIAL_BYTES: usize = 4 * MIB;
 /// Rows of an organization file.
 pub const ORGANIZATION_ROWS: usize = 200_000;
 /// Its named columns.

@@ -182,10 +182,9 @@ fn day_and_month_are_asked_about_when_nothing_tells() {
 
 #[test]
 fn unknown_columns_come_with_a_preview_and_guesses() {
-    let renamed = "job_id,run_time,processors_req,gpus_req\n7,3600.0,4,1\n7,3600.0,4,1\n";
+    let renamed = "job_id,run_seconds,processors_req,gpus_req\n7,3600.0,4,1\n7,3600.0,4,1\n";
     let headless = "7|COMPLETED|02:00:00|cpu=4,gres/gpu=1,node=1\n";
-    for (text, guesses) in [(renamed, "JobID,ElapsedRaw,ReqCPUS,ReqGPUs"), (headless, "JobID,State,Elapsed,AllocTRES")]
-    {
+    for (text, guesses) in [(renamed, "JobID,Elapsed:s,ReqCPUS,ReqGPUs"), (headless, "JobID,State,Elapsed,AllocTRES")] {
         assert_refused(text, "needs_columns");
         let workspace = load(&[text]);
         assert_eq!(workspace.sources()[0].report.preview.as_ref().unwrap().guesses.join(","), guesses);

@@ -26,6 +26,7 @@ export interface Measurement {
 const FILES = {
   jobs: ["sacct.txt"],
   jobstats: ["sacct.txt"],
+  pbs: ["accounting.log"],
   cluster: ["sacct.txt"],
   queue: ["sacct.txt", "sinfo.txt", "qos.txt"],
   backlog: ["sacct.txt", "sinfo.txt", "qos.txt"],

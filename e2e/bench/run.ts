@@ -117,6 +117,15 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
 
   jobstats: (bench) => bench.againstPlainJobs(`${count(JOBS)} jobs with Jobstats`, input("jobstats", SEED, JOBS)),
 
+  async pbs(bench) {
+    const [jobs, log] = [input("jobs", SEED, JOBS), input("pbs", SEED, JOBS)];
+    const floor = await bench.peer(peers.floor, log);
+    const [plain, own] = [await bench.open(jobs), await bench.open(log)];
+    const perByte = (seconds: number[], { bytes }: Input) => seconds.map((each) => each / bytes);
+    const notes = `${ratio(perByte(own.seconds, log), perByte(plain.seconds, jobs))} the time of sacct for each byte; ${own.notes}`;
+    bench.row(`${count(JOBS)} PBS jobs, ${megabytes(log.bytes)}`, { own: time(own.seconds), floor: time(floor), notes });
+  },
+
   async workspace(bench) {
     const jobs = input("jobs", SEED, JOBS);
     const saved = native.save(jobs);

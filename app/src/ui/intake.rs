@@ -88,14 +88,14 @@ pub fn Welcome() -> impl IntoView {
     view! {
         <div class="welcome">
             <h2>"See where the GPU-hours went."</h2>
-            <p>"Drop a Slurm or DCGM export and see who wasted what, with the evidence. It is read in this tab and never leaves your machine."</p>
+            <p>"Drop a Slurm, PBS or DCGM export and see who wasted what, with the evidence. It is read in this tab and never leaves your machine."</p>
             <div class="drop">
                 <p><b>"Drop files or a folder anywhere"</b>", or paste text"</p>
                 <div class="buttons">
                     <button class="primary" on:click=|_| pick()>"Choose files"</button>
                     <button disabled=move || store.progress.read().is_some() on:click=move |_| store.load_sample()>"Try sample data"</button>
                 </div>
-                <p class="note">"sacct text or JSON · utilization.csv and allocation.csv · Prometheus replies · Grafana CSV · dmon and nvidia-smi logs · gzip, zip, xlsx"</p>
+                <p class="note">"sacct text or JSON · PBS logs · any table of jobs · utilization.csv and allocation.csv · Prometheus replies · Grafana CSV · dmon and nvidia-smi logs · gzip, zip, xlsx"</p>
             </div>
             <h3>"From Slurm"</h3>
             {blocks::code(store, commands::sacct("now-30days", "now", SlurmVersion::Current).into())}

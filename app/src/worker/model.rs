@@ -116,6 +116,7 @@ impl Model {
             is_sample: sources.iter().any(|source| source.upload == Source::SAMPLE_UPLOAD),
             data: sources.iter().filter(|source| is_data(&source.report)).map(|source| source.id).collect(),
             has_unsaved_changes: self.workspace.has_unsaved_changes(),
+            answered: sources.iter().filter_map(|own| Some((own.upload, self.workspace.saved_answer(own)?))).collect(),
         }
     }
 

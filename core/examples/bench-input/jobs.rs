@@ -14,19 +14,20 @@ use serde_json::{Value, json};
 const HEADER: &str = "JobIDRaw|JobName|User|Group|Account|State|Submit|Start|End|Cluster|Partition|AllocNodes|\
     AllocTRES|AllocCPUS|ReqCPUS|AveCPU|TotalCPU|CPUTime|UserCPU|SystemCPU|Elapsed|Timelimit|ReqMem|MaxRSS|MaxVMSize|\
     MaxDiskWrite|MaxDiskRead|CPUTimeRAW|ElapsedRaw|TimelimitRaw";
-const NAMES: [&str; 8] = ["train", "align_reads", "md-prod", "jupyter", "sweep", "nf-CALL_VARIANTS", "eval", "relax"];
+pub const NAMES: [&str; 8] =
+    ["train", "align_reads", "md-prod", "jupyter", "sweep", "nf-CALL_VARIANTS", "eval", "relax"];
 
-struct Job {
-    id: u32,
-    user: u32,
-    submit: i64,
-    start: i64,
-    elapsed: u64,
-    cpus: u64,
+pub struct Job {
+    pub id: u32,
+    pub user: u32,
+    pub submit: i64,
+    pub start: i64,
+    pub elapsed: u64,
+    pub cpus: u64,
     /// The mean utilization of each GPU, in tenths of a percent.
-    gpus: Vec<u32>,
-    cpu_millis: u64,
-    peak_kib: u64,
+    pub gpus: Vec<u32>,
+    pub cpu_millis: u64,
+    pub peak_kib: u64,
 }
 
 pub fn write(out: &mut impl Write, count: u32, has_summaries: bool, rng: &mut Rng) -> io::Result<Value> {
@@ -60,7 +61,7 @@ fn cpu_time(millis: u64) -> String {
 }
 
 impl Job {
-    fn random(index: u32, count: u32, rng: &mut Rng) -> Job {
+    pub fn random(index: u32, count: u32, rng: &mut Rng) -> Job {
         let submit = super::FIRST_INSTANT + 360 * DAY * i64::from(index) / i64::from(count);
         let gpus = [0, 0, 0, 0, 0, 0, 1, 1, 2, 4][rng.usize(..10)];
         let (elapsed, cpus) = (60 + (rng.f64().powi(4) * 170_000.0) as u64, 1 << rng.u32(..7));

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod jobs;
+mod pbs;
 mod queue;
 mod telemetry;
 
@@ -10,7 +11,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-const USAGE: &str = "usage: bench-input FOLDER SEED ((jobs | jobstats | queue | backlog) COUNT | cluster COUNT GPUS | telemetry GPUS DAYS)";
+const USAGE: &str = "usage: bench-input FOLDER SEED ((jobs | jobstats | pbs | queue | backlog) COUNT | cluster COUNT GPUS | telemetry GPUS DAYS)";
 /// 2025-01-01.
 const FIRST_INSTANT: i64 = 1_735_689_600;
 
@@ -23,6 +24,7 @@ fn main() -> Result<(), Box<dyn Error>> {
     let create = |name: &str| io::Result::Ok(BufWriter::with_capacity(1 << 20, File::create(folder.join(name))?));
     let truth = match (kind.as_str(), &sizes[..]) {
         ("jobs" | "jobstats", &[count]) => jobs::write(&mut create("sacct.txt")?, count, kind == "jobstats", &mut rng)?,
+        ("pbs", &[count]) => pbs::write(&mut create("accounting.log")?, count, &mut rng)?,
         ("cluster", &[count, gpus]) => cluster::write(&mut create("sacct.txt")?, count, gpus, &mut rng)?,
         ("telemetry", &[gpus, days]) => {
             telemetry::write(&mut create("utilization.csv")?, &mut create("allocation.csv")?, gpus, days, &mut rng)?

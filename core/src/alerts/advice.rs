@@ -1,11 +1,14 @@
-//! What to change: a corrected `#SBATCH` line where the data supports one, and otherwise words without a figure.
+//! What to change: a corrected request where the data supports one, and otherwise words without a figure.
 
+use super::request::{self, Request};
 use super::run::Run;
 use crate::Scope;
 use crate::engine::ledger::Holder;
 use crate::fleet::Class;
-use crate::format::{count, duration, memory, plural, printable, shorten, slurm_duration};
-use crate::model::{Evidence, Flags, GpuReading, Job, JobRef, Maybe, Name, Sentinel, Set, State, Step, Steps};
+use crate::format::{count, duration, memory, plural, printable, shorten};
+use crate::model::{
+    Evidence, Flags, GpuReading, Job, JobRef, Maybe, Name, Scheduler, Sentinel, Set, State, Step, Steps,
+};
 use crate::query::ratio;
 use crate::query::sizing::{HEADROOM, Smaller, smaller_than};
 
@@ -60,6 +63,7 @@ impl Member<'_> {
 struct Group<'a> {
     /// The one to correct.
     worst: Job,
+    scheduler: Scheduler,
     members: Vec<Member<'a>>,
     /// `Your 5 finished “eval” jobs on record`
     subject: String,
@@ -77,7 +81,8 @@ impl Group<'_> {
 
 /// The groups of the worst jobs, where nothing in the group leaves the need in doubt.
 fn groups<'a>(run: &'a Run, jobs: &[JobRef], demand: impl Fn(&Member) -> Demand) -> impl Iterator<Item = Group<'a>> {
-    let worst: Vec<Job> = jobs.iter().take(JOBS_TRIED).map(|&place| run.job(place)).collect();
+    let jobs = &jobs[..jobs.len().min(JOBS_TRIED)];
+    let worst: Vec<Job> = jobs.iter().map(|&place| run.job(place)).collect();
     let mut alike = Vec::new();
     // Not the rule's pool: a job outside the window or the filter would die of a wrong limit all the same.
     run.scope.jobs().each(|place, job| {
@@ -85,7 +90,8 @@ fn groups<'a>(run: &'a Run, jobs: &[JobRef], demand: impl Fn(&Member) -> Demand)
             alike.push((place, job.name));
         }
     });
-    worst.into_iter().filter_map(move |worst| {
+    worst.into_iter().zip(jobs.to_vec()).filter_map(move |(worst, place)| {
+        let scheduler = run.scope.workspace.scheduler_of(place);
         let member =
             |&(place, _): &(JobRef, Name)| Member { place, job: run.with_joint_memory(place), steps: run.steps(place) };
         let members: Vec<Member> = alike.iter().filter(|(_, name)| *name == worst.name).map(member).collect();
@@ -99,7 +105,7 @@ fn groups<'a>(run: &'a Run, jobs: &[JobRef], demand: impl Fn(&Member) -> Demand)
             }
         }
         let subject = subject(run.scope.text(worst.name), size);
-        (used > 0.0 && at_least <= used).then_some(Group { worst, members, subject, used })
+        (used > 0.0 && at_least <= used).then_some(Group { worst, scheduler, members, subject, used })
     })
 }
 
@@ -136,7 +142,7 @@ pub fn of_job(scope: &Scope, place: JobRef) -> Vec<String> {
     let run = Run::without_pool(scope, &rules[0]);
     let mut all: Vec<String> = fitting.filter_map(|(_, advise)| advise(&run, &[place])).collect();
     // To keep its memory and to ask for less would contradict each other.
-    if all.iter().any(|advice| advice.contains("#SBATCH --mem=")) {
+    if all.iter().any(|advice| ["#SBATCH --mem=", "-l mem=", "GiB of memory"].iter().any(|own| advice.contains(own))) {
         all.iter_mut().for_each(|advice| advice.truncate(advice.find(KEEP_MEMORY).unwrap_or(advice.len())));
     }
     all.iter().map(|advice| advice.replacen("Your", "This user's", 1)).collect()
@@ -150,14 +156,14 @@ pub fn time(run: &Run, jobs: &[JobRef]) -> Option<String> {
         (state, Some(elapsed)) if state != State::Completed => Demand::AtLeast(elapsed),
         (_, elapsed) => Demand::of(job, elapsed),
     };
-    groups(run, jobs, demand).find_map(|Group { worst, subject, used, .. }| {
+    groups(run, jobs, demand).find_map(|Group { worst, scheduler, subject, used, .. }| {
         let request = (used * HEADROOM / TIME_STEP_SECONDS).ceil() * TIME_STEP_SECONDS;
-        let line = format!("#SBATCH --time={}", slurm_duration(request as u64));
+        let line = Request::Seconds(request as u64).line(scheduler, &worst);
         // A duration shows two units and drops the rest, which would make "at most" untrue.
         let unit = [(86_400.0, 3600.0), (3600.0, 60.0)].iter().find(|size| used >= size.0).map_or(1.0, |size| size.1);
         let longest = duration((used / unit).ceil() * unit);
         (request < worst.time_limit.real()?)
-            .then(|| format!("{subject} ran for {longest} at most.\n{}:\n\n    {line}", with_headroom()))
+            .then(|| format!("{subject} ran for {longest} at most.\n{}:\n\n{line}", with_headroom()))
     })
 }
 
@@ -169,11 +175,11 @@ pub fn cpu_memory(run: &Run, jobs: &[JobRef]) -> Option<String> {
         Demand::of(&own.job, own.job.peak_memory.real().filter(|&peak| peak > 0.0 && !ran_out && !is_hidden))
     };
     groups(run, jobs, demand).filter(|group| !group.may_lack_steps()).find_map(
-        |Group { worst, subject, used, .. }| {
+        |Group { worst, scheduler, subject, used, .. }| {
             let gib = (used * HEADROOM / 1024.0).ceil();
-            let line = format!("#SBATCH --mem={gib:.0}G");
+            let line = Request::Gib(gib).line(scheduler, &worst);
             (gib * 1024.0 < on_one_node(&worst, worst.memory)?)
-                .then(|| format!("{subject} used {} at most.\n{}:\n\n    {line}", memory(used), with_headroom()))
+                .then(|| format!("{subject} used {} at most.\n{}:\n\n{line}", memory(used), with_headroom()))
         },
     )
 }
@@ -195,7 +201,7 @@ pub fn cores(run: &Run, jobs: &[JobRef]) -> Option<String> {
         }
     };
     groups(run, jobs, demand).filter(|group| !group.may_lack_steps()).find_map(
-        |Group { worst, members, subject, used }| {
+        |Group { worst, scheduler, members, subject, used }| {
             let request = (used * HEADROOM).ceil();
             // A mean hides bursts. At worst all the work was done on all the cores at once, and now takes longer.
             let has_time = |own: &Member| {
@@ -209,12 +215,15 @@ pub fn cores(run: &Run, jobs: &[JobRef]) -> Option<String> {
                     .zip(own.job.elapsed.real())
                     .is_none_or(|(delay, elapsed)| delay <= 0.0 || own.has_time(elapsed + delay))
             };
-            let mut lines = format!("    #SBATCH --cpus-per-task={request:.0}");
+            let mut lines = Request::Cores(request).line(scheduler, &worst);
             // Memory often comes with the cores.
             if let Some(mib) = members.iter().filter_map(|own| own.job.memory.real()).reduce(f64::max) {
-                let size =
-                    if mib % 1024.0 == 0.0 { format!("{:.0}G", mib / 1024.0) } else { format!("{:.0}M", mib.ceil()) };
-                lines += &format!("{KEEP_MEMORY} with --mem={size} in place of --mem-per-cpu.");
+                let (size, unit) = request::size(mib);
+                lines += &match scheduler {
+                    Scheduler::Slurm => format!("{KEEP_MEMORY} with --mem={size:.0}{unit} in place of --mem-per-cpu."),
+                    Scheduler::Pbs => String::new(),
+                    _ => format!("{KEEP_MEMORY}: {size:.0} {unit}iB in all."),
+                };
             }
             let busy = plural(used, "core");
             (request < on_one_node(&worst, worst.cpus)? && members.iter().all(has_time)).then(|| {
@@ -234,14 +243,13 @@ pub fn gpus(run: &Run, jobs: &[JobRef]) -> Option<String> {
         let gpus = job.gpus.real().filter(|_| job.gpus.get() == Some(measured));
         Demand::of(job, gpus.map(|gpus| gpus - f64::from(job.zero_gpus.saturating_sub(loaded_unused_gpus(run, place)))))
     };
-    groups(run, jobs, demand).find_map(|Group { worst, subject, used, .. }| {
+    groups(run, jobs, demand).find_map(|Group { worst, scheduler, subject, used, .. }| {
         // Without its type, the job could land on a card that is too small.
         let model = if worst.flags.has(Flags::MODEL_FROM_TELEMETRY) { "" } else { run.scope.text(worst.gpu_model) };
         let is_one_type = model.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-".contains(&byte));
-        let gres = if model.is_empty() { format!("gpu:{used:.0}") } else { format!("gpu:{model}:{used:.0}") };
-        (is_one_type && used < on_one_node(&worst, worst.gpus)?).then(|| {
-            format!("{subject} used no more than {}. This would do:\n\n    #SBATCH --gres={gres}", plural(used, "GPU"))
-        })
+        let line = Request::Gpus(used, model).line(scheduler, &worst);
+        (is_one_type && used < on_one_node(&worst, worst.gpus)?)
+            .then(|| format!("{subject} used no more than {}. This would do:\n\n{line}", plural(used, "GPU")))
     })
 }
 
@@ -267,15 +275,21 @@ fn loaded_unused_gpus(run: &Run, place: JobRef) -> u16 {
 pub fn unused_gpus(run: &Run, place: JobRef) -> Option<String> {
     let (job, id) = (run.job(place), printable(&run.scope.job_id(place)));
     let (held, unused) = (job.gpus.get()?, u32::from(job.zero_gpus));
+    let (with, options) = match run.scope.workspace.scheduler_of(place) {
+        Scheduler::Slurm => (", with --gres or --gpus", "--gres and --gpus"),
+        Scheduler::Pbs => (", with ngpus in its #PBS -l select line", "ngpus"),
+        Scheduler::Torque => (", with gpus in its #PBS -l nodes line", "gpus"),
+        Scheduler::Other => ("", "GPUs"),
+    };
     Some(if unused < held {
         format!(
             "Job {id} left {unused} of its {held} GPUs unused. If it should use them all, check how it is\n\
-             launched. If not, ask only for those it uses, with --gres or --gpus."
+             launched. If not, ask only for those it uses{with}."
         )
     } else {
         format!(
             "Job {id} showed no GPU use. If it should have, check that the program finds a GPU from\n\
-             inside the job. If not, leave --gres and --gpus out of its request."
+             inside the job. If not, leave {options} out of its request."
         )
     })
 }
@@ -286,7 +300,7 @@ pub fn smaller_gpu(run: &Run, jobs: &[JobRef]) -> Option<String> {
         Some(0) => Demand::of(job, Some(0.0)),
         gpus => Demand::of(job, job.gpu_peak_memory.real().filter(|_| gpus == Some(job.measured_gpus.into()))),
     };
-    groups(run, jobs, demand).find_map(|Group { worst, members, subject, used }| {
+    groups(run, jobs, demand).find_map(|Group { worst, members, subject, used, .. }| {
         let readings = members.iter().flat_map(|own| run.scope.jobs().readings(own.place));
         let card_mib = readings.filter_map(|gpu| gpu.total_memory.real()).reduce(f64::min);
         let model = run.scope.models().model(run.scope.models().of_job(&worst)).names.join(" ");

@@ -2,7 +2,7 @@
 
 use super::draft::{Draft, tidied};
 use super::people::Person;
-use super::{Case, Outcome, running};
+use super::{Case, Outcome, request, running};
 use crate::format::{amount, count, printable};
 use crate::query::Measure::AllocatedGpuHours;
 use crate::settings::alerts::Audience;
@@ -10,7 +10,6 @@ use crate::settings::alerts::placeholders::fill;
 use crate::sorting::Order;
 
 const JOBS_LISTED: usize = 5;
-const REQUEST: &str = "#SBATCH";
 
 impl Draft {
     /// The error says why nothing may be drafted.
@@ -32,9 +31,8 @@ impl Draft {
         }
         // Two corrected requests could undo each other: fewer cores need more time.
         let advice: Vec<String> = (0..matters.len()).map(|matter| tag(matter, "SBATCH")).collect();
-        let in_words = advice.first().filter(|own| !own.is_empty() && !own.contains(REQUEST));
-        let advice: Vec<&String> =
-            in_words.into_iter().chain(advice.iter().find(|own| own.contains(REQUEST))).collect();
+        let in_words = advice.first().filter(|own| !own.is_empty() && !request::is_in(own));
+        let advice: Vec<&String> = in_words.into_iter().chain(advice.iter().find(|own| request::is_in(own))).collect();
         parts.extend((!advice.is_empty()).then(|| "What could help".to_owned()));
         parts.extend(advice.into_iter().cloned());
         let mut jobs: Vec<_> = matters.iter().flat_map(|(_, case)| case.jobs.iter().copied()).collect();

@@ -161,7 +161,7 @@ impl<'a> Outcome<'a> {
         };
         let days = run.window.map(|window| count((window.seconds() as f64 / DAY as f64).round().max(1.0)));
         let period = run.window.map_or("the period we looked at".to_owned(), |window| window.label(run.scope.zone()));
-        let worst = details.jobs.first().and_then(|&place| running::command_id(&run.scope, &run.job(place)));
+        let worst = details.jobs.first().and_then(|&place| running::look_at(&run.scope, place));
         let table = text::table(&Table { row_count: all, notes: self.caveats(case), ..details.table.excerpt(shown) });
         let mut tags = case.tags.clone();
         tags.extend([
@@ -178,7 +178,7 @@ impl<'a> Outcome<'a> {
             ("NUM-JOBS-DISPLAY", count(shown as f64)),
             ("CASE", if all > shown { format!("{shown} of your {all} jobs") } else { "your jobs".to_owned() }),
             ("TABLE", indented(&table)),
-            ("JOBSTATS", worst.map(|id| format!("    $ jobstats {id}")).unwrap_or_default()),
+            ("JOBSTATS", worst.unwrap_or_default()),
             ("SBATCH", details.advice.unwrap_or_default()),
             ("SCANCEL", running::offer_to_cancel(&run.scope, &case.jobs)),
         ]);

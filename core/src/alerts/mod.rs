@@ -14,6 +14,7 @@ mod outcome;
 pub(crate) mod people;
 mod recipients;
 pub mod reports;
+mod request;
 mod run;
 pub(crate) mod running;
 pub mod summary;

@@ -230,7 +230,9 @@ impl<'a> Run<'a> {
             .zip(by_evidence)
             .filter(|&(_, measure)| total.has(measure) || measure == RecordedUnmeasured);
         let parts: Vec<_> = parts
-            .map(|(evidence, measure)| format!("{} {}", evidence.label(), amount(total.or_zero(measure))))
+            .map(|(evidence, measure)| {
+                format!("{} {}", evidence.label(self.scope.scheduler()), amount(total.or_zero(measure)))
+            })
             .collect();
         format!("Evidence for {}: {}.", plural(total.or_zero(RecordedGpuHours), "GPU-hour"), parts.join(", "))
     }
@@ -239,7 +241,14 @@ impl<'a> Run<'a> {
     pub fn gpu_sources(&self, jobs: &[JobRef]) -> String {
         let sources = [
             (Evidence::Telemetry, "GPU telemetry"),
-            (Evidence::Jobstats, "the Jobstats mean of each GPU"),
+            (
+                Evidence::Jobstats,
+                self.scope.scheduler().pick(
+                    "the Jobstats mean of each GPU",
+                    "the DCGM hook's mean of each GPU",
+                    "the recorded mean of each GPU",
+                ),
+            ),
             (Evidence::Peak, "Slurm's periodic samples, which can miss brief use"),
         ];
         let used = sources.iter().filter(|source| jobs.iter().any(|&place| self.job(place).evidence == source.0));

@@ -4,8 +4,9 @@ use super::{Category, Policy};
 use crate::Scope;
 use crate::contract::{Table, Unit};
 use crate::import::cell::normalize;
+use crate::import::mapping::Target;
 use crate::import::sacct::{Field, suggestion};
-use crate::import::{Format, telemetry};
+use crate::import::{Format, pbs, telemetry};
 use crate::model::Set;
 use crate::sorting::Order;
 
@@ -38,7 +39,12 @@ const OF_SITE: &str = "reservation reqreservation reservationid constraints lice
     device serial job service endpoint dcgmfidriverversion driverversion";
 
 pub fn kind(format: Format, name: &str) -> Kind {
-    let known = if format.is_jobs() { of_jobs(name) } else { of_samples(name) };
+    let known = match name {
+        "JobID" if format.is_jobs() => of_jobs(name),
+        _ if format.is_pbs() => pbs::field_of(name).and_then(|field| of_jobs(field.name())),
+        _ if format.is_jobs() => of_jobs(name),
+        _ => of_samples(name),
+    };
     known.unwrap_or_else(|| {
         let plain = normalize(name);
         let is_in = |list: &str| list.split_whitespace().any(|known| known == plain);
@@ -53,6 +59,11 @@ pub fn kind(format: Format, name: &str) -> Kind {
 }
 
 fn of_jobs(name: &str) -> Option<Kind> {
+    match Target::named(name) {
+        Some(Target::GpuType) => return Some(Kind::Identifier(Category::Model)),
+        Some(Target::Wait | Target::GpuShare | Target::GpusPerNode) => return Some(Kind::Figure),
+        _ => {}
+    }
     let name = suggestion(name, false)?;
     Some(match Field::ALL.iter().find(|field| field.name() == name)? {
         Field::JobId | Field::JobIdRaw => Kind::Identifier(Category::JobId),
@@ -127,7 +138,7 @@ impl Kind {
                 ("replaced", "Counts and hardware words stay; other words get aliases")
             }
             Kind::Identifier(_) => ("replaced", "Aliases from the secret key"),
-            Kind::Summary => ("replaced", "Jobstats summaries rebuilt from their numbers; other text dropped"),
+            Kind::Summary => ("replaced", "Summaries of use rebuilt from their numbers; other text dropped"),
             Kind::Series => ("replaced", "Values kept; labels treated as the columns of the same name"),
             Kind::Time if policy.shifts_times => ("replaced", "Shifted by a secret number of weeks"),
             Kind::Time => ("kept", "In UTC"),

@@ -184,9 +184,12 @@ impl Record<'_> {
             Field::AllocCpus => or_blank(job.cpus.get()),
             Field::Nodes => or_blank(job.nodes.get()),
             // A list without GPUs says that there were none, so an unknown count leaves all of it blank.
-            Field::AllocTres => {
-                or_blank(job.gpus.get().filter(|_| job.has_started()).map(|gpus| self.allocated(gpus, aliases)))
-            }
+            Field::AllocTres => or_blank(
+                job.gpus
+                    .get()
+                    .filter(|_| job.has_started() || job.shards > 0)
+                    .map(|gpus| self.allocated(gpus, aliases)),
+            ),
             Field::ReqTres if job.flags.has(Flags::ANY_MODEL) => {
                 or_blank(job.requested_gpus.get().map(|gpus| format!("gres/gpu={gpus}")))
             }

@@ -2,7 +2,7 @@
 
 use super::aggregates::SUMS;
 use crate::format::capitalize;
-use crate::model::Evidence;
+use crate::model::{Evidence, Scheduler};
 
 /// A key of the JSON report in words.
 fn words(key: &str) -> String {
@@ -26,7 +26,7 @@ pub fn label(path: &str) -> String {
     match path.split('.').collect::<Vec<_>>()[..] {
         ["jobs", "gpu_hours_by_evidence", key] => {
             let evidence = Evidence::ALL.into_iter().find(|evidence| evidence.key() == key);
-            format!("Jobs: GPU-hours by evidence, {}", evidence.map_or(key, |own| own.label()))
+            format!("Jobs: GPU-hours by evidence, {}", evidence.map_or(key, |own| own.label(Scheduler::Other)))
         }
         ["top", group, key, rank] => format!("{} no. {rank} by {}", capitalize(group), words(key)),
         [part, key] => format!("{}: {}", capitalize(part), words(key)),

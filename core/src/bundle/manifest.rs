@@ -3,8 +3,8 @@
 use super::aliases::Aliases;
 use super::{Category, Manifest, Policy};
 use crate::import::bundle::{Context, Term};
-use crate::model::State;
 use crate::model::inventory::Inventory;
+use crate::model::{Scheduler, State};
 use crate::settings::Change;
 use crate::{Dimension, Filter, Scope};
 
@@ -28,6 +28,10 @@ pub fn to_json(
     let period = period.map(|period| [period.from, period.to].map(|end| aliases.time(end * 1000)));
     let mut context = Context { key_id: Some(aliases.file.id()), ..Context::default() };
     context.set_inventory(inventory);
+    let started = scope.selected.iter().filter(|&&place| scope.jobs().get(place).has_started());
+    let scheduler = started.map(|&place| scope.workspace.scheduler_of(place)).reduce(Scheduler::common);
+    let scheduler = scheduler.unwrap_or(scope.scheduler());
+    context.scheduler = scheduler.slurm_or(None, Some(scheduler.key().to_owned()));
     if !policy.is_aggregates_only && scope.filter != Filter::default() {
         context.selection = selection(scope, aliases);
     }

@@ -7,7 +7,7 @@ use crate::model::{Map, Metric, Set, State, hardware};
 use crate::settings::FIELDS;
 
 const OTHER_WORDS: &str = "unknown row withheld none x cpu gres gpu gpuutil shard mps mem node nodes gpus cpus utilization used total memory \
-    time null true false key value default currency example hour kwh userlimit accountlimit qoslimit";
+    time null true false key value default currency example hour kwh userlimit accountlimit qoslimit pbs torque other";
 /// Identifiers are indexed by this many bytes. Shorter ones count only as whole words.
 const PREFIX: usize = 4;
 /// An identifier is known by this much of its start, which bounds the lengths to try.

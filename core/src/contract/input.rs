@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::Scheduler;
 use crate::time::stamp::DateOrder;
 
 /// Sets one value by its dotted key, such as `thresholds.low`. An empty value restores the default.
@@ -22,6 +23,7 @@ impl Change {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct ReadOptions {
     /// Column names in order, for a table whose header is absent or not understood. `-` skips a column.
+    /// A name may have a unit, as in `Elapsed:min`, and say which column of the header it is for: `mins=Elapsed:min`.
     pub columns: Option<Vec<String>>,
     /// Whether `columns` also replaces a header that is understood.
     pub override_header: bool,
@@ -65,6 +67,10 @@ pub enum Format {
     ContactLog,
     ViolationLog,
     MailTemplate,
+    Pbs,
+    Torque,
+    JobTable,
+    Swf,
 }
 
 impl Format {
@@ -78,6 +84,10 @@ impl Format {
             Format::Sacct => "sacct, delimited",
             Format::SacctFixedWidth => "sacct, fixed width",
             Format::SacctJson => "sacct --json",
+            Format::Pbs => "PBS accounting log",
+            Format::Torque => "Torque accounting log",
+            Format::JobTable => "table of jobs",
+            Format::Swf => "Standard Workload Format",
             Format::Utilization => "GPU samples, CSV",
             Format::Allocation => "GPU requests, CSV",
             Format::Grafana => "Grafana CSV",
@@ -114,6 +124,21 @@ impl Format {
     /// Whether it holds job records.
     pub fn is_jobs(self) -> bool {
         matches!(self, Format::Sacct | Format::SacctFixedWidth | Format::SacctJson)
+            || self.scheduler() != Scheduler::Slurm
+    }
+
+    /// Whether it is an accounting log of PBS or Torque.
+    pub(crate) fn is_pbs(self) -> bool {
+        self.scheduler().is_pbs()
+    }
+
+    pub(crate) fn scheduler(self) -> Scheduler {
+        match self {
+            Format::Pbs => Scheduler::Pbs,
+            Format::Torque => Scheduler::Torque,
+            Format::JobTable | Format::Swf => Scheduler::Other,
+            _ => Scheduler::Slurm,
+        }
     }
 
     /// Whether it lists a cluster's nodes, partitions or limits.

@@ -172,6 +172,10 @@ options! {
     ExcusedUntil(who: String) "excuse.until.{who}",
     /// Why.
     ExcuseNote(who: String) "excuse.note.{who}",
+    /// The unit of a column of an upload, while it holds the field with this name.
+    AnswerUnit(upload: u32, column: usize, field: &'static str) "answer.{upload}.{column}.{field}",
+    /// The time that an upload's times count from.
+    AnswerOrigin(upload: u32) "answer.{upload}.origin",
 }
 
 impl ViewOption {

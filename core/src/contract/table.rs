@@ -44,6 +44,8 @@ impl Unit {
     /// A number in this unit, rounded for reading.
     pub fn show(self, number: f64) -> String {
         match self {
+            // A job may hold a fraction of a GPU.
+            Unit::Count if number.abs() < 10.0 => format::amount(number),
             Unit::Count => format::count(number),
             Unit::Ordinal => format!("{number:.0}"),
             Unit::Ratio => format::percent(number),

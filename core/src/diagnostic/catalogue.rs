@@ -310,4 +310,22 @@ catalogue! {
         "To give a group its budget beyond doubt, add a row with the group and the budget and no user.";
     SimilarGroups, Warning, "The organization has {}, which are nearly the same and count apart.",
         "If they are one, spell it one way.";
+
+    // PBS logs and tables of jobs.
+    OtherScheduler, Error, "This is the output of {}, which is not read.", "";
+    RecordsPassedOver, Info, "Records of {} were passed over.", "";
+    LogsMissing, Warning, "The logs have a gap, as if days were missing. Trends and rates leave it out.",
+        "Add the logs of those days; until then the totals are too low.";
+    EndNotLogged, Warning, "A job started and no log has its end, {}.", "Add the logs of the days that follow.";
+    HookBeyondAllocation, Warning,
+        "The DCGM hook lists more GPUs than a job had, as it does without cgroups. The job counts as unmeasured.",
+        "Enable the cgroups hook for devices, and using_cgroups in the DCGM hook's configuration.";
+    OriginAssumed, Info, "Times count from a start that is not given. It is taken as 1 January 2000, so dates are made up.",
+        "For a table, give the origin in the Data view, or as in --columns Submit:s@2026-03-01.";
+    ColumnsDisagree, Warning, "The columns do not agree with each other: {}.", "Check what each holds, and its unit.";
+    ColumnsAssigned, Info, "Its columns were read as {}.", "";
+    Rounded, Warning, "{} has fractions that cannot be kept, and was rounded to whole numbers.", "";
+    ElapsedFromRequest, Warning,
+        "Run times are CPUTime divided by the CPUs asked for, and too long where more were given. CPU-hours are right.",
+        "Add Elapsed to --format.";
 }

@@ -37,6 +37,8 @@ pub struct Found {
     /// Those that may have different steps, in the order in which they met.
     pub repeats: Vec<Repeat>,
     pub shifts: Vec<Shift>,
+    /// The times for which accounting logs are missing.
+    pub gaps: Vec<Period>,
 }
 
 /// Marks the records that another one repeats or supersedes.
@@ -48,7 +50,8 @@ pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) -> Found
             flags.set(Flags::DUPLICATE, is_copy);
         }
     }
-    let mut marker = Marker { jobs, names, dropped: Map::default(), found: Found::default() };
+    let found = Found { gaps: super::runs::join(jobs, names, sources), ..Found::default() };
+    let mut marker = Marker { jobs, names, dropped: Map::default(), found };
     let with_ids =
         |field: Field| sources.iter().any(|source| source.report.has(field) && source.report.refusal.is_none());
     // A file with JobIDRaw alone knows array task 19_0 as job 32.

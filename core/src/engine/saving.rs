@@ -173,6 +173,7 @@ fn as_read(source: &Source) -> File {
         upload: _,
         saved_in: _,
         duplicates: _,
+        scheduler: _,
         notes: _,
         fingerprint: _,
         is_copy: _,

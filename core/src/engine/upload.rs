@@ -7,7 +7,7 @@ use super::{Source, Workspace, labels, sampling};
 use crate::diagnostic::{Code, Diagnostic};
 use crate::import::sacct::{Field, Orphan};
 use crate::import::{Document, Event, FileReport, Format, JobBatch};
-use crate::model::{JobId, JobPage, Map, Name, Names, Series};
+use crate::model::{JobId, JobPage, Map, Name, Names, Scheduler, Series};
 use crate::settings::Change;
 use crate::sorting::Order;
 
@@ -101,16 +101,19 @@ impl Workspace {
             return self.open(file.opening, report, upload);
         }
         adopt_orphans(&mut file.pages, &file.orphans, &self.names, &mut report);
-        let is_small_file = report.document.is_some() || report.roster.is_some();
+        // A day may pass without a job.
+        let is_quiet_day = report.format.is_pbs() && report.rows_skipped == 0;
+        let is_small_file = report.document.is_some() || report.roster.is_some() || is_quiet_day;
         if report.refusal.is_none() && file.pages.is_empty() && file.series.is_empty() && !is_small_file {
             let code = match report.rows_skipped {
-                0 if report.format.is_jobs() => Code::HeaderOnlySacct,
+                0 if report.format.is_jobs() && report.format.scheduler() == Scheduler::Slurm => Code::HeaderOnlySacct,
                 0 => Code::HeaderOnly,
                 _ => Code::NoUsableRows,
             };
             report.refusal = Some(Diagnostic::new(code, "").at_line(1));
         }
         if report.refusal.is_none() {
+            self.keep_mapping(&report);
             labels::settle(&mut file.series, &file.exporters);
             if report.has(Field::AllocTres) && lists_no_gpus(&file.pages) {
                 report.diagnostics.state(Code::NoGpusTracked, "");
@@ -149,6 +152,7 @@ impl Workspace {
         self.sources.push_mut(Source {
             id,
             upload,
+            scheduler: report.format.scheduler(),
             report,
             saved_in: None,
             duplicates: 0,

@@ -3,7 +3,7 @@
 //! An export holds every job that ran between its `-S` and `-E`, and only the long ones from before and after. So it is
 //! complete from about its earliest End to about its latest Submit or Start.
 
-use super::{Workspace, source_mut};
+use super::{Workspace, runs, source_mut};
 use crate::diagnostic::Code;
 use crate::fleet::{Class, Fleet};
 use crate::model::{Job, JobPage, JobRef, apart};
@@ -170,18 +170,31 @@ fn of_samples(fleet: &Fleet) -> Vec<Period> {
         .unwrap_or_else(|| Vec::from_iter(fleet.sampled()))
 }
 
-fn of_jobs(workspace: &Workspace) -> Vec<Period> {
+/// `gaps` are in order.
+fn of_jobs(workspace: &Workspace, gaps: &[Period]) -> Vec<Period> {
     let zone = &workspace.settings().zone;
     let mut calendar = Calendar { days: vec![Day::EMPTY; (u32::MAX / DAY as u32) as usize + 1], touched: Vec::new() };
-    let (mut spans, mut small) = (Vec::new(), Vec::new());
+    let (mut spans, mut small, mut logs) = (Vec::new(), Vec::new(), Vec::new());
     for file in workspace.jobs.pages.chunk_by(|a, b| a.source == b.source) {
         let pages: Vec<&JobPage> = file.iter().collect();
+        if runs::is_logged(&file[0], workspace.sources()) {
+            logs.extend(pages);
+            continue;
+        }
         let own = calendar.spans(&pages, zone);
         small.extend(pages.into_iter().filter(|_| own.is_empty()));
         spans.extend(own);
     }
     // Files that say nothing alone may be the pieces of one export.
     spans.extend(calendar.spans(&small, zone));
+    // The days of an accounting log are one export.
+    for mut span in calendar.spans(&logs, zone) {
+        for gap in clipped(gaps, span) {
+            spans.extend((span.from < gap.from).then_some(Period { to: gap.from, ..span }));
+            span.from = span.from.max(gap.to);
+        }
+        spans.extend((span.from < span.to).then_some(span));
+    }
     joined(spans)
 }
 
@@ -226,10 +239,10 @@ pub fn clipped(spans: &[Period], period: Period) -> Vec<Period> {
 }
 
 impl Window {
-    /// Also names the stray records among the notes of their files.
-    pub fn find(workspace: &mut Workspace) -> Window {
+    /// Also names the stray records among the notes of their files. `gaps` are where accounting logs are missing.
+    pub fn find(workspace: &mut Workspace, gaps: &[Period]) -> Window {
         let (extent, sampled) = (workspace.facets.extent, of_samples(&workspace.fleet));
-        let spans = of_jobs(workspace);
+        let spans = of_jobs(workspace, gaps);
         // Where most jobs outlast it, the records are a batch of jobs and not a stretch of a cluster's time.
         let fit = hull(&spans).map(|hull| Fit::of(workspace, hull)).filter(|fit| 2 * fit.ended_within >= fit.ended);
         let mut window = match fit {

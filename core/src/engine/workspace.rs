@@ -13,7 +13,7 @@ use crate::fleet::{Fleet, Records};
 use crate::import::sacct::FieldSet;
 use crate::import::{self, Document, FileReport, NodeCapacity, ReadOptions};
 use crate::model::inventory::Inventory;
-use crate::model::{JobTable, Map, Names, Series, SourceId, hostlist};
+use crate::model::{JobTable, Map, Names, Scheduler, Series, SourceId, hostlist};
 use crate::settings::{Change, Settings};
 use crate::time::{Grain, Period};
 
@@ -32,6 +32,8 @@ pub struct Source {
     pub(crate) saved_in: Option<String>,
     /// Records that count through another copy.
     pub duplicates: u64,
+    /// Whose jobs it holds.
+    pub(super) scheduler: Scheduler,
     /// What the other files and the settings add to `report.diagnostics`.
     pub(crate) notes: Diagnostics,
     /// Of its content, where IDs cannot tell its rows from another file's.
@@ -62,6 +64,7 @@ impl Source {
         // A file that has any steps was not made with -X. Its parts are read apart, so only now is that known.
         let fitted = |own: &Diagnostic| match own.code {
             Code::NoStepUsage if self.report.rows_merged > 0 => own.clone().reworded(STEPLESS_JOB),
+            _ if self.scheduler != Scheduler::Slurm => own.clone().without_slurm(),
             _ => own.clone(),
         };
         all.map(move |diagnostic| fitted(diagnostic).in_file(&self.report.name))
@@ -110,7 +113,15 @@ impl Workspace {
     pub fn load_with(&mut self, name: &str, bytes: &[u8], options: &ReadOptions) {
         let mut upload = Upload::new(0, 1);
         import::read(name, &mut std::io::Cursor::new(bytes), options, &mut |event| self.accept(&mut upload, 0, event));
+        let first = self.sources.len();
         self.commit(upload);
+        let saved = self.sources[first..].iter().find_map(|source| self.saved_answer(source));
+        if let Some(ReadOptions { columns, .. }) = saved.filter(|_| options.columns.is_none()) {
+            Vec::from_iter(self.sources[first..].iter().map(|source| source.id))
+                .into_iter()
+                .for_each(|id| self.remove(id));
+            self.load_with(name, bytes, &ReadOptions { columns, ..options.clone() });
+        }
     }
 
     /// Takes a file and all that it brought out of the data.
@@ -177,6 +188,7 @@ impl Workspace {
             "capacity",
             "questions",
             "templates",
+            "mappings",
             "partition_r",
             "contacts",
             "days_between",
@@ -200,7 +212,8 @@ impl Workspace {
     /// Roughly what the loaded data takes in memory.
     pub fn bytes(&self) -> usize {
         let jobs: usize = self.jobs.pages.iter().map(|page| page.bytes()).sum();
-        jobs + self.series.iter().map(|series| series.1.bytes()).sum::<usize>() + self.names.bytes()
+        let trials: usize = self.sources.iter().map(|source| source.report.trial.text.len()).sum();
+        jobs + self.series.iter().map(|series| series.1.bytes()).sum::<usize>() + trials + self.names.bytes()
     }
 
     /// Works out what follows from the files and the settings, unless that is up to date and can be cut at the period.
@@ -242,7 +255,8 @@ impl Workspace {
     }
 
     pub(crate) fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
-        let about_all = self.notes.iter().chain(self.fleet.notes.iter()).cloned();
+        let fitted = self.scheduler().slurm_or::<fn(_) -> _>(|own| own, Diagnostic::without_slurm);
+        let about_all = self.notes.iter().chain(self.fleet.notes.iter()).cloned().map(fitted);
         let wording = self.settings.alerts.iter().flat_map(|rule| self.settings.warnings(rule));
         // The Overview shows the last warnings first.
         let mixture = crate::engine::bundles::mixture(self);
@@ -252,6 +266,7 @@ impl Workspace {
     fn refresh(&mut self, cuts: Vec<i64>) {
         (self.notes, self.fleet, self.ledger, self.memo, self.nodes, self.waits) = Default::default();
         self.mark_copies();
+        self.find_schedulers();
         self.jobs.restore();
         self.restore_inventories();
         zones::place_jobs(&mut self.jobs, &self.settings.zone, &mut self.sources);
@@ -276,7 +291,8 @@ impl Workspace {
         self.facets.choices[Dimension::GpuModel as usize] = Vec::from_iter(models.collect::<BTreeSet<_>>());
         self.ledger = Ledger::build(self);
         self.facets.has_gpu_evidence |= evidence::from_telemetry(&mut self.jobs, &self.fleet, &self.settings);
-        self.window = Window::find(self);
+        self.window = Window::find(self, &found.gaps);
+        self.note_logs(&found.gaps);
         self.note_unpriced();
         let mut notes = std::mem::take(&mut self.notes);
         (self.organization, self.notes) = (super::organization::Organization::of(self, &mut notes), notes);

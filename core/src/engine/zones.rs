@@ -3,7 +3,7 @@
 use super::duplicates::Shift;
 use super::{Source, source_mut};
 use crate::diagnostic::Code;
-use crate::model::{Flags, Job, JobPage, JobTable, Map, Maybe, apart};
+use crate::model::{Flags, Job, JobPage, JobTable, Map, Maybe, Scheduler, apart};
 use crate::time::{DAY, HOUR, Zone};
 
 /// Turns the wall-clock times of jobs into instants.
@@ -39,7 +39,12 @@ pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
             source.notes.state(Code::ZoneAssumed, zone.name());
         }
         let is_noted = source.report.diagnostics.iter().any(|diagnostic| diagnostic.code == Code::WindowTruncated);
-        if earliest.1 > 1 && earliest.2 && zone.wall(earliest.0) % DAY == 0 && !is_noted {
+        if earliest.1 > 1
+            && earliest.2
+            && zone.wall(earliest.0) % DAY == 0
+            && !is_noted
+            && source.scheduler == Scheduler::Slurm
+        {
             source.notes.state(Code::WindowTruncated, "");
         }
     }

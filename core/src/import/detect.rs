@@ -5,20 +5,27 @@ use std::io::Read;
 use super::bundle;
 use super::damage::Ending;
 use super::inventory::{partitions, qos, sinfo};
+use super::steps::without_pauses;
 use super::stream::{Line, Stream};
 use super::{Document, FileReport, Format, ReadOptions, Sink, capacity, json, organization, table, telemetry};
+use super::{pbs, swf, unread};
 use crate::diagnostic::{Code, Refusal};
 use crate::{limits, settings};
 
 pub fn read_text(name: &str, input: &mut dyn Read, options: &ReadOptions, sink: Sink) {
     let mut report = FileReport { name: name.to_owned(), ..FileReport::default() };
-    let outcome = Stream::new(input).and_then(|stream| dispatch(stream, options, &mut report, sink));
+    let outcome = Stream::new(input).and_then(|stream| {
+        let head = stream.window()[..stream.window().len().min(16 << 10)].to_vec();
+        dispatch(stream, options, &mut report, sink).map_err(|refusal| unread::explain(refusal, &head, &mut report))
+    });
     sink(report.end(outcome));
 }
 
 #[derive(PartialEq)]
 pub enum Syntax {
     Blank,
+    Pbs,
+    Swf,
     Yaml,
     Template,
     Json,
@@ -40,6 +47,8 @@ pub fn syntax(head: &[u8]) -> Syntax {
     let start = String::from_utf8_lossy(&head[..head.len().min(64 << 10)]);
     match () {
         _ if head.is_empty() => Syntax::Blank,
+        _ if pbs::is_log(&start) => Syntax::Pbs,
+        _ if swf::is_swf(&start) => Syntax::Swf,
         _ if settings::is_yaml(&unpasted(&start)) => Syntax::Yaml,
         _ if settings::templates::is_template(&start) => Syntax::Template,
         _ if json::is_json(head) => Syntax::Json,
@@ -95,6 +104,11 @@ fn whole_lines(
 
 fn dispatch(mut stream: Stream, options: &ReadOptions, report: &mut FileReport, sink: Sink) -> Result<(), Refusal> {
     let (format, document) = match syntax(stream.window()) {
+        Syntax::Blank if pbs::is_name_of_a_day(&report.name) => {
+            return without_pauses(pbs::read(&mut stream, options, report, sink));
+        }
+        Syntax::Pbs => return without_pauses(pbs::read(&mut stream, options, report, sink)),
+        Syntax::Swf => return swf::read(&mut stream, options, report, sink),
         Syntax::Blank => return Err(Code::EmptyFile.refuse("")),
         Syntax::Json => return json::read(stream, options, report, sink),
         Syntax::Dmon => return telemetry::dmon::read(&mut stream, options, report, sink),

@@ -8,8 +8,11 @@ mod container;
 mod damage;
 mod detect;
 pub(crate) mod inventory;
+mod job_writer;
 mod json;
+pub(crate) mod mapping;
 pub(crate) mod organization;
+pub(crate) mod pbs;
 mod profile;
 mod ranges;
 mod report;
@@ -17,8 +20,10 @@ pub(crate) mod sacct;
 pub(crate) mod saved;
 mod steps;
 mod stream;
+mod swf;
 mod table;
 pub(crate) mod telemetry;
+mod unread;
 mod workbook;
 
 use std::io::{Read, Seek};
@@ -78,5 +83,6 @@ pub fn is_clutter(path: &str) -> bool {
 
 /// The names that [`ReadOptions::columns`] takes: those of job tables, then those of telemetry tables.
 pub fn assignable_columns() -> (Vec<&'static str>, Vec<&'static str>) {
-    (sacct::Field::ALL.iter().map(|field| field.name()).collect(), telemetry::column_names())
+    let of_sacct = sacct::Field::ALL.iter().map(|field| field.name());
+    (of_sacct.chain(mapping::Target::BEYOND_SACCT.map(mapping::Target::name)).collect(), telemetry::column_names())
 }

@@ -1,4 +1,4 @@
-//! Cuts a large table into byte ranges that threads or workers read side by side.
+//! Cuts a large table or log into byte ranges that threads or workers read side by side.
 
 use std::io::{Read, SeekFrom};
 use std::ops::Range;
@@ -8,7 +8,7 @@ use super::detect::{Syntax, syntax};
 use super::steps::steps;
 use super::stream::{Stream, unreadable};
 use super::table::{self, Layout};
-use super::{FileReport, ReadOptions, Seekable, Sink};
+use super::{FileReport, ReadOptions, Seekable, Sink, pbs};
 use crate::diagnostic::Refusal;
 
 /// Up to `parts` ranges that cover the file, each starting at a job or sample. One if it cannot be cut safely.
@@ -16,11 +16,15 @@ pub fn plan_ranges(input: &mut dyn Seekable, size: u64, parts: usize, options: &
     let mut edges = vec![0];
     if parts > 1
         && !options.inspect
-        && let Some(layout) = divisible_layout(input, options)
+        && let Some(division) = division(input, options)
     {
         for part in 1..parts as u64 {
-            let near = (size / parts as u64 * part).max(layout.data_offset as u64);
-            let edge = look_at(input, near).ok().and_then(|window| layout.first_safe_start(&window));
+            let first = if let Division::Rows(layout) = &division { layout.data_offset as u64 } else { 0 };
+            let near = (size / parts as u64 * part).max(first);
+            let edge = look_at(input, near).ok().and_then(|window| match &division {
+                Division::Rows(layout) => layout.first_safe_start(&window),
+                Division::Lines => memchr::memchr(b'\n', &window).map(|end| end + 1).filter(|&at| at < window.len()),
+            });
             edges.extend(edge.map(|edge| near + edge as u64).filter(|edge| Some(edge) > edges.last()));
         }
     }
@@ -57,22 +61,38 @@ async fn read_rows(
     sink: Sink<'_>,
 ) -> Result<(), Refusal> {
     let (is_first, mut head_report) = (range.start == 0, FileReport::default());
-    let layout = Layout::of(&look_at(input, 0)?, options, if is_first { report } else { &mut head_report })?;
+    let head = look_at(input, 0)?;
+    let layout = (syntax(&head) != Syntax::Pbs)
+        .then(|| Layout::of(&head, options, if is_first { &mut *report } else { &mut head_report }))
+        .transpose()?;
+    drop(head);
     input.seek(SeekFrom::Start(range.start)).map_err(unreadable)?;
     let mut part = input.take(range.end - range.start);
     let mut stream = Stream::new(&mut part)?;
+    let Some(layout) = layout else { return pbs::read(&mut stream, options, report, sink).await };
     if is_first {
         stream.consume(layout.data_offset, layout.lines_before_data);
     }
     table::read_rows(&mut stream, &layout, options, report, sink).await
 }
 
-fn divisible_layout(input: &mut dyn Seekable, options: &ReadOptions) -> Option<Layout> {
+/// Where a file may be cut.
+enum Division {
+    Rows(Box<Layout>),
+    /// After any line.
+    Lines,
+}
+
+fn division(input: &mut dyn Seekable, options: &ReadOptions) -> Option<Division> {
     let head = look_at(input, 0).ok()?;
-    let is_plain_table =
-        wrapping(&head) == Wrapping::Plain && head.first()?.is_ascii() && syntax(&head) == Syntax::Table;
-    let layout = is_plain_table.then(|| Layout::of(&head, options, &mut FileReport::default()).ok())??;
-    layout.is_divisible(&head).then_some(layout)
+    match (wrapping(&head) == Wrapping::Plain && head.first()?.is_ascii()).then(|| syntax(&head))? {
+        Syntax::Pbs => Some(Division::Lines),
+        Syntax::Table => {
+            let layout = Layout::of(&head, options, &mut FileReport::default()).ok()?;
+            layout.is_divisible(&head).then(|| Division::Rows(Box::new(layout)))
+        }
+        _ => None,
+    }
 }
 
 fn look_at(input: &mut dyn Seekable, offset: u64) -> Result<Vec<u8>, Refusal> {

@@ -24,7 +24,7 @@ pub enum Document {
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Preview {
     pub rows: Vec<Vec<String>>,
-    /// One for each column; `-` where there is no guess.
+    /// One for each column; `-` where there is no guess, and `?` for a unit that nothing tells.
     pub guesses: Vec<String>,
 }
 
@@ -51,6 +51,10 @@ pub struct FileReport {
     pub(crate) inventory: crate::model::inventory::Inventory,
     /// What an organization file says.
     pub(crate) roster: Option<crate::settings::roster::Roster>,
+    /// The columns that it was read with, by name if it has a header.
+    pub(crate) assignment: Vec<String>,
+    /// Only with a preview.
+    pub(crate) trial: super::mapping::Trial,
     pub(crate) fields: FieldSet,
     pub(crate) lines: u64,
 }

@@ -2,7 +2,7 @@
 
 use bytemuck::{CheckedBitPattern, NoUninit, Pod, Zeroable};
 
-use super::{IdKind, JobId, Maybe, Name, State, Step};
+use super::{IdKind, JobId, Maybe, Name, Scheduler, State, Step};
 use crate::time::Period;
 
 /// Declares the record once, for both its row form ([`Job`]) and its columns ([`Columns`]).
@@ -188,6 +188,7 @@ impl Flags {
 #[repr(u8)]
 pub enum Evidence {
     Telemetry,
+    /// A mean for each GPU in the job's own record: from Jobstats, or from the DCGM hook of PBS.
     Jobstats,
     /// Slurm's `gres/gpuutil`: it can show that nothing was sampled, and never gives a mean.
     Peak,
@@ -203,16 +204,21 @@ impl Evidence {
     }
 
     /// In a sentence or a table.
-    pub fn name(self) -> &'static str {
-        ["telemetry", "Jobstats", "Slurm's peaks", "none"][self as usize]
+    pub fn name(self, scheduler: Scheduler) -> &'static str {
+        ["telemetry", scheduler.pick("Jobstats", "the DCGM hook", "job records"), "Slurm's peaks", "none"]
+            [self as usize]
     }
 
-    pub fn label(self) -> &'static str {
-        ["joined telemetry", "Jobstats means", "Slurm peaks", "unmeasured"][self as usize]
+    pub fn label(self, scheduler: Scheduler) -> &'static str {
+        let means = scheduler.pick("Jobstats means", "DCGM hook means", "means in job records");
+        ["joined telemetry", means, scheduler.slurm_or("Slurm peaks", "peaks"), "unmeasured"][self as usize]
     }
 }
 
 impl Job {
+    /// A fraction of a GPU is kept as shards of this size, which no site has. Thirds and thousandths are exact in it.
+    pub const PARTS_OF_A_GPU: u16 = 3000;
+
     #[inline]
     pub fn id(&self) -> JobId {
         JobId { number: self.id_number, kind: self.id_kind, part: self.id_part }
@@ -244,6 +250,12 @@ impl Job {
     #[inline(always)]
     pub fn shard_cards(&self) -> Option<f64> {
         (self.shards > 0 && self.shards_per_card > 0).then(|| f64::from(self.shards) / f64::from(self.shards_per_card))
+    }
+
+    /// Its GPUs, with the fraction that a table gives. Slurm's shards do not count, as in sreport.
+    #[inline(always)]
+    pub fn gpu_count(&self) -> Option<f64> {
+        if self.shards_per_card == Job::PARTS_OF_A_GPU { self.shard_cards() } else { self.gpus.real() }
     }
 
     /// When it held its resources.
@@ -293,7 +305,7 @@ impl Job {
 
     #[inline(always)]
     pub fn gpu_hours(&self) -> Option<f64> {
-        self.hours_of(self.gpus)
+        Some(self.elapsed.real()? * self.gpu_count()? / 3600.0)
     }
 
     #[inline(always)]

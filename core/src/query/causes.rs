@@ -150,14 +150,15 @@ pub fn notes(scope: &Scope) -> Vec<String> {
     let inferred = partitions(&|cell| cell.basis == Basis::Peaks);
     if !inferred.is_empty() {
         notes.push(format!(
-            "The GPUs of {} are inferred from the most that were in use at once, so there may be more. Add the output of sinfo to settle it.",
-            some_of(inferred)
+            "The GPUs of {} are inferred from the most that were in use at once, so there may be more. {} to settle it.",
+            some_of(inferred),
+            scope.scheduler().slurm_or("Add the output of sinfo", "Enter their number in Settings")
         ));
     }
     let unplaced = partitions(&|cell| !cell.is_placed);
     if !unplaced.is_empty() {
         notes.push(format!(
-            "Jobs in {} have no NodeList, so GPUs that were stranded count as unexplained.",
+            "Jobs in {} name no nodes, so GPUs that were stranded count as unexplained.",
             some_of(unplaced)
         ));
     }
@@ -165,8 +166,9 @@ pub fn notes(scope: &Scope) -> Vec<String> {
     let limits: BTreeSet<String> = limits.map(|gauge| gauge.describe(scope)).collect();
     if !limits.is_empty() {
         notes.push(format!(
-            "Limits are inferred from jobs that took turns while the pool had room: {}. Add the output of sacctmgr show qos -P to settle it.",
-            some_of(limits)
+            "Limits are inferred from jobs that took turns while the pool had room: {}.{}",
+            some_of(limits),
+            scope.scheduler().slurm_or(" Add the output of sacctmgr show qos -P to settle it.", "")
         ));
     }
     if findings.queue.broken_limits > 0 {

@@ -232,7 +232,7 @@ impl<'a> Coder<'a> {
     fn value(&self, facts: Facts, piece: &Piece, code: u32) -> Value {
         let (scope, numbered) = (self.scope, code.checked_sub(1));
         match (self.split, self.source) {
-            (Split::Explained(by), _) if by.is_of_pods() => Value::aside(SLURM_JOBS),
+            (Split::Explained(by), _) if by.is_of_pods() => Value::aside(jobs_label(scope)),
             (Split::Explained(By::Node), _) if code == 0 && facts == Facts::Requests => Value::aside("(unscheduled)"),
             (_, Some(Source::Holder { of_job, .. })) => {
                 of_job(scope, piece.holder.0, &scope.jobs().get(piece.holder.0))
@@ -278,10 +278,12 @@ impl<'a> Coder<'a> {
             (Split::Pool(_), _) => Value::aside(crate::engine::waits::PODS),
             (_, Party::Nobody | Party::Node(_)) => Value::aside(&self.scope.party_name(party)),
             (_, Party::Labelled(owner)) if owner.hpc_job.is_none() => Value::aside(PODS),
-            _ => Value::aside(SLURM_JOBS),
+            _ => Value::aside(jobs_label(self.scope)),
         }
     }
 }
 
-const SLURM_JOBS: &str = "(Slurm jobs)";
+fn jobs_label(scope: &Scope) -> &'static str {
+    scope.scheduler().pick("(Slurm jobs)", "(PBS jobs)", "(jobs)")
+}
 const PODS: &str = "(Kubernetes pods)";

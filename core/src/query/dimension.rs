@@ -120,7 +120,7 @@ macro_rules! dimensions {
 
 dimensions! {
     User "user" "User" "Who submitted the job." term!(User, user, Job);
-    Account "account" "Account" "The Slurm account that the job was charged to." term!(Account, account, Job);
+    Account "account" "Account" "The account that the job was charged to." term!(Account, account, Job);
     Namespace "namespace" "Namespace" "The pod's Kubernetes namespace."
         of_pods(|scope, owner| Value::term(Dimension::Namespace, scope.text(owner.namespace)));
     Workload "workload" "Workload" "Namespace/name, without the ordinals and hashes of the pod's name."
@@ -174,10 +174,10 @@ dimensions! {
             |_, _, job| band(job).map_or(Value::Blank, |band| Value::Ranked(band as i64, BANDS[band].label.to_owned())),
         );
     Class "class" "Class" "What the GPU did: productive, active, low, brief, ghost, parked, idle or unmeasured." Source::Class;
-    Evidence "evidence" "Evidence" "What the class rests on: telemetry, jobstats, peak or none." Source::Evidence;
+    Evidence "evidence" "Evidence" "What the class rests on: telemetry, jobstats (the means in a job's own record), peak or none." Source::Evidence;
 
-    Cluster "cluster" "Cluster" "The Slurm cluster." term!(Cluster, cluster, Pool);
-    Partition "partition" "Partition" "The Slurm partition." term!(Partition, partition, Pool);
+    Cluster "cluster" "Cluster" "The cluster, or the PBS server." term!(Cluster, cluster, Pool);
+    Partition "partition" "Partition" "The partition, or the queue." term!(Partition, partition, Pool);
     GpuModel "gpu_model" "GPU model" "The model of the card, under one name however the data spells it." Source::Model;
     Node "node" "Node" "The node. A job on several gives each its part." Source::Node;
     Gpu "gpu" "GPU" "The card or MIG instance, where telemetry saw it." Source::Gpu;

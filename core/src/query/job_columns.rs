@@ -9,7 +9,7 @@ use super::scan::Scan;
 use super::selection::PerJob;
 use super::{By, Measure, Scope, Value, ratio};
 use crate::contract::{Action, Cell, Page, Table, TableBuilder, Unit};
-use crate::model::{Evidence, Job, JobRef, JobTable, Name};
+use crate::model::{Evidence, Job, JobRef, JobTable, Name, Scheduler};
 
 /// Writes a number for each job, or NaN. For text, the numbers order like the texts or name them.
 type Numbers = fn(&JobTable, &[JobRef], &mut [f64]);
@@ -103,7 +103,7 @@ columns! {
     TimeLimit "time_limit_seconds" "Time limit" Seconds number!(|job| job.time_limit.get());
     Nodes "nodes" "Nodes" Count number!(|job| job.nodes.get());
     Cpus "cpus" "CPUs" Count number!(|job| job.cpus.get());
-    Gpus "gpus" "GPUs" Count number!(|job| job.gpus.get());
+    Gpus "gpus" "GPUs" Count number!(|job| job.gpu_count());
     GpuModel "gpu_model" "GPU model" Text name!(gpu_model);
     Memory "memory_mib" "Memory" Mib number!(|job| job.memory.get());
     PeakMemory "peak_memory_mib" "Peak memory" Mib number!(|job| job.peak_memory.get());
@@ -119,12 +119,16 @@ columns! {
         number!(|job| job.gpu_peak.real().and_then(|percent| ratio(percent / 100.0, job.gpus.real()?)));
     GpuPeakMemory "gpu_peak_memory_mib" "GPU memory" Mib number!(|job| job.gpu_peak_memory.get());
     GpuEvidence "gpu_evidence" "GPU evidence" Text
-        Source::Text(|job| evidence(job).map_or("", Evidence::label).to_owned(), numbers!(|job| evidence(job).map(|own| own as u8)));
+        Source::Text(|job| evidence_label(job, Scheduler::Slurm), numbers!(|job| evidence(job).map(|own| own as u8)));
     CpuEfficiency "cpu_efficiency" "CPU eff." Ratio number!(|job| job.cpu_efficiency());
     MemoryEfficiency "memory_efficiency" "Memory eff." Ratio number!(|job| job.memory_efficiency());
     TimeEfficiency "time_efficiency" "Time eff." Ratio number!(|job| job.time_efficiency());
     NodeList "node_list" "Node list" Text name!(node_list);
     SubmitLine "submit_line" "Submit line" Text name!(submit_line);
+}
+
+fn evidence_label(job: &Job, scheduler: Scheduler) -> String {
+    evidence(job).map_or("", |own| own.label(scheduler)).to_owned()
 }
 
 #[inline(always)]
@@ -198,6 +202,9 @@ impl JobColumn {
         match (self.source(), number) {
             (Source::Id, _) => scope.job_id(place).into(),
             (Source::Name(_), [name]) => scope.text(Name(name as u32)).into(),
+            _ if self == JobColumn::GpuEvidence => {
+                evidence_label(&scope.jobs().get(place), scope.workspace.scheduler_of(place)).into()
+            }
             (Source::Text(text, _), _) => text(&scope.jobs().get(place)).into(),
             (_, [instant]) if self.unit() == Unit::Time => {
                 Cell::time((!instant.is_nan()).then_some(instant as i64), scope.zone())

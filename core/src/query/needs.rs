@@ -3,7 +3,7 @@
 use crate::Scope;
 use crate::import::FileReport;
 use crate::import::sacct::{Field, FieldSet};
-use crate::model::{Job, apart};
+use crate::model::{Job, Scheduler, apart};
 
 /// What the data must have for a figure to be known.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -66,7 +66,7 @@ impl Need {
             Need::Users => has(&[&[User], &[Uid]]),
             Need::Times => scope.has_samples() || any_job(scope, |job| job.run().is_some() && job.elapsed.is_known()),
             Need::Waits => facets.has_waits,
-            Need::Eligible => has(&[&[Eligible, ReqTres], &[Planned, ReqTres]]),
+            Need::Eligible => has(&[&[Eligible, ReqTres], &[Planned, ReqTres], &[Eligible, ReqGpus]]),
             Need::States => has(&[&[State]]),
             Need::CpuUse => any_job(scope, |job| job.cpu_efficiency().is_some()),
             Need::MemoryUse => any_job(scope, |job| job.memory_efficiency().is_some()),
@@ -82,12 +82,44 @@ impl Need {
 
     /// What to export, without the columns that are loaded already.
     pub fn missing(self, scope: &Scope) -> String {
+        if scope.scheduler() != Scheduler::Slurm {
+            return self.beyond_slurm(scope.scheduler()).to_owned();
+        }
         let has_steps = scope.workspace.sources().iter().any(|source| source.report.rows_merged > 0);
         self.lacking(scope.workspace.fields(), scope.facets().has_elapsed, has_steps)
     }
 
-    /// The same for one file.
-    pub fn missing_in(self, file: &FileReport) -> String {
+    /// The attributes of a PBS log, or the columns of a table, that it rests on.
+    fn beyond_slurm(self, scheduler: Scheduler) -> &'static str {
+        let (pbs, table) = match self {
+            Need::CpuHours => ("jobs that ran, with their ncpus", "a run time and a count of CPUs"),
+            Need::GpuHours => ("jobs that ran, with their ngpus", "a run time and a count of GPUs"),
+            Need::Users => ("user", "a column of users"),
+            Need::Times => ("start and end", "a start or an end, and a run time"),
+            Need::Waits => ("ctime and start", "a submit time, and a start or a wait"),
+            Need::Eligible => ("etime", "an eligible time and the GPUs asked for"),
+            Need::States => ("Exit_status", "a column of states"),
+            Need::CpuUse => ("resources_used.cput above zero", "the CPU time used"),
+            Need::MemoryUse => ("resources_used.mem and Resource_List.mem", "the memory asked for and the memory used"),
+            Need::Limits => ("Resource_List.walltime", "a time limit and a run time"),
+            Need::GpuUse => (
+                "the means of Altair's DCGM hook in the logs, or GPU telemetry of the same period",
+                "GPU telemetry of the same period, and each job's nodes and start",
+            ),
+            Need::GpuMemory => (
+                "the DCGM hook's GPU_maxGpuMemoryUsed_per_node_gpu, or telemetry with GPU memory",
+                "telemetry with GPU memory",
+            ),
+            Need::Join => ("exec_host, start and end", "each job's nodes, start and end"),
+        };
+        if scheduler.is_pbs() { pbs } else { table }
+    }
+
+    /// What one file lacks.
+    pub fn missing_in(self, file: &FileReport, scheduler: Scheduler) -> String {
+        if scheduler != Scheduler::Slurm {
+            return self.beyond_slurm(scheduler).to_owned();
+        }
         let has_elapsed = file.fields.has_any(&[Field::Elapsed, Field::ElapsedRaw, Field::End]);
         self.lacking(file.fields, has_elapsed, file.rows_merged > 0)
     }

@@ -185,14 +185,20 @@ impl<'a> Scope<'a> {
     /// Everything that is wrong or worth knowing, worst first.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let undated = Some(self.facets().undated).filter(|&count| count > 0 && self.filter.period.is_some());
+        let undated = undated.map(|count| Diagnostic::new(Code::Undated, "").times(count));
         let mut all: Vec<_> = self
             .workspace
             .diagnostics()
-            .chain(undated.map(|count| Diagnostic::new(Code::Undated, "").times(count)))
+            .chain(undated.map(|own| self.scheduler().slurm_or(own.clone(), own.without_slurm())))
             .chain(crate::engine::bundles::overreach(self.workspace, &self.filter, self.covered()))
             .collect();
         all.order_by_key(|diagnostic| std::cmp::Reverse(diagnostic.severity));
         all
+    }
+
+    /// The one whose commands and columns a sentence may name.
+    pub(crate) fn scheduler(&self) -> crate::model::Scheduler {
+        self.workspace.scheduler()
     }
 
     #[inline]

@@ -2,7 +2,7 @@
 
 use super::yaml::{self, Node, Value};
 use super::{ALERT_PREFIX, CAPACITY_PREFIX, COLLECTIONS, Change, FIELDS, PRICE_PREFIX, QUESTION_PREFIX, Settings};
-use super::{TEMPLATE_PREFIX, alerts, shield};
+use super::{MAPPING_PREFIX, TEMPLATE_PREFIX, alerts, shield};
 use crate::contract::Format;
 use crate::diagnostic::{Code, Diagnostics, Refusal};
 use crate::format::shorten;
@@ -122,7 +122,7 @@ impl Reader {
 /// The settings as a file that [`read_yaml`] reads back whole.
 pub fn write_yaml(settings: &Settings) -> String {
     let path = |key: &'_ str| -> Vec<String> {
-        let prefix = [PRICE_PREFIX, CAPACITY_PREFIX, QUESTION_PREFIX, TEMPLATE_PREFIX]
+        let prefix = [PRICE_PREFIX, CAPACITY_PREFIX, QUESTION_PREFIX, TEMPLATE_PREFIX, MAPPING_PREFIX]
             .into_iter()
             .find(|prefix| key.starts_with(prefix));
         match prefix {
@@ -135,6 +135,7 @@ pub fn write_yaml(settings: &Settings) -> String {
     // Without the key, a file still opens in the releases that do not know it.
     changes.retain(|(path, _)| path[0] != "questions" || !settings.questions.is_empty());
     changes.retain(|(path, _)| path[0] != "templates" || !settings.templates.is_empty());
+    changes.retain(|(path, _)| path[0] != "mappings" || !settings.mappings.is_empty());
     changes.retain(|(path, value)| !LATER_KEYS.contains(&&*path.join(".")) || !["", "false"].contains(&&**value));
     changes.order_by_key(|(path, _)| {
         FIELDS.iter().position(|field| field.key.starts_with(&path[0])).unwrap_or(100 - path[0].len())

@@ -75,6 +75,8 @@ pub struct Settings {
     pub days_between_emails: f64,
     /// Whether a second message also goes to the manager that the organization names.
     pub copies_manager: bool,
+    /// What the columns of tables hold, each a list of `column=Field` under a name.
+    pub mappings: std::collections::BTreeMap<String, String>,
     /// It travels in a workspace, and not in a settings file.
     pub(crate) contacts: contacts::Log,
 }
@@ -116,6 +118,7 @@ impl Default for Settings {
             templates: Default::default(),
             days_between_emails: 7.0,
             copies_manager: false,
+            mappings: Default::default(),
             contacts: contacts::Log::new(),
         }
     }
@@ -124,10 +127,11 @@ impl Default for Settings {
 pub(crate) const PRICE_PREFIX: &str = "pricing.gpu_hour.";
 pub(crate) const CAPACITY_PREFIX: &str = "capacity.";
 pub(crate) const ALERT_PREFIX: &str = "alerts.";
+pub(crate) const MAPPING_PREFIX: &str = "mappings.";
 const TEMPLATE_PREFIX: &str = "templates.";
 const QUESTION_PREFIX: &str = "questions.";
 /// The keys that an empty value empties, and that a file replaces whole.
-const COLLECTIONS: [&str; 5] = ["pricing", "capacity", "alerts", "questions", "templates"];
+const COLLECTIONS: [&str; 6] = ["pricing", "capacity", "alerts", "questions", "templates", "mappings"];
 
 /// Words a refusal, from the key and what was expected of its value.
 type Wording<'a> = &'a dyn Fn(&str, String) -> String;
@@ -153,6 +157,7 @@ impl Settings {
             "capacity" => self.capacity.clear(),
             "questions" => self.questions.clear(),
             "templates" => self.templates.clear(),
+            "mappings" => self.mappings.clear(),
             "alerts" => self.alerts = if value == "default" { alerts::default_rules() } else { Vec::new() },
             _ => {
                 if let Some(model) = key.strip_prefix(PRICE_PREFIX) {
@@ -166,6 +171,13 @@ impl Settings {
                 } else if let Some(name) = key.strip_prefix(TEMPLATE_PREFIX).filter(|name| !name.is_empty()) {
                     self.templates.insert(name.to_owned(), value.to_owned());
                     self.templates.retain(|_, text| !text.is_empty());
+                    return Ok(());
+                } else if let Some(name) = key.strip_prefix(MAPPING_PREFIX).filter(|name| !name.is_empty()) {
+                    if ValueKind::items(value).count() != ValueKind::pairs(value).count() {
+                        return Err(explain("pairs such as run_time=Elapsed:s".to_owned()));
+                    }
+                    self.mappings.insert(name.to_owned(), Vec::from_iter(ValueKind::items(value)).join(","));
+                    self.mappings.retain(|_, entries| !entries.is_empty());
                     return Ok(());
                 }
                 let field =
@@ -189,6 +201,7 @@ impl Settings {
         changes.extend(self.alerts.iter().flat_map(Rule::as_changes));
         changes.extend(self.questions.iter().map(Question::saving));
         changes.extend(self.templates.iter().map(|(name, text)| templates::keeping(name, text)));
+        changes.extend(self.mappings.iter().map(|(name, own)| Change::new(format!("{MAPPING_PREFIX}{name}"), own)));
         changes
     }
 }

@@ -147,7 +147,9 @@ impl<'a> Builder<'a> {
         }
         let (text, command) = need.explain(self.scope);
         self.notice(Severity::Info, text, "", vec![Button::new("Get the data", Action::Open(Page::Commands))]);
-        self.add(Block::Code(command));
+        if !command.is_empty() {
+            self.add(Block::Code(command));
+        }
         true
     }
 
@@ -279,7 +281,7 @@ impl Notice {
 }
 
 impl Need {
-    /// A sentence, and the command that exports everything for the loaded period.
+    /// A sentence, and the command that exports everything for the loaded period, if the scheduler has one.
     pub fn explain(self, scope: &Scope) -> (String, String) {
         let (analysis, columns) = (self.describe().0, self.missing(scope));
         let dates = scope.usual().map(|extent| {
@@ -288,7 +290,7 @@ impl Need {
         let [from, to] = dates.unwrap_or(["now-30days".to_owned(), "now".to_owned()]);
         (
             format!("{analysis}: not available from this data. That needs {columns}."),
-            commands::sacct(&from, &to, commands::SlurmVersion::Current),
+            scope.scheduler().slurm_or(commands::sacct(&from, &to, commands::SlurmVersion::Current), String::new()),
         )
     }
 }

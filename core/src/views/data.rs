@@ -3,12 +3,12 @@
 use super::Builder;
 use super::Choice;
 use crate::contract::ViewOption;
-use crate::contract::{Action, Block, Button, Input, Page, Purpose, Table, Unit};
+use crate::contract::{Action, Button, Input, Page, Purpose, Table, Unit};
 use crate::diagnostic::{Code, Diagnostic, Severity};
 use crate::format::plural;
 use crate::groups::Groups;
-use crate::import::{self, DateOrder, Preview, ReadOptions};
-use crate::model::Map;
+use crate::import::{self, ReadOptions};
+use crate::model::{Map, Scheduler};
 use crate::query::Need;
 use crate::query::inventory;
 use crate::sorting::Order;
@@ -50,7 +50,8 @@ fn files(page: &mut Builder) {
             has_rows(source).then_some(source.report.rows_read as f64)
         })
         .column("rows_merged", "Steps merged", Unit::Count, |source| {
-            source.report.format.is_jobs().then_some(source.report.rows_merged as f64)
+            let has_steps = source.report.format.is_jobs() && source.report.format.scheduler() == Scheduler::Slurm;
+            has_steps.then_some(source.report.rows_merged as f64)
         })
         .column("duplicate_records", "Duplicates", Unit::Count, |source| {
             source.report.format.is_jobs().then_some(source.duplicates as f64)
@@ -152,48 +153,18 @@ fn question(page: &mut Builder, source: &Source) -> Option<ReadOptions> {
     let upload = source.upload;
     let code = source.report.refusal.as_ref()?.code;
     let listed = |names: &[&str]| Input::Select(names.iter().map(|&name| (name.to_owned(), name.to_owned())).collect());
-    let earlier_columns =
-        (0..).map_while(|column| page.option(ViewOption::AnswerColumn(upload, column)).map(str::to_owned));
     let mut options = ReadOptions {
-        columns: Some(earlier_columns.collect::<Vec<_>>()).filter(|names| !names.is_empty()),
+        columns: Some(source.report.assignment.clone()).filter(|names| !names.is_empty()),
         metric: page.option(ViewOption::AnswerMetric(upload)).map(str::to_owned),
         ..ReadOptions::default()
     };
     match (code, &source.report.preview) {
-        (Code::NeedsColumns, Some(Preview { rows, guesses })) => {
-            let (jobs, samples) = import::assignable_columns();
-            let names: Vec<&str> = ["-"].into_iter().chain(jobs).chain(samples).collect();
-            let mut preview = Table::of(&format!("answer.{upload}.preview"), "First rows", rows);
-            for column in 0..guesses.len() {
-                preview.column(&column.to_string(), &format!("Column {}", column + 1), Unit::Text, |row| {
-                    if row[column].is_empty() { " " } else { &*row[column] }
-                });
-            }
-            page.add(Block::Table(preview.done()));
-            let ask = |(column, guess): (usize, &String)| {
-                page.input(
-                    ViewOption::AnswerColumn(upload, column),
-                    &format!("Column {}", column + 1),
-                    guess,
-                    listed(&names),
-                )
-            };
-            options.columns = Some(guesses.iter().enumerate().map(ask).collect());
-        }
+        (Code::NeedsColumns, Some(preview)) => return super::mapping::form(page, source, preview),
         (Code::NeedsMetric | Code::NoGpuMetric, _) => {
             let choices = import::telemetry::METRIC_CHOICES;
             options.metric = Some(page.input(ViewOption::AnswerMetric(upload), "Metric", choices[0], listed(&choices)));
         }
-        (Code::NeedsDateOrder, _) => {
-            options.date_order = page.choose(
-                ViewOption::AnswerDateOrder(upload),
-                "Dates are",
-                &[
-                    Choice::new(DateOrder::DayFirst, "dmy", "Day first"),
-                    Choice::new(DateOrder::MonthFirst, "mdy", "Month first"),
-                ],
-            )
-        }
+        (Code::NeedsDateOrder, _) => options.date_order = super::mapping::date_order(page, upload),
         _ => return None,
     }
     Some(options)

@@ -72,8 +72,9 @@ pub fn fill(page: &mut Builder) {
             page.text(format!("Of the files in {workspace}, the counts and examples below cover only the first rows."));
             continue;
         }
-        let reread =
-            Action::Reread { upload: source.upload, options: ReadOptions { inspect: true, ..ReadOptions::default() } };
+        let columns = Some(source.report.assignment.clone()).filter(|names| !names.is_empty());
+        let options = ReadOptions { inspect: true, columns, ..ReadOptions::default() };
+        let reread = Action::Reread { upload: source.upload, options };
         let text = format!("{}: the counts and examples below cover only its first rows.", source.report.name);
         page.notice(Severity::Info, text, "", vec![Button::new("Inspect every row", reread)]);
     }

@@ -26,7 +26,9 @@ mod header;
 pub(crate) mod headline;
 pub mod inspect;
 mod job;
+mod job_logs;
 mod jobs;
+mod mapping;
 pub(crate) mod organization;
 mod overview;
 mod people;
@@ -114,7 +116,7 @@ fn fill(page: &mut Builder, what: &Page) {
         Page::Handout(Handout::Statements | Handout::StatementWorkbooks) => statements::part(page),
         Page::Settings => settings::panel(page),
         Page::Export => export::panel(page),
-        Page::Commands => get_data::panel(page),
+        Page::Commands => [get_data::panel, job_logs::sections].iter().for_each(|part| part(page)),
     }
 }
 
@@ -143,8 +145,8 @@ fn row_name(scope: &Scope, row: &Row) -> String {
     format!("{} {name}", row.value().name(scope)).trim_end().to_owned()
 }
 
-fn evidence_name(value: &Value) -> &'static str {
-    value.index().map_or("", |index| Evidence::ALL[index].name())
+fn evidence_name(scope: &Scope, value: &Value) -> &'static str {
+    value.index().map_or("", |index| Evidence::ALL[index].name(scope.scheduler()))
 }
 
 /// The selected time in which the data is complete.

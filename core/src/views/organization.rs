@@ -70,7 +70,7 @@ pub fn part(page: &mut Builder) {
         if !template(scope, page.options).rows.is_empty() {
             page.buttons([Button::primary(label, Handout::Template.download())]);
         }
-        if scope.has_jobs() {
+        if scope.has_jobs() && scope.scheduler() == crate::model::Scheduler::Slurm {
             page.text("To give accounts their parents, add the output of this command.");
             page.add(Block::Code(
                 "sacctmgr show assoc -P format=Cluster,Account,User,ParentName > assoc.txt".to_owned(),

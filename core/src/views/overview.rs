@@ -75,7 +75,8 @@ fn explain_hours(page: &mut Builder) {
     let [recorded, weighed] = [RecordedGpuHours, JobGpuHours].map(|measure| amount(total.or_zero(measure)));
     if recorded != weighed && total.get(RecordedGpuHours) > total.get(JobGpuHours) && !scope.divides_hardware() {
         page.text(format!(
-            "sreport would count {recorded} GPU-hours for these jobs, as it takes a MIG slice for a GPU. Here a slice weighs its share of the card, which makes {weighed}."
+            "{} would count {recorded} GPU-hours for these jobs, as it takes a MIG slice for a GPU. Here a slice weighs its share of the card, which makes {weighed}.",
+            scope.scheduler().slurm_or("sreport", "The scheduler")
         ));
     }
     if total.has(SampledHours) && !scope.fleet().has_allocation && Account::of(scope) != Account::Samples {

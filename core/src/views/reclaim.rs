@@ -150,7 +150,7 @@ fn pool_table(scope: &Scope, dimension: Dimension, verdicts: &[Verdict]) -> Tabl
         } else {
             "In use + backlog is the level not exceeded for 50, 90 or 99% of the time. A job is in the backlog for as long as it waits, so this is not a number of GPUs to buy."
         })
-        .note(if is_capacity_lacking { "For capacity and occupancy, enter GPU counts in Settings, or drop the output of sinfo -N -o '%N|%P|%c|%m|%G'." } else { "" })
+        .note(if is_capacity_lacking { scope.scheduler().slurm_or("For capacity and occupancy, enter GPU counts in Settings, or drop the output of sinfo -N -o '%N|%P|%c|%m|%G'.", "For capacity and occupancy, enter GPU counts in Settings.") } else { "" })
         .done()
 }
 

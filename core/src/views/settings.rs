@@ -54,9 +54,11 @@ pub fn panel(page: &mut Builder) {
     if page.scope.extent().is_some() {
         page.section("window", "Window");
         let window = super::window_label(&crate::Scope::everything(page.scope.workspace));
-        page.text(format!("Trends, rates, comparisons and occupancy use {window}, where the data is complete. Give the -S and -E of the export, or leave them blank to have them found."));
+        page.text(format!("Trends, rates, comparisons and occupancy use {window}, where the data is complete. Give the start and the end of the export, or leave them blank to have them found."));
         ["window.from", "window.to"].into_iter().for_each(|key| page.setting(key));
     }
+
+    super::mapping::saved(page);
 
     page.section("prices", "Prices");
     page.setting("pricing.currency");

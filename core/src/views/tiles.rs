@@ -106,7 +106,7 @@ impl Maker<'_> {
         let evidence: Vec<_> = by_evidence
             .iter()
             .filter(|row| row.has(MeasuredGpuHours))
-            .map(|row| super::evidence_name(row.value()))
+            .map(|row| super::evidence_name(self.scope, row.value()))
             .collect();
         let coverage = format!("{} of allocated, by {}", percent(total.or_zero(MeasuredShare)), evidence.join(", "));
         let waste = self.figure(
@@ -187,7 +187,12 @@ impl Maker<'_> {
         use Published::*;
         let minutes = amount(self.scope.settings().thresholds.min_run_minutes);
         let mut figures = vec![
-            self.figure(GpuHours, "Elapsed × GPUs", Unit::Amount, "as sreport counts GPU-hours"),
+            self.figure(
+                GpuHours,
+                "Elapsed × GPUs",
+                Unit::Amount,
+                self.scope.scheduler().slurm_or("as sreport counts GPU-hours", "as the records count GPU-hours"),
+            ),
             self.figure(GpuCoverage, "Judged as whole jobs", Unit::Ratio, "of those"),
             self.figure(ZeroGpuHours, "At 0% for a whole job", Unit::Amount, "GPU-hours, as alerts count"),
         ];

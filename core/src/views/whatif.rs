@@ -158,7 +158,7 @@ pub fn idle_part(page: &mut Builder) {
         return;
     }
     if !IdlePolicy::can_be_tried(scope) {
-        return page.text("An idle policy is tried on Slurm jobs, and no job's GPU use was measured.");
+        return page.text("An idle policy is tried on jobs, and no job's GPU use was measured.");
     }
     let policies = IDLE_SECONDS.map(|seconds| IdlePolicy::of(scope, seconds));
     let chosen = page.option(ViewOption::PolicyListed).and_then(|text| text.parse().ok());

@@ -14,6 +14,7 @@ use idletally::{Dimension, Filter, Workspace};
 use serde_json::{Value, json};
 
 mod inventories;
+mod job_sources;
 mod keys;
 mod loaded;
 mod marked;
@@ -25,6 +26,7 @@ type Files = Vec<(String, String)>;
 
 fn load(files: &Files) -> Workspace {
     let mut workspace = Workspace::default();
+    workspace.change(Change::new("mappings.marked", job_sources::MAPPING)).unwrap();
     files.iter().for_each(|(name, text)| workspace.load(name, text.as_bytes()));
     assert!(workspace.sources().iter().all(|source| source.report.refusal.is_none()));
     workspace

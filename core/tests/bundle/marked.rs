@@ -12,11 +12,11 @@ pub const MARKER: &str = "zqx";
 /// 2026-03-02T00:00:00Z.
 pub const START: i64 = 1_772_409_600;
 
-fn file(name: &str, text: String) -> (String, String) {
+pub fn file(name: &str, text: String) -> (String, String) {
     (format!("zqxfolder/zqx{name}"), text)
 }
 
-fn each_of_two(row: impl Fn(i64) -> String) -> String {
+pub fn each_of_two(row: impl Fn(i64) -> String) -> String {
     row(0) + &row(1)
 }
 
@@ -182,5 +182,6 @@ pub fn every_format() -> Vec<(Files, Vec<(&'static str, f64)>)> {
         [kubernetes(), prometheus(), prometheus_text(), grafana(), joined(true), joined(false)]
             .map(|files| (files, waste.clone())),
     );
+    all.extend(super::job_sources::marked());
     all
 }

@@ -4,6 +4,7 @@ use super::Finder;
 use super::by_job::{ByJob, Seen, finder};
 use crate::alerts::advice;
 use crate::alerts::outcome::Case;
+use crate::alerts::request::Request;
 use crate::alerts::run::{Run, has_gpus};
 use crate::contract::Unit;
 use crate::format::{MISSING, amount, count, printable};
@@ -59,7 +60,7 @@ const UNUSED_NODES: ByJob = ByJob {
         let has_worked = job.nodes.get() == Some(1) && job.cpu_seconds_used.real() > Some(0.0);
         job.unused_nodes.get().map(|nodes| nodes > 0).or(has_worked.then_some(false))
     },
-    evidence: "Jobstats' CPU time of each node",
+    evidence: "The CPU time of each node",
     hours: ("unused_cpu_hours", "CPU-hours at 0%", |job| {
         Some(job.cpu_hours()? * job.unused_nodes.real()? / job.nodes.real()?)
     }),
@@ -120,9 +121,8 @@ fn nodes_needed(seen @ Seen { job, .. }: &Seen) -> Option<f64> {
 fn fewer_nodes(run: &Run, jobs: &[JobRef]) -> Option<String> {
     let worst = Seen::of(run, *jobs.first()?);
     let (id, nodes) = (run.scope.job_id(worst.place), nodes_needed(&worst)?);
-    Some(format!(
-        "The cores of job {id}, and the memory that it used, would have fitted in:\n\n    #SBATCH --nodes={nodes}"
-    ))
+    let line = Request::Nodes(nodes).line(run.scope.workspace.scheduler_of(worst.place), &worst.job);
+    Some(format!("The cores of job {id}, and the memory that it used, would have fitted in:\n\n{line}"))
 }
 
 const THIN_CORES: ByJob = ByJob {

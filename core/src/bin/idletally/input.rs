@@ -1,5 +1,6 @@
 //! What every subcommand takes: files, settings and the filter.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::path::{Path, PathBuf};
 
@@ -7,7 +8,7 @@ use idletally::diagnostic::{Code, Diagnostic};
 use idletally::import::{self, DateOrder, Document, Event, FileReport, ReadOptions};
 use idletally::settings::Change;
 use idletally::time::{DAY, Period};
-use idletally::{Dimension, Filter, Upload, Workspace};
+use idletally::{Dimension, Filter, Source, Upload, Workspace};
 
 use crate::{Failure, output};
 
@@ -37,7 +38,7 @@ pub struct Input {
     /// The zone of times that carry none [default: UTC]
     #[arg(long, value_name = "ZONE", allow_hyphen_values = true)]
     timezone: Option<String>,
-    /// Column names in order, for a file with no header or unknown names; - skips one
+    /// What the columns hold, in order (JobID,-,Elapsed:min; - skips one) or by name (mins=Elapsed:min)
     #[arg(long, value_name = "A,B,..", value_delimiter = ',', allow_hyphen_values = true)]
     columns: Option<Vec<String>>,
     /// Let --columns replace a header that is understood too
@@ -184,6 +185,7 @@ impl Input {
             read_settings(&mut workspace, path)?;
         }
         apply(&mut workspace)?;
+        read_with_saved_columns(&mut workspace, &options);
         let filter = self.filter(&mut workspace)?;
         if !workspace.has_data() {
             crate::report_diagnostics(&workspace.scope(&filter));
@@ -253,6 +255,20 @@ impl Input {
         let left_open: Vec<_> = sent.terms.into_iter().filter(|term| !filter.uses(term.0)).collect();
         filter.terms.extend(left_open);
         Ok(filter)
+    }
+}
+
+/// Settings may come after the tables whose columns they assign, so those are read a second time.
+fn read_with_saved_columns(workspace: &mut Workspace, options: &ReadOptions) {
+    // A member of an archive is named as if the archive were a folder.
+    let file_of =
+        |source: &Source| Path::new(source.origin()).ancestors().find(|own| own.is_file()).map(Path::to_owned);
+    let answered = workspace.sources().iter().filter_map(|own| Some((workspace.saved_answer(own)?, file_of(own)?)));
+    let files: BTreeMap<PathBuf, ReadOptions> = answered.map(|(answer, path)| (path, answer)).collect();
+    for (path, ReadOptions { columns, .. }) in files {
+        let own = workspace.sources().iter().filter(|source| Path::new(source.origin()).starts_with(&path));
+        Vec::from_iter(own.map(|source| source.id)).into_iter().for_each(|source| workspace.remove(source));
+        read_path(workspace, &path, &ReadOptions { columns, override_header: false, ..options.clone() });
     }
 }
 

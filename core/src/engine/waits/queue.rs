@@ -15,7 +15,7 @@ pub const GPU: i64 = 1000;
 /// The GPUs that a job asked for, and its wait from Submit. A pending job waits until `now`.
 #[inline(always)]
 pub fn wait_of(job: &Job, now: impl FnOnce() -> Option<i64>) -> Option<(f64, Period)> {
-    let gpus = job.requested_gpus.real().filter(|&gpus| gpus > 0.0).or(job.gpus.real()).filter(|&gpus| gpus > 0.0)?;
+    let gpus = job.requested_gpus.real().filter(|&gpus| gpus > 0.0).or(job.gpu_count()).filter(|&gpus| gpus > 0.0)?;
     let left = || job.end.instant().or_else(|| now().filter(|_| job.state == State::Pending));
     let to = if job.has_started() { job.start.instant() } else { left() }?;
     let from = job.submit.or(job.eligible).instant().filter(|_| !job.flags.has(Flags::CONTINUED))?;

@@ -17,6 +17,8 @@ pub struct Context {
     pub selection: Vec<Term>,
     pub partitions: Vec<WrittenPartition>,
     pub qos: Vec<WrittenQos>,
+    /// Whose the jobs are, unless they are Slurm's.
+    pub scheduler: Option<String>,
 }
 
 /// Written as `{ "user": "user-bakodimu" }`.

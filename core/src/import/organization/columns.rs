@@ -106,7 +106,7 @@ impl Header {
 
 fn is_of_export(name: &str) -> bool {
     let is_known = sacct::is_column(name) || sacct::suggestion(name, true).is_some() || telemetry::is_column(name);
-    is_known && !is_among(SHARED, name)
+    (is_known || crate::import::mapping::amount_in(name).is_some()) && !is_among(SHARED, name)
 }
 
 /// Whether the start of a file is that of an organization's table.

@@ -220,6 +220,14 @@ impl JobColumns {
             let has_gpus = meanings[0] == Some(Field::AllocGpus) && columns.fields.has(Field::AllocTres);
             meanings[0].is_some() && !has_gpus && !meanings.iter().flatten().any(|&field| columns.fields.has(field))
         };
+        let may_be_missing_amount = |name: &String| {
+            let has = |fields: &[Field]| columns.fields.has_any(fields);
+            match crate::import::mapping::amount_in(name) {
+                Some(Field::Elapsed) => !has(&[Field::Elapsed, Field::ElapsedRaw, Field::End]),
+                Some(_) => !has(&[Field::AllocTres, Field::AllocGres, Field::AllocGpus]),
+                None => false,
+            }
+        };
         let has_slurm_names = columns.fields.has_any(&[
             Field::JobId,
             Field::JobIdRaw,
@@ -228,8 +236,12 @@ impl JobColumns {
             Field::Partition,
             Field::AllocTres,
         ]);
-        let is_doubtful =
-            foreign().any(may_be_missing_field) || (!has_slurm_names && foreign().count() * 2 > names.len());
+        // A list of expenses may have these too.
+        let everyday = [Field::User, Field::Account, Field::State, Field::Start, Field::End, Field::Reason];
+        let is_everyday = columns.fields.0 & !everyday.into_iter().fold(FieldSet(0), FieldSet::with).0 == 0;
+        let is_doubtful = foreign()
+            .any(|name| may_be_missing_field(name) || may_be_missing_amount(name) || is_everyday)
+            || (!has_slurm_names && foreign().count() * 2 > names.len());
         let is_sacct = columns.fields.0 != 0 || foreign().next().is_none();
         (is_sacct && !(is_own_header && is_doubtful) && (is_own_header || columns.fields.0 != 0)).then_some(columns)
     }

@@ -16,3 +16,5 @@ pub use batch::{JobBatch, Orphan};
 pub use columns::{Field, FieldSet, JobColumns, completion, is_column, suggestion};
 pub use reader::JobReader;
 pub use tres::{SHARDS_PER_CARD, VOUCHED};
+pub use values::is_unset;
+pub use vocabulary::Vocabulary;

@@ -7,6 +7,7 @@ use super::vocabulary::Vocabulary;
 use super::{Field, reason};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::cell;
+use crate::import::job_writer::single;
 use crate::model::{Flags, GpuReading, IdKind, Job, JobId, Maybe, Names, State, Step, StepMarks};
 
 const MIB: f64 = 1_048_576.0;
@@ -15,11 +16,6 @@ const OTHER_USAGE: [Field; 2] = [Field::UsageMax, Field::UsageAverage];
 #[inline(always)]
 fn narrow(value: Option<u64>) -> Maybe<u32> {
     value.and_then(|value| u32::try_from(value).ok()).into()
-}
-
-#[inline(always)]
-fn single(value: Option<f64>) -> Maybe<f32> {
-    value.map(|value| value as f32).filter(|value| value.is_finite()).into()
 }
 
 /// Its times are left to [`read_step_times`].
@@ -197,6 +193,7 @@ fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabular
         let cpu_seconds = values.seconds(Field::CpuTimeRaw, Field::CpuTime);
         cpus = cpu_seconds.zip(job.elapsed.get()).and_then(|(seconds, elapsed)| seconds.checked_div(elapsed.into()));
     }
+    let is_allocated = cpus.is_some();
     let mut gpus = allocated.gpus.or_else(|| values.count(Field::AllocGpus));
     let (requested_cpus, requested_gpus) =
         (values.count(Field::ReqCpus).or(requested.cpus), requested.gpus.or(values.count(Field::ReqGpus)));
@@ -217,6 +214,9 @@ fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabular
     {
         gpus = Some(0);
     }
+    if !job.elapsed.is_known() && values.columns.fields.has_any(&[Field::CpuTimeRaw, Field::CpuTime]) {
+        (cpus, gpus) = from_cpu_time(values, job, cpus, gpus, is_allocated);
+    }
     let nodes = allocated.nodes.or_else(|| values.count(Field::Nodes)).or(requested.nodes);
     let memory = allocated.memory_mib.or_else(|| requested_memory(values, cpus, nodes)).or(requested.memory_mib);
     (job.cpus, job.gpus, job.requested_gpus, job.nodes) =
@@ -231,6 +231,30 @@ fn read_resources(values: &mut Values, job: &mut Job, vocabulary: &mut Vocabular
     job.gpu_model = if allocated.is_given { allocated.gpu_model } else { requested.gpu_model };
     job.flags
         .set(Flags::ANY_MODEL, requested.gpus > Some(0) && requested.gpu_model.is_none() && job.gpu_model.is_some());
+}
+
+/// CPUTime is Elapsed times the allocated CPUs, so it gives Elapsed. Gives the counts of CPUs and GPUs that hold with it.
+#[cold]
+fn from_cpu_time(
+    values: &mut Values,
+    job: &mut Job,
+    cpus: Option<u64>,
+    gpus: Option<u64>,
+    is_allocated: bool,
+) -> (Option<u64>, Option<u64>) {
+    const MOST_UNASKED_CPUS: u64 = 1024;
+    let seconds = values.seconds(Field::CpuTimeRaw, Field::CpuTime);
+    let Some((seconds, least)) = seconds.zip(cpus.filter(|&cpus| cpus > 0)) else { return (cpus, gpus) };
+    // A job may get more than it asked for, and what it got divides its CPUTime.
+    let most = least.saturating_add(if is_allocated { 0 } else { MOST_UNASKED_CPUS });
+    let count = (least..=most).find(|&count| seconds.is_multiple_of(count)).unwrap_or(least);
+    job.elapsed = narrow(Some(seconds / count));
+    job.flags.set(Flags::ELAPSED_FROM_TIMES, false);
+    if !is_allocated {
+        values.diagnostics.state(Code::ElapsedFromRequest, "");
+    }
+    // A run time that may be too long must not make GPU-hours.
+    (Some(count), gpus.filter(|&gpus| is_allocated || gpus == 0))
 }
 
 /// Before 21.08 ReqMem ends in `c` (for each CPU) or `n` (for each node).

@@ -16,7 +16,7 @@ use crate::settings::roster::{HolderKind, Listing, Roster};
 use crate::time::Period;
 
 objects! {
-    // Only a file that was refused has the two that are left out, and such a file is not saved.
+    // A file that was refused is not saved, and an assignment of columns is among the settings.
     FileReport {
         name "name",
         format "format",
@@ -33,7 +33,7 @@ objects! {
         shared_cards "shared_cards",
         inventory "inventory",
         roster "organization",
-    } - { refusal, preview }
+    } - { refusal, preview, trial, assignment }
     ColumnProfile { name "name", filled "filled", distinct "distinct", examples "examples" }
     Diagnostic {
         code "code",

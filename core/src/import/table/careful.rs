@@ -1,7 +1,7 @@
 //! Makes a record of a line that is not simply a row: one with quotes, too many cells or too few.
 
 use super::realign::Realigner;
-use super::split::{Cells, Quoted, Row, split_either, split_plain, split_quoted};
+use super::split::{Cells, Quoted, Row, split_either, split_plain, split_quoted, unquoted_line};
 use super::{Layout, Shape, fixed, header};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::FileReport;
@@ -51,7 +51,16 @@ impl<'a> Careful<'a> {
         let is_comment = first.starts_with(b"#");
         let is_cut = stream.is_supplied(end) && !is_comment;
         let found = match &self.layout.fixed_columns {
+            // Some versions of `column` close up empty cells, which moves the rest into other columns.
+            Some(columns) if fixed::is_aligned(columns) => {
+                let fits = |cells: &Cells| {
+                    let is_header = header::is_other_header(cells.row(0));
+                    is_header || cells.row(0).cells().zip(&self.layout.shapes).all(|(cell, shape)| shape.fits(cell))
+                };
+                fixed::slice(first, columns).filter(fits).map(|cells| (cells, end))
+            }
             Some(columns) => fixed_record(stream, end, columns)?,
+            None if let Some(cells) = self.wholly_quoted(first) => Some((cells, end)),
             None => match self.quoted_record(stream, end)? {
                 None => self.plain_record(stream, end, report)?,
                 quoted => quoted,
@@ -90,6 +99,16 @@ impl<'a> Careful<'a> {
             report.skip_row("its cells do not fit the columns", stream.line, line);
         }
         Ok((Record::Nothing, end))
+    }
+
+    fn wholly_quoted(&mut self, line: &[u8]) -> Option<Cells> {
+        let Layout { shapes, delimiter, .. } = self.layout;
+        let inner = unquoted_line(line, delimiter)?;
+        let cells: Cells = split_plain(&inner, delimiter).collect();
+        if cells.row(0).width() == shapes.len() {
+            return Some(cells);
+        }
+        self.realigner.fit(&inner, self.layout).filter(|fit| fit.blanked.is_none()).map(|fit| fit.cells)
     }
 
     fn quoted_record(&self, stream: &mut Stream, mut end: usize) -> Result<Option<(Cells, usize)>, Refusal> {

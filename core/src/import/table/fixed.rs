@@ -1,4 +1,4 @@
-//! sacct's default output: padded columns above a line of dashes.
+//! sacct's default output: padded columns above a line of dashes. Also what `column -t` makes of `sacct -P`.
 
 use std::ops::Range;
 
@@ -17,6 +17,25 @@ pub fn columns(dashes: &[u8]) -> Option<Vec<Range<usize>>> {
     Some(runs.flatten().collect())
 }
 
+/// Where the last of some aligned columns ends, as it may be of any width.
+const OPEN_END: usize = 1 << 30;
+
+/// The columns of `column -t`: each starts under its name, at least two spaces after the one before.
+pub fn aligned_columns(header: &[u8]) -> Option<Vec<Range<usize>>> {
+    let is_start = |&at: &usize| header[at] != b' ' && (at == 0 || header[at - 1] == b' ');
+    let starts: Vec<usize> = (0..header.len()).filter(is_start).collect();
+    let are_apart = starts.iter().skip(1).all(|&at| header[..at].ends_with(b"  "));
+    let are_names = header.iter().all(|byte| byte.is_ascii_alphanumeric() || *byte == b' ');
+    let ends = starts.iter().skip(1).map(|next| next - 2).chain([OPEN_END]);
+    (starts.len() > 1 && are_apart && are_names)
+        .then(|| starts.iter().zip(ends).map(|(&start, end)| start..end).collect())
+}
+
+/// Whether they are those of `column -t`, which cuts no value.
+pub fn is_aligned(columns: &[Range<usize>]) -> bool {
+    full_width(columns) == OPEN_END
+}
+
 pub fn full_width(columns: &[Range<usize>]) -> usize {
     columns.last().map_or(0, |last| last.end)
 }
@@ -27,14 +46,19 @@ pub fn slice(text: &[u8], columns: &[Range<usize>]) -> Option<Cells> {
         let starts: Vec<_> = std::str::from_utf8(text).ok()?.char_indices().map(|(start, _)| start).collect();
         slice_at(text, columns, |position| starts.get(position).copied().unwrap_or(text.len()))
     };
-    slice_at(text, columns, |position| position.min(text.len())).or_else(by_characters)
+    let by_bytes = || slice_at(text, columns, |position| position.min(text.len()));
+    if is_aligned(columns) && !text.is_ascii() {
+        by_characters().or_else(by_bytes)
+    } else {
+        by_bytes().or_else(by_characters)
+    }
 }
 
 fn slice_at(text: &[u8], columns: &[Range<usize>], offset: impl Fn(usize) -> usize) -> Option<Cells> {
     let (mut cells, mut shift) = (Cells::default(), 0);
     for (index, column) in columns.iter().enumerate() {
         let start = offset(column.start + shift);
-        shift += overflow(&text[start..], column.len());
+        shift += if is_aligned(columns) { 0 } else { overflow(&text[start..], column.len()) };
         let end = offset(column.end + shift);
         let next = columns.get(index + 1).map_or(text.len(), |next| offset(next.start + shift));
         if !text[end..next].trim_ascii().is_empty() {

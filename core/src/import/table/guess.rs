@@ -1,24 +1,25 @@
-//! Tables without a known header: guesses for a person to confirm, and the reading by their answer.
+//! Tables without a known header: guesses for a person to confirm.
 
 use super::Shape;
 use super::header::{self, Header, Line, USUAL_DELIMITERS};
-use super::split::split_either;
+use super::split::{Cells, split_either};
 use crate::diagnostic::{Code, Diagnostic, Refusal};
-use crate::import::{FileReport, Preview, cell, sacct, telemetry};
+use crate::import::mapping::{self, SKIP, Spec, UNKNOWN_UNIT};
+use crate::import::{FileReport, Preview, cell, telemetry};
 use crate::model::Map;
 
 const SAMPLE_LINES: usize = 200;
 const PREVIEW_ROWS: usize = 5;
-const SKIP: &str = "-";
 
-struct Grid<'a> {
-    delimiter: &'static [u8],
-    first: Line<'a>,
-    rows: Vec<Vec<String>>,
+/// The first rows of a table, cut into cells.
+pub struct Grid<'a> {
+    pub delimiter: &'static [u8],
+    pub first: Line<'a>,
+    pub rows: Vec<Vec<String>>,
 }
 
 /// The delimiter that cuts most lines into the same number of cells (`width`, if that is known).
-fn grid(head: &[u8], width: Option<usize>) -> Option<Grid<'_>> {
+pub fn grid(head: &[u8], width: Option<usize>) -> Option<Grid<'_>> {
     let lines: Vec<Line> = header::lines(head).filter(|line| !line.text.starts_with(b"#")).take(SAMPLE_LINES).collect();
     let delimiters = [b"^|^" as &[u8], b"|#"].into_iter().chain(USUAL_DELIMITERS);
     let grids = delimiters.filter_map(|delimiter| {
@@ -35,29 +36,8 @@ fn grid(head: &[u8], width: Option<usize>) -> Option<Grid<'_>> {
     grids.min_by_key(|grid| std::cmp::Reverse(grid.rows.len() * if grid.delimiter == b"," { 2 } else { 3 }))
 }
 
-/// Reads the table with the given column names, passing over a header of other names.
-pub fn assign(head: &[u8], names: &[String]) -> Result<Header, Refusal> {
-    let is_known =
-        |name: &&String| name.is_empty() || *name == SKIP || sacct::is_column(name) || telemetry::is_column(name);
-    if let Some(unknown) = names.iter().find(|name| !is_known(name)) {
-        return Err(Code::NeedsColumns.refuse(&format!("{unknown} is not the name of a sacct or telemetry column")));
-    }
-    let Some(grid) = grid(head, Some(names.len())) else {
-        let found = grid(head, None).map_or(1, |grid| grid.rows[0].len());
-        return Err(
-            Code::NeedsColumns.refuse(&format!("{} names were given, and the rows have {found} cells", names.len()))
-        );
-    };
-    let mut names = names.to_vec();
-    if grid.rows[0].len() == names.len() + 1 && grid.rows.iter().all(|row| row[names.len()].is_empty()) {
-        names.push(String::new());
-    }
-    let header = Header { names, ..Header::delimited(grid.first, grid.delimiter) };
-    Ok(if is_header(&grid.rows[0]) { header } else { Header { data_offset: 0, lines_before_data: 0, ..header } })
-}
-
 /// Data rows have a number, a time or a state somewhere.
-fn is_header(row: &[String]) -> bool {
+pub fn is_header(row: &[String]) -> bool {
     let is_value = |cell: &String| {
         cell.starts_with(|c: char| c.is_ascii_digit()) || crate::model::State::parse(cell.as_bytes()).is_some()
     };
@@ -82,19 +62,27 @@ pub fn ask(head: &[u8], header: Option<Header>, report: &mut FileReport) -> Refu
         return Box::new(refusal.with_example(first.map_or(head, |line| line.text)));
     };
     let has_header = is_header(&rows[0]);
-    let guesses = guesses(&rows, has_header);
-    let why = if has_header { "the header has other names" } else { "the table has no header" };
+    let (guesses, against) = guesses(&rows, has_header);
+    let why = match (has_header, guesses.iter().any(|guess| Spec::of(guess).unit == UNKNOWN_UNIT)) {
+        (_, true) => "nothing tells the units of some",
+        (true, _) => "the header has other names",
+        _ => "the table has no header",
+    };
     let mut refusal = Diagnostic::new(Code::NeedsColumns, why).at_line(first.number);
-    if guesses.iter().any(|guess| guess != SKIP) {
-        refusal.remedy += &format!(" A guess to check: --columns {}", guesses.join(","));
+    if let Some(against) = against {
+        refusal.remedy += &format!(" Going by their names, {against}.");
+    } else if guesses.iter().any(|guess| guess != SKIP) {
+        let units = if why.contains("units") { ", with a unit such as s, min or h for each ?" } else { "" };
+        refusal.remedy += &format!(" A guess to check{units}: --columns {}", guesses.join(","));
     }
     rows.truncate(PREVIEW_ROWS);
     report.preview = Some(Preview { rows, guesses });
     Box::new(refusal)
 }
 
-fn guesses(rows: &[Vec<String>], has_header: bool) -> Vec<String> {
-    let data = &rows[usize::from(has_header)..];
+/// One for each column, and what speaks against them.
+fn guesses(rows: &[Vec<String>], has_header: bool) -> (Vec<String>, Option<&'static str>) {
+    let (header, data) = (has_header.then(|| &rows[0][..]), &rows[usize::from(has_header)..]);
     let values = |column: usize| {
         data.iter().map(|row| row[column].as_str()).filter(|cell| !cell::is_blank(cell.as_bytes())).collect::<Vec<_>>()
     };
@@ -102,28 +90,21 @@ fn guesses(rows: &[Vec<String>], has_header: bool) -> Vec<String> {
     let all =
         |values: &[&str], test: &dyn Fn(&str) -> bool| !values.is_empty() && values.iter().all(|value| test(value));
     let is_time = |value: &str| value.len() >= 10 && Shape::Time.fits(value.as_bytes());
-    let is_telemetry = columns.iter().any(|values| {
-        all(values, &|value| value.ends_with(" MiB") || value.ends_with('%') || value.starts_with("GPU-"))
-    });
-    let times: &[&str] = match columns.iter().filter(|values| all(values, &is_time)).count() {
-        _ if is_telemetry => &["timestamp"],
-        1 | 2 => &["Start", "End"],
-        3 => &["Submit", "Start", "End"],
-        _ => &["Submit", "Eligible", "Start", "End"],
-    };
+    // A percentage alone may be a rate of tax.
+    let is_of_gpu =
+        |value: &str| [" MiB", " %", " W"].iter().any(|unit| value.ends_with(unit)) || value.starts_with("GPU-");
+    let is_telemetry = columns.iter().any(|values| all(values, &is_of_gpu))
+        || header.into_iter().flatten().any(|name| telemetry::canonical(name).is_some_and(is_metric));
     let mut guesses: Vec<String> = Vec::new();
     for (column, values) in columns.iter().enumerate() {
         let is = |shape: Shape| all(values, &|value| shape.fits(value.as_bytes()));
-        let ends = |unit: &str| all(values, &|value| value.ends_with(unit));
-        let by_name = has_header
-            .then(|| sacct::suggestion(&rows[0][column], is(Shape::Count)).or(telemetry::canonical(&rows[0][column])))
-            .flatten();
-        let is_sparse = values.len() < data.len();
+        let ends = |unit: &str| is_telemetry && all(values, &|value| value.ends_with(unit));
+        let by_name = header.filter(|_| is_telemetry).and_then(|names| telemetry::canonical(&names[column]));
         let is_id = is(Shape::JobId)
             && (column == 0 || values.iter().any(|value| value.contains(".batch") || value.contains('_')));
         let candidates: &[&str] = match () {
             _ if by_name.is_some() => by_name.as_slice(),
-            _ if all(values, &is_time) => times,
+            _ if all(values, &is_time) => &["timestamp"][..usize::from(is_telemetry)],
             _ if ends("%") => &["gpu_util"],
             _ if ends(" MiB")
                 && values.iter().all(|value| *value == values[0])
@@ -135,16 +116,9 @@ fn guesses(rows: &[Vec<String>], has_header: bool) -> Vec<String> {
             _ if ends(" W") => &["power_watts"],
             _ if all(values, &|value| value.starts_with("GPU-")) => &["gpu_uuid"],
             _ if is_telemetry => &[],
-            _ if is_id => &["JobID", "JobIDRaw"],
+            _ if is_id && !has_header => &["JobID", "JobIDRaw"],
             _ if is(Shape::State) => &["State"],
-            _ if is(Shape::Duration) && !is(Shape::Count) && values[0].len() > 5 => {
-                if is_sparse {
-                    &["Timelimit"]
-                } else {
-                    &["Elapsed"]
-                }
-            }
-            _ if is(Shape::ExitCode) && values[0].len() <= 5 => &["ExitCode"],
+            _ if is(Shape::ExitCode) && values[0].len() <= 5 && !has_header => &["ExitCode"],
             _ if is(Shape::Tres) && values[0].contains("node=") => {
                 if values.len() * 10 < data.len() * 6 {
                     &["ReqTRES", "AllocTRES"]
@@ -159,5 +133,10 @@ fn guesses(rows: &[Vec<String>], has_header: bool) -> Vec<String> {
         let unused = candidates.iter().find(|candidate| !guesses.iter().any(|guess| guess == *candidate));
         guesses.push((*unused.unwrap_or(&SKIP)).to_owned());
     }
-    guesses
+    let data: Vec<Cells> = data.iter().map(|row| row.iter().collect()).collect();
+    if is_telemetry { (guesses, None) } else { mapping::complete(guesses, header, &data) }
+}
+
+fn is_metric(name: &str) -> bool {
+    crate::model::Metric::ALL.iter().any(|metric| metric.column() == name)
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::fixed;
-use super::split::{Row, split_either};
+use super::split::{Row, split_either, unquoted_line};
 use crate::import::{cell, sacct, telemetry};
 
 /// Title lines that may stand above a header.
@@ -43,7 +43,7 @@ impl Header {
             names: split_either(line.text, delimiter).strings(),
             delimiter: delimiter.to_vec(),
             fixed_columns: None,
-            is_quoted: line.text.contains(&b'"'),
+            is_quoted: line.text.contains(&b'"') && unquoted_line(line.text, delimiter).is_none(),
             data_offset: line.end,
             lines_before_data: line.number,
         }
@@ -81,6 +81,9 @@ pub fn find(head: &[u8]) -> Option<Header> {
         if let Some(header) = lines.get(index + 1).and_then(|&below| fixed_header(line, below)) {
             return Some(header);
         }
+        if let Some(header) = aligned_header(line) {
+            return Some(header);
+        }
         let custom = custom_delimiters(line.text);
         let candidates = USUAL_DELIMITERS.into_iter().chain(custom).map(|delimiter| Header::delimited(line, delimiter));
         // The first of the best, so that a usual delimiter wins a tie.
@@ -115,6 +118,13 @@ fn fixed_header(line: Line, below: Line) -> Option<Header> {
     let names = names.into_iter().zip(&columns).map(complete).collect();
     let header = Header { names, fixed_columns: Some(columns), is_quoted: false, ..Header::delimited(below, b"|") };
     header.is_convincing().then_some(header)
+}
+
+fn aligned_header(line: Line) -> Option<Header> {
+    let columns = fixed::aligned_columns(line.text.trim_ascii_end())?;
+    let names = fixed::slice(line.text, &columns)?.strings();
+    let is_sacct = names.iter().all(|name| sacct::is_column(name));
+    is_sacct.then(|| Header { names, fixed_columns: Some(columns), ..Header::delimited(line, b"|") })
 }
 
 /// What may stand between the first two names of a `sacct --delimiter` header.

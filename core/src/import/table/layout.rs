@@ -4,13 +4,17 @@ use std::ops::Range;
 
 use super::header::{self, Header};
 use super::split::{Cells, Row, split_either, split_plain};
-use super::{Shape, fixed, guess};
+use super::{Shape, assigned, fixed, guess};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::cell::{self, CommaRole, Notation};
+use crate::import::mapping::{self, Mapping};
 use crate::import::sacct::JobColumns;
 use crate::import::telemetry::SampleColumns;
 use crate::import::{FileReport, Format, ReadOptions, damage};
 use crate::limits;
+
+/// Rows that are looked at to see whether columns hold what they are said to.
+const CHECKED_ROWS: usize = 200;
 
 pub enum Content {
     Jobs(JobColumns),
@@ -19,6 +23,8 @@ pub enum Content {
 
 pub struct Layout {
     pub content: Content,
+    /// For a table of jobs that is not sacct's.
+    pub mapping: Option<Mapping>,
     pub names: Vec<String>,
     pub shapes: Vec<Shape>,
     pub delimiter: Vec<u8>,
@@ -41,6 +47,10 @@ pub struct Layout {
 impl Layout {
     pub fn of(head: &[u8], options: &ReadOptions, report: &mut FileReport) -> Result<Layout, Refusal> {
         let layout = Layout::from_header(head, options, report);
+        // Wrong answers are asked about again.
+        if layout.as_ref().is_err_and(|own| own.code == Code::NeedsColumns) && report.preview.is_none() {
+            guess::ask(head, None, report);
+        }
         // A header with a hole in it names the wrong columns, or is taken for no header.
         let header_end = match &layout {
             Ok(layout) => layout.data_offset,
@@ -53,20 +63,24 @@ impl Layout {
     }
 
     fn from_header(head: &[u8], options: &ReadOptions, report: &mut FileReport) -> Result<Layout, Refusal> {
-        let assigned = || options.columns.as_ref().map(|names| guess::assign(head, names));
         let found = header::find(head).filter(|_| !options.override_header).map(|mut header| {
             name_row_numbers(&mut header, head);
-            let content = content(&header, true, options);
+            let needs_units = |own: &Content| {
+                matches!(own, Content::Jobs(_))
+                    && mapping::needs_units(&header.names, &first_rows(&header, head, CHECKED_ROWS))
+            };
+            let content = content(&header, true, options).map(|own| own.filter(|own| !needs_units(own)));
             (header, content)
         });
-        let (header, content) = match (found, assigned()) {
-            (Some((header, Ok(Some(content)))), _) => (header, content),
-            (_, Some(header)) => {
-                let header = header?;
+        let (header, content, assignment) = match (found, &options.columns) {
+            (Some((header, Ok(Some(content)))), _) => (header, content, None),
+            (_, Some(entries)) => {
+                let (header, assignment) = assigned::header(head, entries, report)?;
                 let unusable =
                     || Code::NeedsColumns.refuse("the given names hold neither a job column nor a GPU metric");
                 let content = content(&header, false, options)?.ok_or_else(unusable)?;
-                (header, content)
+                let assignment = matches!(content, Content::Jobs(_)).then_some(assignment);
+                (header, content, assignment)
             }
             (Some((_, Err(refusal))), None) => return Err(refusal),
             (found, None) => return Err(guess::ask(head, found.map(|found| found.0), report)),
@@ -75,20 +89,29 @@ impl Layout {
             return Err(Code::LimitExceeded.refuse(&format!("a table with over {} columns", limits::COLUMNS)));
         }
         let titles = header::lines(head).take_while(|line| line.end < header.data_offset);
-        let header_lines = usize::from(header.fixed_columns.is_some());
+        let header_lines = usize::from(header.fixed_columns.as_deref().is_some_and(|own| !fixed::is_aligned(own)));
         let titles: Vec<_> = titles.filter(|line| !line.text.starts_with(b"sep=")).collect();
         for title in titles.iter().rev().skip(header_lines).rev() {
             report.diagnostics.note(Code::LinesIgnored, "text above the table", title.number, title.text);
         }
-        let shapes = match &content {
+        let mut shapes = match &content {
             Content::Jobs(columns) => columns.describe(&header.names, report),
             Content::Samples(columns) => columns.describe(report),
         };
         if header.fixed_columns.is_some() && report.format == Format::Sacct {
             report.format = Format::SacctFixedWidth;
         }
-        let rows = first_rows(&header, head);
+        let rows = first_rows(&header, head, usize::MAX);
+        let checked = &rows[..rows.len().min(10 * CHECKED_ROWS)];
+        let mapping = assignment.as_ref().map(|own| own.mapping(&header, checked)).transpose()?.flatten();
+        if let Some((mapping, own)) = mapping.as_ref().zip(assignment.as_ref()) {
+            (report.format, report.fields) = (Format::JobTable, Mapping::fields(&own.specs));
+            for (position, (shape, spec)) in shapes.iter_mut().zip(&own.specs).enumerate() {
+                *shape = mapping.reshape(spec, position, checked, *shape);
+            }
+        }
         let notation = notation(&rows, &shapes, &header, options, report);
+        assignment.iter().try_for_each(|own| own.check(mapping.as_ref(), checked, notation, report))?;
         let position = |wanted: &[Shape]| shapes.iter().position(|shape| wanted.contains(shape));
         let is_numeric = |shape: &Shape| shape.is_typed() && !matches!(shape, Shape::State | Shape::Tres);
         Ok(Layout {
@@ -101,6 +124,7 @@ impl Layout {
             // The last of them may be the one in doubt.
             last_cells: (rows.iter().rev().skip(1)).map(|cells| cells.row(0).cell(shapes.len() - 1).to_vec()).collect(),
             content,
+            mapping,
             shapes,
             notation,
             names: header.names,
@@ -130,6 +154,7 @@ impl Layout {
 
     pub fn is_used(&self, column: usize) -> bool {
         match &self.content {
+            Content::Jobs(_) if self.mapping.is_some() => self.names[column] != mapping::SKIP,
             Content::Jobs(columns) => columns.is_used(column),
             Content::Samples(_) => true,
         }
@@ -189,17 +214,21 @@ fn content(header: &Header, is_own: bool, options: &ReadOptions) -> Result<Optio
     if let Some(columns) = SampleColumns::from_names(&header.names, options)? {
         return Ok(Some(Content::Samples(columns)));
     }
-    let columns = JobColumns::from_names(&header.names, is_own, header.fixed_columns.is_some());
+    let columns = JobColumns::from_names(
+        &header.names,
+        is_own,
+        header.fixed_columns.as_deref().is_some_and(|own| !fixed::is_aligned(own)),
+    );
     Ok(columns.map(Content::Jobs))
 }
 
-fn first_rows(header: &Header, head: &[u8]) -> Vec<Cells> {
+fn first_rows(header: &Header, head: &[u8], most: usize) -> Vec<Cells> {
     let sound = header::lines(&head[header.data_offset..]).filter(|line| memchr::memchr(0, line.text).is_none());
     let rows = sound.filter_map(|line| match &header.fixed_columns {
         Some(columns) => fixed::slice(line.text, columns),
         None => Some(split_either(line.text, &header.delimiter)),
     });
-    rows.filter(|cells| cells.row(0).width() == header.names.len()).collect()
+    rows.filter(|cells| cells.row(0).width() == header.names.len()).take(most).collect()
 }
 
 /// R's `write.table` numbers the rows and leaves that column out of the header.

@@ -3,7 +3,7 @@
 use super::careful::{Careful, Record};
 use super::scan::{SCAN_SLACK, scan_line};
 use super::split::{Cells, split_either};
-use super::{Layout, Row, Shape, header, last_line};
+use super::{Layout, Row, Shape, header, last_line, rejoin};
 use crate::diagnostic::{Code, Refusal};
 use crate::import::container::UTF8_BOM;
 use crate::import::damage::DamagedLine;
@@ -37,6 +37,8 @@ pub async fn read(
         profiler: Profiler::new(&layout.names, options),
         has_any: false,
         has_numbered: false,
+        breakable: rejoin::breakable_column(layout).filter(|_| layout.mapping.is_none()),
+        stub: None,
     };
     let mut starts = vec![0; layout.shapes.len() + SCAN_SLACK];
     let mut careful = Careful::new(layout);
@@ -62,6 +64,7 @@ pub async fn read(
             Record::Cells(cells) => rows.take(cells.row(stream.line))?,
             Record::Continuation => rows.sink.continue_cell(layout.shapes.len() - 1, text),
             Record::Cut => {
+                rows.take_stub()?;
                 rows.report.skip_cut_line(stream.line, text);
                 rows.lose(text);
             }
@@ -69,6 +72,7 @@ pub async fn read(
         }
         stream.consume(last + 1, memchr::memchr_iter(b'\n', &stream.window()[..=last]).count() as u64);
     }
+    rows.take_stub()?;
     rows.profiler.finish(rows.report);
     Ok(())
 }
@@ -81,6 +85,9 @@ struct Rows<'a> {
     has_any: bool,
     /// Whether a row has begun with a digit in the telling column.
     has_numbered: bool,
+    breakable: Option<usize>,
+    /// A row that may go on in the next, with its line.
+    stub: Option<(Cells, u64)>,
 }
 
 impl Rows<'_> {
@@ -96,7 +103,7 @@ impl Rows<'_> {
                 false => scan_line::<false>(bytes, delimiter, starts),
             };
             let row = Row { bytes, starts: &starts[..=width], line: stream.line };
-            if cells != Some(width) || !layout.is_whole(row) {
+            if cells != Some(width) || !layout.is_whole(row) || bytes[0] == b'"' {
                 return Ok(());
             }
             self.take(row)?;
@@ -114,6 +121,7 @@ impl Rows<'_> {
             self.take(trusted.cells.row(line))?;
         }
         if trusted.is_none_or(|trusted| trusted.has_gap) {
+            self.take_stub()?;
             self.lose(text);
         }
         Ok(())
@@ -134,6 +142,7 @@ impl Rows<'_> {
                 return self.take(row.cells().map(cleaned).collect::<Cells>().row(line.number));
             }
         }
+        self.take_stub()?;
         self.report.skip_damaged_line(line);
         self.lose(line.intact_start());
         Ok(())
@@ -148,6 +157,34 @@ impl Rows<'_> {
 
     #[inline(always)]
     fn take(&mut self, row: Row) -> Result<(), Refusal> {
+        match self.breakable {
+            Some(column) if self.stub.is_some() || rejoin::is_stub(row, column) => self.take_near_stub(row, column),
+            _ => self.take_whole(row),
+        }
+    }
+
+    #[cold]
+    fn take_near_stub(&mut self, row: Row, column: usize) -> Result<(), Refusal> {
+        if let Some((stub, line)) = &mut self.stub
+            && let Some(whole) = rejoin::rejoined(stub.row(*line), row, column, &self.layout.shapes)
+        {
+            self.report.diagnostics.note(Code::RowRealigned, "", *line, row.text());
+            *stub = whole;
+            // The name may have yet another line.
+            return if rejoin::is_stub(stub.row(0), column) { Ok(()) } else { self.take_stub() };
+        }
+        self.take_stub()?;
+        self.stub = Some((row.cells().collect(), row.line));
+        if rejoin::is_stub(row, column) { Ok(()) } else { self.take_stub() }
+    }
+
+    #[inline(never)]
+    fn take_stub(&mut self) -> Result<(), Refusal> {
+        self.stub.take().map_or(Ok(()), |(cells, line)| self.take_whole(cells.row(line)))
+    }
+
+    #[inline(always)]
+    fn take_whole(&mut self, row: Row) -> Result<(), Refusal> {
         // A digit where the column is numeric settles it for nearly every row.
         let has_digit = row.cell(self.layout.telling_column).first().is_some_and(u8::is_ascii_digit);
         if !has_digit && !is_data(row, self.layout, self.report)? {

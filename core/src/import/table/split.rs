@@ -163,8 +163,22 @@ pub fn split_quoted(mut text: &[u8], delimiter: &[u8]) -> Quoted {
     }
 }
 
+/// What stands in the quotes, if they are around a whole row: a spreadsheet that did not split the rows saves them so.
+pub fn unquoted_line(line: &[u8], delimiter: &[u8]) -> Option<Vec<u8>> {
+    if !line.starts_with(b"\"") || delimiter == b"," {
+        return None;
+    }
+    let Quoted::Cells(cells) = split_quoted(line, b",") else { return None };
+    let row = cells.row(0);
+    let is_whole = row.cells().skip(1).all(<[u8]>::is_empty) && find(row.cell(0), delimiter).is_some();
+    is_whole.then(|| row.raw(0, 1).to_vec())
+}
+
 /// With quotes if they are well formed, else without.
 pub fn split_either(line: &[u8], delimiter: &[u8]) -> Cells {
+    if let Some(inner) = unquoted_line(line, delimiter) {
+        return split_plain(&inner, delimiter).collect();
+    }
     match split_quoted(line, delimiter) {
         Quoted::Cells(cells) => cells,
         _ => split_plain(line, delimiter).collect(),

@@ -108,7 +108,7 @@ measures! {
         WasteCost "waste_cost" "Cost of waste" Money "Wasted GPU-hours at the price of each model."
             derived!(|scope, cost: WastedCost| if_priced(scope, cost));
         RecordedGpuHours "recorded_gpu_hours" "Elapsed × GPUs" Amount
-            "GPU-hours as sreport counts them: of jobs only, with a MIG slice as one GPU."
+            "GPU-hours as the scheduler counts them: of jobs only, with a MIG slice as one GPU."
             jobs!(|scope, piece, job| gpu_hours(scope, piece, job));
         EnergyKwh "energy_kwh" "kWh" Amount "What the sampled GPUs drew, allocated or not."
             samples!(|scope, piece, span| weighted(piece, span.watts / 1000.0));

@@ -86,7 +86,7 @@ pub fn if_memory(job: &Job, mib: Option<f64>) -> Option<f64> {
 
 #[inline(always)]
 pub fn gpu_hours(scope: &Scope, piece: &Piece, job: &Job) -> Option<f64> {
-    Some(hours(scope, piece, job)? * job.gpus.real()?)
+    Some(hours(scope, piece, job)? * job.gpu_count()?)
 }
 
 /// A peak speaks for all of a job's GPUs.

@@ -176,7 +176,7 @@ pub(crate) fn advance(
     };
     let pools: Vec<PoolAnswer> = bench.pools.iter().zip(forecasts).map(answer).collect();
     let idle_policy = change.idle_after.map(|after| IdlePolicy::of(&bench.scope, after));
-    notes.extend(lacking(&bench, scenario, idle_policy.as_ref()));
+    notes.extend(lacking(&bench, scope.scheduler(), scenario, idle_policy.as_ref()));
     if change.added.iter().any(|(_, gpus)| *gpus < 0) {
         notes.push("With fewer GPUs, small delays pile up. On a real Slurm, waits were then up to 3.4 times the top of the range.".to_owned());
     }
@@ -185,21 +185,27 @@ pub(crate) fn advance(
 }
 
 /// What was asked for, and has nothing to work on.
-fn lacking(bench: &Bench, scenario: &Scenario, policy: Option<&IdlePolicy>) -> Vec<String> {
+fn lacking(
+    bench: &Bench,
+    scheduler: crate::model::Scheduler,
+    scenario: &Scenario,
+    policy: Option<&IdlePolicy>,
+) -> Vec<String> {
     let (findings, mut notes) = (&bench.findings, Vec::new());
     if bench.pools.is_empty() {
-        notes.push("No selected job or pod has GPUs and times, so there is nothing to replay. That needs Submit, Start, End and AllocTRES.".to_owned());
+        notes.push("No selected job or pod has GPUs and times, so there is nothing to replay. That needs each job's Submit, Start, End and GPUs.".to_owned());
     }
     let has_limit = || {
         findings.limits.gauges.iter().any(|gauge| gauge.of == Limited::User)
             || findings.queue.asks.iter().any(|ask| ask.reason == Some(Limited::User))
     };
     if scenario.lifts_user_limit && !has_limit() {
-        notes.push("No user limit is known or could be inferred, so lifting it changes nothing. Add the output of sacctmgr show qos -P.".to_owned());
+        let remedy = scheduler.slurm_or(" Add the output of sacctmgr show qos -P.", "");
+        notes.push(format!("No user limit is known or could be inferred, so lifting it changes nothing.{remedy}"));
     }
     match policy {
         None if scenario.cancel_idle_after.is_some() => notes.push(
-            "No job's GPU use was measured, so the idle policy cannot be tried and the ranges are without it. That needs telemetry or Jobstats summaries.".to_owned(),
+            format!("No job's GPU use was measured, so the idle policy cannot be tried and the ranges are without it. That needs telemetry{}.", scheduler.pick(" or Jobstats summaries", " or the DCGM hook", "")),
         ),
         None => {}
         Some(policy) => notes.extend(policy.notes(&bench.scope)),

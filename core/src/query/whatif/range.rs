@@ -111,7 +111,8 @@ impl Doubt {
         let why = match self {
             Doubt::NoWaits => "its jobs have no Submit. Export Submit and Eligible too".to_owned(),
             Doubt::NoGpus => {
-                "no job ran on its GPUs, and nothing else says how many there are. Add the output of sinfo".to_owned()
+                "no job ran on its GPUs, and nothing else says how many there are. Enter their number in Settings"
+                    .to_owned()
             }
             Doubt::NotReproduced(recorded, replayed) => format!(
                 "without any change, the replay gives {} GPU-hours of waiting where {} were recorded. Check its count of GPUs, and that the export has everybody's jobs",

@@ -1,4 +1,4 @@
-//! Two pages for someone who has never heard of Slurm.
+//! Two pages for someone who has never used a cluster.
 
 mod change;
 pub mod steps;
@@ -77,8 +77,8 @@ impl Choices {
             {
                 true => "A brief is about GPU time, and none was allocated in this period and under this filter.",
                 false => {
-                    "A brief is about GPU time, and the data shows none that was allocated. It needs sacct's \
-                          AllocTRES, or the pods' requests."
+                    "A brief is about GPU time, and the data shows none that was allocated. It needs the jobs' \
+                          GPUs, or the pods' requests."
                 }
             },
         )

@@ -3,13 +3,19 @@
 use crate::Scope;
 use crate::contract::{Table, Unit};
 use crate::format::{amount, decimal, duration, percent, plural};
-use crate::model::{Evidence, Flags, Job, JobRef};
+use crate::model::{Evidence, Flags, Job, JobRef, Scheduler};
 use crate::query::findings::Mix;
 use crate::query::{By, Measure, Need};
 use crate::views::charts::about;
 use crate::views::evidence_name;
 
-const NO_EVIDENCE: &str = "Unmeasured: no telemetry, Jobstats summary or usable peak.";
+fn no_evidence(scheduler: Scheduler) -> &'static str {
+    scheduler.pick(
+        "Unmeasured: no telemetry, Jobstats summary or usable peak.",
+        "Unmeasured: no telemetry, and no means from the DCGM hook.",
+        "Unmeasured: no telemetry.",
+    )
+}
 
 pub fn table(scope: &Scope, place: JobRef, job: &Job) -> Table {
     let file = scope.workspace.source(scope.jobs().page(place).source).map_or("", |source| &source.report.name);
@@ -21,7 +27,10 @@ pub fn table(scope: &Scope, place: JobRef, job: &Job) -> Table {
         .column("value", "Value", Unit::Text, |row| row.value.clone())
         .column("how", "How", Unit::Prose, |row| &*row.how)
         .note(if job.flags.has(Flags::CAPPED) {
-            "It was RUNNING far past its limit, and Elapsed is capped at the limit."
+            scope.workspace.scheduler_of(place).slurm_or(
+                "It was RUNNING far past its limit, and Elapsed is capped at the limit.",
+                "Its end is not on record, so it may have run for longer.",
+            )
         } else {
             ""
         })
@@ -80,10 +89,10 @@ fn wasted(scope: &Scope, place: JobRef) -> Vec<Formula> {
     let Some(total) = rows.first().filter(|row| row.has(AllocatedGpuHours)) else { return Vec::new() };
     let evidence = by_evidence.iter().filter(|row| row.value() == total.value());
     let evidence: Vec<_> = evidence
-        .map(|row| format!("{} {}", evidence_name(row.value_in(1)), amount(row.or_zero(AllocatedGpuHours))))
+        .map(|row| format!("{} {}", evidence_name(scope, row.value_in(1)), amount(row.or_zero(AllocatedGpuHours))))
         .collect();
     let (job, hours) = (scope.jobs().get(place), amount(total.or_zero(AllocatedGpuHours)));
-    let held = match job.elapsed.real().zip(job.gpus.real()).filter(|_| total.has(RecordedGpuHours)) {
+    let held = match job.elapsed.real().zip(job.gpu_count()).filter(|_| total.has(RecordedGpuHours)) {
         Some((elapsed, gpus)) if amount(total.or_zero(RecordedGpuHours)) == hours => {
             format!("{} × {}.", in_hours(elapsed), plural(gpus, "GPU"))
         }
@@ -104,7 +113,7 @@ fn wasted(scope: &Scope, place: JobRef) -> Vec<Formula> {
     let why_not = if rows.len() > 1 {
         "Its node was shared, and the samples do not say which GPUs were its own."
     } else {
-        NO_EVIDENCE
+        no_evidence(scope.workspace.scheduler_of(place))
     };
     vec![Formula::new("GPU-hours", Some((hours, held)), ""), Formula::new("Wasted GPU-hours", waste, why_not)]
 }
@@ -113,7 +122,12 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
     let real = |value: Option<f64>| value.unwrap_or(f64::NAN);
     let (elapsed, cpus, gpus) = (exact(real(job.elapsed.real())), real(job.cpus.real()), real(job.gpus.real()));
     let unless = |flag: Flags| if job.flags.has(flag) { "" } else { " Impossible, so left out of averages." };
-    let cpu_source = if job.flags.has(Flags::CPU_FROM_JOBSTATS) { "Jobstats CPU time" } else { "TotalCPU" };
+    let scheduler = scope.workspace.scheduler_of(place);
+    let cpu_source = if job.flags.has(Flags::CPU_FROM_JOBSTATS) {
+        "Jobstats CPU time"
+    } else {
+        scheduler.slurm_or("TotalCPU", "CPU time")
+    };
     let largest = scope.jobs().steps(place).iter().find(|step| step.peak_memory.get() == job.peak_memory.get());
     let memory_source = match largest {
         _ if job.flags.has(Flags::MEMORY_FROM_JOBSTATS) => "Jobstats peak".to_owned(),
@@ -131,7 +145,7 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
     let file = scope.workspace.source(scope.jobs().page(place).source).map(|source| &source.report);
     let unmeasured = |need: Need| match file {
         Some(file) if file.rows_merged > 0 && job.step_count == 0 => "Unmeasured: the job has no step.".to_owned(),
-        Some(file) => format!("Unmeasured: needs {}.", need.missing_in(file)),
+        Some(file) => format!("Unmeasured: needs {}.", need.missing_in(file, scheduler)),
         None => "Unmeasured.".to_owned(),
     };
     let mut rows = vec![
@@ -140,7 +154,7 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
             job.cpu_hours().map(|hours| {
                 (amount(hours), format!("{} × {}.", in_hours(real(job.elapsed.real())), plural(cpus, "CPU")))
             }),
-            "Needs Elapsed and AllocCPUS.",
+            scheduler.slurm_or("Needs Elapsed and AllocCPUS.", "Needs a run time and a count of CPUs."),
         ),
         Formula::new(
             "CPU efficiency",
@@ -184,11 +198,11 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
                     ),
                 )
             }),
-            &lacking("Needs a numeric Timelimit.".to_owned()),
+            &lacking(scheduler.slurm_or("Needs a numeric Timelimit.", "Needs a time limit.").to_owned()),
         ),
     ];
     if gpus > 0.0 {
-        let source = job.evidence.label();
+        let source = job.evidence.label(scheduler);
         rows.push(match job.gpu_peak.real().filter(|_| job.evidence == Evidence::Peak) {
             Some(peak) => Formula::new(
                 "GPU peak",
@@ -206,7 +220,7 @@ fn formulas(scope: &Scope, place: JobRef, job: &Job) -> Vec<Formula> {
                         format!("The mean of {} of {}, by {source}.", job.measured_gpus, plural(gpus, "GPU")),
                     )
                 }),
-                NO_EVIDENCE,
+                no_evidence(scheduler),
             ),
         });
     }

@@ -80,14 +80,15 @@ fn steps(scope: &Scope, place: JobRef) -> Table {
 }
 
 fn readings(scope: &Scope, place: JobRef, has_sm: bool) -> Table {
-    Table::of("job_gpus", "GPUs, by Jobstats", scope.jobs().readings(place))
+    let source = crate::model::Evidence::Jobstats.name(scope.workspace.scheduler_of(place));
+    Table::of("job_gpus", &format!("GPUs, by {source}"), scope.jobs().readings(place))
         .column("node", "Node", Unit::Text, |gpu| scope.text(gpu.node))
         .column("gpu", "GPU", Unit::Ordinal, |gpu| f64::from(gpu.index))
         .column("utilization", "Time with a kernel", Unit::Ratio, |gpu| gpu.utilization.real().map(|percent| percent / 100.0))
         .column("peak_memory_mib", "Peak memory", Unit::Mib, |gpu| gpu.peak_memory.real())
         .column("total_memory_mib", "Of", Unit::Mib, |gpu| gpu.total_memory.real())
         .note(if has_sm {
-            "Jobstats counts the time in which a kernel was resident. Telemetry's figure is SM activity, the work that the kernel did. A hung job is high by the first and low by the second."
+            "These means count the time in which a kernel was resident. Telemetry's figure is SM activity, the work that the kernel did. A hung job is high by the first and low by the second."
         } else {
             ""
         })

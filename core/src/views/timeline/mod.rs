@@ -117,7 +117,7 @@ fn notes(page: &mut Builder, timeline: &Timeline) {
             "Where telemetry saw a job, its lane is the real GPU. Elsewhere only the node is known, and the lane is our own arrangement."
         }
         (false, _) => {
-            "The lanes within a node are our own arrangement: the export says which node a job had, and not which GPU. A job on several nodes is spread evenly over them, unless Jobstats says otherwise."
+            "The lanes within a node are our own arrangement: the export says which node a job had, and not which GPU. A job on several nodes is spread evenly over them, unless its record says otherwise."
         }
     };
     let queue = match &timeline.queue {
@@ -133,7 +133,16 @@ fn notes(page: &mut Builder, timeline: &Timeline) {
     page.text(format!("{lanes}{queue}"));
     if timeline.groups.iter().any(|group| !group.is_node) {
         let text = "GPU time whose node is not given is in lanes of its own, by partition.";
-        page.notice(Severity::Info, text, if scope.has_jobs() { "Export NodeList too." } else { "" }, Vec::new());
+        page.notice(
+            Severity::Info,
+            text,
+            if scope.has_jobs() {
+                scope.scheduler().slurm_or("Export NodeList too.", "That needs each job's nodes.")
+            } else {
+                ""
+            },
+            Vec::new(),
+        );
     }
     if timeline.undated_hours > 0.0 {
         let text = format!("Another {} GPU-hours have no dates, and are not drawn.", amount(timeline.undated_hours));
@@ -154,9 +163,10 @@ fn explain_absence(page: &mut Builder, timeline: &Timeline) {
         page.buttons([Button::new("Clear the filter", Action::ClearFilter)]);
     } else if !page.lacks(Need::GpuHours) && !page.lacks(Need::Times) {
         page.answer("No job with a start and an end held a GPU, so there is nothing to draw.");
-        page.text(
+        page.text(scope.scheduler().slurm_or(
             "The Timeline shows GPUs. If this cluster has some, export AllocTRES, NodeList, Start and End, from a Slurm whose AccountingStorageTRES includes gres/gpu; or add DCGM telemetry.",
-        );
+            "The Timeline shows GPUs. It needs jobs with their GPUs, nodes, start and end, or GPU telemetry.",
+        ));
         page.buttons([Button::new("Get the data", Action::Open(Page::Commands))]);
     }
 }

@@ -70,7 +70,7 @@ fn by_evidence(page: &mut Builder) {
     let (scope, is_for_programs) = (page.scope, page.purpose == Purpose::Data);
     let rows = scope.by(By::Evidence).rows(&[AllocatedGpuHours, WasteGpuHours, WasteShare, WasteCost]);
     let table = Table::of("allocated_by_evidence", "By evidence", &rows)
-        .column("evidence", "Evidence", Unit::Text, |row| if is_for_programs { row.value().label(scope) } else { evidence_name(row.value()).to_owned() })
+        .column("evidence", "Evidence", Unit::Text, |row| if is_for_programs { row.value().label(scope) } else { evidence_name(scope, row.value()).to_owned() })
         .measure(scope, AllocatedGpuHours)
         .measure(scope, WasteGpuHours)
         .measure(scope, WasteShare)

@@ -62,7 +62,7 @@ pub fn part(page: &mut Builder) {
         .column("seconds", "Length", Unit::Seconds, |finding| finding.period().map(|period| period.seconds() as f64))
         .column("cost", &scope.settings().pricing.title("Cost"), Unit::Money, |finding| finding.cost)
         .leading(evidence)
-        .column("evidence", "Evidence", Unit::Text, |finding| finding.evidence.name())
+        .column("evidence", "Evidence", Unit::Text, |finding| finding.evidence.name(scope.scheduler()))
         .leading(evidence)
         .column("advice", "What to do", Unit::Prose, |finding| finding.advice(scope))
         .link(|finding| finding.page().map(Action::Open))

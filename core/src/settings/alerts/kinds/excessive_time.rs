@@ -8,7 +8,7 @@ pub const OVERALL: Parameter =
 pub const MEAN: Parameter = Parameter::new("mean_ratio_threshold", "Mean share below", Ratio, "1");
 pub const MEDIAN: Parameter = Parameter::new("median_ratio_threshold", "Median share below", Ratio, "1");
 pub const SUMMARIZED: Parameter =
-    Parameter::new("summarized_jobs_only", "Leave out jobs that Jobstats missed", Switch, "true");
+    Parameter::new("summarized_jobs_only", "Leave out jobs without a summary", Switch, "true");
 
 pub const GPU: Kind = Kind {
     id: KindId::ExcessiveGpuTime,
