@@ -9,7 +9,7 @@ use crate::sorting::Order;
 
 /// The names of the columns that an assignment is for, in one order.
 fn header<'a>(entries: impl Iterator<Item = &'a str>) -> Vec<String> {
-    let name = |entry: &str| crate::import::cell::normalize(entry.rsplit_once('=').map_or(entry, |own| own.0));
+    let name = |entry: &str| crate::import::cell::normalize(entry.split_once('=').map_or(entry, |own| own.0));
     let mut names: Vec<String> = entries.map(name).collect();
     names.order();
     names

@@ -60,7 +60,7 @@ impl<'a> JobWriter<'a> {
 
 /// The nearest whole number, unless that is negative or too large.
 pub fn whole(value: Option<f64>) -> Maybe<u32> {
-    value.filter(|value| (0.0..f64::from(u32::MAX)).contains(value)).map(|value| value.round() as u32).into()
+    value.filter(|value| (0.0..f64::from(u32::MAX)).contains(value)).map(|value| value.round_ties_even() as u32).into()
 }
 
 /// Epoch seconds, unless they are beyond the calendar.

@@ -77,6 +77,7 @@ fn ask_column(page: &mut Builder, upload: u32, column: usize, heading: &str, gue
         (ViewOption::AnswerUnit(upload, column, target.name()), if name == guess.name { guess.unit } else { "" });
     let plain = match target.kind() {
         Kind::Text => return name,
+        Kind::Tres if name == guess.name && usual.is_empty() => return name,
         Kind::Tres => {
             let label = format!("Numbers of GPUs in {name}, if it has numbers for names");
             let ids = page.input(option, &label, "", Input::Text(Vec::new()));

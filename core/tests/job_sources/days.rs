@@ -44,7 +44,11 @@ fn a_folder_of_days_is_one_export() {
     assert_close(&whole["jobs"]["gpu_hours"], seconds as f64 / 3600.0);
     let window = [&whole["window"]["from"], &whole["window"]["to"]].map(|end| end.as_i64().unwrap());
     assert!(window[0] == MIDNIGHT && (now..=MIDNIGHT + 120 * DAY).contains(&window[1]), "{window:?}");
-    assert!(complaints(&whole).is_empty() && diagnostic(&whole, "duplicate_record").is_none());
+    assert!(
+        complaints(&whole).is_empty() && diagnostic(&whole, "duplicate_record").is_none(),
+        "{}",
+        whole["diagnostics"]
+    );
     let states = column(&mut workspace, "state");
     let running = seen().filter(|run| run.start <= now && run.end > now).count();
     assert_eq!(states.iter().filter(|state| *state == "RUNNING").count(), running);
@@ -70,7 +74,7 @@ fn missing_days_are_named_and_no_job_runs_through_them() {
     assert!(noted(&report, "logs_missing")["example"].as_str().unwrap().contains("Mar 2026"));
     noted(&report, "end_not_logged");
     let lost = runs.iter().find(|run| run.start < MIDNIGHT + 4 * DAY && run.end > MIDNIGHT + 5 * DAY).unwrap();
-    let own = jobs(&mut workspace, "job,elapsed_seconds").into_iter().find(|job| job["job"] == lost.id).unwrap();
+    let own = jobs(&mut workspace, "job_id,elapsed_seconds").into_iter().find(|job| job["job_id"] == lost.id).unwrap();
     assert_close(&own["elapsed_seconds"], (MIDNIGHT + 4 * DAY - 1200 + 60 - lost.start) as f64);
 }
 

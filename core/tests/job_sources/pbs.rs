@@ -18,7 +18,7 @@ fn a_record_fills_the_job() {
         "Exit_status=3 resources_used.cput=20:00:00 resources_used.mem=16777216kb resources_used.walltime=09:59:50";
     let mut workspace = load(&[text(Run::new(7, MONDAY, 10, 2).with(used).records("QSE"))]);
     let expected = json!({
-        "job": "7", "user": "ann", "account": "deep sea", "partition": "gpu", "cluster": "head", "state": "FAILED",
+        "job_id": "7", "user": "ann", "account": "deep sea", "partition": "gpu", "cluster": "head", "state": "FAILED",
         "exit_code": "3:0", "wait_seconds": 600.0, "gpu_hours": 20.0, "cpu_hours": 80.0, "cpu_efficiency": 0.25,
         "memory_efficiency": 0.25, "time_limit_seconds": 172_800.0, "node_list": "n1",
     });
@@ -68,7 +68,7 @@ fn an_array_counts_by_its_tasks_and_phases_add_nothing() {
     let parent = Run::new("9[]", MONDAY + HOUR, 4, 1).records("QSE");
     let licence = line(MONDAY, 'L', "license", "floating license hour:0 day:0");
     let mut workspace = load(&[text(tasks.chain(parent).chain([licence]).collect())]);
-    assert_eq!(column(&mut workspace, "job"), ["9_1", "9_2", "9_3"]);
+    assert_eq!(column(&mut workspace, "job_id"), ["9_1", "9_2", "9_3"]);
     let report = report(&mut workspace);
     assert_close(&report["jobs"]["gpu_hours"], 3.0 * 2.0);
     assert!(complaints(&report).is_empty() && noted(&report, "records_passed_over")["severity"] == "info");

@@ -24,10 +24,10 @@ fn a_wait_stands_for_the_start_and_lengths_have_units() {
     );
     let mut workspace = read(&table, "-,JobID,Submit,Wait:min,Elapsed:s,AllocGPUs,State");
     let expected = [
-        json!({ "job": "7", "start": MONDAY + 90, "end": MONDAY + 5490, "gpu_hours": 6.0, "state": "COMPLETED" }),
-        json!({ "job": "8.1", "start": MONDAY, "end": MONDAY + 1800, "gpu_hours": 1.0, "state": "CANCELLED" }),
+        json!({ "job_id": "7", "start": MONDAY + 90, "end": MONDAY + 5490, "gpu_hours": 6.0, "state": "COMPLETED" }),
+        json!({ "job_id": "8.1", "start": MONDAY, "end": MONDAY + 1800, "gpu_hours": 1.0, "state": "CANCELLED" }),
     ];
-    assert_eq!(jobs(&mut workspace, "job,start,end,gpu_hours,state"), expected);
+    assert_eq!(jobs(&mut workspace, "job_id,start,end,gpu_hours,state"), expected);
     let report = report(&mut workspace);
     assert!(complaints(&report).is_empty() && report["files"][0]["format"] == "job_table");
 }
@@ -151,9 +151,12 @@ fn the_form_shows_the_totals_before_the_table_counts() {
 }
 
 #[test]
-fn repeated_headers_totals_and_overlapping_tables_add_nothing() {
+fn titles_units_totals_and_overlapping_tables_add_nothing() {
     let columns = with_columns("JobID,User,Elapsed:min,AllocGPUs");
     let once = report(&mut load_with(&[MARCH], &columns));
-    let padded = format!("{MARCH}job_id,user,run_time,gpu_num\nTotal,,210,2.5\n");
+    let padded = format!(
+        "Our jobs,,,\n,,,\n{}job_id,user,run_time,gpu_num\nTotal,,210,2.5\n",
+        MARCH.replacen('\n', "\n,,minutes,cards\n", 1)
+    );
     assert_eq!(difference(&once, &report(&mut load_with(&[MARCH, &padded], &columns))), None);
 }

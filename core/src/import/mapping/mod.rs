@@ -9,7 +9,7 @@ mod values;
 
 pub use agreement::{Doubt, doubt, needs_units};
 pub use guess::complete;
-pub use names::amount_in;
+pub use names::{amount_in, meaning};
 pub use reader::TableReader;
 pub use spec::{Kind, Spec, Target, UNKNOWN_UNIT};
 pub use values::Mapping;
@@ -33,7 +33,8 @@ pub struct Trial {
 
 /// Whether an assignment says `name=Field`, and does not go by the order of the columns.
 pub fn is_by_name(entries: &[String]) -> bool {
-    entries.iter().any(|entry| entry.contains('='))
+    // The name of a series has `=` within its braces.
+    entries.iter().any(|entry| entry.split('{').next().is_some_and(|start| start.contains('=')))
 }
 
 /// An assignment by name in the order of a header's columns. The error says what the header lacks.
@@ -41,7 +42,7 @@ pub fn in_order(entries: &[String], header: &[String]) -> Result<Vec<String>, St
     let (mut left, mut specs): (Vec<String>, _) =
         (header.iter().map(|name| normalize(name)).collect(), vec![SKIP.to_owned(); header.len()]);
     for entry in entries {
-        let (name, spec) = entry.rsplit_once('=').ok_or_else(|| format!("{entry} does not say which column it is"))?;
+        let (name, spec) = entry.split_once('=').ok_or_else(|| format!("{entry} does not say which column it is"))?;
         let column = left.iter().position(|own| !own.is_empty() && *own == normalize(name));
         let column = column.ok_or_else(|| format!("the header has no column {name}"))?;
         (left[column], specs[column]) = (String::new(), spec.trim().to_owned());

@@ -49,6 +49,20 @@ impl<'a> TableReader<'a> {
     }
 }
 
+/// Whether a row holds the sums of a table, or words in place of all its numbers, as a row of units does.
+fn is_no_job(mapping: &Mapping, row: Row) -> bool {
+    use Target::*;
+    let cells =
+        |targets: &'static [Target]| targets.iter().filter(|&&own| mapping.has(own)).map(|&own| mapping.cell(row, own));
+    let is_total = |cell: &[u8]| [&b"total"[..], b"totals", b"sum"].iter().any(|word| cell.eq_ignore_ascii_case(word));
+    let is_void = |cell: &[u8]| cell.is_empty() || is_total(cell);
+    let has_total = row.cells().find(|cell| !cell.is_empty()).is_some_and(is_total);
+    let owners = cells(if has_total { &[Id, User, State] } else { &[Id, Name, User, State, Submit, Start, End] });
+    let amounts = cells(&[Submit, Start, End, Wait, Elapsed, Cpus, ReqCpus, Gpus, ReqGpus, Nodes]);
+    (has_total || owners.clone().next().is_some()) && owners.clone().all(is_void)
+        || !amounts.clone().flatten().any(u8::is_ascii_digit) && amounts.clone().any(|cell| !cell::is_blank(cell))
+}
+
 impl RowSink for TableReader<'_> {
     fn row(&mut self, row: Row, report: &mut FileReport) -> Result<(), Refusal> {
         let (mapping, header) = (self.mapping, &self.mapping.header);
@@ -61,11 +75,7 @@ impl RowSink for TableReader<'_> {
             report.skip_row("it is a step of a job, and columns with units are read a job to a row", row.line, id);
             return Ok(());
         }
-        // The sums under a table have no job, no owner and no time.
-        let telling = [Target::Id, Target::User, Target::State, Target::Submit, Target::Start, Target::End];
-        let is_total =
-            |cell: &[u8]| cell.is_empty() || [&b"total"[..], b"sum"].iter().any(|word| cell.eq_ignore_ascii_case(word));
-        if telling.iter().any(|&own| mapping.has(own)) && telling.iter().all(|&own| is_total(mapping.cell(row, own))) {
+        if is_no_job(mapping, row) {
             report.skip_row("it is not a job, perhaps a total or a note", row.line, row.text());
             return Ok(());
         }

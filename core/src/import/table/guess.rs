@@ -29,11 +29,25 @@ pub fn grid(head: &[u8], width: Option<usize>) -> Option<Grid<'_>> {
         let usual = widths.into_iter().max_by_key(|&(width, lines)| (lines, width))?.0;
         // `sacct -p` ends each line with a delimiter, and commas also stand inside TRES lists.
         let is_possible = |width: usize| usual == width || usual == width + 1 || (delimiter == b"," && usual > width);
-        let rows: Vec<_> = split.into_iter().filter(|(_, cells)| cells.len() == usual).collect();
+        let mut rows: Vec<_> = split.into_iter().filter(|(_, cells)| cells.len() == usual).collect();
         let is_table = width.map_or(usual > 1 && rows.len() * 2 > lines.len(), is_possible);
+        rows.drain(..titles(&rows));
         is_table.then(|| Grid { delimiter, first: rows[0].0, rows: rows.into_iter().map(|row| row.1).collect() })
     });
     grids.min_by_key(|grid| std::cmp::Reverse(grid.rows.len() * if grid.delimiter == b"," { 2 } else { 3 }))
+}
+
+/// How many rows stand above the header. A spreadsheet fills a title up to the width of the table.
+fn titles(rows: &[(Line, Vec<String>)]) -> usize {
+    const MOST_TITLES: usize = 10;
+    let filled = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count();
+    let known = |row: &[String]| {
+        row.iter().filter(|name| mapping::meaning(name).is_some() || telemetry::is_column(name)).count()
+    };
+    let leading =
+        rows.iter().map(|row| &row.1[..]).take(MOST_TITLES).take_while(|row| is_header(row) || filled(row) <= 1);
+    let headers = leading.enumerate().filter(|(_, row)| is_header(row));
+    headers.min_by_key(|(_, row)| std::cmp::Reverse((known(row), filled(row)))).map_or(0, |(above, _)| above)
 }
 
 /// Data rows have a number, a time or a state somewhere.

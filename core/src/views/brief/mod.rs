@@ -1,4 +1,4 @@
-//! Two pages for someone who has never used a cluster.
+//! Two pages for someone who has never heard of Slurm.
 
 mod change;
 pub mod steps;
@@ -94,7 +94,7 @@ pub fn part(page: &mut Builder) {
         Err(obstacle) => return page.answer(obstacle),
     };
     page.text(
-        "Two printed pages for someone who has never heard of Slurm. Open the file and print it, on A4 or Letter.",
+        "Two printed pages for someone who has never used a cluster. Open the file and print it, on A4 or Letter.",
     );
     page.input(ViewOption::BriefTitle, "Title", USUAL_TITLE, Input::Text(Vec::new()));
     page.choose(
