@@ -6,6 +6,7 @@ use std::sync::Mutex;
 use idletally::export::{self, bundle};
 use idletally::query::{self, By, Measure, Query};
 use idletally::report::{self, Block, Cell, Download, Handout, Page, View, timeline};
+use idletally::import::ReadOptions;
 use idletally::settings::Change;
 use idletally::{Filter, Scope, Workspace, chart};
 
@@ -30,6 +31,13 @@ pub fn site() -> Workspace {
 /// Reads the input by itself.
 pub fn analyze(bytes: &[u8]) {
     analyze_beside(Workspace::default(), bytes);
+}
+
+/// The same, with answers to what the input cannot say.
+pub fn analyze_with(bytes: &[u8], options: &ReadOptions) {
+    let mut workspace = Workspace::default();
+    workspace.load_with("input", bytes, options);
+    exercise(&mut workspace);
 }
 
 /// The first byte picks a header, which spares the fuzzer from finding one.

@@ -10,6 +10,7 @@ mod job_table;
 mod maybe;
 mod names;
 mod packed;
+mod scheduler;
 mod series;
 mod state;
 mod step;
@@ -21,6 +22,7 @@ pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS, PageSteps, apart, in_s
 pub use maybe::{Maybe, Sentinel};
 pub use names::{Name, Names, NewNames};
 pub use packed::Packed;
+pub use scheduler::Scheduler;
 pub use series::{Clock, DeviceLabels, Metric, Owner, Series, Times};
 pub use state::State;
 pub use step::{Step, StepMarks, Steps};

@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 #[path = "../common/exporters.rs"]
 mod exporters;
 mod inventories;
+mod job_sources;
 mod keys;
 mod loaded;
 mod marked;
@@ -28,6 +29,7 @@ type Files = Vec<(String, String)>;
 
 fn load(files: &Files) -> Workspace {
     let mut workspace = Workspace::default();
+    workspace.change(Change::new("mappings.marked", job_sources::MAPPING)).unwrap();
     files.iter().for_each(|(name, text)| workspace.load(name, text.as_bytes()));
     assert!(workspace.sources().iter().all(|source| source.report.refusal.is_none()));
     workspace

@@ -13,11 +13,11 @@ pub const MARKER: &str = "zqx";
 /// 2026-03-02T00:00:00Z.
 pub const START: i64 = 1_772_409_600;
 
-fn file(name: &str, text: String) -> (String, String) {
+pub fn file(name: &str, text: String) -> (String, String) {
     (format!("zqxfolder/zqx{name}"), text)
 }
 
-fn each_of_two(row: impl Fn(i64) -> String) -> String {
+pub fn each_of_two(row: impl Fn(i64) -> String) -> String {
     row(0) + &row(1)
 }
 
@@ -209,5 +209,6 @@ pub fn every_format() -> Vec<(Files, Vec<(&'static str, f64)>)> {
     all.extend(logs().map(|files| (files, vec![("/telemetry/gpu_hours/idle", 2.0)])));
     let waste = |form: Form| if matches!(form, Form::Dcgm | Form::FineJobstats) { 16.0 } else { 12.0 };
     all.extend(FORMS.map(|form| (exported(form), vec![("/waste/gpu_hours", waste(form))])));
+    all.extend(super::job_sources::marked());
     all
 }

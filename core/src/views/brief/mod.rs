@@ -77,8 +77,8 @@ impl Choices {
             {
                 true => "A brief is about GPU time, and none was allocated in this period and under this filter.",
                 false => {
-                    "A brief is about GPU time, and the data shows none that was allocated. It needs sacct's \
-                          AllocTRES, or the pods' requests."
+                    "A brief is about GPU time, and the data shows none that was allocated. It needs the jobs' \
+                          GPUs, or the pods' requests."
                 }
             },
         )
@@ -94,7 +94,7 @@ pub fn part(page: &mut Builder) {
         Err(obstacle) => return page.answer(obstacle),
     };
     page.text(
-        "Two printed pages for someone who has never heard of Slurm. Open the file and print it, on A4 or Letter.",
+        "Two printed pages for someone who has never used a cluster. Open the file and print it, on A4 or Letter.",
     );
     page.input(ViewOption::BriefTitle, "Title", USUAL_TITLE, Input::Text(Vec::new()));
     page.choose(
