@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import path from "node:path";
 import { expect } from "@playwright/test";
 import { ROOT } from "../support/paths";
@@ -31,6 +31,11 @@ const FILES = {
   queue: ["sacct.txt", "sinfo.txt", "qos.txt"],
   backlog: ["sacct.txt", "sinfo.txt", "qos.txt"],
   telemetry: ["utilization.csv", "allocation.csv"],
+  pods: ["utilization.csv", "allocation.csv"],
+  // These are all the files of their folder.
+  pieces: null,
+  replies: null,
+  "pod-replies": null,
 };
 
 /** Generates an input, unless it is there already. */
@@ -40,9 +45,10 @@ export function input(kind: keyof typeof FILES, seed: number, ...sizes: number[]
   if (!existsSync(truth)) {
     execFileSync(path.join(BINARIES, "examples/bench-input"), [folder, seed, kind, ...sizes].map(String));
   }
-  const files = FILES[kind].map((name) => path.join(folder, name));
+  const names = FILES[kind] ?? readdirSync(folder).filter((name) => name !== "truth.json");
+  const files = names.map((name) => path.join(folder, name));
   return {
-    section: kind === "telemetry" ? kind : "jobs",
+    section: /telemetry|pod|replies/.test(kind) ? "telemetry" : "jobs",
     files,
     bytes: files.reduce((sum, file) => sum + statSync(file).size, 0),
     truth: JSON.parse(readFileSync(truth, "utf8")) as Totals,

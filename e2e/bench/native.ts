@@ -6,17 +6,25 @@ import { DuckDBInstance } from "@duckdb/node-api";
 import { BINARIES, checkTotals, type Input, type Totals } from "./inputs";
 import { queries } from "./sql";
 
-/** Seconds for the whole process. The text report has three views, and the JSON every table of every view. */
-export function command(input: Input, format: "text" | "json"): number {
+const ARGUMENTS = {
+  text: ["analyze", "--format", "text"],
+  json: ["analyze", "--format", "json"],
+  query: ["query", "--by", "user", "--measure", "jobs,cpu_hours,recorded_gpu_hours,cpu_efficiency", "--format", "json"],
+};
+
+/** Seconds for the whole process. The text report has three views, the JSON every table, and the query what DuckDB sums. */
+export function command(input: Input, format: keyof typeof ARGUMENTS): number {
   const start = performance.now();
-  const output = execFileSync(path.join(BINARIES, "idletally"), ["analyze", ...input.files, "--format", format], {
+  const output = execFileSync(path.join(BINARIES, "idletally"), [...ARGUMENTS[format], ...input.files], {
     encoding: "utf8",
     maxBuffer: 2 ** 28,
     stdio: "pipe",
   });
   const seconds = (performance.now() - start) / 1000;
   const headline = () => ({ gpu_hours: Number(/of ([\d,]+) allocated GPU-hours/.exec(output)?.[1].replaceAll(",", "")) });
-  const totals = format === "text" ? headline() : (JSON.parse(output) as Record<string, Totals>)[input.section];
+  const part = (name: string) => (JSON.parse(output) as Record<string, Totals>)[name];
+  const summed = () => ({ ...part("total"), gpu_hours: part("total").recorded_gpu_hours, records: part("total").jobs });
+  const totals = { text: headline, json: () => part(input.section), query: summed }[format]();
   // The headline is in whole hours, which a small input would show.
   const truth = format === "text" ? { gpu_hours: Math.round(input.truth.gpu_hours) } : input.truth;
   checkTotals("idletally analyze", totals, { ...input, truth });

@@ -44,9 +44,44 @@ async function repeat<T>(measure: () => T | Promise<T>): Promise<T[]> {
   return results;
 }
 
+/** Each measure once in every round, so that a slow minute of the machine falls on all of them. */
+async function inTurns<T>(...measures: (() => T | Promise<T>)[]): Promise<T[][]> {
+  const results: T[][] = measures.map(() => []);
+  for (let run = 0; run < RUNS; run++) {
+    for (const [index, measure] of measures.entries()) results[index].push(await measure());
+  }
+  return results;
+}
+
+/** The openings of one input. */
+class Openings {
+  private readonly runs: app.Opening[] = [];
+
+  constructor(
+    private readonly bench: Bench,
+    private readonly input: Input,
+  ) {}
+
+  /** Gives the seconds. */
+  readonly open = async (): Promise<number> => {
+    const run = await this.bench.inNewPage((page) => app.open(page, this.input));
+    this.runs.push(run);
+    return run.seconds;
+  };
+
+  get wasmBytes(): number {
+    return Math.max(...this.runs.map((run) => run.wasmBytes));
+  }
+
+  get notes(): string {
+    const longest = (times: number[]) => (Math.max(...times) > 0 ? `${count(Math.max(...times))} ms` : "under 50 ms");
+    const [reading, drawing] = [this.runs.map((run) => run.readingTaskMs), this.runs.map((run) => run.drawingTaskMs)].map(longest);
+    return `${megabytes(this.wasmBytes)} of wasm memory; longest task ${reading} reading, ${drawing} drawing`;
+  }
+}
+
 class Bench {
   readonly lines = ["| Work | idletally | DuckDB | Floor | Notes |", "|---|---|---|---|---|"];
-  private readonly openings = new Map<string, app.Opening[]>();
 
   constructor(
     private readonly browser: Browser,
@@ -64,36 +99,41 @@ class Bench {
     return measure(page).finally(() => page.close());
   }
 
-  /** Seconds to open an input, measured once for all the cases that compare with it. */
-  async open(input: Input): Promise<{ seconds: number[]; notes: string }> {
-    const runs = this.openings.get(input.files[0]) ?? (await repeat(() => this.inNewPage((page) => app.open(page, input))));
-    this.openings.set(input.files[0], runs);
-    const memory = megabytes(Math.max(...runs.map((run) => run.wasmBytes)));
-    const longest = (times: number[]) => (Math.max(...times) > 0 ? `${count(Math.max(...times))} ms` : "under 50 ms");
-    const [reading, drawing] = [runs.map((run) => run.readingTaskMs), runs.map((run) => run.drawingTaskMs)].map(longest);
-    const tasks = `longest task ${reading} reading, ${drawing} drawing`;
-    return { seconds: runs.map((run) => run.seconds), notes: `${memory} of wasm memory; ${tasks}` };
-  }
-
-  peer(measure: typeof peers.floor, input: Input): Promise<number[]> {
-    return repeat(() => this.inNewPage((page) => measure(page, this.host, input)));
+  peer(measure: typeof peers.floor, input: Input): () => Promise<number> {
+    return () => this.inNewPage((page) => measure(page, this.host, input));
   }
 
   async againstDuckDb(work: string, input: Input): Promise<void> {
+    const openings = new Openings(this, input);
     // The floor goes first, which also brings the files into the system's cache.
-    const floor = await this.peer(peers.floor, input);
-    const own = await this.open(input);
-    const duckDb = await this.peer(peers.duckDbWasm, input);
-    const notes = `${ratio(duckDb, own.seconds)} DuckDB-Wasm's speed; ${own.notes}`;
-    this.row(`${work}, ${megabytes(input.bytes)}`, { own: time(own.seconds), duckDb: time(duckDb), floor: time(floor), notes });
+    const [floor, own, duckDb] = await inTurns(this.peer(peers.floor, input), openings.open, this.peer(peers.duckDbWasm, input));
+    const worst = Math.min(...own.map((seconds, run) => duckDb[run] / seconds)).toFixed(1);
+    const notes = `${ratio(duckDb, own)} DuckDB-Wasm's speed, at worst ${worst}×; ${openings.notes}`;
+    this.row(`${work}, ${megabytes(input.bytes)}`, { own: time(own), duckDb: time(duckDb), floor: time(floor), notes });
   }
 
-  async againstPlainJobs(work: string, other: Input): Promise<void> {
-    const plain = await this.open(input("jobs", SEED, JOBS));
-    const floor = await this.peer(peers.floor, other);
-    const own = await this.open(other);
-    const notes = `${ratio(own.seconds, plain.seconds)} the time of ${count(JOBS)} plain jobs; ${own.notes}`;
-    this.row(`${work}, ${megabytes(other.bytes)}`, { own: time(own.seconds), floor: time(floor), notes });
+  /** `compare` words the result, from the seconds and the openings of the other input and then of the plain one. */
+  async against(
+    work: string,
+    [other, plain]: Input[],
+    compare: (seconds: number[][], openings: Openings[]) => string,
+  ): Promise<void> {
+    const openings = [other, plain].map((own) => new Openings(this, own));
+    const [floor, ...seconds] = await inTurns(this.peer(peers.floor, other), ...openings.map(({ open }) => open));
+    const notes = `${compare(seconds, openings)}; ${openings[0].notes}`;
+    this.row(`${work}, ${megabytes(other.bytes)}`, { own: time(seconds[0]), floor: time(floor), notes });
+  }
+
+  againstPlainJobs(work: string, other: Input): Promise<void> {
+    const compare = ([own, plain]: number[][]) => `${ratio(own, plain)} the time of ${count(JOBS)} plain jobs`;
+    return this.against(work, [other, input("jobs", SEED, JOBS)], compare);
+  }
+
+  /** The same data, cut otherwise and in plain tables. */
+  againstPlainShape(work: string, inputs: Input[]): Promise<void> {
+    return this.against(work, inputs, ([own, plain], [cut, whole]) => {
+      return `${ratio([cut.wasmBytes], [whole.wasmBytes])} the memory and ${ratio(own, plain)} the time of plain files`;
+    });
   }
 }
 
@@ -117,23 +157,35 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
 
   jobstats: (bench) => bench.againstPlainJobs(`${count(JOBS)} jobs with Jobstats`, input("jobstats", SEED, JOBS)),
 
-  async pbs(bench) {
-    const [jobs, log] = [input("jobs", SEED, JOBS), input("pbs", SEED, JOBS)];
-    const floor = await bench.peer(peers.floor, log);
-    const [plain, own] = [await bench.open(jobs), await bench.open(log)];
-    const perByte = (seconds: number[], { bytes }: Input) => seconds.map((each) => each / bytes);
-    const notes = `${ratio(perByte(own.seconds, log), perByte(plain.seconds, jobs))} the time of sacct for each byte; ${own.notes}`;
-    bench.row(`${count(JOBS)} PBS jobs, ${megabytes(log.bytes)}`, { own: time(own.seconds), floor: time(floor), notes });
+  replies: (bench) =>
+    bench.againstPlainShape(`${count(GPUS)} GPUs × ${DAYS} days as Prometheus replies`, [
+      input("replies", SEED, GPUS, DAYS),
+      input("telemetry", SEED, GPUS, DAYS),
+    ]),
+
+  async shapes(bench) {
+    const [each, days] = [250, Math.ceil(DAYS / 10)];
+    const pieces = [input("pieces", SEED, JOBS, each), input("jobs", SEED, JOBS)];
+    await bench.againstPlainShape(`${count(JOBS)} jobs in ${count(JOBS / each)} files`, pieces);
+    const pods = [input("pod-replies", SEED, GPUS, days), input("pods", SEED, GPUS, days)];
+    await bench.againstPlainShape(`${count(GPUS)} GPUs × ${days} days of half-hour pods, as replies`, pods);
+  },
+
+  pbs(bench) {
+    const inputs = [input("pbs", SEED, JOBS), input("jobs", SEED, JOBS)];
+    return bench.against(`${count(JOBS)} PBS jobs`, inputs, (seconds) => {
+      const [own, plain] = seconds.map((runs, index) => runs.map((each) => each / inputs[index].bytes));
+      return `${ratio(own, plain)} the time of sacct for each byte`;
+    });
   },
 
   async workspace(bench) {
     const jobs = input("jobs", SEED, JOBS);
     const saved = native.save(jobs);
     const size = `${((100 * saved.bytes) / jobs.bytes).toFixed(1)}% of its size`;
-    const [plain, own] = [await bench.open(jobs), await bench.open(saved)];
-    const notes = `${ratio(plain.seconds, own.seconds)} the export's speed, and ${size}; ${own.notes}`;
-    bench.row(`A workspace of ${count(JOBS)} jobs, ${megabytes(saved.bytes)}`, { own: time(own.seconds), notes });
-    const [slow, fast] = [await repeat(() => native.command(jobs, "text")), await repeat(() => native.command(saved, "text"))];
+    const compare = ([own, plain]: number[][]) => `${ratio(plain, own)} the export's speed, and ${size}`;
+    await bench.against(`A workspace of ${count(JOBS)} jobs`, [saved, jobs], compare);
+    const [slow, fast] = await inTurns(...[jobs, saved].map((own) => () => native.command(own, "text")));
     bench.row("`idletally analyze` of that workspace", { own: time(fast), notes: `${ratio(slow, fast)} the export's speed` });
   },
 
@@ -185,12 +237,12 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
 
   async native(bench) {
     const jobs = input("jobs", SEED, JOBS);
-    const duckDb = await repeat(() => native.duckDb(jobs));
-    for (const format of ["text", "json"] as const) {
-      const own = await repeat(() => native.command(jobs, format));
-      const notes = `${ratio(duckDb, own)} native DuckDB's speed`;
-      const command = `\`idletally analyze${format === "json" ? " --format json" : ""}\``;
-      bench.row(`${command}, ${count(JOBS)} jobs`, { own: time(own), duckDb: time(duckDb), notes });
+    const commands = { "analyze": "text", "analyze --format json": "json", "query --by user": "query" } as const;
+    const measures = Object.values(commands).map((kind) => () => native.command(jobs, kind));
+    const [duckDb, ...all] = await inTurns(() => native.duckDb(jobs), ...measures);
+    for (const [index, command] of Object.keys(commands).entries()) {
+      const notes = `${ratio(duckDb, all[index])} native DuckDB's speed`;
+      bench.row(`\`idletally ${command}\`, ${count(JOBS)} jobs`, { own: time(all[index]), duckDb: time(duckDb), notes });
     }
   },
 

@@ -4,6 +4,7 @@ mod cluster;
 mod jobs;
 mod pbs;
 mod queue;
+mod reshape;
 mod telemetry;
 
 use std::error::Error;
@@ -11,7 +12,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-const USAGE: &str = "usage: bench-input FOLDER SEED ((jobs | jobstats | pbs | queue | backlog) COUNT | cluster COUNT GPUS | telemetry GPUS DAYS)";
+const USAGE: &str = "usage: bench-input FOLDER SEED ((jobs | jobstats | pbs | queue | backlog) COUNT | cluster COUNT GPUS \
+    | pieces COUNT JOBS_EACH | (telemetry | replies | pods | pod-replies) GPUS DAYS)";
 /// 2025-01-01.
 const FIRST_INSTANT: i64 = 1_735_689_600;
 
@@ -26,8 +28,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         ("jobs" | "jobstats", &[count]) => jobs::write(&mut create("sacct.txt")?, count, kind == "jobstats", &mut rng)?,
         ("pbs", &[count]) => pbs::write(&mut create("accounting.log")?, count, &mut rng)?,
         ("cluster", &[count, gpus]) => cluster::write(&mut create("sacct.txt")?, count, gpus, &mut rng)?,
-        ("telemetry", &[gpus, days]) => {
-            telemetry::write(&mut create("utilization.csv")?, &mut create("allocation.csv")?, gpus, days, &mut rng)?
+        ("pieces", &[count, each]) => {
+            let truth = jobs::write(&mut create("sacct.txt")?, count, false, &mut rng)?;
+            reshape::into_pieces(folder, each as usize).map(|()| truth)?
+        }
+        ("telemetry" | "replies" | "pods" | "pod-replies", &[gpus, days]) => {
+            let (samples, requests) = (&mut create("utilization.csv")?, &mut create("allocation.csv")?);
+            let truth = telemetry::write(samples, requests, [gpus, days], kind.starts_with("pod"), &mut rng)?;
+            kind.ends_with("replies").then(|| reshape::into_replies(folder)).transpose().map(|_| truth)?
         }
         ("queue" | "backlog", &[count]) => {
             queue::inventories().into_iter().try_for_each(|(name, text)| fs::write(folder.join(name), text))?;

@@ -4,7 +4,7 @@ use super::{Source, source_mut};
 use crate::diagnostic::Code;
 use crate::import::sacct::Field;
 use crate::model::inventory::Limited;
-use crate::model::{Flags, IdKind, Job, JobRef, JobTable, Map, Name, Names, PAGE_ROWS, SourceId, State};
+use crate::model::{Flags, IdKind, Job, JobRef, JobTable, Map, Name, Names, SourceId, State};
 use crate::time::{HOUR, Period};
 
 /// How far back a record looks for its twin among those with its ID. Keeps a table with one ID throughout linear.
@@ -45,7 +45,8 @@ pub struct Found {
 pub fn mark(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) -> Found {
     for page in &mut jobs.pages {
         let is_copy = source_mut(sources, page.source).is_some_and(|source| source.is_copy);
-        for flags in &mut page.columns.flags[..page.rows] {
+        for row in 0..page.rows {
+            let flags = page.columns.flags_mut(row);
             [Flags::CONTINUED, Flags::RERUN, Flags::RUN_AGAIN].into_iter().for_each(|flag| flags.set(flag, false));
             flags.set(Flags::DUPLICATE, is_copy);
         }
@@ -99,7 +100,7 @@ impl Marker<'_> {
         if is_ascending {
             return;
         }
-        let mut keys = Vec::with_capacity(self.jobs.pages.len() * PAGE_ROWS);
+        let mut keys = Vec::with_capacity(self.jobs.pages.iter().map(|page| page.rows).sum());
         self.jobs.each(|place, job| keys.extend(id(job).map(|(number, part)| [number, part, place])));
         keys.sort_unstable_by_key(|key| u64::from(key[0]) << 32 | u64::from(key[1]));
         for group in keys.chunk_by(|a, b| a[..2] == b[..2]).filter(|group| group.len() > 1) {

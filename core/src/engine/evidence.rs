@@ -26,16 +26,12 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &Names, not
     for page in jobs.pages.iter_mut().filter(|page| may_have_evidence(page)) {
         apart(|| {
             for row in 0..page.rows {
-                let columns = &page.columns;
-                let has_nothing = page.readings.is_empty()
-                    && !columns.gpu_peak[row].is_known()
-                    && columns.evidence[row] == Evidence::Unmeasured;
-                if (has_nothing && !columns.flags[row].has(Flags::MODEL_FROM_TELEMETRY))
-                    || (columns.gpus[row].get() == Some(0) && columns.shards[row] == 0)
-                {
+                let Job { gpu_peak, evidence, flags, gpus, shards, .. } = page.columns.get(row);
+                let has_nothing = page.readings.is_empty() && !gpu_peak.is_known() && evidence == Evidence::Unmeasured;
+                if (has_nothing && !flags.has(Flags::MODEL_FROM_TELEMETRY)) || (gpus.get() == Some(0) && shards == 0) {
                     continue;
                 }
-                let mut job = columns.get(row);
+                let mut job = page.columns.get(row);
                 if job.flags.has(Flags::MODEL_FROM_TELEMETRY) {
                     job.flags.set(Flags::MODEL_FROM_TELEMETRY, false);
                     job.gpu_model = Name::NONE;
@@ -60,11 +56,10 @@ pub fn from_records(jobs: &mut JobTable, settings: &Settings, names: &Names, not
 /// Or may have had some, which is to be cleared.
 #[inline(never)]
 fn may_have_evidence(page: &JobPage) -> bool {
-    let (columns, rows) = (&page.columns, ..page.rows);
-    !page.readings.is_empty()
-        || columns.gpu_peak[rows].iter().any(|peak| peak.is_known())
-        || columns.evidence[rows].iter().any(|&evidence| evidence != Evidence::Unmeasured)
-        || columns.flags[rows].iter().any(|flags| flags.has(Flags::MODEL_FROM_TELEMETRY))
+    let may_have = |job: Job| {
+        job.gpu_peak.is_known() | (job.evidence != Evidence::Unmeasured) | job.flags.has(Flags::MODEL_FROM_TELEMETRY)
+    };
+    !page.readings.is_empty() || page.jobs().any(may_have)
 }
 
 fn from_peak<'a>(job: &mut Job, steps: impl Fn() -> Steps<'a>, witnesses: &Witnesses, notes: &mut Diagnostics) {

@@ -105,7 +105,7 @@ fn has_other_aliases(workspace: &Workspace, bundle: &Bundle, key: &KeyFile) -> b
     let ids: Set<_> = members().map(|source| source.id).collect();
     let mut names = Set::<Name>::default();
     for page in workspace.jobs.pages.iter().filter(|page| ids.contains(&page.source)) {
-        for job in (0..page.rows).map(|row| page.columns.get(row)) {
+        for job in page.jobs() {
             names.extend([job.user, job.account, job.partition, job.qos, job.cluster, job.node_list, job.name]);
         }
     }

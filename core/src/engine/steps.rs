@@ -4,7 +4,7 @@
 use super::duplicates::Repeat;
 use super::{Source, source_mut};
 use crate::diagnostic::Code;
-use crate::model::{Flags, JobPage, JobRef, JobTable, Maybe, Names, PAGE_ROWS, Set, Step, apart};
+use crate::model::{Flags, Job, JobPage, JobRef, JobTable, Maybe, Names, PAGE_ROWS, Set, Step, apart};
 use crate::time::{Grain, Period, Zone};
 
 /// With fewer ended jobs, only the start of a month is taken for an end of the export.
@@ -24,11 +24,10 @@ fn reach(pages: &[JobPage], zone: &Zone) -> Reach {
     let (mut first_end, mut last_start, mut ended) = (u32::MAX, 0, 0);
     for page in pages {
         apart(|| {
-            for end in page.columns.end[..page.rows].iter().filter_map(|end| end.get()) {
-                (first_end, ended) = (first_end.min(end), ended + 1);
+            for job in page.jobs() {
+                job.end.get().into_iter().for_each(|end| (first_end, ended) = (first_end.min(end), ended + 1));
+                last_start = last_start.max(job.start.get().unwrap_or(0));
             }
-            last_start =
-                page.columns.start[..page.rows].iter().filter_map(|start| start.get()).fold(last_start, u32::max);
         });
     }
     let (from, to) = (i64::from(first_end), i64::from(last_start));
@@ -51,20 +50,20 @@ pub fn mark_edges(jobs: &mut JobTable, zone: &Zone) -> Vec<Period> {
         for page in file.iter_mut().filter(|page| !page.steps.is_empty()) {
             apart(|| {
                 for row in 0..page.rows {
-                    let (columns, mut flags) = (&page.columns, page.columns.flags[row]);
+                    let Job { start, end, step_count, mut flags, .. } = page.columns.get(row);
                     let edges = |reach: Period| {
-                        let is_early = columns.start[row].instant().is_some_and(|start| start < reach.from);
-                        [is_early, columns.end[row].instant() > Some(reach.to)]
+                        let is_early = start.instant().is_some_and(|start| start < reach.from);
+                        [is_early, end.instant() > Some(reach.to)]
                     };
                     // A job that is seen to launch steps gets no benefit of the doubt.
                     let [is_early, is_late] = match edges(reach.certain) {
-                        _ if columns.step_count[row] == 0 || flags.has(Flags::VOUCHED) => [false; 2],
+                        _ if step_count == 0 || flags.has(Flags::VOUCHED) => [false; 2],
                         own if own == [false; 2] || page.steps_of(row).iter().any(|step| step.delay.is_known()) => own,
                         _ => edges(reach.likely),
                     };
                     flags.set(Flags::BEGAN_BEFORE_EXPORT, is_early);
                     flags.set(Flags::ENDED_AFTER_EXPORT, is_late);
-                    page.columns.flags[row] = flags;
+                    *page.columns.flags_mut(row) = flags;
                 }
             });
         }
@@ -103,7 +102,7 @@ pub fn withhold_cut_usage(jobs: &mut JobTable, names: &Names, sources: &mut [Sou
     let mut cut: Vec<JobRef> = Vec::new();
     for (number, page) in jobs.pages.iter().enumerate().filter(|(_, page)| !page.steps.is_empty()) {
         let is_early = |flags: Flags| flags.has(Flags::BEGAN_BEFORE_EXPORT) && !flags.has(Flags::DUPLICATE);
-        let early = (0..page.rows).filter(|&row| is_early(page.columns.flags[row]));
+        let early = (0..page.rows).filter(|&row| is_early(page.columns.get(row).flags));
         let places = early.map(|row| (number * PAGE_ROWS + row) as JobRef);
         apart(|| cut.extend(places.filter(|&place| jobs.step_list(place, names).skip_a_number())));
     }

@@ -100,7 +100,7 @@ impl Calendar {
     fn spans(&mut self, pages: &[&JobPage], zone: &Zone) -> Vec<Period> {
         for page in pages {
             apart(|| {
-                for job in (0..page.rows).map(|row| page.columns.get(row)) {
+                for job in page.jobs() {
                     if let Some(end) = end_of(&job) {
                         let day = self.day(end);
                         day.ends.add(end);

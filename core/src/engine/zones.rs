@@ -18,7 +18,7 @@ pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
                 move_page(page, zone);
             }
             apart(|| {
-                for job in (0..page.rows).map(|row| page.columns.get(row)) {
+                for job in page.jobs() {
                     has_wall_clock |= job.flags.has(Flags::WALL_CLOCK);
                     if unexplained_seconds(&job).is_some_and(|seconds| seconds.abs() == HOUR)
                         && job.flags.has(Flags::WALL_CLOCK)
@@ -84,7 +84,7 @@ fn unexplained_seconds(job: &Job) -> Option<i64> {
 #[inline(never)]
 fn move_page(page: &mut JobPage, zone: &Zone) {
     if page.written_times.is_empty() {
-        let jobs = (0..page.rows).map(|row| page.columns.get(row));
+        let jobs = page.jobs();
         page.written_times = jobs.map(|job| [job.submit, job.eligible, job.start, job.end]).collect();
     }
     for (row, written) in page.written_times.iter().enumerate() {
@@ -107,11 +107,8 @@ fn move_page(page: &mut JobPage, zone: &Zone) {
         let (start, end) = choices.into_iter().min_by_key(misfit).unwrap_or_default();
         let before_start = |time: [i64; 2]| if start.is_some_and(|start| time[1] <= start) { time[1] } else { time[0] };
         let store = |time: Option<i64>| Maybe::from(time.and_then(|time| u32::try_from(time).ok()));
-        let columns = &mut page.columns;
-        (columns.submit[row], columns.eligible[row]) =
-            (store(submit.map(before_start)), store(eligible.map(before_start)));
-        (columns.start[row], columns.end[row]) = (store(start), store(end));
-        let mut moved = columns.get(row);
+        let (submit, eligible) = (store(submit.map(before_start)), store(eligible.map(before_start)));
+        let mut moved = Job { submit, eligible, start: store(start), end: store(end), ..page.columns.get(row) };
         if let Some((start, end)) =
             start.zip(end).filter(|_| is_derived && job.has_started() && !job.flags.has(Flags::CAPPED))
         {
@@ -119,7 +116,7 @@ fn move_page(page: &mut JobPage, zone: &Zone) {
             let suspended = before.map_or(0, |((end, start), elapsed)| end - start - elapsed);
             moved.elapsed = store(Some(end - start - suspended));
             moved.judge_ratios();
-            columns.set(row, &moved);
         }
+        page.columns.set(row, &moved);
     }
 }

@@ -57,8 +57,7 @@ pub fn attach(devices: &mut [Device], all: &AllSeries, jobs: &JobTable, names: &
 }
 
 fn hosts_of(jobs: &JobTable, names: &Names) -> Set<String> {
-    let lists = jobs.pages.iter().flat_map(|page| &page.columns.node_list[..page.rows]);
-    let lists: Set<Name> = lists.copied().collect();
+    let lists: Set<Name> = jobs.pages.iter().flat_map(|page| page.jobs()).map(|job| job.node_list).collect();
     let hosts = lists.into_iter().flat_map(|list| hostlist::expand(names.text(list)).unwrap_or_default());
     hosts.map(|host| hostlist::short_name(&host)).collect()
 }

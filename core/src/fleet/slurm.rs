@@ -183,10 +183,7 @@ impl<'a> Join<'a> {
     }
 
     pub fn has_local_times(&self) -> bool {
-        self.jobs
-            .pages
-            .iter()
-            .any(|page| page.columns.flags[..page.rows].iter().any(|flags| flags.has(crate::model::Flags::WALL_CLOCK)))
+        self.jobs.pages.iter().any(|page| page.jobs().any(|job| job.flags.has(crate::model::Flags::WALL_CLOCK)))
     }
 
     pub fn attribute(&mut self, devices: &[&Device], tracks: &mut Vec<Vec<Point>>, parties: &mut Parties) {

@@ -17,7 +17,7 @@ macro_rules! record {
         pub struct Columns { $(pub $field: [$kind; COLUMN_LENGTH]),* }
 
         impl Columns {
-            pub(super) fn new() -> Box<Columns> {
+            pub(crate) fn new() -> Box<Columns> {
                 Box::new(Columns { $($field: [Default::default(); COLUMN_LENGTH]),* })
             }
 

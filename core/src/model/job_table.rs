@@ -5,6 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
 use super::job::Columns;
+use super::records::Records;
 use super::{Flags, GpuReading, Job, Maybe, Name, Names, SourceId, Step, Steps};
 
 pub const PAGE_ROWS: usize = 1024;
@@ -15,7 +16,7 @@ pub type JobRef = u32;
 pub struct JobPage {
     pub source: SourceId,
     pub rows: usize,
-    pub columns: Box<Columns>,
+    pub columns: Records,
     /// Ordered by row, like `readings`.
     pub steps: PageSteps,
     pub readings: Vec<GpuReading>,
@@ -81,18 +82,24 @@ struct Amendment {
 }
 
 impl JobPage {
-    pub(crate) fn new() -> JobPage {
+    pub(crate) fn new(columns: Box<Columns>, rows: usize) -> JobPage {
         let (steps, (readings, written_times, amended)) = (Vec::new().into(), Default::default());
         JobPage {
             source: 0,
-            rows: 0,
-            columns: Columns::new(),
+            rows,
+            columns: Records::of(columns, rows),
             steps,
             readings,
             lines_before: 0,
             written_times,
             amended,
         }
+    }
+
+    /// Duplicates too.
+    #[inline(always)]
+    pub fn jobs(&self) -> impl Iterator<Item = Job> + '_ {
+        (0..self.rows).map(|row| self.columns.get(row))
     }
 
     pub fn steps_of(&self, row: usize) -> &[Step] {
@@ -143,7 +150,7 @@ impl JobPage {
     }
 
     pub(crate) fn bytes(&self) -> usize {
-        size_of::<Columns>() + self.steps.len() * size_of::<Step>() + size_of_val(&self.readings[..])
+        self.columns.bytes() + self.steps.len() * size_of::<Step>() + size_of_val(&self.readings[..])
     }
 }
 
@@ -231,7 +238,7 @@ impl JobTable {
     }
 
     pub(crate) fn flag(&mut self, job: JobRef, flag: Flags) {
-        self.pages[job as usize / PAGE_ROWS].columns.flags[job as usize % PAGE_ROWS].set(flag, true);
+        self.pages[job as usize / PAGE_ROWS].columns.flags_mut(job as usize).set(flag, true);
     }
 }
 

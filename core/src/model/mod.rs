@@ -10,13 +10,14 @@ mod job_table;
 mod maybe;
 mod names;
 mod packed;
+mod records;
 mod scheduler;
 mod series;
 mod state;
 mod step;
 mod values;
 
-pub use job::{Evidence, Flags, GpuReading, Job};
+pub use job::{Columns, Evidence, Flags, GpuReading, Job};
 pub use job_id::{IdKind, JobId};
 pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS, PageSteps, apart, in_stretches};
 pub use maybe::{Maybe, Sentinel};

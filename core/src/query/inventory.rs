@@ -15,7 +15,7 @@ pub fn periods(scope: &Scope) -> Map<SourceId, Period> {
         _ = periods.entry(source).and_modify(|known| *known = known.union(period)).or_insert(period)
     };
     for page in &scope.jobs().pages {
-        let jobs = (0..page.rows).map(|row| page.columns.get(row));
+        let jobs = page.jobs();
         let times = jobs.flat_map(|job| [job.submit, job.start, job.end]).filter_map(|time| time.instant());
         times
             .map(|at| Period { from: at, to: at })
@@ -78,9 +78,7 @@ pub fn skipped_rows(scope: &Scope) -> u64 {
 
 /// Whether the export shows retries, as one made with `-D` does if there were any.
 pub fn has_retries(scope: &Scope) -> bool {
-    scope.jobs().pages.iter().any(|page| {
-        (0..page.rows).any(|row| page.columns.flags[row].has(Flags::RERUN) && page.columns.get(row).is_retry())
-    })
+    scope.jobs().pages.iter().any(|page| page.jobs().any(|job| job.flags.has(Flags::RERUN) && job.is_retry()))
 }
 
 /// Whether any samples are loaded.

@@ -3,7 +3,7 @@
 use bytemuck::{CheckedBitPattern, NoUninit};
 use serde::{Deserialize, Serialize};
 
-use crate::model::{GpuReading, Job, JobPage, Name, NewNames, PAGE_ROWS, Packed, Step};
+use crate::model::{Columns, GpuReading, Job, JobPage, Name, NewNames, PAGE_ROWS, Packed, Step};
 
 /// At most one page of records, with the names that earlier batches lacked. It can cross threads and workers.
 #[derive(Default, Serialize, Deserialize)]
@@ -39,9 +39,10 @@ impl JobBatch {
     /// Lays the records out in columns. `renamed` maps the reader's names to the model's.
     pub(crate) fn into_page(mut self, renamed: &[Name]) -> (JobPage, Vec<Orphan>) {
         let rename = |name: Name| renamed[name.index()];
-        let mut page = JobPage::new();
-        self.jobs.0.iter().enumerate().for_each(|(row, job)| page.columns.set(row, job));
-        page.columns.rename(self.jobs.0.len(), rename);
+        let mut columns = Columns::new();
+        self.jobs.0.iter().enumerate().for_each(|(row, job)| columns.set(row, job));
+        columns.rename(self.jobs.0.len(), rename);
+        let mut page = JobPage::new(columns, self.jobs.0.len());
         for Orphan { owner, .. } in &mut self.orphans.0 {
             owner.cluster = rename(owner.cluster);
             owner.set_id(owner.id().renamed(rename));
@@ -49,7 +50,7 @@ impl JobBatch {
         let steps = self.steps.0.iter_mut().chain(self.orphans.0.iter_mut().map(|orphan| &mut orphan.step));
         steps.for_each(|step| (step.id, step.name) = (rename(step.id), rename(step.name)));
         self.readings.0.iter_mut().for_each(|reading| reading.node = rename(reading.node));
-        (page.rows, page.steps, page.readings) = (self.jobs.0.len(), self.steps.0.into(), self.readings.0);
+        (page.steps, page.readings) = (self.steps.0.into(), self.readings.0);
         page.readings.shrink_to_fit();
         (page, self.orphans.0)
     }

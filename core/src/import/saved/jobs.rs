@@ -4,9 +4,9 @@ use std::sync::{Arc, OnceLock};
 
 use super::columns::{Table, TableWriter, Tables, out_of_range};
 use super::{Chunk, Fault, Numbering};
-use crate::model::{GpuReading, IdKind, Job, JobPage, Name, PAGE_ROWS, PageSteps, Step};
+use crate::model::{Columns, GpuReading, IdKind, Job, JobPage, Name, PAGE_ROWS, PageSteps, Step};
 
-/// The rows that a page counts for. It takes as much memory with one job as when it is full.
+/// The rows that a page counts for, however few of its jobs there are.
 const PAGE_WEIGHT: usize = 4096;
 
 /// Declares the columns of a table once, for writing and for reading. A field that is left out does not compile.
@@ -74,8 +74,8 @@ macro_rules! jobs {
 
         #[inline(never)]
         fn read_jobs(tables: &mut Tables) -> Result<JobPage, Fault> {
-            let (mut table, mut page) = (tables.take("jobs", 0)?, JobPage::new());
-            let (rows, columns) = (table.rows, &mut page.columns);
+            let (mut table, mut columns) = (tables.take("jobs", 0)?, Columns::new());
+            let rows = table.rows;
             if !(1..=PAGE_ROWS).contains(&rows) {
                 return Err(Fault::damaged("a part has no jobs, or too many"));
             }
@@ -86,8 +86,7 @@ macro_rules! jobs {
                     columns.id_part[row] = text.0;
                 }
             }
-            page.rows = rows;
-            table.finish().map(|()| page)
+            table.finish().map(|()| JobPage::new(columns, rows))
         }
     };
 }

@@ -1,0 +1,50 @@
+//! The records of one page. Columns have room for a full page, which thousands of small files would leave empty.
+
+use super::job::Columns;
+use super::{Flags, Job, PAGE_ROWS};
+
+/// Up to so many records are kept as they are.
+const FEW: usize = PAGE_ROWS * 5 / 8;
+
+pub enum Records {
+    Many(Box<Columns>),
+    Few(Box<[Job]>),
+}
+
+impl Records {
+    pub fn of(columns: Box<Columns>, rows: usize) -> Records {
+        if rows > FEW { Records::Many(columns) } else { Records::Few((0..rows).map(|row| columns.get(row)).collect()) }
+    }
+
+    /// Costs only the fields that the caller uses.
+    #[inline(always)]
+    pub fn get(&self, row: usize) -> Job {
+        match self {
+            Records::Many(columns) => columns.get(row),
+            Records::Few(jobs) => jobs[row % PAGE_ROWS],
+        }
+    }
+
+    #[inline]
+    pub fn set(&mut self, row: usize, job: &Job) {
+        match self {
+            Records::Many(columns) => columns.set(row, job),
+            Records::Few(jobs) => jobs[row % PAGE_ROWS] = *job,
+        }
+    }
+
+    #[inline(always)]
+    pub fn flags_mut(&mut self, row: usize) -> &mut Flags {
+        match self {
+            Records::Many(columns) => &mut columns.flags[row % PAGE_ROWS],
+            Records::Few(jobs) => &mut jobs[row % PAGE_ROWS].flags,
+        }
+    }
+
+    pub fn bytes(&self) -> usize {
+        match self {
+            Records::Many(_) => size_of::<Columns>(),
+            Records::Few(jobs) => size_of_val(&jobs[..]),
+        }
+    }
+}
