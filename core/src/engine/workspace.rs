@@ -13,7 +13,7 @@ use crate::fleet::{Fleet, Records};
 use crate::import::sacct::FieldSet;
 use crate::import::{self, Document, FileReport, NodeCapacity, ReadOptions};
 use crate::model::inventory::Inventory;
-use crate::model::{JobTable, Map, Names, Scheduler, Series, SourceId, hostlist};
+use crate::model::{JobTable, Map, Names, Scheduler, Series, Set, SourceId, hostlist};
 use crate::settings::{Change, Settings};
 use crate::time::{Grain, Period};
 
@@ -260,7 +260,10 @@ impl Workspace {
         let wording = self.settings.alerts.iter().flat_map(|rule| self.settings.warnings(rule));
         // The Overview shows the last warnings first.
         let mixture = crate::engine::bundles::mixture(self);
-        wording.chain(self.sources.iter().flat_map(Source::diagnostics)).chain(about_all).chain(mixture)
+        // Every day of a log would say the same.
+        let mut said = Set::default();
+        let is_new = move |own: &Diagnostic| own.code != Code::RecordsPassedOver || said.insert(own.message.clone());
+        wording.chain(self.sources.iter().flat_map(Source::diagnostics).filter(is_new)).chain(about_all).chain(mixture)
     }
 
     fn refresh(&mut self, cuts: Vec<i64>) {

@@ -77,7 +77,7 @@ fn what_a_later_version_adds_is_named() {
         (file(&three_jobs(&[column("cpus", 3, 0, &[], &[])])), "packing"),
         (with(1, (*b"JOBS", table("jobs", 1, &[constant("state", 200)]))), "state"),
         (with(1, (*b"JOBS", [table("jobs", 1, &[]), table("licenses", 1, &[])].concat())), "licenses"),
-        (with(0, start_of_file("a", "pbs", "")), "pbs"),
+        (with(0, start_of_file("a", "lsf", "")), "lsf"),
         (with(0, start_of_file("a", "sacct", r#", "weather": 1"#)), "weather"),
         (with(3, json(b"SETS", r#"{ "written_by": "", "changes": [[null, { "key": "tax", "value": "1" }]] }"#)), "tax"),
     ];

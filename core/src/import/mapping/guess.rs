@@ -12,6 +12,8 @@ use crate::import::table::{Cells, Row, Shape};
 /// The search for times that agree is cubic in the columns.
 const MOST_TIMES: usize = 8;
 const MOST_LENGTHS: usize = 40;
+/// No table of jobs is wider.
+pub const MOST_GUESSED: usize = 400;
 
 struct Guesser<'a> {
     guesses: Vec<String>,
@@ -27,6 +29,9 @@ pub fn complete(
     rows: &[Cells],
 ) -> (Vec<String>, Option<&'static str>) {
     let mut own = Guesser { guesses: vec![SKIP.to_owned(); by_shape.len()], rows, notation: lenient(rows) };
+    if by_shape.len() > MOST_GUESSED {
+        return (own.guesses, None);
+    }
     header.into_iter().for_each(|names| own.take_names(names));
     for (column, guess) in by_shape.into_iter().enumerate() {
         let is_taken = Spec::of(&guess).target().is_some_and(|(target, _)| own.position(target).is_some());

@@ -8,7 +8,7 @@ mod spec;
 mod values;
 
 pub use agreement::{Doubt, doubt, needs_units};
-pub use guess::complete;
+pub use guess::{MOST_GUESSED, complete};
 pub use names::{amount_in, meaning};
 pub use reader::TableReader;
 pub use spec::{Kind, Spec, Target, UNKNOWN_UNIT};

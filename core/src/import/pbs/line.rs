@@ -53,7 +53,13 @@ pub fn wall_time(stamp: &[u8]) -> Option<i64> {
 pub fn is_log(head: &str) -> bool {
     head.lines().filter(|line| !line.trim().is_empty()).take(MOST_PREAMBLE).any(|line| {
         let is_of_job = |own: Entry| Id::of(own.id).is_some() && own.attributes.contains(&b'=');
-        Entry::of(line.as_bytes()).is_some_and(|own| is_of_job(own) || own.id == b"license")
+        // A quiet day may have only licences, reservations or a bare requeue.
+        let is_record = |own: Entry| {
+            own.attributes.contains(&b'=')
+                || own.id.starts_with(b"license")
+                || own.kind == b'R' && own.attributes.is_empty()
+        };
+        Entry::of(line.as_bytes()).is_some_and(is_record)
             || Entry::resaved(line.as_bytes(), &mut Cells::default()).is_some_and(is_of_job)
     })
 }

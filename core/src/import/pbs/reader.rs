@@ -184,7 +184,7 @@ impl Reader<'_> {
         };
         let key = (id.number, id.part, crate::bytes::hash(id.server));
         match entry.kind {
-            b'Q' | b'S' => return self.put_aside(key, entry, line, report),
+            b'Q' | b'S' => self.put_aside(key, entry, line, report),
             b'E' | b'R' => {
                 let attributes = Attributes::of(entry.attributes);
                 if let Some(open) = self.open.remove(&key) {

@@ -75,16 +75,16 @@ impl Assignment {
         let any_cell = |target: Target, test: &dyn Fn(&[u8]) -> bool| {
             position(target).is_some_and(|column| rows.iter().any(|cells| test(cells.row(0).cell(column))))
         };
-        let any_list = |test: fn(&u8) -> bool| {
+        let has_numbered_lists = || {
             [Target::AllocTres, Target::ReqTres]
                 .into_iter()
-                .any(|own| any_cell(own, &|list| list.first().is_some_and(test)))
+                .any(|own| any_cell(own, &|list| list.first().is_some_and(u8::is_ascii_digit)))
         };
         let has_signs = self.only_of_sacct().is_some()
-            || any_list(u8::is_ascii_alphabetic)
+            || position(Target::AllocTres).or(position(Target::ReqTres)).is_some()
             || any_cell(Target::Id, &|id| id.ends_with(b".batch") || id.ends_with(b".extern"))
             || header.delimiter == b"|" && self.own_names.is_empty() && position(Target::Gpus).is_none();
-        has_signs && specs().all(Spec::is_plain) && !any_list(u8::is_ascii_digit)
+        has_signs && specs().all(Spec::is_plain) && !has_numbered_lists()
     }
 
     /// How to read it as a table of jobs, or `None` if it is sacct's. `rows` are its first.

@@ -42,7 +42,10 @@ fn titles(rows: &[(Line, Vec<String>)]) -> usize {
     const MOST_TITLES: usize = 10;
     let filled = |row: &[String]| row.iter().filter(|cell| !cell.is_empty()).count();
     let known = |row: &[String]| {
-        row.iter().filter(|name| mapping::meaning(name).is_some() || telemetry::is_column(name)).count()
+        row.iter()
+            .take(mapping::MOST_GUESSED)
+            .filter(|name| mapping::meaning(name).is_some() || telemetry::is_column(name))
+            .count()
     };
     let leading =
         rows.iter().map(|row| &row.1[..]).take(MOST_TITLES).take_while(|row| is_header(row) || filled(row) <= 1);
