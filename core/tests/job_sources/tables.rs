@@ -156,7 +156,7 @@ fn titles_units_totals_and_overlapping_tables_add_nothing() {
     let once = report(&mut load_with(&[MARCH], &columns));
     let padded = format!(
         "Our jobs,,,\n,,,\n{}job_id,user,run_time,gpu_num\nTotal,,210,2.5\n",
-        MARCH.replacen('\n', "\n,,minutes,cards\n", 1)
+        MARCH.replacen('\n', "\n,,minutes,cards\n-,-,-,-\n", 1)
     );
     assert_eq!(difference(&once, &report(&mut load_with(&[MARCH, &padded], &columns))), None);
 }

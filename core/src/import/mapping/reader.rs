@@ -55,11 +55,12 @@ fn is_no_job(mapping: &Mapping, row: Row) -> bool {
     let cells =
         |targets: &'static [Target]| targets.iter().filter(|&&own| mapping.has(own)).map(|&own| mapping.cell(row, own));
     let is_total = |cell: &[u8]| [&b"total"[..], b"totals", b"sum"].iter().any(|word| cell.eq_ignore_ascii_case(word));
-    let is_void = |cell: &[u8]| cell.is_empty() || is_total(cell);
+    let is_void = |cell: &[u8]| cell::is_blank(cell) || is_total(cell);
     let has_total = row.cells().find(|cell| !cell.is_empty()).is_some_and(is_total);
     let owners = cells(if has_total { &[Id, User, State] } else { &[Id, Name, User, State, Submit, Start, End] });
     let amounts = cells(&[Submit, Start, End, Wait, Elapsed, Cpus, ReqCpus, Gpus, ReqGpus, Nodes]);
-    (has_total || owners.clone().next().is_some()) && owners.clone().all(is_void)
+    // A job may have no name.
+    (has_total || owners.clone().count() > usize::from(mapping.has(Name))) && owners.clone().all(is_void)
         || !amounts.clone().flatten().any(u8::is_ascii_digit) && amounts.clone().any(|cell| !cell::is_blank(cell))
 }
 
