@@ -27,7 +27,7 @@ pub fn assemble(parts: &Parts) -> Result<String, Box<dyn Error>> {
     let slots = [
         ("{{policy}}", &policy(parts)),
         ("{{style}}", &parts.style),
-        ("{{wasm}}", &STANDARD.encode(packed)),
+        ("{{wasm}}", &base85(&packed)),
         ("{{script}}", &parts.script),
     ];
     let template = as_serialized(&parts.template);
@@ -39,6 +39,17 @@ pub fn assemble(parts: &Parts) -> Result<String, Box<dyn Error>> {
         rest = after;
     }
     Ok(html + rest)
+}
+
+/// A sixteenth shorter than base64. Its digits, which `boot.js` repeats, lack all that could make markup or an address.
+fn base85(bytes: &[u8]) -> String {
+    let digits: Vec<char> = ('!'..='~').filter(|digit| !"\"&'(:<=>@".contains(*digit)).collect();
+    let group = |bytes: &[u8]| {
+        let word = u32::from_be_bytes(std::array::from_fn(|place| bytes.get(place).copied().unwrap_or(0)));
+        let all = [4, 3, 2, 1, 0].map(|power| digits[(word / 85_u32.pow(power) % 85) as usize]);
+        all.into_iter().take(bytes.len() + 1)
+    };
+    bytes.chunks(4).flat_map(group).collect()
 }
 
 /// Without white space between tags the file equals the DOM's serialization, so a copy that the page saves of
@@ -71,6 +82,12 @@ mod tests {
         assert!(html.contains("script-src 'sha256-ungWv48Bz+pBQUDeXa4iI7ADYaOWF3qctBD/YfIAFa0='"));
         assert!(html.starts_with("<!DOCTYPE html><html ") && html.ends_with("<script>abc</script></body></html>"));
         assert!(html.contains("<style>/* {{script}} */</style>") && !html.contains("data-trunk"));
+    }
+
+    #[test]
+    fn four_bytes_become_five_digits() {
+        // 0x00000055 is 85, and one byte of 0 keeps two digits.
+        assert_eq!(base85(&[0, 0, 0, 0x55, 0]), "!!!#!!!");
     }
 
     #[test]

@@ -6,13 +6,12 @@ use std::fmt::Write;
 use idletally::report::{self, Header, Page, View};
 use idletally::{Filter, Workspace};
 
-fn jobs() -> u32 {
-    js_sys::Reflect::get(&js_sys::global(), &"JOBS".into()).ok().and_then(|n| n.as_f64()).unwrap_or(16_000.0) as u32
-}
+/// Enough for the loops over all jobs to count as busy.
+const JOBS: u32 = 16_000;
 
 fn export() -> String {
     let mut text = "JobID|JobName|User|State|Submit|Start|End|Elapsed|Timelimit|TotalCPU|MaxRSS|AllocTRES\n".to_owned();
-    for id in 0..jobs() {
+    for id in 0..JOBS {
         let (start, tres) = (1_767_225_600 + id * 500, "cpu=4,gres/gpu=1,mem=4G,node=1");
         let (run, state) = (format!("{start}|{}|01:00:00", start + 3600), ["COMPLETED", "FAILED"][id as usize % 2]);
         _ = writeln!(text, "{id}|j{id}|u{}|{state}|{}|{run}|02:00:00|01:00:00||{tres}", id % 50, start - 60);

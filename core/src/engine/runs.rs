@@ -71,7 +71,7 @@ pub fn join(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) -> Vec<P
     let (mut days, mut unsettled) = (Vec::<Day>::new(), Set::<JobId>::default());
     for page in logged.iter().map(|&page| &jobs.pages[page]) {
         apart(|| {
-            for job in (0..page.rows).map(|row| page.columns.get(row)) {
+            for job in page.jobs() {
                 if matches!(job.state, State::Running | State::Requeued) || !job.has_started() {
                     unsettled.insert(job.id());
                 }
@@ -89,9 +89,12 @@ pub fn join(jobs: &mut JobTable, names: &Names, sources: &mut [Source]) -> Vec<P
     for &number in logged.iter().filter(|_| !unsettled.is_empty()) {
         let page = &jobs.pages[number];
         apart(|| {
-            let all = (0..page.rows).map(|row| (page.columns.get(row), (number * PAGE_ROWS + row) as JobRef));
-            let own = all.filter(|(job, _)| unsettled.contains(&job.id()));
-            keys.extend(own.map(|(job, place)| (job.id(), job.cluster, moment(&job), place)));
+            for row in 0..page.rows {
+                let job = page.columns.get(row);
+                if unsettled.contains(&job.id()) {
+                    keys.push((job.id(), job.cluster, moment(&job), (number * PAGE_ROWS + row) as JobRef));
+                }
+            }
         });
     }
     keys.order();

@@ -210,7 +210,7 @@ fn fingerprint_of(pages: &[JobPage], series: &[Series], report: &FileReport, is_
 
 /// A cluster that does not track its GPUs looks just like one that has none.
 fn lists_no_gpus(pages: &[JobPage]) -> bool {
-    pages.iter().flat_map(JobPage::jobs).all(|job| job.gpus.get() == Some(0) && job.shards == 0)
+    pages.iter().all(|page| page.jobs().all(|job| job.gpus.get() == Some(0) && job.shards == 0))
 }
 
 /// Gives each stray step to the run of its job that began last before it.

@@ -5,7 +5,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
 use super::job::Columns;
-use super::records::Records;
+use super::records::{Records, Walk};
 use super::{Flags, GpuReading, Job, Maybe, Name, Names, SourceId, Step, Steps};
 
 pub const PAGE_ROWS: usize = 1024;
@@ -98,8 +98,8 @@ impl JobPage {
 
     /// Duplicates too.
     #[inline(always)]
-    pub fn jobs(&self) -> impl Iterator<Item = Job> + '_ {
-        (0..self.rows).map(|row| self.columns.get(row))
+    pub fn jobs(&self) -> Walk<'_> {
+        Walk { records: &self.columns, rows: 0..self.rows }
     }
 
     pub fn steps_of(&self, row: usize) -> &[Step] {

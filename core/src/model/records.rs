@@ -48,3 +48,18 @@ impl Records {
         }
     }
 }
+
+/// The records in turn. A closure in its place would not be inlined, and would read every field.
+pub struct Walk<'a> {
+    pub(super) records: &'a Records,
+    pub(super) rows: std::ops::Range<usize>,
+}
+
+impl Iterator for Walk<'_> {
+    type Item = Job;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Job> {
+        Some(self.records.get(self.rows.next()?))
+    }
+}
