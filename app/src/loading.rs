@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 
 use idletally::import::ReadOptions;
+use idletally::report::Screen;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use wasm_bindgen::JsValue;
@@ -92,19 +93,17 @@ fn most_readers() -> f64 {
     gloo::utils::window().navigator().hardware_concurrency().min(MOST_READERS)
 }
 
-/// After the first frame, while the user is still looking for a file.
-pub fn start_readers() {
-    let start = || {
-        readers(most_readers() as usize);
-        let spare = Remote::start();
-        let rehearsal = spare.ask(&Request::Rehearse, &JsValue::UNDEFINED);
-        LOADER.with_borrow_mut(|loader| loader.spare = Some(spare));
-        spawn_local(async move {
-            rehearsal.await;
-            LOADER.with_borrow_mut(|loader| loader.spare = None);
-        });
-    };
-    set_timeout(start, std::time::Duration::from_millis(100));
+/// Starts the readers, and has a spare worker rehearse. Gives its overview, unless real work has come first.
+pub async fn rehearse() -> Option<Screen> {
+    if LOADER.with_borrow(|loader| !loader.files.is_empty()) {
+        return None;
+    }
+    readers(most_readers() as usize);
+    let rehearsal =
+        LOADER.with_borrow_mut(|own| own.spare.insert(Remote::start()).ask(&Request::Rehearse, &JsValue::UNDEFINED));
+    let reply = rehearsal.await;
+    LOADER.with_borrow_mut(|loader| loader.spare = None);
+    if let (Reply::Shown { screen, .. }, _) = reply? { Some(*screen) } else { None }
 }
 
 /// Workers that Cancel will end.

@@ -26,7 +26,6 @@ pub fn start_page(module: JsValue, script: String, pristine: web_sys::Element) {
     remote::model();
     browser::remember_page(pristine);
     leptos::mount::mount_to_body(ui::App);
-    loading::start_readers();
 }
 
 #[wasm_bindgen]

@@ -34,9 +34,14 @@ fn paint(canvas: &HtmlCanvasElement, chart: &Chart, width: u32, scale: f64, them
     Some(chart::draw(chart, &CanvasBackend::with_canvas_object(canvas.clone())?.into_drawing_area(), scale, theme))
 }
 
-fn save_png(store: Store, chart: &Chart) -> Option<()> {
+/// On a canvas of its own.
+pub fn as_picture(chart: &Chart) -> Option<HtmlCanvasElement> {
     let canvas: HtmlCanvasElement = gloo::utils::document().create_element("canvas").ok()?.unchecked_into();
-    paint(&canvas, chart, EXPORT_WIDTH, 2.0, Theme::Light)?;
+    paint(&canvas, chart, EXPORT_WIDTH, 2.0, Theme::Light).map(|_| canvas)
+}
+
+fn save_png(store: Store, chart: &Chart) -> Option<()> {
+    let canvas = as_picture(chart)?;
     store.save_shown(&chart.name, "png", canvas.to_data_url().ok()?.into());
     Some(())
 }

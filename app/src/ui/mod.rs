@@ -9,6 +9,7 @@ mod header;
 mod intake;
 mod job_table;
 mod picker;
+mod rehearsal;
 mod save;
 mod table;
 mod timeline;
@@ -93,6 +94,7 @@ pub fn App() -> impl IntoView {
     let store = Store::new();
     provide_context(store);
     chart::provide_theme();
+    rehearsal::start();
     intake::listen(store);
     crate::route::listen(store);
     crate::drafts::listen(store);

@@ -89,9 +89,9 @@ impl State {
     }
 
     fn fetch(&mut self) -> Result<(), JsValue> {
-        // Reading on in order, as opposed to looking at the head or bridging a gap in the stream.
-        let is_reading_on = self.bytes_read_in_order > 2 * WINDOW_BYTES as u64 && self.stream.is_none();
-        let length = if is_reading_on { CHUNK_BYTES } else { WINDOW_BYTES as u64 };
+        // Fetches grow as it reads on in order, so that the first bytes come soon. A gap in the stream is short.
+        let read_on = if self.stream.is_none() { self.bytes_read_in_order / 2 } else { 0 };
+        let length = read_on.clamp(WINDOW_BYTES as u64, CHUNK_BYTES);
         let piece = self.blob.slice_with_f64_and_f64(self.position as f64, (self.position + length) as f64)?;
         self.chunk = Uint8Array::new(&FileReaderSync::new()?.read_as_array_buffer(&piece)?.into());
         self.chunk_start = self.position;

@@ -9,11 +9,14 @@ use js_sys::Uint8Array;
 use wasm_bindgen::JsValue;
 
 use super::blob::BlobWriter;
+use super::rehearsal;
 use crate::protocol::{self, Holdings, Lens, Reply, Request, TimelinePart, Undo};
 
 /// WebAssembly stops at 4 GiB, and the analyses need room too.
 const MEMORY_CEILING: usize = 2800 << 20;
 const GROWTH_BYTES: usize = 8 << 20;
+/// A saved workspace fills memory several times as fast.
+const UNPACKED_GROWTH_BYTES: usize = 32 << 20;
 const LISTED_BARS: usize = 1000;
 const SAMPLE_SEED: u64 = 1;
 
@@ -48,10 +51,7 @@ impl Model {
             }
             Request::WriteBundle(lens, key) => self.write_bundle(&lens, key),
             Request::Save => self.save(),
-            Request::Rehearse => {
-                super::rehearsal::rehearse();
-                Ok((Reply::Done, JsValue::UNDEFINED))
-            }
+            Request::Rehearse => Ok((self.rehearse(), JsValue::UNDEFINED)),
             Request::Show(page, lens) => Ok((self.show(page, &lens), JsValue::UNDEFINED)),
             Request::TableRows { page, name, sort, count } => {
                 Ok((self.table_rows(&page, &name, sort, count), JsValue::UNDEFINED))
@@ -146,8 +146,8 @@ impl Model {
                     *bytes = MEMORY_CEILING;
                     return Err("out of memory".to_owned());
                 }
-                if *bytes % GROWTH_BYTES < self.inbox.len() {
-                    grow_memory();
+                if *bytes % GROWTH_BYTES < self.inbox.len() && upload.unpacked_bytes() == 0 {
+                    grow_memory(GROWTH_BYTES);
                 }
                 let (mut rest, unpacked) = (&self.inbox[..], upload.unpacked_bytes());
                 while !rest.is_empty() {
@@ -157,8 +157,8 @@ impl Model {
                 }
                 let grown = upload.unpacked_bytes().saturating_sub(unpacked + self.inbox.len());
                 *bytes += grown;
-                if *bytes % GROWTH_BYTES < grown {
-                    grow_memory();
+                if *bytes % UNPACKED_GROWTH_BYTES < grown {
+                    grow_memory(UNPACKED_GROWTH_BYTES);
                 }
             }
             Request::Commit(id) => {
@@ -231,6 +231,18 @@ impl Model {
         Reply::Shown { header, dimensions: report::dimensions(&scope), screen: Box::new(screen) }
     }
 
+    /// Only for a spare worker, whose workspace it replaces.
+    fn rehearse(&mut self) -> Reply {
+        let (saved, mut shown) = (rehearsal::saved(), Reply::Done);
+        for _ in 0..rehearsal::ROUNDS {
+            self.workspace = Workspace::default();
+            self.workspace.load("rehearsal", &saved);
+            self.holdings();
+            shown = self.show(Page::View(report::View::Overview), &Lens::default());
+        }
+        shown
+    }
+
     fn table_rows(&self, page: &Page, name: &str, sort: Option<(String, bool)>, count: usize) -> Reply {
         let mut tables = self.tables.iter().filter(|kept| kept.0 == *page).flat_map(|kept| &kept.1);
         // A copy, so that ties stand as in the download, whatever it was sorted by before.
@@ -274,6 +286,6 @@ fn is_data(report: &FileReport) -> bool {
 }
 
 /// The allocator would ask for a few pages at a time, and each request has a fixed cost.
-fn grow_memory() {
-    drop(std::hint::black_box(Vec::<u8>::with_capacity(GROWTH_BYTES)));
+fn grow_memory(bytes: usize) {
+    drop(std::hint::black_box(Vec::<u8>::with_capacity(bytes)));
 }

@@ -3,11 +3,11 @@
 
 use std::fmt::Write;
 
-use idletally::report::{self, Header, Page, View};
-use idletally::{Filter, Workspace};
+use idletally::Workspace;
 
-/// Enough for the loops over all jobs to count as busy.
-const JOBS: u32 = 16_000;
+const JOBS: u32 = 8192;
+/// So often they are opened and shown, for the loops over all jobs to count as busy.
+pub const ROUNDS: usize = 10;
 
 fn export() -> String {
     let mut text = "JobID|JobName|User|State|Submit|Start|End|Elapsed|Timelimit|TotalCPU|MaxRSS|AllocTRES\n".to_owned();
@@ -20,12 +20,10 @@ fn export() -> String {
     text
 }
 
-pub fn rehearse() {
-    let (mut read, mut saved, mut opened) = (Workspace::default(), Vec::new(), Workspace::default());
+/// A workspace of those jobs.
+pub fn saved() -> Vec<u8> {
+    let (mut read, mut saved) = (Workspace::default(), Vec::new());
     read.load("rehearsal", export().as_bytes());
     _ = read.save(&mut saved);
-    opened.load("rehearsal", &saved);
-    let scope = opened.scope(&Filter::default());
-    let overview = report::screen(&scope, &Page::View(View::Overview), &Default::default());
-    std::hint::black_box((overview, Header::of(&scope), report::dimensions(&scope)));
+    saved
 }

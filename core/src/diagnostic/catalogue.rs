@@ -31,8 +31,8 @@ catalogue! {
     BinaryFile, Error, "This is {}, not a text export.",
         "Give sacct output, CSV, JSON or xlsx, plain or packed with gzip or zip.";
     UnknownFormat, Error, "The content is not a known export: {}.",
-        "Give sacct -P output with its header, a Prometheus reply, a Grafana or DCGM CSV, or a dmon or nvidia-smi \
-         log.";
+        "Give sacct -P output with its header, a PBS log, a table of jobs, a Prometheus reply, a Grafana or DCGM CSV, or \
+         an nvidia-smi log.";
     NeedsColumns, Error, "The columns are not known: {}.",
         "Assign them in the Data view, or name them in order with --columns A,B,... (- skips one).";
     NeedsMetric, Error, "The series carry no GPU metric name.",
