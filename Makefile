@@ -27,7 +27,7 @@ e2e: dist test-tools
 	cargo build --bin idletally
 	cd e2e && npx playwright test
 
-# Needs root; docs/exports.md says what it starts and checks.
+# Needs root; docs/reference/building.md says what it starts and checks.
 integration:
 	scripts/integration
 
@@ -36,7 +36,7 @@ bench: dist test-tools
 	cargo build --release --bin idletally --examples
 	cd e2e && npx playwright test --config bench
 
-# docs/formats.md lists the targets.
+# docs/reference/building.md lists the targets.
 fuzz:
 	scripts/fuzz $(TARGETS)
 

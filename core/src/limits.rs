@@ -1,4 +1,4 @@
-//! Bounds on input, set well above real use. `docs/formats.md` lists them for users.
+//! Bounds on input, set well above real use. `docs/reference/formats.md` lists them for users.
 
 const MIB: usize = 1 << 20;
 

@@ -18,7 +18,7 @@ fn the_script_holds_the_address_and_the_period_and_no_login() {
 
 #[test]
 fn the_manual_shows_the_commands_that_are_tested() {
-    let manual = include_str!("../../docs/exports.md");
+    let manual = include_str!("../../docs/reference/exports.md");
     for command in [commands::sacct, commands::sacct_with_all_steps] {
         assert!(manual.contains(&command("2026-03-01", "2026-04-01", SlurmVersion::Current)));
     }

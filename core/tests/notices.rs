@@ -265,7 +265,7 @@ fn an_edited_draft_is_what_is_copied_mailed_and_downloaded() {
 
 #[test]
 fn every_placeholder_that_raises_no_warning_is_filled() {
-    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/alerts.md")).unwrap();
+    let docs = std::fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../docs/reference/alerts.md")).unwrap();
     let documented = docs.split('`').filter(|word| word.starts_with('<') && word.ends_with('>'));
     let template = Vec::from_iter(documented).join(" ");
     let mut workspace = load(&[fixture("jobstats-week/sacct.txt")]);

@@ -231,9 +231,9 @@ catalogue! {
     UnsupportedAlert, Warning, "{} is no alert that takes settings, and was passed over.",
         "Reports are asked for with --report, and excessive-time needs -cpu or -gpu.";
     UnknownAlert, Warning, "{} is not the name of an alert, and nothing under it was read.",
-        "Check its spelling against the alerts in docs/alerts.md.";
+        "Check its spelling against the alerts in docs/reference/alerts.md.";
     UnknownPlaceholder, Warning, "Notices would go out with placeholders that nothing fills: {}.",
-        "Remove them from the subject or the template, or use those in docs/alerts.md.";
+        "Remove them from the subject or the template, or use those in docs/reference/alerts.md.";
     UnsupportedParameter, Warning, "The alert parameter {} is not used here.", "";
     RepeatedKey, Warning, "{} is given again further down, and only the last holds.", "Give each alert a name of its own.";
     UnusedKeys, Warning, "These keys are not used here: {}.", "";

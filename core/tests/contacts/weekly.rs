@@ -102,7 +102,7 @@ fn what_would_lose_the_log_or_pass_over_it_stops_the_run() {
 fn the_cron_script_of_the_manual_writes_to_each_once() {
     use std::os::unix::fs::PermissionsExt;
 
-    let (folder, manual) = (Folder::new(), include_str!("../../../docs/contacts.md"));
+    let (folder, manual) = (Folder::new(), include_str!("../../../docs/reference/contacts.md"));
     let (root, script) = (folder.0.path(), manual.split("```").find(|block| block.contains("crontab")).unwrap());
     folder.write("sacct.txt", &sacct(&planted(1)));
     folder.write(

@@ -103,7 +103,7 @@ fn a_wrong_key_exits_with_2_and_names_the_nearest() {
 
 #[test]
 fn the_list_needs_no_file_and_the_manual_has_all_of_it() {
-    let (list, manual) = (json("query --list"), include_str!("../../../docs/queries.md"));
+    let (list, manual) = (json("query --list"), include_str!("../../../docs/reference/queries.md"));
     let plain = text("query --list");
     for entry in ["measures", "dimensions"].iter().flat_map(|part| list[part].as_array().unwrap()) {
         let key = entry["key"].as_str().unwrap();

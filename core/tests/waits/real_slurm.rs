@@ -1,4 +1,4 @@
-//! The causes and the ranges against kept runs of a real Slurm. `docs/waits.md` states these results.
+//! The causes and the ranges against kept runs of a real Slurm. `docs/reference/capacity.md` states these results.
 
 use std::path::Path;
 

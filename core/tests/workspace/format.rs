@@ -1,4 +1,4 @@
-//! The format as `docs/workspace-format.md` gives it, written and read here without the product's code.
+//! The format as `docs/reference/workspace-format.md` gives it, written and read here without the product's code.
 
 use std::io::Read;
 
@@ -7,7 +7,7 @@ use crate::{assert_same, from_fixtures, names};
 
 pub type Chunk = ([u8; 4], Vec<u8>);
 
-const SPECIFICATION: &str = include_str!("../../../docs/workspace-format.md");
+const SPECIFICATION: &str = include_str!("../../../docs/reference/workspace-format.md");
 
 pub fn words(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()

@@ -1,4 +1,4 @@
-//! The format of a saved workspace, in both directions. `docs/workspace-format.md` specifies it.
+//! The format of a saved workspace, in both directions. `docs/reference/workspace-format.md` specifies it.
 //!
 //! A reader only checks the [`chunks`] and passes them on. They are unpacked where the model is, straight into its columns.
 

@@ -1,6 +1,6 @@
 //! The Prometheus exporters other than dcgm-exporter: their series, units and labels.
 //!
-//! Each is from the exporter's source or manual, which docs/gpu-sources.md names.
+//! Each is from the exporter's source or manual, which docs/reference/gpu-sources.md names.
 
 use super::labels::Label;
 use super::metrics::{BYTE, Measure};
