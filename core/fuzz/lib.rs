@@ -4,9 +4,9 @@ use std::collections::HashSet;
 use std::sync::Mutex;
 
 use idletally::export::{self, bundle};
+use idletally::import::ReadOptions;
 use idletally::query::{self, By, Measure, Query};
 use idletally::report::{self, Block, Cell, Download, Handout, Page, View, timeline};
-use idletally::import::ReadOptions;
 use idletally::settings::Change;
 use idletally::{Filter, Scope, Workspace, chart};
 

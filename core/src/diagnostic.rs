@@ -7,15 +7,20 @@ use serde::{Deserialize, Serialize};
 
 pub use catalogue::Code;
 
+/// How much a [`Diagnostic`] matters, in rising order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Severity {
+    /// Worth knowing.
     Info,
+    /// The figures may be off.
     Warning,
+    /// Something could not be used.
     Error,
 }
 
 impl Severity {
+    /// Its name for a reader.
     pub fn label(self) -> &'static str {
         match self {
             Severity::Info => "note",
@@ -28,13 +33,21 @@ impl Severity {
 /// One kind of problem in one file, with how often it occurred and its first occurrence.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Diagnostic {
+    /// The kind of problem, for programs.
     pub code: Code,
+    /// How much it matters.
     pub severity: Severity,
+    /// `None` if it is of the data as a whole.
     pub file: Option<String>,
+    /// Of the first occurrence, from 1.
     pub line: Option<u64>,
+    /// How often it occurred.
     pub count: u64,
+    /// The start of the text at fault.
     pub example: Option<String>,
+    /// The cause, as a sentence.
     pub message: String,
+    /// What to do about it.
     pub remedy: String,
 }
 
@@ -51,16 +64,19 @@ impl Diagnostic {
         Diagnostic { code, severity, file: None, line: None, count: 1, example: None, message, remedy }
     }
 
+    /// With a line, unless that is 0.
     pub fn at_line(mut self, line: u64) -> Self {
         self.line = (line > 0).then_some(line);
         self
     }
 
+    /// With the number of occurrences.
     pub fn times(mut self, count: u64) -> Self {
         self.count = count;
         self
     }
 
+    /// With the name of its file.
     pub fn in_file(mut self, file: &str) -> Self {
         self.file = Some(file.to_owned());
         self
@@ -71,6 +87,7 @@ impl Diagnostic {
         Diagnostic { message: message.to_owned(), remedy: remedy.to_owned(), ..self }
     }
 
+    /// With the text at fault, shortened.
     pub fn with_example(mut self, example: impl AsRef<[u8]>) -> Self {
         let bytes = example.as_ref();
         let text = String::from_utf8_lossy(&bytes[..bytes.len().min(4 * EXAMPLE_CHARS)]);
@@ -173,6 +190,7 @@ impl Diagnostics {
         }
     }
 
+    /// One for each kind of problem.
     pub fn iter(&self) -> impl Iterator<Item = &Diagnostic> {
         self.list.iter()
     }

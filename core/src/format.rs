@@ -21,6 +21,7 @@ pub fn decimal(value: f64, decimals: usize) -> String {
     text
 }
 
+/// A whole number, as in `1,200`.
 pub fn count(value: f64) -> String {
     decimal(value, 0)
 }
@@ -51,10 +52,12 @@ pub fn percent(ratio: f64) -> String {
     }
 }
 
+/// The text of a value, with `+` before it if that is above zero.
 pub fn signed(text: String, value: f64) -> String {
     if value > 0.0 { format!("+{text}") } else { text }
 }
 
+/// With its currency, and with cents only below 100.
 pub fn money(value: f64, currency: &str) -> String {
     let digits = if value.abs() < 100.0 && value.fract() != 0.0 { nonzero(value, 2) } else { count(value) };
     match currency {
@@ -89,6 +92,7 @@ pub fn slurm_duration(seconds: u64) -> String {
     if seconds < 86_400 { clock } else { format!("{}-{clock}", seconds / 86_400) }
 }
 
+/// In MiB, GiB or TiB.
 pub fn memory(mib: f64) -> String {
     match mib {
         _ if !mib.is_finite() => MISSING.to_owned(),
@@ -98,6 +102,7 @@ pub fn memory(mib: f64) -> String {
     }
 }
 
+/// The size of a file, in kB, MB or GB.
 pub fn bytes(size: f64) -> String {
     match size {
         _ if size >= 1e9 => format!("{} GB", amount(size / 1e9)),
@@ -111,6 +116,7 @@ pub fn plural(number: f64, noun: &str) -> String {
     format!("{} {noun}{}", amount(number), if amount(number) == "1" { "" } else { "s" })
 }
 
+/// Ends in `…` if it had to be cut.
 pub fn shorten(text: &str, max_chars: usize) -> String {
     match text.char_indices().nth(max_chars) {
         None => text.to_owned(),
@@ -124,6 +130,7 @@ pub fn printable(text: &str) -> String {
     text.chars().map(|c| if is_control(c) { ' ' } else { c }).collect()
 }
 
+/// With its first letter in upper case.
 pub fn capitalize(text: &str) -> String {
     let mut chars = text.chars();
     chars.next().map(|first| first.to_uppercase().chain(chars).collect()).unwrap_or_default()

@@ -12,6 +12,8 @@
 //! assert_eq!(report["jobs"]["gpu_hours"], 8.0);
 //! ```
 
+#![deny(missing_docs)]
+
 mod address;
 pub mod alerts;
 mod bundle;
@@ -42,4 +44,5 @@ pub use engine::{Source, Upload, Workspace};
 pub use model::{JobRef, SourceId};
 pub use query::Scope;
 
+/// The version of this crate.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

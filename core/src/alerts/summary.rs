@@ -72,6 +72,7 @@ pub(crate) fn jobs_to_offer(scope: &Scope) -> Vec<JobRef> {
     if scope.settings().alerts.iter().any(is_policy) { Vec::new() } else { running_jobs(scope) }
 }
 
+/// What every alert found, for a terminal.
 pub fn text(scope: &Scope) -> String {
     let outcomes = Outcome::all(scope);
     let filter = scope.describe().map(|filter| format!("Filter: {filter}\n"));
@@ -115,6 +116,7 @@ pub fn unaddressed(scope: &Scope) -> Vec<String> {
     withheld.into_iter().chain(reasons.list.into_iter().map(sentence)).collect()
 }
 
+/// What every alert found, as `idletally alerts --format json` prints it.
 pub fn json(scope: &Scope) -> Value {
     let time = |instant| Cell::time(instant, scope.zone()).raw();
     let running = running_jobs(scope).into_iter().map(|place| scope.jobs().get(place).id().text(scope.names()));

@@ -16,9 +16,12 @@ use crate::format::{self, plural};
 use crate::import::Seekable;
 use crate::sorting::Order;
 
+/// The result of reading a bundle back and checking it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Receipt {
+    /// Whether every check passed.
     pub is_passed: bool,
+    /// The checks, for a reader.
     pub sections: Vec<Section>,
 }
 

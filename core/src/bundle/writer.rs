@@ -21,8 +21,11 @@ const ZIP64_ROWS: usize = 1_000_000;
 
 /// What stays at the site. All three hold original names.
 pub struct Written {
+    /// What the bundle is to be checked against.
     pub claim: Claim,
+    /// The text of the key file.
     pub key_file: String,
+    /// Each alias with its original, as CSV.
     pub alias_table: String,
 }
 

@@ -14,9 +14,13 @@ const LINE: f64 = 20.0;
 /// The plotted area, in CSS pixels.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Area {
+    /// From the left edge of the picture.
     pub left: f64,
+    /// From its top edge.
     pub top: f64,
+    /// Without the axis and its labels.
     pub width: f64,
+    /// Likewise.
     pub height: f64,
 }
 
@@ -25,6 +29,7 @@ impl Area {
         (self.left + x * self.width, self.top + y * self.height)
     }
 
+    /// A point of the picture as shares of the width and the height, from the top left.
     pub fn shares(self, x: f64, y: f64) -> (f64, f64) {
         ((x - self.left) / self.width, (y - self.top) / self.height)
     }

@@ -17,8 +17,11 @@ use crate::contract::{Action, Cell, Table, Unit, ViewOption};
 /// What is under the pointer.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Probe {
+    /// The slot, cell or dot.
     pub title: String,
+    /// Its values, each with the colour of its series.
     pub lines: Vec<(Option<Ink>, String)>,
+    /// What a click there does.
     pub action: Option<Action>,
 }
 

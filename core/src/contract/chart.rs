@@ -10,15 +10,20 @@ use crate::time::Period;
 pub enum Mark {
     /// Stacked on the bars before it.
     Bar,
+    /// Joined from slot to slot.
     Line,
+    /// The same with dashes, for a limit or a reference.
     Dashed,
 }
 
 /// The values of one thing across the slots.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Series {
+    /// As in the legend.
     pub name: String,
+    /// Its colour.
     pub ink: Ink,
+    /// Its shape.
     pub mark: Mark,
     /// One for each slot; `None` is a gap.
     pub values: Vec<Option<f64>>,
@@ -34,21 +39,28 @@ impl Series {
 /// A point of a scatter plot.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dot {
+    /// In the unit of [`Body::Scatter`].
     pub x: f64,
+    /// In the chart's unit.
     pub y: f64,
+    /// Its colour.
     pub ink: Ink,
+    /// Shown under the pointer.
     pub label: String,
+    /// What a click on it does.
     pub action: Action,
 }
 
 /// A grid of coloured cells.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Heat {
+    /// The label of each row, and what a click on it does.
     pub rows: Vec<(String, Option<Action>)>,
     /// Names that stand beside the first row of each group.
     pub groups: Vec<(usize, String)>,
     /// Row by row, as indexes into `levels`; anything else is blank.
     pub cells: Vec<u8>,
+    /// The legend: what each colour means.
     pub levels: Vec<(String, Ink)>,
     /// Exact values of the cells, if they are few.
     pub values: Vec<Option<f64>>,
@@ -66,23 +78,32 @@ pub enum Body {
     Ranking,
     /// On a logarithmic x axis with this unit.
     Scatter(Unit, Vec<Dot>),
+    /// The slots are the columns of a grid.
     Heat(Heat),
 }
 
 /// All that is needed to draw a chart, or to give its data as a table.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Chart {
+    /// Names the files that it is saved as.
     pub name: String,
+    /// Its heading.
     pub title: String,
+    /// What the slots are, such as `Day`.
     pub slot_title: String,
+    /// What the values are, such as `GPU-hours`.
     pub value_title: String,
+    /// Of the values.
     pub unit: Unit,
+    /// The label of each slot, and what a click on it does.
     pub slots: Vec<(String, Option<Action>)>,
     /// Labels along the x axis at shares of its length; if empty, the slots' own are used.
     pub ticks: Vec<(f64, String)>,
+    /// In the order of stacking.
     pub series: Vec<Series>,
     /// Stretches of the x axis to mark, as (from, to, label).
     pub bands: Vec<(f64, f64, String)>,
+    /// Its form.
     pub body: Body,
 }
 

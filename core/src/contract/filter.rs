@@ -8,13 +8,21 @@ use crate::time::{Grain, Period, Zone};
 /// What the filter bar can narrow by.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Dimension {
+    /// The scheduler's name for the cluster.
     Cluster,
+    /// A Slurm partition or a PBS queue.
     Partition,
+    /// The account that was charged.
     Account,
+    /// A login name.
     User,
+    /// How a job ended, or that it has not.
     State,
+    /// Matched by whole words, so that `a100` finds `NVIDIA A100-SXM4-80GB`.
     GpuModel,
+    /// A Kubernetes namespace.
     Namespace,
+    /// A host, or a list such as `gpu[01-04]`.
     Node,
 }
 
@@ -76,7 +84,9 @@ impl Dimension {
 /// Values of one dimension are alternatives; different dimensions must all match.
 #[derive(Clone, Debug, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Filter {
+    /// `None` is all of the data.
     pub period: Option<Period>,
+    /// Each a dimension with one of its values.
     pub terms: Vec<(Dimension, String)>,
 }
 

@@ -5,31 +5,46 @@ use serde::{Deserialize, Serialize};
 /// The reader's colour scheme.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Theme {
+    /// Dark on light, as in print.
     Light,
+    /// Light on dark.
     Dark,
 }
 
 /// A colour, named for what it means.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Ink {
+    /// A GPU that worked.
     Productive,
+    /// A GPU that worked little.
     Low,
+    /// Activity that cannot be graded, and whatever else is neutral.
     Unknown,
+    /// A resident kernel that does next to nothing.
     Ghost,
+    /// A quiet GPU with its memory loaded.
     Parked,
+    /// A quiet GPU.
     Idle,
+    /// A GPU in use with no known owner.
     Unattributed,
+    /// A GPU that nobody holds.
     Unallocated,
     /// Drawn hatched.
     Unmeasured,
+    /// Pauses too short to count as waste.
     Brief,
     /// The nth of some things without a colour of their own.
     Nth(u8),
     /// From nothing (0) to most (100).
     Ramp(u8),
+    /// Labels.
     Text,
+    /// Labels of less weight.
     Faint,
+    /// Grid lines.
     Grid,
+    /// The background.
     Paper,
 }
 

@@ -8,7 +8,9 @@ use crate::time::stamp::DateOrder;
 /// Sets one value by its dotted key, such as `thresholds.low`. An empty value restores the default.
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Change {
+    /// As in the settings file, with points between the levels.
     pub key: String,
+    /// As typed.
     pub value: String,
 }
 
@@ -29,6 +31,7 @@ pub struct ReadOptions {
     pub override_header: bool,
     /// The metric of series that carry no name.
     pub metric: Option<String>,
+    /// For dates that could be read either way.
     pub date_order: Option<DateOrder>,
     /// Profile the columns over every row, and not over the first few thousand.
     pub inspect: bool,
@@ -39,37 +42,68 @@ pub struct ReadOptions {
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Format {
+    /// None of the others.
     #[default]
     Unknown,
+    /// `sacct -P`, or the same with another separator.
     Sacct,
+    /// `sacct` in aligned columns.
     SacctFixedWidth,
+    /// `sacct --json`.
     SacctJson,
+    /// GPU samples as CSV.
     Utilization,
+    /// The GPU requests of pods as CSV.
     Allocation,
+    /// The CSV of a Grafana panel.
     Grafana,
+    /// A reply of the Prometheus HTTP API.
     Prometheus,
+    /// What an exporter serves at `/metrics`.
     PrometheusText,
+    /// A log of `dcgmi dmon`.
     Dmon,
+    /// A log of `nvidia-smi`.
     NvidiaSmi,
+    /// The nodes that `sinfo` lists.
     Sinfo,
+    /// `sreport cluster utilization`.
     Sreport,
+    /// Prices alone.
     Pricing,
+    /// A settings file.
     Settings,
+    /// The configuration of Job Defense Shield.
     AlertConfig,
+    /// The manifest of a bundle.
     Manifest,
+    /// The totals of a bundle that holds no records.
     Aggregates,
+    /// The key file of a bundle.
     Key,
+    /// `scontrol show partition`.
     Partitions,
+    /// `sacctmgr show qos`.
     Qos,
+    /// A table of who belongs where.
     Organization,
+    /// `sacctmgr show assoc`.
     Associations,
+    /// A saved workspace.
     Workspace,
+    /// Who was written to, and when.
     ContactLog,
+    /// The same, as Job Defense Shield keeps it.
     ViolationLog,
+    /// The text of a notice.
     MailTemplate,
+    /// An accounting log of PBS Pro or OpenPBS.
     Pbs,
+    /// An accounting log of Torque.
     Torque,
+    /// A table of jobs, read by a mapping of its columns.
     JobTable,
+    /// The Standard Workload Format.
     Swf,
     /// A log of `amd-smi monitor` or `rocm-smi`.
     AmdSmi,

@@ -10,11 +10,15 @@ use super::{Action, Cell, Column, Page, Row, Section, Unit, View};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum SubjectKind {
+    /// By login name.
     User,
+    /// An account of the scheduler.
     Account,
+    /// A Kubernetes namespace.
     Namespace,
     /// Named `namespace/workload`.
     Workload,
+    /// By host name.
     Node,
     /// A value of one of the organization's columns.
     Group(super::OrgColumn),
@@ -24,7 +28,9 @@ pub enum SubjectKind {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Subject {
+    /// What it is.
     pub kind: SubjectKind,
+    /// As in the data.
     pub name: String,
 }
 
@@ -149,6 +155,7 @@ impl Row {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Screen {
+    /// From top to bottom.
     pub sections: Vec<Section>,
     /// Those of [`View::TABS`] that the loaded data can fill.
     pub tabs: Vec<View>,

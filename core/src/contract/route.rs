@@ -10,21 +10,37 @@ use crate::time::Period;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum View {
+    /// The headline figures.
     Overview,
+    /// The hours that did no work, with their evidence.
     Waste,
+    /// Who and what used or wasted most.
     Top,
+    /// The job table.
     Jobs,
+    /// Each GPU over time.
     Gpus,
+    /// How full the cluster was.
     Usage,
+    /// How long jobs waited, and what reclaiming waste would free.
     Queue,
+    /// One period against another.
     Change,
+    /// What the alerts found.
     Alerts,
+    /// Makes a pseudonymized bundle.
     Share,
+    /// The loaded files and their problems.
     Data,
+    /// Why jobs waited, and what more GPUs would change.
     Capacity,
+    /// Any measure by any dimension.
     Explore,
+    /// Whom to write to.
     Contact,
+    /// The brief, statements and exports.
     Reports,
+    /// Jobs on their GPUs over time.
     Timeline,
 }
 
@@ -82,27 +98,44 @@ impl View {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Page {
+    /// A whole view.
     View(View),
+    /// One job, with its steps.
     Job(JobRef),
     /// By any of its tasks.
     Array(JobRef),
+    /// The samples of one GPU.
     Gpu {
+        /// Its number in the loaded data.
         device: u32,
+        /// `None` is the filter's period.
         period: Option<Period>,
     },
+    /// The evidence for one run of waste.
     Finding {
+        /// The number of its job or pod in the loaded data.
         party: u32,
+        /// The number of its GPU.
         device: u32,
+        /// When it lasted.
         period: Period,
     },
+    /// One alert's notice to one person.
     Notice {
+        /// The alert's name.
         alert: String,
+        /// The recipient's user name.
         who: String,
     },
+    /// The parameters of the alert with this name.
     AlertForm(String),
+    /// The form of the settings.
     Settings,
+    /// The choice of what to download.
     Export,
+    /// How to get the data.
     Commands,
+    /// All about one user, account, node or group.
     Subject(Subject),
     /// The rows that a figure is made of.
     Rows(Tally),
@@ -149,10 +182,14 @@ pub enum Purpose {
 /// Which rows and columns the job table shows, and in what order.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct JobQuery {
+    /// Text that a row must contain.
     pub search: String,
     /// A column key; export order if there is no such column.
     pub sort: String,
+    /// Whether the largest comes first.
     pub is_descending: bool,
+    /// Whether the tasks of an array share one row.
     pub collapses_arrays: bool,
+    /// The keys of the columns to show.
     pub columns: Vec<String>,
 }

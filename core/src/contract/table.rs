@@ -14,9 +14,11 @@ use crate::time::{Zone, civil};
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum Unit {
+    /// A name or a word.
     Text,
     /// A sentence, which may wrap.
     Prose,
+    /// A number of things.
     Count,
     /// A plain number such as a year.
     Ordinal,
@@ -24,10 +26,15 @@ pub enum Unit {
     Amount,
     /// An amount that went up or down.
     Difference,
+    /// A share, where 1 is shown as 100%.
     Ratio,
+    /// In the currency of the prices, rounded for reading.
     Money,
+    /// A duration.
     Seconds,
+    /// Memory, in mebibytes.
     Mib,
+    /// An instant.
     Time,
     /// Money to the cent.
     Charge,
@@ -66,9 +73,12 @@ impl Unit {
 /// One value. What is unknown is [`Cell::Missing`], never zero.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum Cell {
+    /// Not known, or not measured.
     #[default]
     Missing,
+    /// As it is to be shown.
     Text(String),
+    /// In the column's unit.
     Number(f64),
     /// An instant, with the offset of the chosen zone then.
     Time(i64, i32),
@@ -155,13 +165,16 @@ impl<T: Into<Cell>> From<Option<T>> for Cell {
 pub struct Column {
     /// Its name in CSV and JSON.
     pub key: String,
+    /// For a reader.
     pub title: String,
+    /// Of its cells.
     pub unit: Unit,
 }
 
 /// A cell for each column.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
+    /// In the order of the columns.
     pub cells: Vec<Cell>,
     /// What a click on the row does.
     pub action: Option<Action>,
@@ -172,8 +185,11 @@ pub struct Row {
 pub struct Table {
     /// Its name in JSON and in file names.
     pub name: String,
+    /// For a reader.
     pub title: String,
+    /// From left to right.
     pub columns: Vec<Column>,
+    /// From top to bottom.
     pub rows: Vec<Row>,
     /// More than `rows` holds if this is an excerpt.
     pub row_count: usize,

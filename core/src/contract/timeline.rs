@@ -20,11 +20,14 @@ pub struct Viewport {
 /// A stretch of one axis.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interval {
+    /// Its start.
     pub from: f64,
+    /// Its end, which is not included.
     pub to: f64,
 }
 
 impl Interval {
+    /// In the axis' own unit.
     pub fn length(self) -> f64 {
         self.to - self.from
     }
@@ -114,6 +117,7 @@ pub struct Outline {
 }
 
 impl Outline {
+    /// The id of the Timeline's section.
     pub const SECTION: &str = "timeline";
 
     /// Where to go on from a place in another outline: each axis stays if its opening has.
@@ -128,6 +132,7 @@ impl Outline {
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Sight {
+    /// What is in sight.
     pub viewport: Viewport,
     /// In CSS pixels.
     pub width: u32,
@@ -145,9 +150,13 @@ impl Sight {
 /// In CSS pixels from the top left of the picture.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Patch {
+    /// Its left edge.
     pub left: u32,
+    /// Its top edge.
     pub top: u32,
+    /// To the right of `left`.
     pub width: u32,
+    /// Down from `top`.
     pub height: u32,
 }
 
@@ -155,11 +164,15 @@ pub struct Patch {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Swatch {
+    /// The colour.
     pub ink: Ink,
+    /// As in the legend.
     pub label: String,
+    /// The label explained; may be empty.
     pub meaning: String,
     /// The allocated GPU-hours in sight that have it.
     pub hours: Option<f64>,
+    /// What a click in the legend does.
     pub action: Option<Action>,
 }
 
@@ -178,7 +191,9 @@ pub(crate) struct Label {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Frame {
+    /// In CSS pixels.
     pub width: u32,
+    /// In CSS pixels, with the axes.
     pub height: u32,
     /// Where the lanes are.
     pub plot: Patch,
@@ -188,6 +203,7 @@ pub struct Frame {
     pub caption: String,
     /// That time in whole minutes.
     pub period: Period,
+    /// The colours in use.
     pub legend: Vec<Swatch>,
     /// The plot, line by line, with a character for each pixel: its place in `inks`. Bytes would be sent one by one.
     pub(crate) pixels: String,
@@ -201,7 +217,9 @@ pub struct Frame {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Spot {
+    /// The job, GPU or time.
     pub title: String,
+    /// Its facts, some with a colour.
     pub lines: Vec<(Option<Ink>, String)>,
     /// What a click does.
     pub action: Option<Action>,

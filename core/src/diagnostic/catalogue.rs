@@ -10,7 +10,7 @@ macro_rules! catalogue {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
         #[serde(rename_all = "snake_case")]
         #[non_exhaustive]
-        pub enum Code { $($code),* }
+        pub enum Code { $(#[doc = concat!("`", $cause, "`")] $code),* }
 
         impl Code {
             pub(super) fn describe(self) -> (Severity, &'static str, &'static str) {

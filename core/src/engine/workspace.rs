@@ -24,9 +24,11 @@ const STEPLESS_JOB: (&str, &str) = (
 
 /// One loaded file, or one member of an archive.
 pub struct Source {
+    /// Stays the same when other files are removed.
     pub id: SourceId,
     /// The [`Upload`] that brought it.
     pub upload: u32,
+    /// What came of reading it.
     pub report: FileReport,
     /// The name of the saved workspace that it came in.
     pub(crate) saved_in: Option<String>,

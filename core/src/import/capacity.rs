@@ -10,7 +10,9 @@ use crate::time::Period;
 /// One node as a member of one partition.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NodeCapacity {
+    /// Its host name.
     pub node: String,
+    /// The partition's name.
     pub partition: String,
     /// Counts by GRES type, which is empty if the GPUs have none.
     pub gpus: Vec<(String, u32)>,
@@ -24,14 +26,18 @@ pub(crate) struct SharedCards {
     pub per_card: u32,
 }
 
+/// What `sreport` says that a cluster had.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ReportedCapacity {
+    /// The cluster's name.
     pub cluster: String,
     /// Empty for all GPUs together.
     pub gpu_model: String,
     /// In wall-clock seconds.
     pub period: Period,
+    /// All that it had, the time down included.
     pub gpu_seconds: f64,
+    /// The part of that in which nodes were down.
     pub down_gpu_seconds: f64,
 }
 

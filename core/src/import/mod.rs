@@ -44,8 +44,11 @@ pub use telemetry::SeriesBatch;
 /// What reading yields: for each file, or each member of an archive, batches and then one `End`.
 #[derive(Serialize, Deserialize)]
 pub enum Event {
+    /// Some job records.
     Jobs(JobBatch),
+    /// Some GPU samples.
     Series(SeriesBatch),
+    /// The file is finished, or refused.
     End(Box<FileReport>),
 }
 
@@ -60,8 +63,10 @@ impl Event {
     }
 }
 
+/// Takes each [`Event`] as it comes.
 pub type Sink<'a> = &'a mut dyn FnMut(Event);
 
+/// A file that can be read from any place, as an archive needs.
 pub trait Seekable: Read + Seek {}
 impl<T: Read + Seek> Seekable for T {}
 

@@ -6,17 +6,21 @@ use super::{FileReport, ReadOptions, cell};
 use crate::format::shorten;
 use crate::model::Set;
 
+/// What one column of a file holds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct ColumnProfile {
+    /// As in the header.
     pub name: String,
     /// Cells that are not blank.
     pub filled: u64,
     /// Counting stops at [`ColumnProfile::MOST_DISTINCT`].
     pub distinct: usize,
+    /// A few of its values.
     pub examples: Vec<String>,
 }
 
 impl ColumnProfile {
+    /// Bounds the memory that counting takes.
     pub const MOST_DISTINCT: usize = 100_000;
 }
 

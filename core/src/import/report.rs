@@ -12,38 +12,53 @@ use crate::settings::Change;
 /// The content of a small file that holds neither jobs nor samples.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub enum Document {
+    /// From a file of settings, prices or alerts.
     Settings(Vec<Change>),
+    /// From `sinfo`.
     Nodes(Vec<NodeCapacity>),
+    /// From `sreport`.
     Reported(Vec<ReportedCapacity>),
+    /// What a bundle says of itself.
     Manifest(Manifest),
+    /// The totals of a bundle that holds no records.
     Aggregates(Table),
+    /// What turns a bundle's aliases back into names.
     Key(KeyFile),
 }
 
 /// The first rows of a table, for a person to assign its columns.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Preview {
+    /// The cells of each, as written.
     pub rows: Vec<Vec<String>>,
     /// One for each column; `-` where there is no guess, and `?` for a unit that nothing tells.
     pub guesses: Vec<String>,
 }
 
+/// What came of reading one file.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FileReport {
+    /// As it was given.
     pub name: String,
+    /// As told by its content.
     pub format: Format,
     /// Data rows (or JSON jobs and steps, or samples) that were used, merged ones included.
     pub rows_read: u64,
     /// Steps folded into their jobs.
     pub rows_merged: u64,
+    /// Rows that could not be used. `diagnostics` says why.
     pub rows_skipped: u64,
+    /// What each column holds.
     pub columns: Vec<ColumnProfile>,
     /// Whether the profile of the columns stops short of the last row.
     pub is_profile_partial: bool,
+    /// Problems that did not stop the reading.
     pub diagnostics: Diagnostics,
     /// Why nothing of the file was used.
     pub refusal: Option<Diagnostic>,
+    /// Present if the columns have to be assigned.
     pub preview: Option<Preview>,
+    /// Its content, unless that came in batches.
     pub document: Option<Document>,
     /// The rest of a manifest.
     pub(crate) context: Context,
@@ -60,6 +75,7 @@ pub struct FileReport {
 }
 
 impl FileReport {
+    /// Of a file of which nothing was used.
     pub fn refused(name: &str, refusal: Diagnostic) -> FileReport {
         FileReport { name: name.to_owned(), refusal: Some(refusal), ..FileReport::default() }
     }

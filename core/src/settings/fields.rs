@@ -3,15 +3,24 @@
 use super::Settings;
 use crate::time::Zone;
 
+/// The values that a setting takes.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum ValueKind {
+    /// From 0 to 1.
     Ratio,
+    /// From 0 to 100.
     Percent,
+    /// A number that is not negative.
     Amount,
+    /// On or off.
     Switch,
+    /// One line.
     Text,
+    /// Several lines.
     LongText,
+    /// Names with commas between them.
     List,
+    /// A list of mail addresses.
     Addresses,
     /// A list of `name=address`.
     NamedAddresses,
@@ -66,10 +75,15 @@ pub(crate) fn switch(text: &str) -> Result<bool, String> {
     }
 }
 
+/// One setting.
 pub struct Field {
+    /// As in a [`Change`](super::Change).
     pub key: &'static str,
+    /// For a reader.
     pub label: &'static str,
+    /// The values that it takes.
     pub kind: ValueKind,
+    /// Its value, as it would be typed.
     pub get: fn(&Settings) -> String,
     pub(super) set: fn(&mut Settings, &str) -> Result<(), String>,
 }
@@ -137,6 +151,7 @@ fn optional_amount(text: &str) -> Result<Option<f64>, String> {
     (!text.is_empty()).then(|| ValueKind::Amount.number(text)).transpose()
 }
 
+/// Every setting that has a fixed key.
 pub const FIELDS: &[Field] = &[
     Field {
         key: "timezone",

@@ -23,37 +23,60 @@ use self::alerts::Rule;
 pub use crate::contract::Change;
 use crate::time::Zone;
 
+/// The bounds of the classes of GPU samples. Activity and memory are shares from 0 to 1.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Thresholds {
+    /// A quiet GPU has less SM activity.
     pub quiet_sm: f64,
+    /// A quiet GPU has less graphics engine activity.
     pub quiet_gr: f64,
+    /// Ghost work has at least this graphics engine activity.
     pub ghost_gr: f64,
+    /// Ghost work has less SM activity.
     pub ghost_sm: f64,
+    /// A parked GPU has at least this much of its memory in use.
     pub loaded_memory: f64,
     /// Quiet, where memory is the only metric.
     pub empty_memory: f64,
+    /// Less activity is low, and no less is productive.
     pub low: f64,
+    /// The shortest run that counts as waste.
     pub min_run_minutes: f64,
 }
 
+/// All that a site can choose. [`FIELDS`] has the keys by which a file sets them.
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Settings {
+    /// For times written without a zone, and for display.
     pub zone: Zone,
+    /// The time that one GPU sample stands for. `None` is the median gap.
     pub step_seconds: Option<f64>,
+    /// Whether pod and job labels on samples count as allocation.
     pub labels_as_allocation: bool,
+    /// Of the classes of GPU samples.
     pub thresholds: Thresholds,
+    /// Without a price there is no money figure.
     pub pricing: Pricing,
     /// GPU counts by partition or model; `total` is the whole cluster.
     pub capacity: Vec<(String, f64)>,
+    /// For the whole site.
     pub cpu_hour_budget: Option<f64>,
+    /// For the whole site.
     pub gpu_hour_budget: Option<f64>,
+    /// The rising bounds of the wait bins.
     pub queue_bins_minutes: Vec<f64>,
+    /// The part of the waste that is taken as reclaimable.
     pub reclaim_percent: f64,
+    /// `None` takes it from the hourly price.
     pub gpu_year_price: Option<f64>,
+    /// Makes an address of a user name.
     pub mail_domain: String,
+    /// The sender of notices.
     pub mail_from: String,
+    /// The alerts' window; 0 is all of the data.
     pub alert_days: f64,
+    /// Those that run.
     pub alerts: Vec<Rule>,
     /// Where the data is complete, as dates or times in `zone`. An empty end is taken from the data.
     pub window_from: String,

@@ -2,13 +2,18 @@
 
 use crate::model::hardware;
 
+/// What hours and energy cost.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Pricing {
+    /// A code such as `EUR`.
     pub currency: String,
     /// By words of the model name, and `default`.
     pub gpu_hour: Vec<(String, f64)>,
+    /// Of one core for an hour.
     pub cpu_hour: Option<f64>,
+    /// Of one kilowatt-hour.
     pub kwh: Option<f64>,
+    /// Whether money figures are marked as resting on examples.
     pub is_example: bool,
 }
 
@@ -19,6 +24,7 @@ impl Default for Pricing {
 }
 
 impl Pricing {
+    /// Round prices to try the money figures with.
     pub fn example() -> Pricing {
         let gpu_hour = [("default", 2.0), ("V100", 1.0), ("L40S", 1.2), ("A100", 2.0), ("H100", 4.0)];
         let gpu_hour = gpu_hour.map(|(model, price)| (model.to_owned(), price)).into();

@@ -48,18 +48,22 @@ impl Zone {
         Some(Zone { name: zone.iana_name().unwrap_or(name).into(), offsets })
     }
 
+    /// Those of the IANA database, such as `Europe/Helsinki`.
     pub fn names() -> Vec<String> {
         jiff::tz::db().available().map(|name| name.to_string()).filter(|name| name.contains('/')).collect()
     }
 
+    /// Its IANA name, or its offset.
     pub fn name(&self) -> &str {
         &self.name
     }
 
+    /// Whether its clocks always show UTC.
     pub fn is_utc(&self) -> bool {
         self.offsets[..] == [(i64::MIN, 0)]
     }
 
+    /// In seconds east of UTC.
     pub fn offset_at(&self, instant: i64) -> i64 {
         i64::from(self.offsets[self.offsets.partition_point(|change| change.0 <= instant) - 1].1)
     }
@@ -85,14 +89,17 @@ impl Zone {
         ((self.wall(instant) + 3 * DAY).rem_euclid(WEEK) / HOUR) as u32
     }
 
+    /// The day that its calendars show at an instant.
     pub fn date(&self, instant: i64) -> Date {
         civil(self.wall(instant)).date()
     }
 
+    /// The instant at which a day starts.
     pub fn midnight(&self, date: Date) -> i64 {
         self.instants(wall_seconds(date))[0]
     }
 
+    /// An instant as its clocks show it, in a `strftime` layout.
     pub fn format(&self, instant: i64, layout: &str) -> String {
         civil(self.wall(instant)).strftime(layout).to_string()
     }
@@ -117,11 +124,14 @@ pub(crate) fn wall_seconds(date: Date) -> i64 {
 /// A stretch of time; `to` is exclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Period {
+    /// In seconds since 1970.
     pub from: i64,
+    /// The first second after it.
     pub to: i64,
 }
 
 impl Period {
+    /// Every instant that a record can have.
     pub const ALL: Period = Period { from: 0, to: LAST_INSTANT };
 
     /// A year, quarter, month, ISO week or day: `2026`, `2026-Q1`, `2026-03`, `2026-W10`, `2026-03-02`. Two of them
@@ -149,19 +159,23 @@ impl Period {
         Some(Period { from: zone.midnight(first), to: zone.midnight(first.saturating_add(length)) })
     }
 
+    /// Its length; never negative.
     pub fn seconds(self) -> i64 {
         (self.to - self.from).max(0)
     }
 
+    /// Whether an instant lies in it.
     pub fn contains(self, instant: i64) -> bool {
         (self.from..self.to).contains(&instant)
     }
 
+    /// The time in both, which may be empty.
     pub fn intersect(self, other: Period) -> Period {
         let from = self.from.max(other.from);
         Period { from, to: self.to.min(other.to).max(from) }
     }
 
+    /// From the earlier start to the later end, with any gap between.
     pub fn union(self, other: Period) -> Period {
         Period { from: self.from.min(other.from), to: self.to.max(other.to) }
     }
@@ -184,10 +198,15 @@ impl Period {
 /// A unit of the calendar.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Grain {
+    /// Of the zone's clocks.
     Minute,
+    /// Of the zone's clocks, which may be half an hour off UTC's.
     Hour,
+    /// From midnight to midnight, so not always 24 hours.
     Day,
+    /// From Monday.
     Week,
+    /// From its first day.
     Month,
 }
 
@@ -203,6 +222,7 @@ impl Grain {
         }
     }
 
+    /// As in "per day".
     pub fn noun(self) -> &'static str {
         ["minute", "hour", "day", "week", "month"][self as usize]
     }
@@ -223,6 +243,7 @@ impl Grain {
         Period { from: zone.midnight(first), to: zone.midnight(first.saturating_add(length)).max(instant + 1) }
     }
 
+    /// Of the bucket with this start, for an axis.
     pub fn label(self, start: i64, zone: &Zone) -> String {
         zone.format(start, ["%H:%M", "%-d %b %H:%M", "%-d %b", "%-d %b %y", "%b %Y"][self as usize])
     }
@@ -235,6 +256,7 @@ pub struct Buckets {
 }
 
 impl Buckets {
+    /// Whole days, weeks or the like, so the first and the last may reach beyond the period.
     pub fn calendar(period: Period, grain: Grain, zone: &Zone) -> Buckets {
         let first = grain.around(period.from, zone);
         let mut edges = vec![first.from, first.to];
@@ -244,20 +266,24 @@ impl Buckets {
         Buckets { edges }
     }
 
+    /// So many of equal length, but none shorter than a second.
     pub fn even(period: Period, count: usize) -> Buckets {
         let length = period.seconds().max(1);
         let count = (count as i64).clamp(1, length);
         Buckets { edges: (0..=count).map(|index| period.from + length * index / count).collect() }
     }
 
+    /// At least one.
     pub fn count(&self) -> usize {
         self.edges.len() - 1
     }
 
+    /// The bucket at an index below [`Buckets::count`].
     pub fn period(&self, index: usize) -> Period {
         Period { from: self.edges[index], to: self.edges[index + 1] }
     }
 
+    /// From the earliest.
     pub fn periods(&self) -> impl Iterator<Item = Period> + '_ {
         (0..self.count()).map(|index| self.period(index))
     }

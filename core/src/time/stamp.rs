@@ -9,7 +9,9 @@ use crate::number::{digits, number, two_digits};
 /// How to read a date such as 03/02/2026.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum DateOrder {
+    /// As 3 February.
     DayFirst,
+    /// As 2 March.
     MonthFirst,
 }
 

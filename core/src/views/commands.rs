@@ -10,6 +10,7 @@ pub enum SlurmVersion {
     Oldest,
     /// Before 21.08: no SubmitLine, and not always Reason.
     Older,
+    /// 21.08 and later.
     Current,
 }
 

@@ -10,17 +10,25 @@ use crate::{Dimension, Scope, SourceId, format};
 /// What stands above every view.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Header {
+    /// Whether there is anything to show.
     pub has_data: bool,
     /// `3 files · 48,210 jobs · 64 GPUs · 1–31 Mar 2026`
     pub summary: String,
+    /// How many are loaded or refused.
     pub files: usize,
+    /// Whether the data is the made-up sample.
     pub is_sample: bool,
+    /// Those that the data can fill.
     pub views: Vec<View>,
+    /// How many diagnostics are warnings or errors.
     pub warnings: usize,
     /// Each file that was not read, and whether an answer in the Data view would help.
     pub refusals: Vec<(SourceId, Notice, bool)>,
+    /// The values that the filter bar offers.
     pub choices: Vec<(Dimension, Vec<String>)>,
+    /// The periods that it offers, by their labels.
     pub presets: Vec<(String, Period)>,
+    /// The name of the time zone.
     pub zone: String,
     /// The first and the last day that the filter covers, as `YYYY-MM-DD`.
     pub days: Option<[String; 2]>,

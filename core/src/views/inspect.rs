@@ -42,6 +42,7 @@ fn disclosure(sources: &[Source], source: &Source, column: &ColumnProfile) -> (&
     (if column.filled > 0 { kind.identifies() } else { "" }, is_aliased)
 }
 
+/// Adds what each column of the loaded files holds, and whom it could identify.
 pub fn fill(page: &mut Builder) {
     let (scope, sources) = (page.scope, page.scope.workspace().sources());
     let profiles = sources.iter().flat_map(|source| source.report.columns.iter().map(move |column| (source, column)));

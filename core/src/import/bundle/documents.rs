@@ -21,6 +21,7 @@ const KEY_FORMAT: &str = "idletally-key";
 pub struct Manifest {
     /// The version of idletally that wrote it.
     pub written_by: String,
+    /// What the bundle was written under.
     pub policy: Policy,
     /// The period that was asked for, as two times. Records that overlap it reach further.
     pub period: Option<[String; 2]>,

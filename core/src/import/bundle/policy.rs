@@ -9,15 +9,18 @@ macro_rules! categories {
     ($($category:ident $key:literal $label:literal $prefix:literal,)*) => {
         /// A kind of identifier, which is replaced unless the policy keeps it.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
-        pub enum Category { $(#[serde(rename = $key)] $category),* }
+        pub enum Category { $(#[doc = $label] #[serde(rename = $key)] $category),* }
 
         impl Category {
+            /// In the order of the form.
             pub const ALL: &[Category] = &[$(Category::$category),*];
 
+            /// Its name in flags and in the manifest.
             pub fn key(self) -> &'static str {
                 match self { $(Category::$category => $key),* }
             }
 
+            /// Its name for a reader.
             pub fn label(self) -> &'static str {
                 match self { $(Category::$category => $label),* }
             }
@@ -73,11 +76,15 @@ impl Category {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Policy {
+    /// The identifiers that are left as they are.
     pub kept: Vec<Category>,
+    /// Whether all times are moved by one secret offset.
     pub shifts_times: bool,
+    /// Whether it holds totals in place of records.
     pub is_aggregates_only: bool,
     /// Among aggregates, a group with fewer members is merged with others.
     pub smallest_group: u32,
+    /// Whether the prices go with it.
     pub includes_prices: bool,
     /// Use the loaded key file, so that the aliases match an earlier bundle's.
     pub reuses_key: bool,
@@ -121,6 +128,7 @@ impl Policy {
         }
     }
 
+    /// Whether identifiers of this kind are left as they are.
     pub fn keeps(&self, category: Category) -> bool {
         self.kept.contains(&category)
     }

@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::model::{Metric, Name, NewNames, Packed, Series, Values};
 
+/// GPU samples on their way from a reader to the workspace.
 #[derive(Default, Serialize, Deserialize)]
 pub struct SeriesBatch {
     pub(crate) names: NewNames,

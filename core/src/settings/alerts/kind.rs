@@ -6,7 +6,9 @@ use crate::settings::ValueKind::{self, Addresses, Amount, List, LongText, NamedA
 /// What an alert looks for, with its parameters and wording.
 pub struct Kind {
     pub(crate) id: KindId,
+    /// As in the settings file.
     pub name: &'static str,
+    /// For a reader.
     pub title: &'static str,
     /// What it looks for, as a sentence.
     pub purpose: &'static str,
@@ -56,10 +58,13 @@ impl Audience {
 
 /// A setting of one kind of alert.
 pub struct Parameter {
+    /// As in the settings file.
     pub key: &'static str,
     /// Its spelling in another version of Job Defense Shield.
     pub alias: Option<&'static str>,
+    /// For a reader.
     pub label: &'static str,
+    /// The values that it takes.
     pub kind: ValueKind,
     /// Empty where the parameter sets no limit unless it is given.
     pub default: &'static str,
@@ -123,10 +128,12 @@ impl Kind {
         [("", ENABLED), ("Thresholds", self.thresholds), ("Jobs", jobs), ("Notices", recipients), ("", MAIL)]
     }
 
+    /// In the order of the form.
     pub fn parameters(&self) -> impl Iterator<Item = &'static Parameter> + use<> {
         self.groups().into_iter().flat_map(|group| group.1)
     }
 
+    /// By its key or its alias.
     pub fn parameter(&self, name: &str) -> Option<&'static Parameter> {
         self.parameters().find(|parameter| parameter.key == name || parameter.alias == Some(name))
     }

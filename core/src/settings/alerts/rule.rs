@@ -15,7 +15,9 @@ const LONGEST_NAME: usize = 80;
 /// One alert: a kind, and values for its parameters.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Rule {
+    /// As in the settings file.
     pub name: String,
+    /// What it looks for.
     pub kind: &'static Kind,
     /// Checked, and under the parameter's own key whichever spelling set it.
     values: BTreeMap<&'static str, String>,
@@ -91,6 +93,7 @@ impl Rule {
         format!("{ALERT_PREFIX}{}.{parameter}", self.name)
     }
 
+    /// The changes that would set it up as it is.
     pub fn as_changes(&self) -> Vec<Change> {
         let values = self.kind.parameters().filter_map(|parameter| self.values.get_key_value(parameter.key));
         let values = values.map(|(key, value)| Change::new(self.key(key), value));

@@ -62,8 +62,12 @@ fn cycle(seen: &[Seen]) -> usize {
     match &sizes[..] {
         _ if !times.is_empty() => (2..=MOST_GPUS).find(fits_times).unwrap_or(1),
         // The last round may be cut short.
-        [first, rest @ .., last] if *first <= MOST_GPUS && last <= first => {
-            if rest.iter().filter(|&size| size != first).count() * 10 <= rest.len() { *first } else { 1 }
+        [first, rest @ .., last]
+            if *first <= MOST_GPUS
+                && last <= first
+                && rest.iter().filter(|&size| size != first).count() * 10 <= rest.len() =>
+        {
+            *first
         }
         _ => 1,
     }
