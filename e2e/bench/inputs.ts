@@ -27,6 +27,10 @@ const FILES = {
   jobs: ["sacct.txt"],
   jobstats: ["sacct.txt"],
   pbs: ["accounting.log"],
+  swf: ["jobs.swf"],
+  table: ["jobs.csv"],
+  log: ["dmon.log"],
+  exporter: ["duty.json"],
   cluster: ["sacct.txt"],
   queue: ["sacct.txt", "sinfo.txt", "qos.txt"],
   backlog: ["sacct.txt", "sinfo.txt", "qos.txt"],
@@ -48,7 +52,7 @@ export function input(kind: keyof typeof FILES, seed: number, ...sizes: number[]
   const names = FILES[kind] ?? readdirSync(folder).filter((name) => name !== "truth.json");
   const files = names.map((name) => path.join(folder, name));
   return {
-    section: /telemetry|pod|replies/.test(kind) ? "telemetry" : "jobs",
+    section: /telemetry|pod|replies|log|exporter/.test(kind) ? "telemetry" : "jobs",
     files,
     bytes: files.reduce((sum, file) => sum + statSync(file).size, 0),
     truth: JSON.parse(readFileSync(truth, "utf8")) as Totals,

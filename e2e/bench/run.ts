@@ -5,6 +5,7 @@ import path from "node:path";
 import { type Browser, type Page, test } from "@playwright/test";
 import { DIST, ROOT } from "../support/paths";
 import { serve } from "../support/server";
+import * as growth from "./growth";
 import { FOLDER, type Input, input } from "./inputs";
 import * as native from "./native";
 import * as app from "./page";
@@ -137,7 +138,7 @@ class Bench {
   }
 }
 
-const CASES: Record<string, (bench: Bench) => Promise<void>> = {
+const CASES: Record<string, (bench: Bench) => Promise<void> | void> = {
   jobs: (bench) => bench.againstDuckDb(`${count(JOBS)} jobs`, input("jobs", SEED, JOBS)),
 
   scale: (bench) => bench.againstPlainJobs(`${count(JOBS * 10)} jobs`, input("jobs", SEED, JOBS * 10)),
@@ -243,6 +244,30 @@ const CASES: Record<string, (bench: Bench) => Promise<void>> = {
     for (const [index, command] of Object.keys(commands).entries()) {
       const notes = `${ratio(duckDb, all[index])} native DuckDB's speed`;
       bench.row(`\`idletally ${command}\`, ${count(JOBS)} jobs`, { own: time(all[index]), duckDb: time(duckDb), notes });
+    }
+  },
+
+  growth(bench) {
+    const sized = (kind: Parameters<typeof input>[0], usual: number, ...rest: number[]) => (times: number) =>
+      input(kind, SEED, usual * times, ...rest);
+    const [jobs, many] = [sized("jobs", JOBS), `${count(JOBS * 10)} jobs`];
+    const columns = "JobID,User,Submit:s@2025-01-01,Wait:s,Elapsed:s,AllocGPUs";
+    const works = [
+      [`The ledger by user and month, ${many}`, jobs, growth.query("gpu_hours", "--by", "user,month")],
+      [`Statements for each account, ${many}`, jobs, growth.statements],
+      [`Saving a workspace, ${many}`, jobs, growth.save],
+      [`Opening it, ${many}`, jobs, growth.reopen],
+      [`Causes of waiting, ${many}`, sized("queue", JOBS), growth.query("waiting_gpu_hours", "--by", "wait_cause")],
+      [`PBS, ${count(JOBS)} jobs`, sized("pbs", JOBS / 10), growth.query("gpu_hours")],
+      [`SWF, ${many}`, sized("swf", JOBS), growth.query("cpu_hours")],
+      [`A mapped table, ${many}`, sized("table", JOBS), growth.query("gpu_hours", "--columns", columns)],
+      [`A \`dmon\` log, ${count(JOBS * 10)} lines`, sized("log", JOBS), growth.query("waste_gpu_hours")],
+      [`Jobstats' exporter, ${count(GPUS * 10)} GPUs × ${DAYS} days`, sized("exporter", GPUS, DAYS), growth.query("waste_gpu_hours")],
+    ] as const;
+    for (const [work, inputOf, measure] of works) {
+      const [tenth, own] = [measure(inputOf(1)), measure(inputOf(10))];
+      const grown = `${ratio([own.seconds], [tenth.seconds])} the time and ${ratio([own.bytes], [tenth.bytes])} the memory of a tenth`;
+      bench.row(`By the command: ${work}`, { own: time([own.seconds]), notes: `${megabytes(own.bytes)}; ${grown}` });
     }
   },
 

@@ -2,6 +2,7 @@
 
 mod cluster;
 mod jobs;
+mod others;
 mod pbs;
 mod queue;
 mod reshape;
@@ -12,8 +13,8 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter};
 use std::path::Path;
 
-const USAGE: &str = "usage: bench-input FOLDER SEED ((jobs | jobstats | pbs | queue | backlog) COUNT | cluster COUNT GPUS \
-    | pieces COUNT JOBS_EACH | (telemetry | replies | pods | pod-replies) GPUS DAYS)";
+const USAGE: &str = "usage: bench-input FOLDER SEED ((jobs | jobstats | pbs | swf | table | log | queue | backlog) COUNT \
+    | cluster COUNT GPUS | pieces COUNT JOBS_EACH | (telemetry | replies | pods | pod-replies | exporter) GPUS DAYS)";
 /// 2025-01-01.
 const FIRST_INSTANT: i64 = 1_735_689_600;
 
@@ -27,6 +28,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     let truth = match (kind.as_str(), &sizes[..]) {
         ("jobs" | "jobstats", &[count]) => jobs::write(&mut create("sacct.txt")?, count, kind == "jobstats", &mut rng)?,
         ("pbs", &[count]) => pbs::write(&mut create("accounting.log")?, count, &mut rng)?,
+        ("swf", &[count]) => others::swf(&mut create("jobs.swf")?, count, &mut rng)?,
+        ("table", &[count]) => others::table(&mut create("jobs.csv")?, count, &mut rng)?,
+        ("log", &[lines]) => others::log(&mut create("dmon.log")?, lines, &mut rng)?,
+        ("exporter", &[gpus, days]) => others::exporter(&mut create("duty.json")?, [gpus, days], &mut rng)?,
         ("cluster", &[count, gpus]) => cluster::write(&mut create("sacct.txt")?, count, gpus, &mut rng)?,
         ("pieces", &[count, each]) => {
             let truth = jobs::write(&mut create("sacct.txt")?, count, false, &mut rng)?;

@@ -5,6 +5,8 @@
 use std::fs;
 use std::process::Command;
 
+#[cfg(target_os = "linux")]
+mod limits;
 #[cfg(unix)]
 mod writes;
 
@@ -28,6 +30,17 @@ impl Folder {
 
     fn read(&self, name: &str) -> String {
         fs::read_to_string(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs a line of shell in which `$0` is the command. Gives standard output, then standard error.
+    #[cfg(unix)]
+    #[track_caller]
+    fn shell(&self, line: &str, code: i32) -> String {
+        let arguments = ["-c", line, env!("CARGO_BIN_EXE_idletally")];
+        let output = Command::new("sh").current_dir(&self.0).args(arguments).output().unwrap();
+        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
+        assert_eq!(output.status.code(), Some(code), "{line}: {text}");
+        text
     }
 
     /// Standard output, then standard error.

@@ -33,16 +33,6 @@ impl Folder {
         self.path(name).metadata().unwrap().permissions().mode() & 0o777
     }
 
-    /// Runs a line of shell in which `$0` is the command. Gives standard output, then standard error.
-    #[track_caller]
-    fn shell(&self, line: &str, code: i32) -> String {
-        let arguments = ["-c", line, env!("CARGO_BIN_EXE_idletally")];
-        let output = Command::new("sh").current_dir(&self.0).args(arguments).output().unwrap();
-        let text = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert_eq!(output.status.code(), Some(code), "{line}: {text}");
-        text
-    }
-
     fn start(&self, arguments: &str) -> Child {
         let mut command = Command::new(env!("CARGO_BIN_EXE_idletally"));
         command.current_dir(&self.0).args(arguments.split(' ')).stdout(Stdio::null()).stderr(Stdio::piped());

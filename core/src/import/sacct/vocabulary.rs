@@ -15,7 +15,7 @@ const MOST_LISTS: usize = 10_000;
 const LONGEST_LIST: usize = 500;
 
 /// What a TRES or GRES list comes to.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub struct Amounts {
     pub cpus: Option<u64>,
     pub gpus: Option<u64>,
@@ -144,6 +144,18 @@ mod tests {
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 4, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Default::default() })]
+
+        #[test]
+        fn a_remembered_list_comes_to_what_a_fresh_one_does(
+            lists in prop::collection::vec("(cpu=[1-3],)?(mem=[12][GM],)?(gres/gpu(:[ab]100)?=[12x])?(,gres/shard=2)?,?", 400),
+        ) {
+            let (mut vocabulary, notes) = (Vocabulary::default(), &mut Diagnostics::default());
+            let distinct = (0..=MOST_LISTS).map(|cpus| format!("cpu={cpus}"));
+            for list in lists.iter().cloned().chain(distinct).chain(lists.clone()) {
+                let remembered = vocabulary.amounts(list.as_bytes(), notes, 1);
+                prop_assert!(remembered == Amounts::of(&Resources::parse(list.as_bytes()), &mut vocabulary.names, notes, 1), "{list}");
+            }
+        }
 
         #[test]
         fn names_reach_the_model_as_written(batches in prop::collection::vec(prop::collection::vec("a{0,14}[abé\0]{0,2}a{0,14}|[a-z]{0,26}", 0..400), 3)) {
