@@ -43,7 +43,7 @@ fn a_json_job_without_end_is_refused() {
 fn settings_that_multiply_themselves_are_refused() {
     let folder = Folder::new();
     let level = |n: u32| format!("l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); 10].join(","));
-    folder.write("s.yaml", &format!("l0: &l0 x\n{}", (1..12).map(level).collect::<String>()));
+    folder.write("s.yaml", &format!("alert_days: 3\nl0: &l0 x\n{}", (1..12).map(level).collect::<String>()));
     let said = folder.shell("ulimit -d 163840; exec \"$0\" analyze jobs.txt --settings s.yaml", 2);
     assert!(said.contains("100,000"), "{said}");
 }

@@ -181,3 +181,10 @@ fn long_work_shows_progress_only_on_a_terminal() {
     let output = Command::new("sh").current_dir(&folder.0).args(["-c", &piped]).output().unwrap();
     assert!(output.status.success() && !String::from_utf8(output.stdout).unwrap().contains("rows read;"));
 }
+
+#[test]
+fn a_settings_file_without_a_known_key_is_not_taken_for_a_table() {
+    let folder = Folder::new();
+    folder.write("s.yaml", "first: [1,2,3]\nsecond: [4,5,6]\nthird: [7,8,9]\n");
+    assert!(folder.run("analyze jobs.txt --settings s.yaml", 2).contains("s.yaml holds no settings"));
+}

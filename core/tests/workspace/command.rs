@@ -75,7 +75,6 @@ fn no_run_loses_what_a_workspace_holds() {
         ("idletally save b.txt --out cut.idletally", 2, "cannot be opened"),
         ("idletally save cut.idletally b.txt --out cut.idletally", 1, "cut off"),
         ("idletally save site.idletally b.txt --user ada --out site.idletally", 2, "whole"),
-        ("idletally save site.idletally b.txt --period 2026-04 --out other.idletally", 0, "whole"),
         ("idletally save site.idletally --remove c.txt --out site.idletally", 2, "there are a.txt"),
         ("idletally save site.idletally --remove a.txt --out site.idletally", 2, "nothing to save"),
         ("idletally save site.idletally b.txt --out b.txt", 2, "one of the inputs"),
@@ -90,6 +89,9 @@ fn no_run_loses_what_a_workspace_holds() {
     }
     folder.run("idletally save a.txt b.txt --out site.idletally", 0);
     folder.assert_hours("site.idletally", 26.0);
+    let [_, errors] = folder.run("idletally save a.txt b.txt --period 2026-04 --out other.idletally", 0);
+    assert!(errors.contains("whole"), "{errors}");
+    folder.assert_hours("other.idletally", 26.0);
 }
 
 #[test]

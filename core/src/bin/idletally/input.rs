@@ -293,7 +293,7 @@ fn read_settings(workspace: &mut Workspace, path: &Path) -> Result<(), Failure> 
     let mut reports = read.iter().map(|source| &source.report);
     match reports.find(|report| !matches!(report.document, Some(Document::Settings(_) | Document::Key(_)))) {
         None if !read.is_empty() => Ok(()),
-        Some(FileReport { refusal: Some(refusal), name, .. }) => {
+        Some(FileReport { refusal: Some(refusal), name, .. }) if refusal.code != Code::NeedsColumns => {
             Err(Failure::Usage(refusal.clone().in_file(name).to_string()))
         }
         _ => Err(Failure::Usage(format!("{} holds no settings; name a YAML file", path.display()))),
