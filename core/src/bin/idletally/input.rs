@@ -191,7 +191,8 @@ impl Input {
         let filter = self.filter(&mut workspace)?;
         if !workspace.has_data() {
             crate::report_diagnostics(&workspace.scope(&filter));
-            return Err(Failure::Unusable("nothing usable was read".to_owned()));
+            let lack = "nothing usable was read: no file holds jobs or GPU samples. Add a job export or GPU telemetry";
+            return Err(Failure::Unusable(lack.to_owned()));
         }
         let named = self.paths.iter().chain(&self.data).chain(&self.settings).chain(&self.pricing).chain(config_files);
         let files = Files::of(&workspace, named.chain(&self.org));
