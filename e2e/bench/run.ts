@@ -261,7 +261,7 @@ const CASES: Record<string, (bench: Bench) => Promise<void> | void> = {
       [`PBS, ${count(JOBS)} jobs`, sized("pbs", JOBS / 10), growth.query("gpu_hours")],
       [`SWF, ${many}`, sized("swf", JOBS), growth.query("cpu_hours")],
       [`A mapped table, ${many}`, sized("table", JOBS), growth.query("gpu_hours", "--columns", columns)],
-      [`A \`dmon\` log, ${count(JOBS * 10)} lines`, sized("log", JOBS), growth.query("waste_gpu_hours")],
+      [`A \`dmon\` log, ${count(JOBS * 10)} lines`, sized("log", JOBS), growth.query("energy_kwh")],
       [`Jobstats' exporter, ${count(GPUS * 10)} GPUs × ${DAYS} days`, sized("exporter", GPUS, DAYS), growth.query("waste_gpu_hours")],
     ] as const;
     for (const [work, inputOf, measure] of works) {

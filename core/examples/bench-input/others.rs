@@ -58,21 +58,21 @@ pub fn table(out: &mut impl Write, count: u32, rng: &mut Rng) -> io::Result<Valu
     out.flush().map(|()| json!({ "gpu_hours": hours }))
 }
 
-/// One node, every second. Half of its GPUs hold memory and do nothing.
+/// One node, every second. Half of its GPUs do nothing.
 pub fn log(out: &mut impl Write, lines: u32, rng: &mut Rng) -> io::Result<Value> {
-    writeln!(
-        out,
-        "#Date       Time        gpu     sm    mem     fb\n#YYYYMMDD   HH:MM:SS    Idx      %      %     MB"
-    )?;
-    let seconds = lines / GPUS_IN_A_NODE;
-    for second in 0..seconds {
+    writeln!(out, "#Date       Time        gpu    pwr     sm     fb")?;
+    writeln!(out, "#YYYYMMDD   HH:MM:SS    Idx      W      %     MB")?;
+    let mut joules = 0;
+    for second in 0..lines / GPUS_IN_A_NODE {
         let time = civil(FIRST_INSTANT + i64::from(second)).to_string().replace('-', "").replace('T', "   ");
         for gpu in 0..GPUS_IN_A_NODE {
-            let busy = if gpu % 2 == 0 { rng.u32(60..100) } else { 0 };
-            writeln!(out, " {time}{gpu:7}{busy:7}{:7}   9000", busy / 2)?;
+            let busy = if gpu % 2 == 0 { rng.u64(60..100) } else { 0 };
+            let watts = 60 + 3 * busy;
+            joules += watts;
+            writeln!(out, " {time}{gpu:7}{watts:7}{busy:7}   9000")?;
         }
     }
-    out.flush().map(|()| json!({ "waste_gpu_hours": f64::from(seconds * GPUS_IN_A_NODE / 2) / 3600.0 }))
+    out.flush().map(|()| json!({ "energy_kwh": joules as f64 / 3.6e6 }))
 }
 
 /// The duty cycle from Jobstats' exporter, every five minutes. A job holds a GPU for a day, and every fourth is idle.
