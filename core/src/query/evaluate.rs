@@ -96,9 +96,9 @@ fn fold(scope: &Scope, grouper: &mut Grouper, facts: Facts, bases: &mut [Running
                 std::mem::replace(&mut last_holders[piece.group as usize], piece.holder.0) != piece.holder.0;
         }
         values.resize(pieces.len(), SILENT);
-        for Running { base, fold, .. } in bases.iter_mut() {
-            base.read(scope, pieces, &mut values);
-            fold.add(count, pieces, &values);
+        for alike in bases.chunk_by_mut(|a, b| a.base.column().is_some() && a.base.column() == b.base.column()) {
+            alike[0].base.read(scope, pieces, &mut values);
+            alike.iter_mut().for_each(|own| own.fold.add(count, pieces, &values));
         }
     });
 }

@@ -35,14 +35,18 @@ pub fn screen(scope: &Scope, page: &Page, options: &Options) -> Screen {
     Screen { tabs: View::TABS.iter().copied().filter(|tab| tab.applies(scope)).collect(), ..builder.finish() }
 }
 
-/// Side by side, where there are threads.
 pub(crate) fn build_all(scope: &Scope, views: &[View], options: &Options, purpose: Purpose) -> Vec<Vec<Section>> {
     let build = |view: View| build(scope, &Page::View(view), options, purpose);
+    side_by_side(views, &|&view| build(view))
+}
+
+/// In threads, where there are any.
+pub(super) fn side_by_side<T: Sync, R: Send>(items: &[T], work: &(dyn Fn(&T) -> R + Sync)) -> Vec<R> {
     if cfg!(target_family = "wasm") {
-        return views.iter().copied().map(build).collect();
+        return items.iter().map(work).collect();
     }
     std::thread::scope(|threads| {
-        let threads: Vec<_> = views.iter().map(|&view| threads.spawn(move || build(view))).collect();
+        let threads: Vec<_> = items.iter().map(|item| threads.spawn(move || work(item))).collect();
         threads
             .into_iter()
             .map(|thread| thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))

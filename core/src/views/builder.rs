@@ -212,7 +212,19 @@ impl<'a> Builder<'a> {
                 // The chosen tab already says it.
                 self.sections.get_mut(first).into_iter().for_each(|section| section.title.clear());
             }
-            _ => parts.iter().for_each(|part| (part.value)(self)),
+            purpose => {
+                let (scope, options) = (self.scope, self.options);
+                let built = |part: &Choice<Part>| {
+                    let mut own = Builder::new(scope, options, purpose);
+                    (part.value)(&mut own);
+                    own.sections
+                };
+                for mut sections in super::build::side_by_side(parts, &built) {
+                    // What a part adds before its first heading continues the section before.
+                    sections.remove(0).blocks.into_iter().for_each(|block| self.add(block));
+                    self.sections.append(&mut sections);
+                }
+            }
         }
     }
 

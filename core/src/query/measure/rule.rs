@@ -34,13 +34,15 @@ pub enum Reading {
 }
 
 impl Base {
+    /// The column of the job table that it reads, if it reads one.
+    pub fn column(&self) -> Option<JobColumn> {
+        if let Reading::Column(column) = self.reading { Some(column) } else { None }
+    }
+
     /// Whether both are quantiles of one column.
     pub fn keeps_the_values_of(&self, other: &Base) -> bool {
-        let column = |base: &Base| match (base.reading, base.statistic) {
-            (Reading::Column(column), Statistic::Median | Statistic::Ninetieth) => Some(column),
-            _ => None,
-        };
-        column(self).is_some() && column(self) == column(other)
+        let is_quantile = |base: &Base| matches!(base.statistic, Statistic::Median | Statistic::Ninetieth);
+        is_quantile(self) && is_quantile(other) && self.column().is_some() && self.column() == other.column()
     }
 
     pub fn read(&self, scope: &Scope, pieces: &[Piece], values: &mut [f64]) {

@@ -7,8 +7,9 @@ use crate::engine::NodeId;
 use crate::engine::ledger::{Class, Doubt, Holder};
 use crate::fleet::{Party, Standing};
 use crate::model::{Map, Name};
-use crate::query::grouper::Grouper;
+use crate::query::coder::Cut;
 use crate::query::piece::{Facts, Piece, Side};
+use crate::query::scan::Scan;
 use crate::query::{By, Measure, Scope, Value};
 use crate::sorting::Order;
 use crate::time::Period;
@@ -48,13 +49,14 @@ pub fn timeline(scope: &Scope) -> Timeline {
         owners: Map::default(),
         bar_count: 0,
     };
-    Grouper::new(scope, &[By::Node.into()], None)
-        .scan(Facts::Ledger, &mut |pieces, _| pieces.iter().for_each(|piece| gatherer.add_held(piece)));
+    let mut held = Scan::new(scope, Facts::Ledger, None);
+    held.cut(Some(Cut::Nodes));
+    held.run(&mut |pieces| pieces.iter().for_each(|piece| gatherer.add_held(piece)));
     if gatherer.bar_count > MOST_BARS {
         return Timeline { is_too_large: true, ..Timeline::default() };
     }
-    Grouper::new(scope, &[], None)
-        .scan(Facts::Samples, &mut |pieces, _| pieces.iter().for_each(|piece| gatherer.add_sampled(piece)));
+    Scan::new(scope, Facts::Samples, None)
+        .run(&mut |pieces| pieces.iter().for_each(|piece| gatherer.add_sampled(piece)));
     Timeline { queue: Queue::of(scope), ..gatherer.finish() }
 }
 

@@ -1,7 +1,6 @@
 //! Puts the bars of one node into lanes, so that none hides another.
 
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::ops::Range;
 
 use super::{Bar, FULL, Lane};
 use crate::fleet::Device;
@@ -143,20 +142,56 @@ fn with_gaps_filled(Real { held, unheld, .. }: Real) -> Vec<Bar> {
     bars
 }
 
-/// Each bar takes the topmost free lane, which needs no more lanes than there are bars at any one time.
-fn packed(bars: Vec<Bar>) -> Vec<Vec<Bar>> {
-    let mut lanes: Vec<Vec<Bar>> = Vec::new();
-    let [mut busy, mut free] = [(); 2].map(|()| BinaryHeap::<Reverse<(i64, usize)>>::new());
-    for bar in one_by_one(bars) {
-        while let Some(&Reverse((_, lane))) = busy.peek().filter(|Reverse((until, _))| *until <= bar.from) {
-            busy.pop();
-            free.push(Reverse((0, lane)));
+/// The lanes that are not in use, a bit for each. Those that nothing has used yet are free too.
+#[derive(Default)]
+struct FreeLanes {
+    words: Vec<u64>,
+    /// No word before this has a free lane.
+    first: usize,
+}
+
+impl FreeLanes {
+    fn take_topmost(&mut self) -> usize {
+        self.first += self.words[self.first..].iter().take_while(|&&word| word == 0).count();
+        if self.first == self.words.len() {
+            self.words.push(u64::MAX);
         }
-        let lane = free.pop().map_or(lanes.len(), |Reverse((_, lane))| lane);
-        lanes.resize_with(lanes.len().max(lane + 1), Vec::new);
-        lanes[lane].push(bar);
-        busy.push(Reverse((bar.to, lane)));
+        let word = &mut self.words[self.first];
+        let bit = word.trailing_zeros();
+        *word ^= 1 << bit;
+        self.first * 64 + bit as usize
     }
-    lanes.iter_mut().for_each(Vec::shrink_to_fit);
+
+    fn give_back(&mut self, lane: usize) {
+        self.words[lane / 64] |= 1 << (lane % 64);
+        self.first = self.first.min(lane / 64);
+    }
+}
+
+/// Each bar takes the topmost free lane, which needs no more lanes than there are bars at any one time.
+/// The bars are in order of their starts, and none is empty.
+fn packed(bars: Vec<Bar>) -> Vec<Vec<Bar>> {
+    let (mut free, mut lane_of_copy, mut lengths) = (FreeLanes::default(), Vec::<u32>::new(), Vec::<usize>::new());
+    let mut copies = 0;
+    let ending = |bar: &Bar| {
+        copies += u32::from(bar.copies);
+        (bar.to, copies - u32::from(bar.copies)..copies)
+    };
+    let mut ends: Vec<(i64, Range<u32>)> = bars.iter().map(ending).collect();
+    ends.sort_unstable_by_key(|(to, _)| *to);
+    let mut ends = ends.into_iter().peekable();
+    for bar in &bars {
+        while let Some((_, ended)) = ends.next_if(|(to, _)| *to <= bar.from) {
+            ended.for_each(|copy| free.give_back(lane_of_copy[copy as usize] as usize));
+        }
+        for _ in 0..bar.copies {
+            let lane = free.take_topmost();
+            lengths.resize(lengths.len().max(lane + 1), 0);
+            lengths[lane] += 1;
+            lane_of_copy.push(lane as u32);
+        }
+    }
+    let mut lanes: Vec<Vec<Bar>> = lengths.into_iter().map(Vec::with_capacity).collect();
+    one_by_one(bars).zip(lane_of_copy).for_each(|(bar, lane)| lanes[lane as usize].push(bar));
     lanes
 }
