@@ -99,7 +99,7 @@ pub fn Welcome() -> impl IntoView {
             </div>
             <h3>"From Slurm"</h3>
             {blocks::code(store, commands::sacct("now-30days", "now", SlurmVersion::Current).into())}
-            <h3>"From Prometheus and dcgm-exporter"</h3>
+            <h3>"From Prometheus, with any GPU exporter"</h3>
             <p>
                 "Save the range queries as they come; the join happens here. "
                 <button class="link" on:click=move |_| store.act(Action::Open(Page::Commands))>"Build the export script"</button>

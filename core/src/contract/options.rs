@@ -176,6 +176,8 @@ options! {
     AnswerUnit(upload: u32, column: usize, field: &'static str) "answer.{upload}.{column}.{field}",
     /// The time that an upload's times count from.
     AnswerOrigin(upload: u32) "answer.{upload}.origin",
+    /// Which of many files the Data view offers to remove.
+    RemovedFile "data.file",
 }
 
 impl ViewOption {

@@ -68,6 +68,7 @@ impl Source {
         // A file that has any steps was not made with -X. Its parts are read apart, so only now is that known.
         let fitted = |own: &Diagnostic| match own.code {
             Code::NoStepUsage if self.report.rows_merged > 0 => own.clone().reworded(STEPLESS_JOB),
+            Code::RowSkipped if !self.report.format.is_jobs() => own.clone().without_slurm(),
             _ if self.scheduler != Scheduler::Slurm => own.clone().without_slurm(),
             _ => own.clone(),
         };

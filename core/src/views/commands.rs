@@ -60,10 +60,11 @@ sacctmgr show qos -P > qos.txt"
 }
 
 /// Commands that log the GPUs of one host every ten seconds, in the background.
-pub(crate) const LOGS: &str = "\
-nvidia-smi --query-gpu=timestamp,index,name,utilization.gpu,memory.used,memory.total,power.draw \\
-  --format=csv -l 10 > \"$(hostname -s).csv\" &
-amd-smi monitor -p -u -v --csv -w 10 > \"$(hostname -s).csv\" &";
+pub(crate) const LOGS: [&str; 2] = [
+    "nvidia-smi --query-gpu=timestamp,index,name,utilization.gpu,memory.used,memory.total,power.draw \\\n  \
+     --format=csv -l 10 > \"$(hostname -s).csv\" &",
+    "amd-smi monitor -p -u -v --csv -w 10 > \"$(hostname -s).csv\" &",
+];
 
 /// A POSIX shell script that saves every query's replies. A login within `url` is left out of it.
 pub fn prometheus(url: &str, period: Period, step_seconds: u32) -> String {

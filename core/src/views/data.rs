@@ -16,6 +16,8 @@ use crate::time::Period;
 use crate::{Scope, Source, SourceId};
 
 const NAMED_FILES: usize = 3;
+/// More files than this are chosen from a list.
+const MOST_BUTTONS: usize = 12;
 
 pub fn view(page: &mut Builder) {
     match page.purpose {
@@ -84,13 +86,25 @@ fn files(page: &mut Builder) {
         sources.iter().partition(|source| own_notes(source).is_empty());
     let names = distinct_names(scope);
     let remove = |source: &Source| Button::new(&format!("Remove {}", names[&source.id]), Action::Remove(source.id));
-    if !plain.is_empty() {
-        page.buttons(plain.into_iter().map(remove));
+    let offered = if plain.len() > MOST_BUTTONS { Vec::from_iter(choose_file(page, &plain, &names)) } else { plain };
+    if !offered.is_empty() {
+        page.buttons(offered.into_iter().map(remove));
     }
     noted.order_by_key(|source| !is_refused(source));
     for source in noted {
         page.section(&format!("file{}", source.id), &names[&source.id]);
         for diagnostic in own_notes(source) {
+            // Its remedy is the form that follows.
+            if diagnostic.code == Code::NeedsColumns
+                && page.purpose == Purpose::Screen
+                && source.report.preview.is_some()
+            {
+                page.text(format!(
+                    "{} Say below what they hold. The file counts once it is read again.",
+                    diagnostic.cause()
+                ));
+                continue;
+            }
             page.diagnostic(&Diagnostic { file: diagnostic.line.map(|_| "First seen".to_owned()), ..diagnostic });
         }
         let again = (page.purpose == Purpose::Screen).then(|| question(page, source)).flatten();
@@ -98,6 +112,11 @@ fn files(page: &mut Builder) {
             again.map(|options| Button::primary("Read again", Action::Reread { upload: source.upload, options }));
         page.buttons(again.into_iter().chain([remove(source)]));
     }
+}
+
+fn choose_file<'a>(page: &mut Builder, sources: &[&'a Source], names: &Map<SourceId, String>) -> Option<&'a Source> {
+    let choices: Vec<_> = sources.iter().map(|&own| Choice::new(own, &names[&own.id], &names[&own.id])).collect();
+    page.choose(ViewOption::RemovedFile, "File to remove", &choices)
 }
 
 fn has_rows(source: &Source) -> bool {

@@ -29,7 +29,7 @@ pub fn panel(page: &mut Builder) {
     prometheus(page, period);
     page.section("log", "One job, without an exporter");
     page.text("Put one of these into the job's script, before the program, and drop the log here.");
-    page.add(Block::Code(commands::LOGS.to_owned()));
+    commands::LOGS.into_iter().for_each(|command| page.add(Block::Code(command.to_owned())));
 }
 
 fn prometheus(page: &mut Builder, period: Option<Period>) {

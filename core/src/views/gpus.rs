@@ -80,7 +80,8 @@ pub fn of_log(scope: &crate::Scope) -> Table {
     rows.retain(|row| row.value().index().is_some());
     let model = |row: &Row| Some(scope.text(scope.fleet().devices[row.value().index()?].labels.model));
     Table::of("logged_gpus", "Each GPU", &rows)
-        .named(scope, "gpu", "GPU")
+        .column("gpu", "GPU", Unit::Text, |row| super::log::name(scope, row))
+        .link(Row::link)
         .column("model", "Model", Unit::Text, model)
         .figure("activity", "Mean activity", Unit::Ratio, SampledActivity)
         .figure("peak_memory_mib", "Peak memory", Unit::Mib, PeakMemory)

@@ -59,11 +59,18 @@ pub fn summary(page: &mut Builder) {
     page.text("Without allocation evidence, this is utilization and not waste.");
 }
 
+/// Without its host, if all are of one.
+pub fn name(scope: &Scope, gpu: &Row) -> String {
+    let (name, mut hosts) = (gpu.value().label(scope), scope.fleet().devices.iter().map(|own| own.labels.node));
+    let only = hosts.next().filter(|&first| hosts.all(|host| host == first));
+    only.and_then(|host| name.strip_prefix(scope.text(host))).unwrap_or(&name).trim_start().to_owned()
+}
+
 fn advice(scope: &Scope, total: &Row, gpus: &[Row]) -> Vec<String> {
     let names = |test: &dyn Fn(f64, f64) -> bool| {
         let own =
             gpus.iter().filter(|gpu| gpu.has(UsableHours) && test(gpu.or_zero(QuietHours), gpu.or_zero(UsableHours)));
-        own.map(|gpu| gpu.value().label(scope)).collect::<Vec<_>>()
+        own.map(|gpu| name(scope, gpu)).collect::<Vec<_>>()
     };
     let listed = |names: &[String]| match names {
         [_, _, _, _, _, ..] => plural(names.len() as f64, "GPU"),

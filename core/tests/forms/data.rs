@@ -57,3 +57,17 @@ fn only_an_export_without_steps_is_told_about_them() {
     let text = remedies(format!("{no_usage}{batch}").as_bytes(), 1);
     assert!(text.contains("needs MaxRSS.") && text.contains("needs TotalCPU.") && !text.contains(" -X"));
 }
+
+#[test]
+fn one_of_many_files_is_chosen_and_then_removed() {
+    let mut workspace = Workspace::default();
+    for day in 1..=30 {
+        workspace.load(
+            &format!("day{day}"),
+            format!("JobID|Start|Elapsed\n{day}|{}|01:00:00\n", 1_772_000_000 + day * 86_400).as_bytes(),
+        );
+    }
+    assert_eq!(show(&mut workspace, DATA, &[]).button("Remove day17"), None);
+    let shown = show(&mut workspace, DATA, &[("data.file", "day17")]);
+    assert_eq!(shown.button("Remove day17"), Some(Action::Remove(workspace.sources()[16].id)));
+}

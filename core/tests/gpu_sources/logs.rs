@@ -175,6 +175,12 @@ fn broken_rows_are_counted_and_a_log_of_processes_is_refused() {
 }
 
 #[test]
+fn a_broken_row_of_a_log_gets_no_advice_about_sacct() {
+    let report = analyze(&[example("dmon-with-times.log") + " 20260302   10:00:00   what\n"]);
+    assert_eq!(noted(&report, "row_skipped")["remedy"], "Correct that line, or export the file again.");
+}
+
+#[test]
 fn a_log_alone_gets_an_answer_and_advice() {
     let mut workspace = load(&[&all_logs()[4]]);
     let sections = idletally::report::build(
@@ -185,7 +191,7 @@ fn a_log_alone_gets_an_answer_and_advice() {
     );
     let text = serde_json::to_string(&sections).unwrap();
     for part in
-        ["2 GPUs averaged 40% activity", "50% of the time", "file1 GPU 1 did no work at all", "a smaller GPU", "300 Wh"]
+        ["2 GPUs averaged 40% activity", "50% of the time", "GPU 1 did no work at all", "a smaller GPU", "300 Wh"]
     {
         assert!(text.contains(part), "{part} in {text}");
     }

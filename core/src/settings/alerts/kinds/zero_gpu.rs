@@ -11,7 +11,7 @@ pub const KIND: Kind = Kind {
     subject: "Your jobs on <CLUSTER> left GPUs unused",
     template: letter![
         "In <PERIOD>, <JOBS> of yours on <CLUSTER> held GPUs that showed no use,",
-        "<GPU-HOURS> GPU-hours in all:",
+        "<GPU-HOURS> GPU-hours in all, counting each job from its start to its end:",
         "\n<TABLE>\n",
         "This comes from <EVIDENCE>.",
         "\nCommon causes are a library built without GPU support, or code that uses one GPU",
