@@ -15,9 +15,10 @@ fn main() -> Result<(), Box<dyn Error>> {
     for path in std::env::args().skip(1) {
         workspace.load(&path, &std::fs::read(&path)?);
     }
-    let singles = By::ALL.iter().map(|&by| vec![by]);
-    let pairs =
-        By::ALL.iter().enumerate().flat_map(|(index, &by)| By::ALL[..index].iter().map(move |&other| vec![other, by]));
+    // Causes divide waiting, which has its own case.
+    let all: Vec<By> = By::ALL.iter().copied().filter(|&by| by != By::WaitCause).collect();
+    let singles = all.iter().map(|&by| vec![by]);
+    let pairs = all.iter().enumerate().flat_map(|(index, &by)| all[..index].iter().map(move |&other| vec![other, by]));
     let (scope, mut results) = (workspace.scope(&Filter::default()), Vec::new());
     for by in singles.chain(pairs) {
         let mut query =
