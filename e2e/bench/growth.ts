@@ -22,6 +22,12 @@ function run(args: string[]): Cost & { output: string } {
   return { seconds, bytes: kibibytes * 1024, output };
 }
 
+/** Reads the files once, so that the disk is not measured. */
+export function cached(input: Input): Input {
+  execFileSync("cat", input.files, { stdio: "ignore" });
+  return input;
+}
+
 const MEASURES: Record<string, string> = { gpu_hours: "recorded_gpu_hours" };
 
 /** A query for one of the input's true totals, which it must give. */

@@ -252,6 +252,7 @@ const CASES: Record<string, (bench: Bench) => Promise<void> | void> = {
       input(kind, SEED, usual * times, ...rest);
     const [jobs, many] = [sized("jobs", JOBS), `${count(JOBS * 10)} jobs`];
     const columns = "JobID,User,Submit:s@2025-01-01,Wait:s,Elapsed:s,AllocGPUs";
+    const ofLabels = growth.query("waste_gpu_hours", "--labels-as-allocation");
     const works = [
       [`The ledger by user and month, ${many}`, jobs, growth.query("gpu_hours", "--by", "user,month")],
       [`Statements for each account, ${many}`, jobs, growth.statements],
@@ -262,10 +263,10 @@ const CASES: Record<string, (bench: Bench) => Promise<void> | void> = {
       [`SWF, ${many}`, sized("swf", JOBS), growth.query("cpu_hours")],
       [`A mapped table, ${many}`, sized("table", JOBS), growth.query("gpu_hours", "--columns", columns)],
       [`A \`dmon\` log, ${count(JOBS * 10)} lines`, sized("log", JOBS), growth.query("energy_kwh")],
-      [`Jobstats' exporter, ${count(GPUS * 10)} GPUs × ${DAYS} days`, sized("exporter", GPUS, DAYS), growth.query("waste_gpu_hours")],
+      [`Jobstats' exporter, ${count(GPUS * 10)} GPUs × ${DAYS} days`, sized("exporter", GPUS, DAYS), ofLabels],
     ] as const;
     for (const [work, inputOf, measure] of works) {
-      const [tenth, own] = [measure(inputOf(1)), measure(inputOf(10))];
+      const [tenth, own] = [1, 10].map((times) => measure(growth.cached(inputOf(times))));
       const grown = `${ratio([own.seconds], [tenth.seconds])} the time and ${ratio([own.bytes], [tenth.bytes])} the memory of a tenth`;
       bench.row(`By the command: ${work}`, { own: time([own.seconds]), notes: `${megabytes(own.bytes)}; ${grown}` });
     }
