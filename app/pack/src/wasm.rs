@@ -4,12 +4,16 @@ use std::collections::HashMap;
 use std::convert::Infallible;
 
 use wasm_encoder::reencode::{Error, Reencode};
-use wasm_encoder::{CodeSection, FunctionSection, Module};
+use wasm_encoder::{CodeSection, ExportSection, FunctionSection, Module};
 use wasmparser::{
-    CodeSectionReader, CustomSectionReader, FunctionSectionReader, KnownCustom, Name, Parser, Payload, TypeRef,
+    CodeSectionReader, CustomSectionReader, ExportSectionReader, FunctionSectionReader, KnownCustom, Name, Parser,
+    Payload, TypeRef,
 };
 
-/// Drops the custom sections, and sorts the functions by name.
+/// A crate under Leptos exports a name that holds a hash of where it was built. Nothing on the page uses it.
+const PATH_MARKER: &str = "_WASM_SPLIT_MARKER_";
+
+/// Drops the custom sections and that export, and sorts the functions by name.
 ///
 /// gzip looks back only 32 KiB. Side by side, the many instances of one generic function cost next to nothing.
 pub fn arranged(module: &[u8]) -> Result<Vec<u8>, Error> {
@@ -77,6 +81,16 @@ impl Reencode for Arrangement {
         self.order.clone().into_iter().try_for_each(|own| self.parse_function_body(out, bodies[own].clone()))
     }
 
+    fn parse_export_section(&mut self, out: &mut ExportSection, section: ExportSectionReader) -> Result<(), Error> {
+        for export in section {
+            let export = export?;
+            if !export.name.starts_with(PATH_MARKER) {
+                self.parse_export(out, export)?;
+            }
+        }
+        Ok(())
+    }
+
     fn parse_custom_section(&mut self, _: &mut Module, _: CustomSectionReader) -> Result<(), Error> {
         Ok(())
     }
@@ -101,6 +115,19 @@ mod tests {
         }
         module.section(&types).section(&imports).section(&declared).section(&exports).section(&code);
         module
+    }
+
+    #[test]
+    fn the_place_of_the_build_leaves_no_mark() {
+        let built_at = |hash: &str| {
+            let (mut exports, mut module) = (ExportSection::new(), Module::new());
+            exports.export(&format!("_WASM_SPLIT_MARKER_{hash}"), ExportKind::Global, 0);
+            exports.export("memory", ExportKind::Memory, 0);
+            module.section(&exports);
+            super::arranged(&module.finish()).unwrap()
+        };
+        assert_eq!(built_at("732e786d"), built_at("dadc3f86"));
+        assert!(built_at("732e786d").windows(6).any(|name| name == b"memory"));
     }
 
     #[test]

@@ -78,6 +78,28 @@ fn missing_days_are_named_and_no_job_runs_through_them() {
     assert_close(&own["elapsed_seconds"], (MIDNIGHT + 4 * DAY - 1200 + 60 - lost.start) as f64);
 }
 
+/// Within a file a job's `Q` and `S` are put aside until its `E`. With a file for each record, all of them are read.
+#[test]
+fn records_that_are_put_aside_change_no_job() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..8 {
+        let run = |id| Run::new(id, MIDNIGHT + rng.i64(HOUR..12 * HOUR), rng.i64(1..9), rng.i64(0..5));
+        let runs: Vec<Run> = (0..12).map(run).collect();
+        let mut lines: Vec<Line> =
+            runs.iter().flat_map(|run| run.records(["QSE", "SE", "QE", "E", "QQSE"][rng.usize(..5)])).collect();
+        lines.sort();
+        let apart: Vec<String> = lines.iter().map(|line| line.1.clone()).collect();
+        let [whole, apart] = [load(&[apart.concat()]), load(&apart)].map(|mut workspace| {
+            let mut all = jobs(&mut workspace, "job_id,start,state,wait_seconds,gpu_hours");
+            all.sort_by_key(|job| job["job_id"].to_string());
+            all
+        });
+        let hours: i64 = runs.iter().map(|run| (run.end - run.start) / HOUR * run.gpus).sum();
+        assert_eq!(whole.iter().map(|job| job["gpu_hours"].as_f64().unwrap()).sum::<f64>(), hours as f64);
+        assert_eq!(whole, apart);
+    }
+}
+
 /// The jobs of some records, which must be the same in one file and in a file for each day.
 fn outcome(lines: Vec<Line>) -> Vec<serde_json::Value> {
     let of = |mut workspace: Workspace| {
