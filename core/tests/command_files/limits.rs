@@ -45,5 +45,5 @@ fn settings_that_multiply_themselves_are_refused() {
     let level = |n: u32| format!("l{n}: &l{n} [{}]\n", vec![format!("*l{}", n - 1); 10].join(","));
     folder.write("s.yaml", &format!("alert_days: 3\nl0: &l0 x\n{}", (1..12).map(level).collect::<String>()));
     let said = folder.shell("ulimit -d 163840; exec \"$0\" analyze jobs.txt --settings s.yaml", 2);
-    assert!(said.contains("100,000"), "{said}");
+    assert!(said.contains("over 100000 values"), "{said}");
 }
