@@ -2,7 +2,7 @@ import js from "@eslint/js";
 import { defineConfig } from "eslint/config";
 import ts from "typescript-eslint";
 
-const bootGlobals = "atob Blob DecompressionStream document Response self wasm_bindgen WebAssembly".split(" ");
+const bootGlobals = "Blob DecompressionStream document Response self TextEncoder wasm_bindgen WebAssembly".split(" ");
 
 export default defineConfig(
   { ignores: ["test-results"] },

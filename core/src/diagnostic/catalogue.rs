@@ -103,12 +103,6 @@ catalogue! {
         "Add JobID to --format, or export with -X.";
 
     // Saved workspaces.
-    DamagedWorkspace, Error, "The workspace is damaged: {}. Nothing of it was read.",
-        "Copy it again, take it from a backup, or save it anew from the exports.";
-    NewerWorkspace, Error, "The workspace was saved by a newer idletally: it has {}. Nothing of it was read.",
-        "Open it with that version or a later one.";
-    SampleLeftOut, Warning, "The sample data in this workspace was left out, as real data is loaded.",
-        "Open it alone to see the sample.";
     DuplicateRecord, Info, "A record appears more than once and counts once; the latest, fullest copy was kept.", "";
     UnmatchedOverlap, Warning,
         "This file overlaps {} in time, and their job IDs cannot be compared, so jobs may count twice.",
@@ -348,4 +342,10 @@ catalogue! {
     ElapsedFromRequest, Warning,
         "Run times are CPUTime divided by the CPUs asked for, and too long where more were given. CPU-hours are right.",
         "Add Elapsed to --format.";
+    DamagedWorkspace, Error, "The workspace is damaged: {}. Nothing of it was read.",
+        "Copy it again, take it from a backup, or save it anew from the exports.";
+    NewerWorkspace, Error, "The workspace was saved by a newer idletally: it has {}. Nothing of it was read.",
+        "Open it with that version or a later one.";
+    SampleLeftOut, Warning, "The sample data in this workspace was left out, as real data is loaded.",
+        "Open it alone to see the sample.";
 }
