@@ -32,7 +32,7 @@ test("Get the data copies what is on the screen, takes a typed date, and refuses
   await form.getByLabel("From", { exact: true }).pressSequentially("10012020", { delay: 30 });
   await expect(form.getByLabel("From", { exact: true })).toHaveValue("2020-10-01");
   await app.type(form.getByLabel("Address"), "https://metrics.example.org/graph");
-  await form.locator("pre", { hasText: "metrics.example.org" }).locator("..").getByRole("button", { name: "Copy" }).click();
+  await form.locator("pre", { hasText: "gpu-export" }).locator("..").getByRole("button", { name: "Copy" }).click();
   const script = await copied(page);
   expect(script).toContain("https://metrics.example.org");
   expect(script).not.toContain("/graph");
