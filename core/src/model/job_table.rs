@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::{Deref, DerefMut};
 use std::sync::LazyLock;
 
-use super::job::Columns;
+use super::Columns;
 use super::records::{Records, Walk};
 use super::{Flags, GpuReading, Job, Maybe, Name, Names, SourceId, Step, Steps};
 

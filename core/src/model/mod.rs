@@ -1,6 +1,8 @@
 //! Jobs and GPU samples, in columns, with interned names.
 
 pub mod cards;
+mod column;
+mod fields;
 pub mod hardware;
 pub mod hostlist;
 pub mod inventory;
@@ -17,7 +19,9 @@ mod state;
 mod step;
 mod values;
 
-pub use job::{Columns, Evidence, Flags, GpuReading, Job};
+pub use column::Column;
+pub use fields::{Columns, Job};
+pub use job::{Evidence, Flags, GpuReading};
 pub use job_id::{IdKind, JobId};
 pub use job_table::{JobPage, JobRef, JobTable, PAGE_ROWS, PageSteps, apart, in_stretches};
 pub use maybe::{Maybe, Sentinel};

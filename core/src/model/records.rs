@@ -1,7 +1,6 @@
 //! The records of one page. Columns have room for a full page, which thousands of small files would leave empty.
 
-use super::job::Columns;
-use super::{Flags, Job, PAGE_ROWS};
+use super::{Column, Columns, Flags, Job, PAGE_ROWS};
 
 /// Up to so many records are kept as they are.
 const FEW: usize = PAGE_ROWS * 5 / 8;
@@ -36,14 +35,14 @@ impl Records {
     #[inline(always)]
     pub fn flags_mut(&mut self, row: usize) -> &mut Flags {
         match self {
-            Records::Many(columns) => &mut columns.flags[row % PAGE_ROWS],
+            Records::Many(columns) => &mut columns.flags.all_mut()[row % PAGE_ROWS],
             Records::Few(jobs) => &mut jobs[row % PAGE_ROWS].flags,
         }
     }
 
     pub fn bytes(&self) -> usize {
         match self {
-            Records::Many(_) => size_of::<Columns>(),
+            Records::Many(columns) => columns.bytes(),
             Records::Few(jobs) => size_of_val(&jobs[..]),
         }
     }

@@ -199,6 +199,11 @@ impl<'a> Table<'a> {
         Some(self.columns.remove(place))
     }
 
+    /// Whether the column is there, and not yet taken.
+    pub fn has(&self, name: &str) -> bool {
+        self.columns.iter().any(|column| column.name == name.as_bytes())
+    }
+
     /// A value for each row; blank ones if the column is absent.
     pub fn column<T: Word>(&mut self, name: &str) -> Result<Vec<T>, Fault> {
         let mut values = vec![T::default(); self.rows];

@@ -3,8 +3,9 @@
 use std::sync::{Arc, OnceLock};
 
 use super::columns::{Table, TableWriter, Tables, out_of_range};
+use super::words::Word;
 use super::{Chunk, Fault, Numbering};
-use crate::model::{Columns, GpuReading, IdKind, Job, JobPage, Name, PAGE_ROWS, PageSteps, Step};
+use crate::model::{Column, Columns, GpuReading, IdKind, Job, JobPage, Name, PAGE_ROWS, PageSteps, Step};
 
 /// The rows that a page counts for, however few of its jobs there are.
 const PAGE_WEIGHT: usize = 4096;
@@ -79,11 +80,11 @@ macro_rules! jobs {
             if !(1..=PAGE_ROWS).contains(&rows) {
                 return Err(Fault::damaged("a part has no jobs, or too many"));
             }
-            $(table.fill($column, &mut columns.$field[..rows])?;)*
-            table.fill("id_part", &mut columns.id_part[..rows])?;
+            $(fill(&mut table, $column, &mut columns.$field)?;)*
+            fill(&mut table, "id_part", &mut columns.id_part)?;
             for (row, text) in table.column::<Name>("id_text")?.into_iter().enumerate() {
-                if has_text(columns.id_kind[row]) {
-                    columns.id_part[row] = text.0;
+                if has_text(columns.id_kind.get(row)) {
+                    columns.id_part.set(row, text.0);
                 }
             }
             table.finish().map(|()| JobPage::new(columns, rows))
@@ -136,6 +137,11 @@ jobs! {
         low_gpus,
         evidence,
     }
+}
+
+fn fill<T: Word>(table: &mut Table, name: &str, column: &mut impl Column<T>) -> Result<(), Fault> {
+    let rows = table.rows;
+    if table.has(name) { table.fill(name, &mut column.all_mut()[..rows]) } else { Ok(()) }
 }
 
 fn has_text(kind: IdKind) -> bool {
