@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use crate::Dimension;
 use crate::Workspace;
-use crate::model::{Evidence, Flags, JobRef, Name, PAGE_ROWS, Set, State, hostlist};
+use crate::model::{Evidence, Flags, JobPage, JobRef, Name, PAGE_ROWS, Set, State, hostlist};
 use crate::time::Period;
 
-/// What the loaded jobs have, found in one pass.
+/// What the loaded jobs have.
 #[derive(Default)]
 pub struct Facets {
     /// The distinct values that jobs have, by dimension.
@@ -44,48 +44,16 @@ impl Facets {
     pub fn of(workspace: &Workspace) -> Facets {
         let (names, mut facets) = (workspace.names(), Facets::default());
         let (mut seen, mut states) = (vec![0_u8; names.bound()], [false; State::ALL.len()]);
-        let (mut from, mut to) = (i64::MAX, 0);
         let mut counted = Vec::with_capacity(workspace.jobs.pages.iter().map(|page| page.rows).sum());
-        facets.page_extents = vec![Period { from: i64::MAX, to: i64::MIN }; workspace.jobs.pages.len()];
-        workspace.jobs.each(|row, job| {
-            counted.push(row);
-            let mut see = |dimension: Dimension| seen[dimension.of(job).index()] |= 1 << dimension as u8;
-            see(Dimension::Cluster);
-            see(Dimension::Partition);
-            see(Dimension::Account);
-            see(Dimension::User);
-            see(Dimension::GpuModel);
-            see(Dimension::Node);
-            states[job.state as usize] = true;
-            facets.records += u64::from(!job.flags.has(Flags::CONTINUED));
-            facets.has_elapsed |= job.has_started() && job.elapsed.is_known();
-            facets.lacks_elapsed |= job.flags.has(Flags::MEMORY_MEASURED) & !job.elapsed.is_known();
-            facets.has_waits |= job.wait().is_some();
-            facets.has_gpu_evidence |= job.evidence != Evidence::Unmeasured;
-            if job.gpus.get() > Some(0) || job.shard_cards().is_some() {
-                facets.has_gpu_jobs = true;
-                facets.gpu_records += 1;
-                facets.lacks_raw_ids |= job.has_started() && !job.raw_id.is_known();
-            }
-            facets.counts_gpus |= job.has_started() && job.gpu_hours().is_some();
-            facets.lacks_gpu_counts |=
-                job.has_started() && (job.gpu_hours().is_none() || job.shards > 0 && job.shards_per_card == 0);
-            match job.place_in_time().zip(job.extent()) {
-                Some((place, own)) => {
-                    let page = &mut facets.page_extents[row as usize / PAGE_ROWS];
-                    *page = page.union(place);
-                    (from, to) = (from.min(own.from), to.max(own.to));
-                }
-                None => facets.undated += 1,
-            }
-        });
+        for (page, first) in workspace.jobs.pages.iter().zip((0..).step_by(PAGE_ROWS)) {
+            see_values(page, &mut seen, &mut states);
+            facets.add_records(page, first, &mut counted);
+            facets.add_times(page);
+        }
+        facets.has_gpu_jobs = facets.gpu_records > 0;
         facets.has_pending = states[State::Pending as usize];
         facets.counted = Arc::new(counted);
-        facets.extent = (from < to)
-            .then_some(Period { from, to })
-            .into_iter()
-            .chain(workspace.fleet.sampled())
-            .reduce(Period::union);
+        facets.extent = facets.extent.into_iter().chain(workspace.fleet.sampled()).reduce(Period::union);
 
         let devices = || workspace.fleet.devices.iter().map(|device| device.labels);
         for dimension in Dimension::ALL {
@@ -128,5 +96,69 @@ impl Facets {
             facets.job_names[dimension as usize] = own;
         }
         facets
+    }
+
+    /// `first` is the place of the page's first record.
+    #[inline(never)]
+    fn add_records(&mut self, page: &JobPage, first: JobRef, counted: &mut Vec<JobRef>) {
+        // On the stack and without branches, it stays in registers.
+        let (mut own, mut places, mut count) = (std::mem::take(self), [0; PAGE_ROWS], 0);
+        for row in 0..page.rows {
+            let job = page.columns.get(row);
+            if job.flags.has(Flags::DUPLICATE) {
+                continue;
+            }
+            places[count % PAGE_ROWS] = first + row as JobRef;
+            count += 1;
+            let (has_started, has_gpu_hours) = (job.has_started(), job.gpu_hours().is_some());
+            let has_gpus = (job.gpus.get().unwrap_or(0) > 0) | job.shard_cards().is_some();
+            own.records += u64::from(!job.flags.has(Flags::CONTINUED));
+            own.has_elapsed |= has_started & job.elapsed.is_known();
+            own.lacks_elapsed |= job.flags.has(Flags::MEMORY_MEASURED) & !job.elapsed.is_known();
+            own.has_gpu_evidence |= job.evidence != Evidence::Unmeasured;
+            own.gpu_records += usize::from(has_gpus);
+            own.lacks_raw_ids |= has_gpus & has_started & !job.raw_id.is_known();
+            own.counts_gpus |= has_started & has_gpu_hours;
+            own.lacks_gpu_counts |= has_started & (!has_gpu_hours | (job.shards > 0) & (job.shards_per_card == 0));
+        }
+        counted.extend_from_slice(&places[..count]);
+        *self = own;
+    }
+
+    #[inline(never)]
+    fn add_times(&mut self, page: &JobPage) {
+        const NEVER: Period = Period { from: i64::MAX, to: i64::MIN };
+        let (mut places, mut extents, mut undated, mut has_waits) = (NEVER, NEVER, 0, false);
+        for job in page.jobs() {
+            if job.flags.has(Flags::DUPLICATE) {
+                continue;
+            }
+            has_waits |= job.wait().is_some();
+            match job.place_in_time().zip(job.extent()) {
+                Some((place, extent)) => (places, extents) = (places.union(place), extents.union(extent)),
+                None => undated += 1,
+            }
+        }
+        self.page_extents.push(places);
+        self.extent = self.extent.into_iter().chain((extents != NEVER).then_some(extents)).reduce(Period::union);
+        (self.undated, self.has_waits) = (self.undated + undated, self.has_waits | has_waits);
+    }
+}
+
+/// Marks each name with a bit for each dimension in which a job has it.
+#[inline(never)]
+fn see_values(page: &JobPage, seen: &mut [u8], states: &mut [bool; State::ALL.len()]) {
+    for job in page.jobs() {
+        if job.flags.has(Flags::DUPLICATE) {
+            continue;
+        }
+        let mut see = |dimension: Dimension| seen[dimension.of(&job).index()] |= 1 << dimension as u8;
+        see(Dimension::Cluster);
+        see(Dimension::Partition);
+        see(Dimension::Account);
+        see(Dimension::User);
+        see(Dimension::GpuModel);
+        see(Dimension::Node);
+        states[job.state as usize] = true;
     }
 }

@@ -25,12 +25,9 @@ pub fn place_jobs(jobs: &mut JobTable, zone: &Zone, sources: &mut [Source]) {
                     {
                         source.notes.note(Code::ClockChange, "", page.lines_before + u64::from(job.line), "");
                     }
-                    match (job.start.instant(), job.wait().is_some_and(|wait| wait > 0)) {
-                        (Some(start), has_waited) if start < earliest.0 => earliest = (start, 1, has_waited),
-                        (Some(start), has_waited) if start == earliest.0 => {
-                            earliest = (start, earliest.1 + 1, earliest.2 && has_waited)
-                        }
-                        _ => {}
+                    if let Some(start) = job.start.instant().filter(|&start| start <= earliest.0) {
+                        let (_, count, have_waited) = if start < earliest.0 { (start, 0, true) } else { earliest };
+                        earliest = (start, count + 1, have_waited && job.wait() > Some(0));
                     }
                 }
             });

@@ -96,7 +96,7 @@ fn fold(scope: &Scope, grouper: &mut Grouper, facts: Facts, bases: &mut [Running
                 std::mem::replace(&mut last_holders[piece.group as usize], piece.holder.0) != piece.holder.0;
         }
         values.resize(pieces.len(), SILENT);
-        for alike in bases.chunk_by_mut(|a, b| a.base.column().is_some() && a.base.column() == b.base.column()) {
+        for alike in bases.chunk_by_mut(|a, b| a.base.reads_the_column_of(&b.base)) {
             alike[0].base.read(scope, pieces, &mut values);
             alike.iter_mut().for_each(|own| own.fold.add(count, pieces, &values));
         }

@@ -158,22 +158,32 @@ measures! {
             first: jobs!(|scope, piece, job| gpu_hours(scope, piece, job).filter(|_| job.shards == 0).and(Some(0.0))),
             second: Rule::Derived(&[], |scope, _| knows_allocation(scope).then_some(0.0)),
         };
-        // These three spare a reading of every job where it could find nothing.
+        // These spare a reading of every job where it could find nothing.
         LedgerCost Choice {
             is_first: |scope, _| scope.is_none_or(|scope| !scope.settings().pricing.gpu_hour.is_empty()),
             first: ledger!(|scope, piece| Some(cost(scope, piece, piece.allocated()))),
-            second: Rule::Derived(&[], |_, _| None),
+            second: UNKNOWN,
         };
         TimelessMemoryEfficiency Choice {
             is_first: |scope, _| scope.is_none_or(|scope| scope.facets().lacks_elapsed),
             first: quotient!(TimelessPeak / TimelessMemory),
-            second: Rule::Derived(&[], |_, _| None),
+            second: UNKNOWN,
         };
-        ZeroGpuHours Choice {
-            is_first: |scope, _| scope.is_none_or(|scope| scope.facets().has_gpu_evidence),
-            first: jobs!(|scope, piece, job| zero_gpu_hours(scope, piece, job)),
-            second: Rule::Derived(&[], |_, _| None),
-        };
+        ZeroGpuHours if_evidence(jobs!(|scope, piece, job| zero_gpu_hours(scope, piece, job)), UNKNOWN);
+        ZeroGpuJobs if_evidence(jobs!(|scope, piece, job| Some(one_if(zero_gpu_hours(scope, piece, job)? > 0.0) * record(piece, job))), UNKNOWN);
+        ZeroGpuPrice if_evidence(jobs!(|scope, piece, job| {
+            let hours = zero_gpu_hours(scope, piece, job)?;
+            Some(if hours > 0.0 { hours * gpu_hour_price(scope, piece, job) } else { 0.0 })
+        }), UNKNOWN);
+        RecordedActivity if_evidence(jobs!(|scope, piece, job| with_means(scope, piece, job, job.gpu_utilization_sum.into())), UNKNOWN);
+        RecordedWithMeans if_evidence(jobs!(|scope, piece, job| with_means(scope, piece, job, job.measured_gpus.into())), UNKNOWN);
+        RecordedMeasured if_evidence(
+            jobs!(|scope, piece, job| gpu_hours(scope, piece, job).and(Some(hours(scope, piece, job)? * measured_gpus(job)))),
+            derived!(|scope, all: RecordedGpuHours| all.and(Some(0.0))),
+        );
+        RecordedByTelemetry if_evidence(jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Telemetry)), NO_EVIDENCE);
+        RecordedByJobstats if_evidence(jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Jobstats)), NO_EVIDENCE);
+        RecordedByPeak if_evidence(jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Peak)), NO_EVIDENCE);
         Utilization Choice {
             is_first: |scope, _| scope.is_none_or(|scope| scope.fleet().has_allocation || scope.ledger().has_evidence),
             first: quotient!(ActivityHours / HoursWithActivity),
@@ -244,22 +254,11 @@ measures! {
         EndedBadlyCpuHours derived!(|scope, failed: FailedCpuHours, timed_out: TimedOutCpuHours| Some(failed? + timed_out?));
         RecordedFailedHours jobs!(|scope, piece, job| in_state(job, State::is_failure, gpu_hours(scope, piece, job)?));
         RecordedTimedOutHours jobs!(|scope, piece, job| in_state(job, |state| state == State::Timeout, gpu_hours(scope, piece, job)?));
-        RecordedByTelemetry jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Telemetry));
-        RecordedByJobstats jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Jobstats));
-        RecordedByPeak jobs!(|scope, piece, job| by_evidence(scope, piece, job, Evidence::Peak));
         RecordedUnmeasured jobs!(|scope, piece, job| Some(hours(scope, piece, job)? * (job.gpus.real()? - measured_gpus(job))));
-        RecordedMeasured jobs!(|scope, piece, job| gpu_hours(scope, piece, job).and(Some(hours(scope, piece, job)? * measured_gpus(job))));
         RecordedCoverage quotient!(RecordedMeasured / RecordedGpuHours);
-        RecordedActivity jobs!(|scope, piece, job| with_means(scope, piece, job, job.gpu_utilization_sum.into()));
-        RecordedWithMeans jobs!(|scope, piece, job| with_means(scope, piece, job, job.measured_gpus.into()));
         RecordedUtilization quotient!(RecordedActivity / RecordedWithMeans);
         /// GPUs that stayed at 0% for a whole job.
         ZeroGpuShare quotient!(ZeroGpuHours / RecordedMeasured);
-        ZeroGpuJobs jobs!(|scope, piece, job| Some(one_if(zero_gpu_hours(scope, piece, job)? > 0.0) * record(piece, job)));
-        ZeroGpuPrice jobs!(|scope, piece, job| {
-            let hours = zero_gpu_hours(scope, piece, job)?;
-            Some(if hours > 0.0 { hours * gpu_hour_price(scope, piece, job) } else { 0.0 })
-        });
         ZeroGpuCost derived!(|scope, cost: ZeroGpuPrice| if_priced(scope, cost));
 
         // How jobs ended. A job counts once, however often it was requeued; run times count each run.
@@ -355,6 +354,15 @@ measures! {
         ProvidedDays derived!(|scope, hours: ProvidedHours| Some(hours? / 24.0));
         SampledDays derived!(|scope, hours: SampledHours| Some(hours? / 24.0));
     }
+}
+
+const UNKNOWN: Rule = Rule::Derived(&[], |_, _| None);
+/// The hours under one kind of evidence, where no job has any.
+const NO_EVIDENCE: Rule = derived!(|scope, all: RecordedUnmeasured| all.and(Some(0.0)));
+
+/// The first where any job has evidence of its GPU use.
+fn if_evidence(first: Rule, second: Rule) -> Choice {
+    Choice { is_first: |scope, _| scope.is_none_or(|scope| scope.facets().has_gpu_evidence), first, second }
 }
 
 const fn of(column: JobColumn, statistic: Statistic) -> Rule {

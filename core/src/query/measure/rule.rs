@@ -34,15 +34,15 @@ pub enum Reading {
 }
 
 impl Base {
-    /// The column of the job table that it reads, if it reads one.
-    pub fn column(&self) -> Option<JobColumn> {
-        if let Reading::Column(column) = self.reading { Some(column) } else { None }
+    /// Whether both read one column of the job table.
+    pub fn reads_the_column_of(&self, other: &Base) -> bool {
+        matches!((self.reading, other.reading), (Reading::Column(own), Reading::Column(other)) if own == other)
     }
 
     /// Whether both are quantiles of one column.
     pub fn keeps_the_values_of(&self, other: &Base) -> bool {
         let is_quantile = |base: &Base| matches!(base.statistic, Statistic::Median | Statistic::Ninetieth);
-        is_quantile(self) && is_quantile(other) && self.column().is_some() && self.column() == other.column()
+        is_quantile(self) && is_quantile(other) && self.reads_the_column_of(other)
     }
 
     pub fn read(&self, scope: &Scope, pieces: &[Piece], values: &mut [f64]) {
