@@ -1,9 +1,10 @@
 //! Puts the bars of one node into lanes, so that none hides another.
 
-use std::ops::Range;
+use std::cmp::Ordering;
 
 use super::{Bar, FULL, Lane};
 use crate::fleet::Device;
+use crate::model::in_stretches;
 use crate::query::Scope;
 
 /// A GPU that telemetry knows.
@@ -61,15 +62,30 @@ fn one_by_one(bars: Vec<Bar>) -> impl Iterator<Item = Bar> {
 }
 
 /// By time. IDs break a tie, so that the order of the files does not.
-#[inline(never)]
-fn sort(scope: &Scope, bars: &mut [Bar]) {
+fn sort(scope: &Scope, bars: &mut Vec<Bar>) {
     let id = |bar: &Bar| bar.holder.job().map(|place| scope.jobs().get(place)).map(|job| (job.id_number, job.id_part));
-    bars.sort_unstable_by(|a, b| {
-        (a.from, a.to).cmp(&(b.from, b.to)).then_with(|| match a.holder == b.holder {
+    let order = order_of(bars, |bar| bar.from, &|a, b| {
+        a.to.cmp(&b.to).then_with(|| match a.holder == b.holder {
             true => (a.class, a.top).cmp(&(b.class, b.top)),
             false => (a.top, id(a), a.holder).cmp(&(b.top, id(b), b.holder)),
         })
     });
+    *bars = order.into_iter().map(|index| bars[index]).collect();
+}
+
+/// The indexes of the bars by one of their times. Plain numbers sort much faster than bars, so each is first put with
+/// the others of its second.
+#[inline(never)]
+fn order_of(bars: &[Bar], time: fn(&Bar) -> i64, tie: &dyn Fn(&Bar, &Bar) -> Ordering) -> Vec<usize> {
+    let first = bars.iter().map(time).min().unwrap_or(0);
+    let second = |bar: &Bar| ((time(bar) - first) as u64 / 1000).min(u32::MAX.into());
+    let mut keys: Vec<u64> = bars.iter().zip(0..).map(|(bar, index)| second(bar) << 32 | index).collect();
+    keys.sort_unstable();
+    let bar = |key: &u64| &bars[*key as u32 as usize];
+    for alike in keys.chunk_by_mut(|a, b| a >> 32 == b >> 32).filter(|alike| alike.len() > 1) {
+        alike.sort_unstable_by(|a, b| time(bar(a)).cmp(&time(bar(b))).then_with(|| tie(bar(a), bar(b))));
+    }
+    keys.into_iter().map(|key| key as u32 as usize).collect()
 }
 
 /// Turns time round.
@@ -172,26 +188,31 @@ impl FreeLanes {
 /// The bars are in order of their starts, and none is empty.
 fn packed(bars: Vec<Bar>) -> Vec<Vec<Bar>> {
     let (mut free, mut lane_of_copy, mut lengths) = (FreeLanes::default(), Vec::<u32>::new(), Vec::<usize>::new());
-    let mut copies = 0;
-    let ending = |bar: &Bar| {
-        copies += u32::from(bar.copies);
-        (bar.to, copies - u32::from(bar.copies)..copies)
-    };
-    let mut ends: Vec<(i64, Range<u32>)> = bars.iter().map(ending).collect();
-    ends.sort_unstable_by_key(|(to, _)| *to);
-    let mut ends = ends.into_iter().peekable();
-    for bar in &bars {
-        while let Some((_, ended)) = ends.next_if(|(to, _)| *to <= bar.from) {
-            ended.for_each(|copy| free.give_back(lane_of_copy[copy as usize] as usize));
+    let ends = order_of(&bars, |bar| bar.to, &|_, _| Ordering::Equal);
+    let (mut ends, mut first_copies) = (ends.into_iter().peekable(), Vec::with_capacity(bars.len()));
+    in_stretches(&bars, |stretch| {
+        for bar in stretch {
+            while let Some(ended) = ends.next_if(|&index| bars[index].to <= bar.from) {
+                let lanes = &lane_of_copy[first_copies[ended]..][..bars[ended].copies.into()];
+                lanes.iter().for_each(|&lane| free.give_back(lane as usize));
+            }
+            first_copies.push(lane_of_copy.len());
+            for _ in 0..bar.copies {
+                let lane = free.take_topmost();
+                lengths.resize(lengths.len().max(lane + 1), 0);
+                lengths[lane] += 1;
+                lane_of_copy.push(lane as u32);
+            }
         }
-        for _ in 0..bar.copies {
-            let lane = free.take_topmost();
-            lengths.resize(lengths.len().max(lane + 1), 0);
-            lengths[lane] += 1;
-            lane_of_copy.push(lane as u32);
-        }
-    }
+    });
+    drop((ends, first_copies));
     let mut lanes: Vec<Vec<Bar>> = lengths.into_iter().map(Vec::with_capacity).collect();
-    one_by_one(bars).zip(lane_of_copy).for_each(|(bar, lane)| lanes[lane as usize].push(bar));
+    let mut lane_of_copy = lane_of_copy.into_iter();
+    in_stretches(&bars, |stretch| {
+        for bar in stretch {
+            let own = lane_of_copy.by_ref().take(bar.copies.into());
+            own.for_each(|lane| lanes[lane as usize].push(Bar { copies: 1, ..*bar }));
+        }
+    });
     lanes
 }
