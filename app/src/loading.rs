@@ -18,6 +18,8 @@ use crate::store::Store;
 /// Smaller parts are not worth starting a worker for.
 const BYTES_PER_READER: f64 = 16e6;
 const MOST_READERS: f64 = 6.0;
+/// So often the model is asked whether the readers' events still fit.
+const MESSAGES_PER_CHECK: u32 = 32;
 /// Drawing the progress bar takes time from the readers.
 const MILLIS_PER_DRAWING: f64 = 300.0;
 
@@ -125,6 +127,7 @@ pub async fn work_through_queue(store: Store) {
         reader_bytes = reader_bytes
             .max(LOADER.with_borrow(|loader| loader.readers.iter().map(|reader| reader.memory_bytes()).sum()));
     }
+    store.draw_head();
     LOADER.with_borrow_mut(|loader| loader.readers.clear());
     store.other_wasm_bytes.set_value(reader_bytes + protocol::memory_bytes());
     store.finish();
@@ -153,13 +156,10 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
             if events.is_undefined() {
                 return;
             }
-            let accepted = remote::model().ask(&Request::Accept { upload, range: index, ranges: count }, &events);
-            let is_full = is_full.clone();
-            spawn_local(async move {
-                if matches!(accepted.await, Some((Reply::Failed(_), _))) && !is_full.replace(true) {
-                    stop_readers();
-                }
-            });
+            let number = remote::model().tell(&Request::Accept { upload, range: index, ranges: count }, &events);
+            if number.is_some_and(|number| number % MESSAGES_PER_CHECK == 0) {
+                spawn_local(stop_if_full(is_full.clone()));
+            }
         };
         reader.call(&Request::Read { name: name.clone(), range, options: options.clone() }, &blob, Rc::new(relay))
     };
@@ -167,8 +167,7 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
     for reading in ranges.into_iter().zip(readers(count)).enumerate().map(start).collect::<Vec<_>>() {
         is_complete &= reading.await.is_some();
     }
-    // The model answers in order, so once it has answered this, it has said whether everything fitted.
-    remote::model().ask(&Request::Flush, &JsValue::UNDEFINED).await;
+    stop_if_full(is_full.clone()).await;
     let last = match () {
         _ if is_cancelled() => Request::Discard,
         _ if is_complete && !is_full.get() => Request::Commit(upload),
@@ -182,6 +181,16 @@ async fn read_file(store: Store, upload: u32, (name, blob): NamedFile, options: 
         holdings.answered.iter().for_each(|(upload, options)| read_once(store, *upload, options));
     }
     store.note_change(answer);
+}
+
+/// The model answers in order, so its answer holds for all that it was sent before.
+fn stop_if_full(is_full: Rc<Cell<bool>>) -> impl Future<Output = ()> {
+    let answer = remote::model().ask(&Request::Flush, &JsValue::UNDEFINED);
+    async move {
+        if matches!(answer.await, Some((Reply::Failed(_), _))) && !is_full.replace(true) {
+            stop_readers();
+        }
+    }
 }
 
 /// A table may come before the settings that assign its columns, or after them.

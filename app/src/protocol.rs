@@ -6,7 +6,7 @@ use idletally::export::bundle::{Claim, Receipt};
 use idletally::import::ReadOptions;
 use idletally::query::{By, Condition};
 use idletally::report::timeline::{Frame, Sight, Spot};
-use idletally::report::{Download, Header, JobQuery, Options, Page, Screen, Table};
+use idletally::report::{Download, Header, JobQuery, Options, Page, Screen, Table, View};
 use idletally::settings::Change;
 use idletally::{Filter, SourceId};
 use js_sys::{Array, Uint8Array};
@@ -69,7 +69,7 @@ pub enum Request {
     Rehearse,
 
     // To the worker that holds the model.
-    /// With import events attached.
+    /// With import events attached. It gets no answer, as each would wake the page.
     Accept {
         upload: u32,
         range: usize,
@@ -77,6 +77,7 @@ pub enum Request {
     },
     /// Replaces whatever the same upload brought before.
     Commit(u32),
+    /// Fails if not all events so far have fitted into memory.
     Flush,
     Discard,
     Fail {
@@ -94,6 +95,8 @@ pub enum Request {
         search: String,
         most: usize,
     },
+    /// What stands above the first view, to be drawn while that is worked out.
+    Head,
     Show(Page, Lens),
     TableRows {
         page: Page,
@@ -133,6 +136,11 @@ pub enum Reply {
         rows: u64,
     },
     Ranges(Vec<Range<u64>>),
+    Head {
+        header: Box<Header>,
+        dimensions: Vec<By>,
+        tabs: Vec<View>,
+    },
     Shown {
         header: Box<Header>,
         dimensions: Vec<By>,

@@ -81,17 +81,22 @@ impl Remote {
         Rc::new(Remote { worker, calls, _listeners })
     }
 
-    /// Sent at once, in order. `None` if the worker has stopped.
+    /// Sends a request at once, in order, and gives its number. `None` if the worker has stopped.
+    pub fn tell(&self, request: &Request, attachment: &JsValue) -> Option<u32> {
+        let id = self.calls.next_id.replace(self.calls.next_id.get() + 1);
+        let (message, moved) = protocol::pack(id, request, attachment);
+        (!self.has_stopped() && self.worker.post_message_with_transfer(&message, &moved).is_ok()).then_some(id)
+    }
+
+    /// The same, with its answer.
     pub fn call(
         &self,
         request: &Request,
         attachment: &JsValue,
         on_progress: OnProgress,
     ) -> impl Future<Output = Option<Answer>> + use<> {
-        let (id, (sender, receiver)) = (self.calls.next_id.get(), oneshot::channel());
-        self.calls.next_id.set(id + 1);
-        let (message, moved) = protocol::pack(id, request, attachment);
-        if !self.calls.has_stopped.get() && self.worker.post_message_with_transfer(&message, &moved).is_ok() {
+        let (sender, receiver) = oneshot::channel();
+        if let Some(id) = self.tell(request, attachment) {
             self.calls.waiting.borrow_mut().insert(id, (sender, on_progress));
         }
         async { receiver.await.ok() }

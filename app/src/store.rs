@@ -177,6 +177,30 @@ impl Store {
         }
     }
 
+    /// Once the first data is in, draws the tabs and the filter bar while the model works out the view.
+    pub fn draw_head(self) {
+        if self.header.read_untracked().has_data {
+            return;
+        }
+        let answer = self.ask(&Request::Head);
+        spawn_local(async move {
+            if let Some((Reply::Head { header, dimensions, tabs }, _)) = answer.await {
+                self.set_head(*header, dimensions, tabs);
+            }
+        });
+    }
+
+    pub fn set_head(self, header: Header, dimensions: Vec<By>, tabs: Vec<View>) {
+        fn set_if_other<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
+            if signal.with_untracked(|known| *known != value) {
+                signal.set(value);
+            }
+        }
+        set_if_other(self.header, header);
+        set_if_other(self.dimensions, dimensions);
+        set_if_other(self.tabs, tabs);
+    }
+
     /// The data has changed.
     pub fn finish(self) {
         self.progress.set(None);

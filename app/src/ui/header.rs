@@ -16,8 +16,9 @@ pub fn Header() -> impl IntoView {
     let is_current = move |view: View| (store.history.route.read().page == Page::View(view)).then_some("page");
     let tab = move |own: View| view! { <button aria-current=move || is_current(own) on:click=open(Page::View(own))>{own.label()}</button> };
     let warnings = move || {
-        let count = store.header.read().warnings;
-        (count > 0).then(|| view! { " " <span class="badge">{format::plural(count as f64, "warning")}</span> })
+        let header = store.header.read();
+        let (count, noun) = (header.warnings, if header.refusals.is_empty() { "warning" } else { "problem" });
+        (count > 0).then(|| view! { " " <span class="badge">{format::plural(count as f64, noun)}</span> })
     };
     let search = move || {
         field(Field {

@@ -55,9 +55,7 @@ fn follow(store: Store, wanted: impl Fn() -> Option<(Page, Lens, u32)> + Send + 
             if let Reply::Shown { header, dimensions, screen } = reply
                 && let Some(((page, lens, visit), revision)) = asked.clone().filter(|_| wanted.get_untracked() == asked)
             {
-                set_if_other(store.header, *header);
-                set_if_other(store.dimensions, dimensions);
-                set_if_other(store.tabs, screen.tabs.clone());
+                store.set_head(*header, dimensions, screen.tabs.clone());
                 if screen.progress.is_some() {
                     store.when_settled(move || round.update(|round| *round += 1));
                 }
@@ -66,12 +64,6 @@ fn follow(store: Store, wanted: impl Fn() -> Option<(Page, Lens, u32)> + Send + 
         },
     );
     shown
-}
-
-fn set_if_other<T: PartialEq + Send + Sync + 'static>(signal: RwSignal<T>, value: T) {
-    if signal.with_untracked(|known| *known != value) {
-        signal.set(value);
-    }
 }
 
 /// Tells scripts how far the page is.
@@ -185,6 +177,8 @@ fn Form() -> impl IntoView {
             if is_open.get() { _ = dialog.show_modal() } else { dialog.close() }
         }
     });
+    // A note on what was done before would seem to be about this form.
+    Effect::new(move || _ = page.read().is_some().then(|| store.message.set(None)));
     let close = move || {
         store.drafts.apply(store);
         store.history.go(|route| route.form = None);

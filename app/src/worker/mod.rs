@@ -10,7 +10,7 @@ use gloo::events::EventListener;
 use wasm_bindgen::{JsCast, JsValue};
 use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
 
-use crate::protocol::{self, Envelope, Reply};
+use crate::protocol::{self, Envelope, Reply, Request};
 
 fn scope() -> DedicatedWorkerGlobalScope {
     js_sys::global().unchecked_into()
@@ -36,8 +36,11 @@ pub fn listen() {
                 send(id, &reader::answer(id, body, file).await, &JsValue::UNDEFINED)
             }),
             Err(attachment) => {
+                let is_answered = !matches!(body, Request::Accept { .. });
                 let (reply, attachment) = model.answer(body, &attachment);
-                send(id, &reply, &attachment);
+                if is_answered {
+                    send(id, &reply, &attachment);
+                }
             }
         }
     };

@@ -27,6 +27,8 @@ pub struct Model {
     former: Option<Workspace>,
     /// With the bytes that the workspace would hold with it.
     upload: Option<(Upload, usize)>,
+    /// Why a part of that upload was not taken.
+    lost_events: Option<String>,
     inbox: Vec<u8>,
     /// The whole tables of the page and of the form last shown.
     tables: Vec<(Page, Vec<Table>)>,
@@ -52,6 +54,7 @@ impl Model {
             Request::WriteBundle(lens, key) => self.write_bundle(&lens, key),
             Request::Save => self.save(),
             Request::Rehearse => Ok((self.rehearse(), JsValue::UNDEFINED)),
+            Request::Head => Ok((self.head(), JsValue::UNDEFINED)),
             Request::Show(page, lens) => Ok((self.show(page, &lens), JsValue::UNDEFINED)),
             Request::TableRows { page, name, sort, count } => {
                 Ok((self.table_rows(&page, &name, sort, count), JsValue::UNDEFINED))
@@ -72,9 +75,11 @@ impl Model {
                 let (values, count) = report::values(&self.workspace.scope(&Filter::default()), by, &search, most);
                 Ok((Reply::Values(values, count), JsValue::UNDEFINED))
             }
-            part @ (Request::Accept { .. } | Request::Flush) => {
-                self.change(part, attachment).map(|()| (Reply::Done, JsValue::UNDEFINED))
+            events @ Request::Accept { .. } => {
+                self.lost_events = self.lost_events.take().or_else(|| self.change(events, attachment).err());
+                Ok((Reply::Done, JsValue::UNDEFINED))
             }
+            Request::Flush => self.lost_events.clone().map_or(Ok((Reply::Done, JsValue::UNDEFINED)), Err),
             change => self.change_and_tell(change).map(|reply| (reply, JsValue::UNDEFINED)),
         };
         outcome.unwrap_or_else(|why| (Reply::Failed(why), JsValue::UNDEFINED))
@@ -143,7 +148,6 @@ impl Model {
                 protocol::take_bytes(attachment, &mut self.inbox);
                 *bytes += self.inbox.len();
                 if *bytes > MEMORY_CEILING {
-                    *bytes = MEMORY_CEILING;
                     return Err("out of memory".to_owned());
                 }
                 if *bytes % GROWTH_BYTES < self.inbox.len() && upload.unpacked_bytes() == 0 {
@@ -173,7 +177,7 @@ impl Model {
                     .for_each(|old| self.workspace.remove(old.0));
             }
             Request::Discard => {
-                self.upload = None;
+                (self.upload, self.lost_events) = (None, None);
                 self.workspace.tidy();
             }
             Request::Fail { upload, name, is_out_of_memory } => {
@@ -184,7 +188,7 @@ impl Model {
                 };
                 let mut failed = Upload::new(upload, 1);
                 self.workspace.accept(&mut failed, 0, Event::End(Box::new(FileReport::refused(&name, refusal))));
-                self.upload = None;
+                (self.upload, self.lost_events) = (None, None);
                 self.workspace.commit(failed);
                 self.workspace.tidy();
             }
@@ -215,6 +219,13 @@ impl Model {
         Ok(())
     }
 
+    fn head(&mut self) -> Reply {
+        let filter = self.workspace.opening_filter();
+        let scope = self.workspace.scope(&filter);
+        let tabs = report::View::TABS.iter().copied().filter(|tab| tab.applies(&scope)).collect();
+        Reply::Head { header: header(&scope), dimensions: report::dimensions(&scope), tabs }
+    }
+
     fn show(&mut self, page: Page, lens: &Lens) -> Reply {
         let scope = scope(&mut self.workspace, lens);
         let mut screen = report::screen(&scope, &page, &lens.options);
@@ -226,9 +237,7 @@ impl Model {
         }
         self.tables.retain(|kept| kept.0.is_form() != page.is_form());
         self.tables.push((page, tables));
-        // The filter bar asks for values when it needs them.
-        let header = Box::new(Header { choices: Vec::new(), ..Header::of(&scope) });
-        Reply::Shown { header, dimensions: report::dimensions(&scope), screen: Box::new(screen) }
+        Reply::Shown { header: header(&scope), dimensions: report::dimensions(&scope), screen: Box::new(screen) }
     }
 
     /// Only for a spare worker, whose workspace it replaces.
@@ -279,6 +288,11 @@ impl Model {
 fn scope<'a>(workspace: &'a mut Workspace, lens: &Lens) -> Scope<'a> {
     let scope = workspace.scope(&lens.filter);
     if lens.conditions.is_empty() { scope } else { scope.narrowed(&lens.conditions) }
+}
+
+/// The filter bar asks for values when it needs them.
+fn header(scope: &Scope) -> Box<Header> {
+    Box::new(Header { choices: Vec::new(), ..Header::of(scope) })
 }
 
 fn is_data(report: &FileReport) -> bool {
