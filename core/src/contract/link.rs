@@ -97,6 +97,8 @@ pub struct Cells {
     pub(crate) measures: Arc<Vec<(String, String)>>,
     /// The cells that lead somewhere of their own, by the key of their column.
     pub(crate) links: Vec<(String, Action)>,
+    /// Whether nothing in the row leads anywhere, not even a name.
+    pub(crate) is_dead_end: bool,
 }
 
 impl Row {
@@ -112,11 +114,17 @@ impl Row {
     pub(crate) fn leads(&mut self) -> &mut Cells {
         if !matches!(self.action, Some(Action::Open(Page::Cells(_)))) {
             let (basis, values, measures, links) = Default::default();
-            let cells = Cells { own: self.action.take(), basis, values, measures, links };
+            let cells = Cells { own: self.action.take(), basis, values, measures, links, is_dead_end: false };
             self.action = Some(Action::Open(Page::Cells(Box::new(cells))));
         }
         let Some(Action::Open(Page::Cells(cells))) = &mut self.action else { unreachable!("it was just made so") };
         cells
+    }
+
+    /// For a row of something that has no pages.
+    pub(crate) fn lead_nowhere(&mut self) {
+        self.action = None;
+        self.leads().is_dead_end = true;
     }
 
     /// Where one cell leads: the first to the row's subject, a name to its page, and a figure to its rows.
@@ -131,6 +139,7 @@ impl Row {
             return Some(action);
         }
         match (self.cells.get(index)?, &self.action) {
+            (_, Some(Action::Open(Page::Cells(cells)))) if cells.is_dead_end => None,
             _ if index == 0 && self.own_action().is_some() => self.own_action().cloned(),
             // Parentheses mark a row that is nobody in particular.
             (Cell::Text(name), _) if !name.starts_with('(') => Some(SubjectKind::of_column(&column.key)?.open(name)),

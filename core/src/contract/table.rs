@@ -353,7 +353,7 @@ impl<'a, T> TableBuilder<'a, T> {
             if origin.is_some() || !links.is_empty() {
                 let measures = if origin.is_some() { &measures } else { &none }.clone();
                 let Origin { basis, values } = origin.unwrap_or(Origin { basis: Arc::default(), values: Vec::new() });
-                let cells = Cells { own: row.action.take(), basis, values, measures, links };
+                let cells = Cells { own: row.action.take(), basis, values, measures, links, is_dead_end: false };
                 row.action = Some(Action::Open(Page::Cells(Box::new(cells))));
             }
         }

@@ -88,9 +88,21 @@ impl Device {
     }
 
     pub fn name(&self, names: &Names) -> String {
-        let [node, index, uuid, instance] =
-            [self.labels.node, self.labels.index, self.labels.uuid, self.labels.mig_instance]
-                .map(|name| names.text(name));
+        format!("{} {}", names.text(self.labels.node), self.name_on_host(names)).trim().to_owned()
+    }
+
+    /// Without its host, if that is the host of all.
+    pub fn name_among(&self, all: &[Device], names: &Names) -> String {
+        if all.iter().all(|own| own.labels.node == self.labels.node) {
+            self.name_on_host(names)
+        } else {
+            self.name(names)
+        }
+    }
+
+    fn name_on_host(&self, names: &Names) -> String {
+        let [index, uuid, instance] =
+            [self.labels.index, self.labels.uuid, self.labels.mig_instance].map(|name| names.text(name));
         let card = match () {
             _ if index.parse::<u32>().is_ok() => format!("GPU {index}"),
             _ if !index.is_empty() => index.to_owned(),
@@ -101,7 +113,7 @@ impl Device {
             _ if self.is_partition => format!(" partition {instance}"),
             _ => format!(" MIG {instance}"),
         };
-        format!("{node} {card}{instance}").trim().to_owned()
+        format!("{card}{instance}").trim().to_owned()
     }
 }
 

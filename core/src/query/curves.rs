@@ -120,7 +120,8 @@ impl JobCurves {
         let buckets = Curves::of(scope, all().max_by_key(|device| device.step)?, period).buckets;
         let line = |device: &Device| {
             let activity = |point: &Point| reading(device, point, scope.settings()).activity;
-            (device.name(scope.names()), Curves::of(scope, device, period).means(&buckets, activity))
+            let name = device.name_among(&scope.fleet().devices, scope.names());
+            (name, Curves::of(scope, device, period).means(&buckets, activity))
         };
         let (lines, has_sm) = (all().take(most_lines).map(line).collect(), all().any(|own| own.has(Metric::Sm)));
         Some(JobCurves { buckets, lines, gpus: devices.len(), has_sm })

@@ -61,9 +61,8 @@ pub fn summary(page: &mut Builder) {
 
 /// Without its host, if all are of one.
 pub fn name(scope: &Scope, gpu: &Row) -> String {
-    let (name, mut hosts) = (gpu.value().label(scope), scope.fleet().devices.iter().map(|own| own.labels.node));
-    let only = hosts.next().filter(|&first| hosts.all(|host| host == first));
-    only.and_then(|host| name.strip_prefix(scope.text(host))).unwrap_or(&name).trim_start().to_owned()
+    let all = &scope.fleet().devices;
+    gpu.value().index().map(|device| all[device].name_among(all, scope.names())).unwrap_or_default()
 }
 
 fn advice(scope: &Scope, total: &Row, gpus: &[Row]) -> Vec<String> {

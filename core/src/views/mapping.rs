@@ -139,8 +139,7 @@ fn outcome(page: &mut Builder, source: &Source, trial: &Scope) -> bool {
     let first: Vec<_> = trial.facets().counted.iter().copied().take(JOBS_SHOWN).collect();
     let mut jobs = job_table(trial, &name, "Its first jobs", &first, &columns).done();
     // These jobs are not loaded, so there is no page to lead to.
-    jobs.rows.iter_mut().for_each(|row| row.action = None);
-    jobs.columns.iter_mut().filter(|own| own.key == User.key()).for_each(|own| own.key = "user_name".to_owned());
+    jobs.rows.iter_mut().for_each(crate::contract::Row::lead_nowhere);
     page.table(jobs);
     for own in read.diagnostics().filter(|own| own.code != Code::ColumnsAssigned) {
         page.notice(own.severity, own.cause(), &own.remedy, Vec::new());
