@@ -74,6 +74,11 @@ pub fn has_real_names_at_false_times(workspace: &Workspace) -> bool {
     })
 }
 
+/// Whether any dates are a bundle's made-up ones.
+pub fn has_shifted_times(workspace: &Workspace) -> bool {
+    with_records(workspace).any(|bundle| bundle.manifest.policy.shifts_times)
+}
+
 /// Whether a name is one that a loaded bundle made up.
 pub fn is_alias(workspace: &Workspace, category: Category, name: &str) -> bool {
     name.starts_with(category.prefix()) && replaces(workspace, category)

@@ -1,6 +1,7 @@
 //! What a file that is handed over rests on, in words for someone who did not make it.
 
 use crate::contract::{Dimension, Filter};
+use crate::engine::bundles::has_shifted_times;
 use crate::format::{amount, percent};
 use crate::query::Measure::{AllocatedGpuHours, MeasuredShare};
 use crate::query::{By, Condition};
@@ -135,11 +136,18 @@ pub fn facts(
     let dates = dates.map_or("All loaded data".to_owned(), |text| text.replace("Period: ", ""));
     let complete =
         shortfall(scope).unwrap_or_else(|| format!("The records are complete for {}.", super::window_label(scope)));
+    let coverage = match scope.workspace.aggregates().next() {
+        Some(_) if !scope.has_jobs() && !scope.has_samples() => {
+            "Only totals are loaded. They do not say for how long the records were complete.".to_owned()
+        }
+        _ => format!("{complete} {}", coverage(totals)),
+    };
+    let shift = if has_shifted_times(scope.workspace) { " The bundle's dates are shifted by whole weeks." } else { "" };
     let sample = is_sample(scope).then(|| ("Data", "Sample data: a made-up cluster.".to_owned()));
     let facts = [
-        ("Period", format!("{dates}, in the time zone {}.", scope.zone().name())),
+        ("Period", format!("{dates}, in the time zone {}.{shift}", scope.zone().name())),
         ("Filter", crate::format::capitalize(&filter(scope, is_withheld)) + "."),
-        ("Coverage", format!("{complete} {}", coverage(totals))),
+        ("Coverage", coverage),
         ("Prices", prices(scope)),
     ];
     sample.into_iter().chain(facts).collect()

@@ -57,9 +57,13 @@ impl Header {
         };
         let choices = Dimension::ALL.map(|dimension| (dimension, facets.choices[dimension as usize].clone()));
         let shown = scope.filter.period.or(scope.usual());
+        let shift = if crate::engine::bundles::has_shifted_times(scope.workspace) { " (shifted)" } else { "" };
         Header {
             has_data: scope.workspace.has_data(),
-            summary: counts.chain(scope.usual().map(|extent| extent.label(zone))).collect::<Vec<_>>().join(" · "),
+            summary: counts
+                .chain(scope.usual().map(|extent| extent.label(zone) + shift))
+                .collect::<Vec<_>>()
+                .join(" · "),
             files: sources.len(),
             is_sample: sources.iter().any(|source| source.upload == crate::Source::SAMPLE_UPLOAD),
             views: View::ALL.iter().copied().filter(|view| view.applies(scope)).collect(),

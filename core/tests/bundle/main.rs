@@ -274,6 +274,8 @@ fn aggregates_merge_small_groups_until_the_rest_is_large_too() {
     let rows: Vec<_> = members(&zip)[1].1.lines().skip(1).map(|row| row.trim_end_matches(',').to_owned()).collect();
     assert_eq!(rows, ["total,total,13,26", "account,big,7,14", "account,other,6,12"]);
     assert!(open(&zip).has_data());
+    let about = idletally::export::about::text(&open(&zip).scope(&Filter::default()));
+    assert!(about.contains("Coverage: Only totals are loaded."), "{about}");
 }
 
 #[test]
