@@ -19,6 +19,16 @@ pub fn recording(scope: &Scope) -> Result<Change, String> {
     people::recording(scope, people(scope, &outcomes).iter().filter(|person| person.gets_a_message()))
 }
 
+/// A warning, if [`recording`] would date the contacts well after the end of the data.
+pub fn postdating(scope: &Scope) -> Option<String> {
+    let window = super::window(scope);
+    let (end, dated) = (super::run::early_end(scope, window)?, scope.zone().format(window?.to, "%-d %b %Y"));
+    Some(format!(
+        "The data ends on {end}, but the period goes on. Contacts are dated {dated}, and pause messages until after \
+         that day. End the period with the data, or choose none."
+    ))
+}
+
 /// Spares a user or a namespace of the data all messages before a day.
 pub fn excusing(scope: &Scope, name: &str, until: &str, note: &str) -> Result<Change, String> {
     let is_there =

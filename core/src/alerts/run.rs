@@ -28,6 +28,12 @@ pub fn window(scope: &Scope) -> Option<Period> {
     })
 }
 
+/// The last day of the data, if the window goes on well past it.
+pub fn early_end(scope: &Scope, window: Option<Period>) -> Option<String> {
+    let end = scope.usual()?.to;
+    (window?.to > end + 2 * DAY).then(|| scope.zone().format(end - 1, "%-d %b %Y"))
+}
+
 pub struct Run<'a> {
     /// Without a period, since a job that overlaps the window counts whole.
     pub scope: Scope<'a>,

@@ -259,5 +259,9 @@ pub fn edited_draft(
         Button::new("Copy", Action::Copy(draft.body.clone())),
         Button::new("Open in mail program", Action::Mail(mail::mailto(&draft))),
     ];
+    let is_edited = restore.is_some();
     page.buttons(buttons.into_iter().chain(more).chain(restore));
+    if is_edited {
+        page.text("Your edits belong to this draft. Another window, filter or setting brings a new one without them.");
+    }
 }

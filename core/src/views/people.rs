@@ -25,6 +25,9 @@ pub fn part(page: &mut Builder) {
     let mut buttons = Vec::new();
     if !written_to.is_empty() {
         ask_for_addresses(page, &outcomes);
+        if let Some(warning) = crate::alerts::log::postdating(scope).filter(|_| page.purpose == Purpose::Screen) {
+            page.notice(Severity::Warning, warning, "", Vec::new());
+        }
         let messages = plural(written_to.len() as f64, "message");
         buttons.push(Button::primary(&format!("Download {messages}"), Handout::Digests.download()));
         let marking = recording(scope, written_to).ok();

@@ -125,6 +125,8 @@ fn a_shifted_bundle_with_its_key_gives_no_draft_and_records_nobody() {
             expected
         );
         let scope = workspace.scope(&Filter::default());
+        assert_eq!(idletally::export::about::text(&scope).contains("dates are shifted"), shifts_times);
+        assert_eq!(idletally::report::Header::of(&scope).summary.ends_with("(shifted)"), shifts_times);
         assert_eq!(mail::notice(&scope, crate::ZERO, "cy", MONDAY).is_err(), shifts_times);
         assert_eq!(idletally::alerts::log::recording(&scope).unwrap().value == "[]", shifts_times);
         let warnings = idletally::alerts::summary::unaddressed(&scope).join(" ");
@@ -142,4 +144,46 @@ fn every_job_in_a_notice_of_waste_has_its_hours_whatever_its_place_in_the_export
     let rows = body.lines().filter(|line| line.trim().starts_with("70000"));
     let wasted = Vec::from_iter(rows.map(|line| line.split_whitespace().last().unwrap()));
     assert_eq!(wasted, ["11.0", "9.0", "7.0", "6.0", "5.0"]);
+}
+
+fn message_about(jobs: &[crate::Job], filter: &Filter) -> String {
+    digests(&mut load(&[sacct(jobs)]), filter).remove(0).body
+}
+
+/// Sixty hours at 0%, from 2 to 7 March.
+fn unused_gpus() -> Vec<crate::Job> {
+    Vec::from_iter((0..6).map(|day| job("ann", day, 10, &[90.0, 0.0])))
+}
+
+#[test]
+fn the_same_waste_is_told_once_and_only_beside_its_jobs() {
+    let body = message_about(&unused_gpus(), &Filter::default());
+    assert!(body.contains("showed no use") && !body.contains("for long runs"), "{body}");
+    // Two hours of waste are too few for an alert, so only the time limits are shown.
+    let mut jobs = Vec::from_iter((0..6).map(|day| job("ann", day, 5, &[90.0; 4])));
+    jobs.push(job("ann", 6, 2, &[0.0]));
+    let body = message_about(&jobs, &Filter::default());
+    assert!(body.contains("of the time") && !body.contains("did no work"), "{body}");
+}
+
+#[test]
+fn a_message_says_where_it_covers_less_than_it_seems_to() {
+    let march = Filter { period: idletally::time::Period::named("2026-03", &Default::default()), terms: Vec::new() };
+    let of_partition = Filter { period: None, terms: vec![(idletally::Dimension::Partition, "gpu".to_owned())] };
+    for (filter, is_cut, is_filtered) in
+        [(march, true, false), (of_partition, false, true), (Filter::default(), false, false)]
+    {
+        let body = message_about(&unused_gpus(), &filter);
+        assert_eq!(body.contains("Our records end on 7 Mar 2026."), is_cut, "{body}");
+        assert_eq!(body.contains("that the jobs that we looked at held"), is_filtered, "{body}");
+        let warning = idletally::alerts::log::postdating(&load(&[sacct(&unused_gpus())]).scope(&filter));
+        assert_eq!(warning.is_some_and(|text| text.contains("dated 1 Apr 2026")), is_cut);
+    }
+}
+
+#[test]
+fn waste_without_a_corrected_request_gets_its_common_causes() {
+    let mut workspace = load(&[sacct(&unused_gpus()), "version: 1\nalerts:\n  wasted-gpu-hours:\n".to_owned()]);
+    let body = digests(&mut workspace, &Filter::default()).remove(0).body;
+    assert!(body.contains("What could help\n\nCommon causes are a job that hangs"), "{body}");
 }

@@ -100,6 +100,7 @@ pub fn run(arguments: Arguments) -> Result<(), Failure> {
     };
     batch.add(arguments.out.as_deref(), Cursor::new(report))?;
     if arguments.record {
+        log::postdating(&scope).iter().for_each(|warning| crate::tell(format_args!("warning: {warning}")));
         let change = log::recording(&scope);
         change.and_then(|change| workspace.change(change)).map_err(Failure::Unusable)?;
     }

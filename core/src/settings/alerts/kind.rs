@@ -24,7 +24,7 @@ pub struct Kind {
 }
 
 /// Ties a declaration to the code that finds its cases.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(crate) enum KindId {
     ZeroGpu,
     IdleNamespaces,
