@@ -348,4 +348,6 @@ catalogue! {
         "Open it with that version or a later one.";
     SampleLeftOut, Warning, "The sample data in this workspace was left out, as real data is loaded.",
         "Open it alone to see the sample.";
+    CurrencyChanged, Warning, "The latest prices name no currency, and so are in USD. Those that they replace were in {}.",
+        "Add a line that gives the currency. A file of prices replaces all earlier ones, those of CPUs and energy too.";
 }

@@ -15,6 +15,7 @@ mod nodes;
 mod opening;
 pub mod organization;
 mod peaks;
+mod prices;
 mod runs;
 mod sampling;
 mod saving;

@@ -14,7 +14,7 @@ use crate::import::sacct::FieldSet;
 use crate::import::{self, Document, FileReport, NodeCapacity, ReadOptions};
 use crate::model::inventory::Inventory;
 use crate::model::{JobTable, Map, Names, Scheduler, Series, Set, SourceId, hostlist};
-use crate::settings::{Change, Settings};
+use crate::settings::{self, Change, Settings};
 use crate::time::{Grain, Period};
 
 const STEPLESS_JOB: (&str, &str) = (
@@ -184,22 +184,7 @@ impl Workspace {
     /// The value is taken as typed into a form: `1,50` is 1.50, and an error names the field's label.
     pub fn change(&mut self, change: Change) -> Result<(), String> {
         let change = self.settings.enter(change)?;
-        self.is_fresh &= [
-            "alert",
-            "mail",
-            "budget",
-            "reclaim",
-            "queue",
-            "capacity",
-            "questions",
-            "templates",
-            "mappings",
-            "partition_r",
-            "contacts",
-            "days_between",
-        ]
-        .iter()
-        .any(|light| change.key.starts_with(light));
+        self.is_fresh &= settings::is_read_by_queries_only(&change.key);
         if change.key.starts_with("capacity") {
             self.waits = Default::default();
         }
@@ -303,6 +288,7 @@ impl Workspace {
         self.window = Window::find(self, &found.gaps);
         self.note_logs(&found.gaps);
         self.note_unpriced();
+        self.note_lost_currency();
         let mut notes = std::mem::take(&mut self.notes);
         (self.organization, self.notes) = (super::organization::Organization::of(self, &mut notes), notes);
         self.is_fresh = true;
@@ -314,23 +300,6 @@ impl Workspace {
             self.documents().filter_map(|own| if let Document::Nodes(nodes) = own { Some(nodes) } else { None });
         let size = |node: &NodeCapacity| node.gpus.iter().map(|&(_, count)| count as usize).sum();
         lists.flatten().map(|node| (hostlist::short_name(&node.node), size(node))).collect()
-    }
-
-    fn note_unpriced(&mut self) {
-        if self.settings.pricing.gpu_hour.is_empty() {
-            return;
-        }
-        let (models, mut is_used) = (&self.models, vec![false; self.models.spellings.len()]);
-        let sampled = self.fleet.devices.iter().filter(|_| self.fleet.has_allocation);
-        let held = self.ledger.entries.iter().map(|entry| entry.spelling);
-        held.chain(sampled.map(|device| models.named(device.labels.model))).for_each(|id| is_used[id as usize] = true);
-        let unpriced = models.spellings.iter().zip(is_used).filter(|(own, is_used)| *is_used && own.price.is_nan());
-        let names = unpriced
-            .map(|(own, _)| [&models.list[own.model].name, &own.text].into_iter().find(|name| !name.is_empty()));
-        let names: BTreeSet<&str> = names.map(|name| name.map_or("GPUs of unknown model", String::as_str)).collect();
-        if !names.is_empty() {
-            self.notes.state(Code::Unpriced, &Vec::from_iter(names).join(", "));
-        }
     }
 
     fn mark_copies(&mut self) {

@@ -59,6 +59,8 @@ pub struct Standing {
     pub runs_out: Option<i64>,
     /// When the data starts, if a budget with dates started clearly before that.
     pub known_from: Option<i64>,
+    /// The later times within its dates for which the data is incomplete.
+    pub gaps: Vec<Period>,
     /// What `used` is read from.
     pub row: Option<Row>,
 }
@@ -132,7 +134,8 @@ fn of_one_period(scope: &Scope, by: By, budgets: &[&Allowance]) -> Vec<Standing>
         let (period, runs_out) = (budget.period, runs_out.filter(|&at| at < budget.period.to));
         let known_from = scope.usual().map(|own| own.from);
         let known_from = known_from.filter(|&at| period.from > Period::ALL.from && at > period.from + 2 * DAY);
-        Standing { value, period, parts: budget.parts, hours: budget.hours, used, runs_out, known_from, row }
+        let (parts, hours, gaps) = (budget.parts, budget.hours, scope.gaps());
+        Standing { value, period, parts, hours, used, runs_out, known_from, gaps, row }
     };
     budgets.iter().map(standing).collect()
 }

@@ -54,6 +54,22 @@ impl<'a> Scope<'a> {
             .member(HolderKind::ALL.into_iter().find(|own| own.dimension() == dimension)?, &holder)
     }
 
+    /// Their addresses, by the value that each account has at the end of the selected time.
+    pub(super) fn managers_of_accounts(&self, by: By) -> crate::model::Map<Value, Vec<String>> {
+        let (mut all, end) = (crate::model::Map::<_, Vec<_>>::default(), self.covered().map(|own| own.to - 1));
+        let column = if let By::Org(column) = by { self.org_column(column) } else { None };
+        let members = self.workspace.organization.members.iter().enumerate();
+        for (index, account) in members.filter(|(_, own)| own.kind == Account && own.has_one_manager) {
+            let group = match column {
+                Some(own) => value(column, own.timelines[index].at(end)),
+                None if by == By::Account => Value::term(Account.dimension(), &account.holder),
+                None => break,
+            };
+            all.entry(group).or_default().push(account.manager_email.clone());
+        }
+        all
+    }
+
     pub(crate) fn full_name(&self, value: &Value) -> Option<&'a str> {
         Some(self.member(value)?.name.as_str()).filter(|name| !name.is_empty())
     }

@@ -182,6 +182,12 @@ impl<'a> Scope<'a> {
         if spans.is_empty() { Vec::from_iter(self.covered()) } else { spans }
     }
 
+    /// The selected times of over two days that lie between those in which the data is complete.
+    pub(crate) fn gaps(&self) -> Vec<Period> {
+        let between = self.complete_spans().windows(2).map(|pair| Period { from: pair[0].to, to: pair[1].from });
+        between.map(|gap| gap.intersect(self.period())).filter(|gap| gap.seconds() > 2 * crate::time::DAY).collect()
+    }
+
     /// Everything that is wrong or worth knowing, worst first.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let undated = Some(self.facets().undated).filter(|&count| count > 0 && self.filter.period.is_some());

@@ -75,6 +75,8 @@ pub struct Statement {
     /// By job, pod and owner, each with what to change.
     pub worst: Vec<(Row, Option<&'static str>)>,
     pub budgets: Vec<Standing>,
+    /// The addresses of the managers of the accounts that are its own.
+    of_accounts: Vec<String>,
 }
 
 /// One for each value of a dimension of who.
@@ -145,6 +147,7 @@ impl Statements {
             .into_iter()
             .for_each(|own| budgets.entry(own.value.clone()).or_default().push(own));
 
+        let mut managers = scope.managers_of_accounts(per);
         let mut rows = groups().ranked(&[AllocatedGpuHours, CpuHours]).rows(&TOTALS);
         rows.retain(|row| [AllocatedGpuHours, CpuHours, WasteGpuHours].iter().any(|&own| row.has(own)));
         let statement = |totals: Row| {
@@ -168,6 +171,7 @@ impl Statements {
                 cpu_lines: lines(cpu_lines.remove(group).unwrap_or_default(), CpuCost, bill.cpu, |_| true),
                 worst: worst.remove(group).unwrap_or_default(),
                 budgets: budgets.remove(group).unwrap_or_default(),
+                of_accounts: managers.remove(group).unwrap_or_default(),
                 totals,
             }
         };
@@ -187,14 +191,14 @@ impl Statement {
         all.filter(|value| seen.insert(*value)).collect()
     }
 
-    /// The holder's own address, or else those of its members' managers.
-    pub fn recipients<'a>(&self, scope: &Scope<'a>) -> Vec<&'a str> {
+    /// The holder's own address, or else those of the managers of its members and accounts.
+    pub fn recipients<'a>(&'a self, scope: &Scope<'a>) -> Vec<&'a str> {
         let own = scope.member(self.totals.value()).map(|own| own.email.as_str()).filter(|own| !own.is_empty());
         // The manager of someone who moved is that of the latest row, who may be of another group.
         let stayed =
             self.members().into_iter().filter_map(|value| scope.member(value)).filter(|own| own.has_one_manager);
-        let managers: BTreeSet<&str> =
-            stayed.map(|own| own.manager_email.as_str()).filter(|own| !own.is_empty()).collect();
+        let managers = stayed.map(|own| &own.manager_email).chain(&self.of_accounts).map(String::as_str);
+        let managers: BTreeSet<&str> = managers.filter(|own| !own.is_empty()).collect();
         own.map_or_else(|| managers.into_iter().filter(|_| !self.totals.value().is_aside()).collect(), |own| vec![own])
     }
 }

@@ -160,6 +160,15 @@ const QUESTION_PREFIX: &str = "questions.";
 /// The keys that an empty value empties, and that a file replaces whole.
 const COLLECTIONS: [&str; 6] = ["pricing", "capacity", "alerts", "questions", "templates", "mappings"];
 
+/// Whether changing a setting leaves the ledger, and all else that a workspace derives, as it is.
+/// One that is missing here only costs time.
+pub(crate) fn is_read_by_queries_only(key: &str) -> bool {
+    const GROUPS: [&str; 9] =
+        ["alerts", "budget", "capacity", "contacts", "mail", "mappings", "questions", "reclaim", "templates"];
+    const SINGLE: [&str; 4] = ["alert_days", "days_between_emails", "partition_renamings", "queue_bins_minutes"];
+    SINGLE.contains(&key) || key.split('.').next().is_some_and(|group| GROUPS.contains(&group))
+}
+
 /// Words a refusal, from the key and what was expected of its value.
 type Wording<'a> = &'a dyn Fn(&str, String) -> String;
 

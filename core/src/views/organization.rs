@@ -148,7 +148,13 @@ pub fn outlook(scope: &Scope, standing: &Standing) -> String {
         None if standing.used.is_none() => "unknown".to_owned(),
         None => "does not run out at this rate".to_owned(),
     };
-    end + &gap
+    end + &gap + &missing_use(scope, &standing.gaps).map(|text| format!("; {text}")).unwrap_or_default()
+}
+
+/// What gaps in the data mean for a budget.
+pub fn missing_use(scope: &Scope, gaps: &[Period]) -> Option<String> {
+    let times = Vec::from_iter(gaps.iter().map(|gap| gap.label(scope.zone()))).join(" and ");
+    (!gaps.is_empty()).then(|| format!("more may be spent, as the data is incomplete for {times}"))
 }
 
 /// What `used` covers.
@@ -157,7 +163,7 @@ pub fn budget_basis(scope: &Scope) -> String {
     let loaded =
         so_far.covered().map_or("the loaded data".to_owned(), |own| format!("the data of {}", own.label(scope.zone())));
     format!(
-        "Used is what {loaded} has within the budget's dates, under no other filter. The rate is that of {}.",
+        "Used is what {loaded} has within the budget's dates, under no other filter. The rate is that of the part of {} that lies within them.",
         super::window_label(&so_far)
     )
 }
@@ -175,7 +181,7 @@ pub fn budgets(scope: &Scope, by: By, standings: &[Standing]) -> Table {
         .summing(AllocatedGpuHours)
         .column("remaining_gpu_hours", "Remaining", Unit::Amount, Standing::remaining)
         .column("used_share", "Share used", Unit::Ratio, Standing::used_share)
-        .column("outlook", "Outlook", Unit::Text, |own| outlook(scope, own))
+        .column("outlook", "Outlook", Unit::Prose, |own| outlook(scope, own))
         .column("budget_period", "For", Unit::Text, |own| {
             (own.period != Period::ALL).then(|| budget_period(scope, own.period))
         })

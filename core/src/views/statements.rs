@@ -104,8 +104,17 @@ fn unpriced(scope: &Scope, totals: &Row) -> Option<String> {
     (!hours.is_empty()).then(|| format!("There is no price for {hours}. They are listed, and are in no charge."))
 }
 
-fn caveats(page: &mut Builder, totals: &Row) {
-    for text in [unpriced(page.scope, totals), basis::shortfall(page.scope)].into_iter().flatten() {
+/// A filter that only chooses among the statements leaves each whole.
+fn partial(scope: &Scope, per: By) -> Option<String> {
+    let is_whole = scope.filter.terms.iter().all(|(own, _)| By::from(*own) == per)
+        && scope.added_conditions().iter().all(|own| own.dimension() == Some(per));
+    (!is_whole).then(|| format!("This is only a part of the bill ({}).", basis::filter(scope, &is_withheld)))
+}
+
+fn caveats(page: &mut Builder, per: By, totals: &Row) {
+    for text in
+        [partial(page.scope, per), unpriced(page.scope, totals), basis::shortfall(page.scope)].into_iter().flatten()
+    {
         page.notice(Severity::Warning, text, "", Vec::new());
     }
 }
@@ -138,7 +147,7 @@ pub fn index(page: &mut Builder, all: &Statements) {
         _ => format!("{} {}{others}", amount(named as f64), plural_of(all.per)),
     };
     page.answer(summary(scope, &who, &all.totals, all.bill));
-    caveats(page, &all.totals);
+    caveats(page, all.per, &all.totals);
     let rows = all.list.iter().map(|own| (Some(own), &own.totals, own.bill));
     let rows: Vec<_> = rows.chain((!is_screen).then_some((None, &all.totals, all.bill))).collect();
     let mut table = Table::of("statements", "", &rows);
@@ -198,7 +207,7 @@ pub fn statement(page: &mut Builder, all: &Statements, own: &Statement) {
     page.link_figure("Wasted GPU-hours", rows.map(|own| own.open("Wasted GPU-hours", Unit::Amount, WasteGpuHours)));
     page.add(Block::Figures(figures.into_iter().flatten().collect()));
     if page.purpose != Purpose::Screen {
-        caveats(page, totals);
+        caveats(page, all.per, totals);
     }
     usage(page, all.member, own);
     waste(page, own);

@@ -45,6 +45,10 @@ pub fn part(page: &mut Builder) {
     if !scope.facets().has_gpu_jobs && page.lacks(Need::CpuHours) {
         return;
     }
+    let has_budget = scope.settings().gpu_hour_budget.or(scope.settings().cpu_hour_budget).is_some();
+    if let Some(text) = super::organization::missing_use(scope, &scope.gaps()).filter(|_| has_budget) {
+        page.notice(crate::diagnostic::Severity::Warning, format!("Of the budget, {text}."), "", Vec::new());
+    }
     let mut grains = [
         Choice::new(Grain::Day, "day", "Day"),
         Choice::new(Grain::Week, "week", "Week"),

@@ -46,3 +46,19 @@ fn a_budget_that_is_older_than_the_data_says_so() {
     let outlook = "runs out on 11 Mar 2026 at this rate, not counting any use before 1 Mar 2026";
     assert_standing(&all[0], [504.0, 480.0, 24.0], outlook);
 }
+
+#[test]
+fn a_month_that_the_data_lacks_is_named_beside_the_budgets_that_it_lies_in() {
+    let month = |month: usize| {
+        let row = |day: usize| format!("{month}{day:02}|ada|2026-{month:02}-{day:02}T00:00:00|23:30:00|gres/gpu=2\n");
+        "JobID|User|Start|Elapsed|AllocTRES\n".to_owned() + &(1..=31).map(row).collect::<String>()
+    };
+    let outlook = |from: &str| {
+        let organization = format!("user,group,budget_gpu_hours,from\nada,A,,\n,A,90000,{from}\n");
+        let report = analyze(&[month(3), month(5), organization]);
+        rows(&report, "budgets_by_group")[0]["outlook"].as_str().unwrap().to_owned()
+    };
+    let (whole, later) = (outlook("2026-03-01"), outlook("2026-05-01"));
+    assert!(whole.ends_with("more may be spent, as the data is incomplete for 1–30 Apr 2026"), "{whole}");
+    assert!(!later.contains("incomplete"), "{later}");
+}

@@ -165,3 +165,37 @@ fn a_price_that_cannot_be_counted_in_cents_is_refused() {
     let scope = workspace.scope(&Filter::default());
     assert!(statements::json(&scope, by(&scope, "user")).unwrap_err().contains("Check the prices"));
 }
+
+fn index_of(organization: &str, filter: &Filter) -> String {
+    let all = files(&mut load(&[THREE_JOBS, organization]), filter, Form::Xlsx);
+    text(all.iter().find(|file| file.name.contains("index")).unwrap())
+}
+
+#[test]
+fn a_statement_goes_to_the_managers_of_its_groups_accounts() {
+    let index =
+        index_of("account,group,manager_email\noptics,A,a@example.org\ntorts,B,b@example.org\n", &Filter::default());
+    let named = Vec::from_iter(index.lines().filter(|cell| ["A", "B"].contains(cell) || cell.contains('@')));
+    assert_eq!(named, ["A", "a@example.org", "B", "b@example.org"]);
+}
+
+#[test]
+fn a_statement_of_some_members_says_that_it_is_no_whole_bill() {
+    let organization = "user,group\nada,A\nbo,A\ncy,B\n";
+    let of_bo = Filter { period: None, terms: vec![(Dimension::User, "bo".to_owned())] };
+    for (filter, is_partial) in [(of_bo, true), (during("2026-03"), false)] {
+        for file in files(&mut load(&[THREE_JOBS, organization]), &filter, Form::Html) {
+            assert_eq!(text(&file).contains("only a part of the bill (only some users)"), is_partial, "{}", file.name);
+        }
+    }
+}
+
+#[test]
+fn prices_that_drop_the_currency_of_those_before_are_warned_of() {
+    let euros = "currency: EUR\ngpu_hour: { default: 2 }\n";
+    let cause = |later: &str| {
+        diagnostic(&analyze(&[THREE_JOBS, euros, later]), "currency_changed").map(|own| own["message"].to_string())
+    };
+    assert!(cause("gpu_hour: { default: 3 }\n").is_some_and(|text| text.contains("EUR")));
+    assert_eq!(cause("currency: USD\ngpu_hour: { default: 3 }\n"), None);
+}
