@@ -10,9 +10,9 @@ use crate::time::HOUR;
 /// The pools beyond these, which waited least, get no replay.
 const MOST_REPLAYED: usize = 12;
 /// Waiting below this share of the allocated hours calls for nothing.
-const TOLERABLE: f64 = 0.05;
+pub const TOLERABLE: f64 = 0.05;
 /// A remedy is enough if it removes this share of the waiting from Eligible.
-const ENOUGH: f64 = 0.75;
+pub const ENOUGH: f64 = 0.75;
 const CURVE_STEPS: i64 = 5;
 /// The idle policy that stands among the options.
 pub const USUAL_IDLE_SECONDS: u32 = HOUR as u32;
@@ -57,6 +57,8 @@ pub struct Verdict {
     /// Each with the hours waited for, and those under an inferred limit.
     pub causes: Vec<(Cause, Row)>,
     pub advice: Advice,
+    /// Whether half as much waiting would have called for nothing.
+    pub is_marginal: bool,
     /// No change and each step of more GPUs, and then the other remedies. Empty if the pool cannot be replayed.
     pub trials: Vec<Trial>,
     pub doubt: Option<Doubt>,
@@ -195,6 +197,7 @@ pub fn verdicts<'a>(scope: &Scope<'a>, instants: &[i64], effort: &mut Effort) ->
             totals: totals.iter().find(|row| *row.value() == pool.value)?.clone(),
             causes: own.filter_map(|row| Some((row.value_in(1).cause()?, row.clone()))).collect(),
             advice: Advice::Nothing,
+            is_marginal: false,
             trials: Vec::new(),
             doubt: None,
             replayed: None,
@@ -227,7 +230,11 @@ pub fn verdicts<'a>(scope: &Scope<'a>, instants: &[i64], effort: &mut Effort) ->
             Err(doubt) => verdict.doubt = Some(doubt),
         }
     }
-    pools.iter_mut().for_each(|(pool, verdict)| verdict.advice = verdict.advise(pool.recorded.avoidable_hours()));
+    for (pool, verdict) in &mut pools {
+        let avoidable = pool.recorded.avoidable_hours();
+        verdict.advice = verdict.advise(avoidable);
+        verdict.is_marginal = verdict.advice != Advice::Nothing && verdict.advise(avoidable / 2.0) == Advice::Nothing;
+    }
     let pools = pools.into_iter().map(|(_, verdict)| verdict).collect();
     Ok(Verdicts { bench, pools })
 }

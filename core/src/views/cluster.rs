@@ -88,6 +88,7 @@ fn capacity(page: &mut Builder, dimension: Dimension) {
         .column("capacity_source", "Capacity from", Unit::Prose, basis)
         .note(format!("Of {window}, where the data is complete. Occupied is used ÷ provided. Utilization is the mean activity of allocated, measured GPUs."))
         .note(if is_sampled { "A row with capacity from telemetry counts the sampled nodes, while they were sampled." } else { "" })
+        .note(if is_sampled && is_lacking && dimension == Dimension::Partition { "Samples name no partition. They give the capacity per GPU model." } else { "" })
         .note(if !is_known_for(scope) { "Capacity is not known for what a condition of the filter selects." } else if is_lacking { scope.scheduler().slurm_or("For capacity, enter GPU counts in Settings, or drop the output of sinfo -N -o '%N|%P|%c|%m|%G' or sreport -P -T gres/gpu cluster utilization.", "For capacity, enter GPU counts in Settings.") } else { "" })
         .done();
     page.table(table);

@@ -75,10 +75,10 @@ impl Maker<'_> {
                 Preset::Halves => format!("on {}", earlier.label(self.scope.zone())),
                 Preset::PeriodBefore => "on the period before".to_owned(),
             };
-            let daily = if comparison.is_scaled() { " a day" } else { "" };
+            let daily = if comparison.is_scaled() { ", per day" } else { "" };
             Some(match growth.abs() < NO_CHANGE {
-                true => format!("No change{daily} {when}"),
-                false => format!("{} {}{daily} {when}", if growth < 0.0 { "▼" } else { "▲" }, percent(growth.abs())),
+                true => format!("No change {when}{daily}"),
+                false => format!("{} {} {when}{daily}", if growth < 0.0 { "▼" } else { "▲" }, percent(growth.abs())),
             })
         });
         Some(Figure { change: change.unwrap_or_default(), ..figure })

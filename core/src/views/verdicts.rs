@@ -9,7 +9,9 @@ use crate::engine::waits::{Basis, Cause};
 use crate::format::{amount, capitalize, duration, money, percent, plural};
 use crate::query::Measure::*;
 use crate::query::calendar::Calendar;
-use crate::query::verdict::{Advice, Remedy, Trial, USUAL_IDLE_SECONDS, Verdict, Verdicts, verdicts};
+use crate::query::verdict::{
+    Advice, ENOUGH, Remedy, TOLERABLE, Trial, USUAL_IDLE_SECONDS, Verdict, Verdicts, verdicts,
+};
 use crate::query::{By, Need, demand, whatif};
 use crate::sorting::Order;
 
@@ -56,6 +58,12 @@ fn pools(page: &mut Builder) {
     };
     shown.into_iter().for_each(|pool| in_full(page, pool, calendar.as_ref()));
     page.section(Section::FOLDED, "What this assumes");
+    page.text(format!(
+        "Waiting under {} of a pool's allocated hours calls for nothing. A remedy is enough if it removes {} of the \
+         waiting from Eligible, even at the top of its range.",
+        percent(TOLERABLE),
+        percent(ENOUGH)
+    ));
     whatif::assumptions(scope, &bench).into_iter().for_each(|note| page.text(note));
 }
 
@@ -188,7 +196,8 @@ impl Verdict {
             None => " Its waste is not measured, so reclaiming could not be tried first.",
             Some(_) => " The waste that could be reclaimed comes to less than one GPU.",
         };
-        format!("Jobs waited {} for this pool{gpus}. {why}{remedy}{other}{untried}", plural(hours, "GPU-hour"))
+        let doubt = if self.is_marginal { " It is a close call: half as much waiting would need nothing." } else { "" };
+        format!("Jobs waited {} for this pool{gpus}. {why}{remedy}{other}{untried}{doubt}", plural(hours, "GPU-hour"))
     }
 }
 

@@ -60,7 +60,11 @@ pub fn part(page: &mut Builder) {
         return;
     }
     let Some(answer) = answer(scope) else { return page.answer("None of the selected jobs has started.") };
+    let is_mixed = scope.facets().has_gpu_jobs && scope.facets().gpu_records < scope.facets().counted.len();
     page.answer(answer);
+    if is_mixed {
+        page.text("This counts the selected jobs with and without GPUs alike.");
+    }
     page.setting("queue_bins_minutes");
     let bins = bins(scope);
     let queues = queues(scope);

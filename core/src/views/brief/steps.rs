@@ -117,12 +117,15 @@ fn of_waiting(brief: &Brief, step: &Step, pool: &Verdict, trial: Option<&Trial>)
         Some((gpus, Basis::Peaks)) => format!(" This assumes the same jobs, and {} today.", plural(gpus, "GPU")),
         _ => trial.map(|_| " This assumes the same jobs.".to_owned()).unwrap_or_default(),
     };
-    let left = trial.map(|own| between(own.forecast.waiting_gpu_hours, amount).replace(" to ", "–"));
-    let worth = match left {
+    let left = |own: &Trial| between(own.forecast.waiting_gpu_hours, amount).replace(" to ", "–");
+    let instead = pool.reclaiming().filter(|_| pool.advice == Advice::Buy);
+    let instead = instead.map(|own| format!(" Cutting waste instead would leave {}.", left(own))).unwrap_or_default();
+    let doubt = if pool.is_marginal { " The waiting is slight." } else { "" };
+    let worth = match trial.map(left) {
         Some(left) => format!("Cuts {} of waiting to {left}", plural(step.hours, "GPU-hour")),
         None => format!("{} of waiting at stake", plural(step.hours, "GPU-hour")),
     };
-    Wording { key, action, reason: format!("{reason}{}{basis}", cost.unwrap_or_default()), worth }
+    Wording { key, action, reason: format!("{reason}{doubt}{}{instead}{basis}", cost.unwrap_or_default()), worth }
 }
 
 pub fn section(page: &mut Builder, brief: &Brief) {

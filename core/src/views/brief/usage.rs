@@ -81,8 +81,9 @@ fn tiles(page: &mut Builder, brief: &Brief) -> Vec<Figure> {
     };
     let used =
         [tile("GPU-hours reserved", AllocatedGpuHours, GpuCost), tile("GPU-hours wasted", WasteGpuHours, WasteCost)];
-    let wait =
-        brief.waits.and_then(|[median, _]| known("Typical wait", median, super::waits::in_words, "for a job to start"));
+    let wait = brief
+        .waits
+        .and_then(|[median, _]| known("Typical wait", median, super::waits::in_words, "for a GPU job to start"));
     had.into_iter().chain(used).chain(wait).collect()
 }
 
@@ -136,7 +137,12 @@ pub fn groups(page: &mut Builder, brief: &Brief) {
     page.section("groups", &format!("The {nouns} that used most"));
     let named: Option<Vec<String>> = leaders.iter().map(|row| Some(short(&brief.naming.name(row.value())?))).collect();
     let who = named.map_or_else(|| format!("The {} largest", leaders.len()), |names| listed(&names));
-    page.text(format!("{who} reserved {} of the hours.", percent(part)));
+    let unlisted = brief.groups.iter().find(|row| row.value().label(&brief.scope) == crate::query::NOT_LISTED);
+    let unlisted = unlisted.filter(|row| row.has(AllocatedGpuHours)).map(|row| {
+        let part = share(row.or_zero(AllocatedGpuHours), brief.totals.or_zero(AllocatedGpuHours));
+        format!(" Another {part} is of people who are not listed.")
+    });
+    page.text(format!("{who} reserved {} of the hours.{}", percent(part), unlisted.unwrap_or_default()));
     let slot = |row: &Row| {
         let name = group_name(brief, row).map_or("All others".to_owned(), |name| cut_to(&name, 26));
         let hours = amount(row.or_zero(AllocatedGpuHours));
