@@ -34,8 +34,12 @@ impl Draft {
         }
         // Two corrected requests could undo each other: fewer cores need more time.
         let advice: Vec<String> = (0..matters.len()).map(|matter| tag(matter, "SBATCH")).collect();
-        let causes = first.rule().kind.template.split("\n\n").find(|own| own.starts_with("Common causes"));
-        let in_words = if advice[0].is_empty() { causes } else { Some(&*advice[0]).filter(|own| !request::is_in(own)) };
+        let causes = |(outcome, _): &Matter| {
+            outcome.rule().kind.template.split("\n\n").find(|own| own.starts_with("Common causes"))
+        };
+        let unadvised = matters.iter().zip(&advice).filter(|(_, own)| own.is_empty()).map(|(matter, _)| matter);
+        let in_words = Some(&*advice[0]).filter(|own| !own.is_empty() && !request::is_in(own));
+        let in_words = in_words.or_else(|| unadvised.filter_map(causes).next());
         let corrected = advice.iter().map(String::as_str).find(|own| request::is_in(own));
         let advice: Vec<&str> = in_words.into_iter().chain(corrected).collect();
         parts.extend((!advice.is_empty()).then(|| "What could help".to_owned()));

@@ -154,7 +154,7 @@ pub fn outlook(scope: &Scope, standing: &Standing) -> String {
 /// What gaps in the data mean for a budget.
 pub fn missing_use(scope: &Scope, gaps: &[Period]) -> Option<String> {
     let times = Vec::from_iter(gaps.iter().map(|gap| gap.label(scope.zone()))).join(" and ");
-    (!gaps.is_empty()).then(|| format!("more may be spent, as the data is incomplete for {times}"))
+    (!gaps.is_empty()).then(|| format!("more may have been used, as the data is incomplete for {times}"))
 }
 
 /// What `used` covers.
@@ -163,7 +163,7 @@ pub fn budget_basis(scope: &Scope) -> String {
     let loaded =
         so_far.covered().map_or("the loaded data".to_owned(), |own| format!("the data of {}", own.label(scope.zone())));
     format!(
-        "Used is what {loaded} has within the budget's dates, under no other filter. The rate is that of the part of {} that lies within them.",
+        "Used is what {loaded} has within the budget's dates, under no other filter. The rate is that of {}, cut to those dates.",
         super::window_label(&so_far)
     )
 }

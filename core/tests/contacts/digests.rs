@@ -183,7 +183,11 @@ fn a_message_says_where_it_covers_less_than_it_seems_to() {
 
 #[test]
 fn waste_without_a_corrected_request_gets_its_common_causes() {
-    let mut workspace = load(&[sacct(&unused_gpus()), "version: 1\nalerts:\n  wasted-gpu-hours:\n".to_owned()]);
+    // The light work is the larger matter, and comes first.
+    let jobs = Vec::from_iter((0..6).map(|day| job("ann", day, 20, &[5.0, 5.0, 5.0, 0.0])));
+    let alerts = "version: 1\nalerts:\n  wasted-gpu-hours:\n  low-gpu-efficiency:\n    absolute_thres_hours: 1\n";
+    let mut workspace = load(&[sacct(&jobs), alerts.to_owned()]);
     let body = digests(&mut workspace, &Filter::default()).remove(0).body;
+    assert!(body.contains("2. Wasted GPU-hours"), "{body}");
     assert!(body.contains("What could help\n\nCommon causes are a job that hangs"), "{body}");
 }

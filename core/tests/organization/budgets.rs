@@ -59,6 +59,6 @@ fn a_month_that_the_data_lacks_is_named_beside_the_budgets_that_it_lies_in() {
         rows(&report, "budgets_by_group")[0]["outlook"].as_str().unwrap().to_owned()
     };
     let (whole, later) = (outlook("2026-03-01"), outlook("2026-05-01"));
-    assert!(whole.ends_with("more may be spent, as the data is incomplete for 1–30 Apr 2026"), "{whole}");
+    assert!(whole.ends_with("more may have been used, as the data is incomplete for 1–30 Apr 2026"), "{whole}");
     assert!(!later.contains("incomplete"), "{later}");
 }

@@ -119,7 +119,9 @@ fn of_waiting(brief: &Brief, step: &Step, pool: &Verdict, trial: Option<&Trial>)
     };
     let left = |own: &Trial| between(own.forecast.waiting_gpu_hours, amount).replace(" to ", "–");
     let instead = pool.reclaiming().filter(|_| pool.advice == Advice::Buy);
-    let instead = instead.map(|own| format!(" Cutting waste instead would leave {}.", left(own))).unwrap_or_default();
+    let instead = instead
+        .map(|own| format!(" Cutting waste instead would leave {} GPU-hours of waiting.", left(own)))
+        .unwrap_or_default();
     let doubt = if pool.is_marginal { " The waiting is slight." } else { "" };
     let worth = match trial.map(left) {
         Some(left) => format!("Cuts {} of waiting to {left}", plural(step.hours, "GPU-hour")),
